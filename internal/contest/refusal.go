@@ -1,0 +1,22 @@
+package contest
+
+import (
+	"errors"
+	"fmt"
+)
+
+// A Refusal is an error in what someone gave us, as opposed to a fault of ours.
+// Trying again cannot help, and its text is fit to show to whoever gave the input.
+type Refusal struct{ cause error }
+
+// Refuse makes a Refusal, with the formatting of fmt.Errorf.
+func Refuse(format string, args ...any) error { return &Refusal{fmt.Errorf(format, args...)} }
+
+func (r *Refusal) Error() string { return r.cause.Error() }
+func (r *Refusal) Unwrap() error { return r.cause }
+
+// IsRefusal reports whether err is or wraps a Refusal.
+func IsRefusal(err error) bool {
+	_, ok := errors.AsType[*Refusal](err)
+	return ok
+}

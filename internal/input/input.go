@@ -1,0 +1,91 @@
+// Package input reads the files and messages that people write.
+package input
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/big"
+	"os"
+	"reflect"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Text decodes a file as editors save it: UTF-8, or whatever its byte-order mark says.
+func Text(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return text, err
+}
+
+// ReadFile reads a file of at most limit bytes.
+func ReadFile(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, limit+1))
+	if int64(len(data)) > limit {
+		return nil, fmt.Errorf("%s is larger than the limit of %s", path, humanize.IBytes(uint64(limit)))
+	}
+	return data, err
+}
+
+// JSON decodes a document into v. Its errors name the line or the field.
+func JSON(data []byte, v any) error {
+	text, err := Text(data)
+	if err != nil {
+		return err
+	}
+	err = json.Unmarshal(text, v)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("not valid JSON at line %d: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		field := "the document"
+		if wrong.Field != "" {
+			field = wrong.Field
+		}
+		return fmt.Errorf("%s must be %s; found %s", field, kindName(wrong.Type), wrong.Value)
+	}
+	return err
+}
+
+// A Whole is a JSON integer that may also be written as 4.0 or 2.72e11.
+type Whole int64
+
+// UnmarshalJSON refuses a fraction, and never rounds.
+func (w *Whole) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
+	if f, _, err := big.ParseFloat(string(data), 10, 256, big.ToNearestEven); err == nil {
+		if n, accuracy := f.Int64(); accuracy == big.Exact {
+			*w = Whole(n)
+			return nil
+		}
+	}
+	return &json.UnmarshalTypeError{Value: fmt.Sprintf("%.40s", data), Type: reflect.TypeFor[Whole]()}
+}
+
+func kindName(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Int, reflect.Int64:
+		return "a whole number"
+	case reflect.Float64:
+		return "a number"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.String:
+		return "text in quotes"
+	case reflect.Slice:
+		return "a list"
+	default:
+		return "an object"
+	}
+}
