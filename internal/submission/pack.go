@@ -1,0 +1,105 @@
+package submission
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	entryModule = "estimator"
+	entryFile   = entryModule + ".py"
+)
+
+// Pack writes the archive for path to w. A folder or one .py file is packed as `whest package`
+// would, with a manifest that names no class, and the same content gives the same bytes.
+// Any other file is taken for an archive and copied as it is, for Check or Extract to judge.
+func Pack(path string, w io.Writer) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	switch {
+	case info.IsDir():
+		files, err := collect(path)
+		if err != nil {
+			return err
+		}
+		return writeArchive(files, w)
+	case info.Mode().IsRegular() && strings.EqualFold(filepath.Ext(path), ".py"):
+		if err := newTree().addFile(entryFile, info.Size()); err != nil {
+			return err
+		}
+		return writeArchive([]localFile{{name: entryFile, path: path, size: info.Size()}}, w)
+	case info.Size() > MaxArchiveBytes:
+		return archiveTooLarge()
+	default:
+		return copyArchive(path, w)
+	}
+}
+
+func copyArchive(path string, w io.Writer) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(w, &source{r: file})
+	return err
+}
+
+func writeArchive(files []localFile, w io.Writer) error {
+	compressor := gzip.NewWriter(w)
+	archive := tar.NewWriter(compressor)
+	m := manifest{SchemaVersion: schemaVersion, APIVersion: apiVersion, Entrypoint: entrypoint{Module: entryModule}}
+	for _, file := range files {
+		hash, err := writeMember(archive, file)
+		if err != nil {
+			return fmt.Errorf("pack %s: %w", file.path, err)
+		}
+		m.Files = append(m.Files, listedFile{Name: file.name, SHA256: hash})
+	}
+	data, err := json.MarshalIndent(m, "", "  ")
+	if err != nil {
+		return err
+	}
+	if err := archive.WriteHeader(plainHeader(manifestName, int64(len(data)))); err != nil {
+		return err
+	}
+	if _, err := archive.Write(data); err != nil {
+		return err
+	}
+	if err := archive.Close(); err != nil {
+		return err
+	}
+	return compressor.Close()
+}
+
+// writeMember returns the SHA-256 of what it wrote. The tar writer fails if the file has changed size.
+func writeMember(archive *tar.Writer, file localFile) (string, error) {
+	content, err := os.Open(file.path)
+	if err != nil {
+		return "", err
+	}
+	defer content.Close()
+	if err := archive.WriteHeader(plainHeader(file.name, file.size)); err != nil {
+		return "", err
+	}
+	hash := sha256.New()
+	if _, err := io.Copy(io.MultiWriter(archive, hash), content); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(hash.Sum(nil)), archive.Flush()
+}
+
+// plainHeader has no time, owner or mode of the file's own, so that only content decides the bytes.
+func plainHeader(name string, size int64) *tar.Header {
+	return &tar.Header{Typeflag: tar.TypeReg, Name: name, Size: size, Mode: 0o644}
+}
