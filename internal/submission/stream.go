@@ -13,6 +13,8 @@ import (
 	"graderd/internal/contest"
 )
 
+const tarBlockBytes = 512
+
 var gzipMagic = []byte{0x1f, 0x8b}
 
 // A source is the caller's reader, cut off at MaxArchiveBytes. It remembers why it
@@ -51,7 +53,7 @@ type stream struct {
 func openStream(r io.Reader) (*stream, error) {
 	s := &stream{source: &source{r: r}}
 	s.compressed = bufio.NewReader(s.source)
-	head, err := s.compressed.Peek(512)
+	head, err := s.compressed.Peek(tarBlockBytes)
 	if err != nil && s.source.err != nil {
 		return nil, s.source.err
 	}
