@@ -44,7 +44,13 @@ type Range struct {
 
 // Open reads and checks the metadata of a folder or of hf://owner/repo@tag.
 func Open(ctx context.Context, source string, o Options) (*Dataset, error) {
-	list, err := listFolder(source)
+	var list listing
+	var err error
+	if strings.HasPrefix(source, hubScheme) {
+		list, err = listHub(ctx, source, o)
+	} else {
+		list, err = listFolder(source)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -67,7 +67,7 @@ type watchedReader struct {
 
 func (w *watchedReader) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := w.ReaderAt.ReadAt(p, offset)
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil && err != io.EOF { // a wrapped EOF is a dropped connection
 		w.fault = err
 	}
 	return n, err

@@ -11,14 +11,20 @@ import (
 // Progress is advisory: a writer that fails stops no import or bake.
 
 func countBar(out io.Writer, label string, total int) *progressbar.ProgressBar {
-	return newBar(out, label, int64(total), progressbar.OptionShowCount())
+	return newBar(out, label, int64(total), false)
 }
 
-func newBar(out io.Writer, label string, total int64, unit progressbar.Option) *progressbar.ProgressBar {
+func byteBar(out io.Writer, label string, total int64) *progressbar.ProgressBar {
+	return newBar(out, label, total, true)
+}
+
+func newBar(out io.Writer, label string, total int64, inBytes bool) *progressbar.ProgressBar {
 	if out == nil {
 		out = io.Discard
 	}
-	return progressbar.NewOptions64(total, unit,
+	return progressbar.NewOptions64(total,
+		progressbar.OptionShowBytes(inBytes),
+		progressbar.OptionShowCount(),
 		progressbar.OptionSetWriter(out),
 		progressbar.OptionSetDescription(label),
 		progressbar.OptionSetWidth(20),
@@ -29,6 +35,14 @@ func newBar(out io.Writer, label string, total int64, unit progressbar.Option) *
 }
 
 func step(bar *progressbar.ProgressBar) { _ = bar.Add(1) }
+
+// A tally adds the bytes written to it to a bar.
+type tally struct{ bar *progressbar.ProgressBar }
+
+func (t tally) Write(p []byte) (int, error) {
+	_ = t.bar.Add(len(p))
+	return len(p), nil
+}
 
 // endBar ends the line of a bar that was cut short, so that the error starts on its own.
 func endBar(bar *progressbar.ProgressBar) {
