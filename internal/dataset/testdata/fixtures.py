@@ -39,7 +39,9 @@ def sound() -> Rows:
             "all_layer_means": (-1000.0 * i - truth).tolist(),
             "final_means": (-1000.0 * i - truth[-1]).tolist(),
             "avg_variance": i / 4,
-            "sampling_budget_breakdown": json.dumps({"flops_used": i, "by_namespace": {}}),
+            "sampling_budget_breakdown": json.dumps(
+                {"flops_used": i, "by_namespace": {}}
+            ),
         }
         for i in range(MLPS)
     ]
@@ -54,7 +56,9 @@ def changed(path: tuple[str | int, ...], value: object) -> Rows:
     return rows
 
 
-def write(name: str, files: list[Rows], types: dict[str, Any] = TYPES, **options: object) -> None:
+def write(
+    name: str, files: list[Rows], types: dict[str, Any] = TYPES, **options: object
+) -> None:
     root = Path(sys.argv[1], name)
     (root / "data").mkdir(parents=True)
     for i, rows in enumerate(files):
@@ -62,7 +66,10 @@ def write(name: str, files: list[Rows], types: dict[str, Any] = TYPES, **options
         pq.write_table(pa.Table.from_pylist(rows, pa.schema(types)), path, **options)
     metadata = {
         "schema_version": "3.0",
-        "seed_protocol": {"name": "whestbench_seedsequence_hierarchy", "version": "2.0"},
+        "seed_protocol": {
+            "name": "whestbench_seedsequence_hierarchy",
+            "version": "2.0",
+        },
         "split": "my-split",
         "n_mlps": MLPS,
         "width": WIDTH,
@@ -74,7 +81,13 @@ def write(name: str, files: list[Rows], types: dict[str, Any] = TYPES, **options
 def main() -> None:
     rows = sound()
     write("one-group", [rows])
-    write("many-groups", [rows], row_group_size=2, compression="zstd", data_page_version="2.0")
+    write(
+        "many-groups",
+        [rows],
+        row_group_size=2,
+        compression="zstd",
+        data_page_version="2.0",
+    )
     write("many-files", [rows[:1], rows[1:4], rows[4:]])
     write("uncompressed", [rows], compression="none", use_dictionary=False)
     write("too-few-rows", [rows[:4]])
