@@ -1,0 +1,106 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+)
+
+const debianSuite = "bookworm"
+
+var (
+	debianPackages = []string{"python3.11-minimal", "libpython3.11-stdlib", "libstdc++6"}
+	// Python's test modules can write to any address. The rest is only bulk.
+	leftOut = []string{
+		"usr/lib/python3.11/lib-dynload/_test*", "usr/lib/python3.11/lib-dynload/_ctypes_test*",
+		"usr/lib/python3.11/lib-dynload/_xx*", "usr/lib/python3.11/lib-dynload/xx*",
+		"usr/lib/python3.11/sitecustomize.py", "usr/lib/*/gconv",
+		"usr/share/doc", "usr/share/man", "usr/share/locale", "usr/share/info", "var", "dev/*", "etc/apt", "tmp",
+		"etc/hostname", "etc/resolv.conf",
+	}
+	wheelArchitectures = map[string]string{"amd64": "x86_64", "arm64": "aarch64"}
+)
+
+// Build makes the image from Debian's packages and the recipe's wheels. It needs root, mmdebstrap and pip.
+func (i Image) Build(ctx context.Context, recipe Recipe) error {
+	return i.create(func(draft Image) error {
+		root := draft.root()
+		err := run(ctx, "mmdebstrap", "--quiet", "--mode=root", "--variant=extract",
+			"--include="+strings.Join(debianPackages, ","), debianSuite, root)
+		if err != nil {
+			return err
+		}
+		if err := draft.arrange(recipe.MountPoints); err != nil {
+			return err
+		}
+		// The image's own Python must compile the wheels, so they start out inside its root.
+		wheels := filepath.Join(root, "wheels")
+		for name, requirements := range recipe.Wheels {
+			if err := installWheels(ctx, requirements, filepath.Join(wheels, name)); err != nil {
+				return err
+			}
+		}
+		compile := exec.CommandContext(ctx, Python, "-B", "-m", "compileall", "-q", "-f",
+			"--invalidation-mode=unchecked-hash", "-x", "/tests/", "/usr/lib/python3.11", "/wheels")
+		compile.SysProcAttr, compile.Dir, compile.Env = &syscall.SysProcAttr{Chroot: root}, "/", []string{"PYTHONHASHSEED=0"}
+		if err := finish(compile); err != nil {
+			return err
+		}
+		if err := os.Rename(wheels, draft.Wheels("")); err != nil {
+			return err
+		}
+		return run(ctx, "tar", "--create", "--gzip", "--sort=name", "--mtime=@0", "--numeric-owner",
+			"--file", draft.Archive(), "--directory", string(draft), "root", "wheels")
+	})
+}
+
+// arrange removes what is left out, and makes the folders that a read-only root cannot gain later.
+func (i Image) arrange(mountPoints []string) error {
+	for _, pattern := range leftOut {
+		for _, path := range i.Find(pattern) {
+			if err := os.RemoveAll(filepath.Join(i.root(), path)); err != nil {
+				return err
+			}
+		}
+	}
+	for _, dir := range append([]string{"/proc", "/dev", ScratchDir}, mountPoints...) {
+		if err := os.MkdirAll(filepath.Join(i.root(), dir), 0o755); err != nil {
+			return err
+		}
+	}
+	// runc gives a tmpfs the mode of its mount point.
+	if err := os.Chmod(filepath.Join(i.root(), ScratchDir), os.ModeSticky|0o777); err != nil {
+		return err
+	}
+	return os.Symlink(ScratchDir, filepath.Join(i.root(), "tmp"))
+}
+
+func installWheels(ctx context.Context, requirements, target string) error {
+	machine := wheelArchitectures[runtime.GOARCH]
+	pip := exec.CommandContext(ctx, "python3", "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile",
+		"--require-hashes", "--only-binary=:all:", "--python-version=3.11", "--implementation=cp",
+		"--platform=manylinux2014_"+machine, "--platform=manylinux_2_28_"+machine,
+		"--target", target, "--requirement", "/dev/stdin")
+	pip.Stdin = strings.NewReader(requirements)
+	return finish(pip)
+}
+
+func run(ctx context.Context, name string, args ...string) error {
+	return finish(exec.CommandContext(ctx, name, args...))
+}
+
+func finish(command *exec.Cmd) error {
+	if command.Cancel != nil {
+		// mmdebstrap has mounts to undo.
+		command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
+	}
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", command.Args[0], err, output)
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+const cgroupRoot = "/sys/fs/cgroup"
+
+// CgroupV2 reports whether the host has the unified hierarchy.
+func CgroupV2() bool { return unified() }
+
+var unified = sync.OnceValue(func() bool {
+	_, err := os.Stat(filepath.Join(cgroupRoot, "cgroup.controllers"))
+	return err == nil
+})
+
+// A cgroup is a path below the root of each hierarchy.
+type cgroup string
+
+// path finds a control file. Under v1, the file's prefix names its hierarchy.
+func (g cgroup) path(file string) string {
+	if unified() {
+		return filepath.Join(cgroupRoot, string(g), file)
+	}
+	controller, _, _ := strings.Cut(file, ".")
+	return filepath.Join(cgroupRoot, controller, string(g), file)
+}
+
+// read returns the number after key in a control file, or the file's only number if key is empty.
+func (g cgroup) read(file, key string) (int64, error) {
+	data, err := os.ReadFile(g.path(file))
+	if err != nil {
+		return 0, err
+	}
+	for line := range strings.Lines(string(data)) {
+		if fields := strings.Fields(line); len(fields) > 0 && (key == "" || fields[0] == key) {
+			return strconv.ParseInt(fields[len(fields)-1], 10, 64)
+		}
+	}
+	return 0, fmt.Errorf("%s has no %q", g.path(file), key)
+}
+
+func (g cgroup) write(file string, value any) error {
+	path := g.path(file)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, fmt.Append(nil, value), 0o644)
+}
+
+// limitParent caps the memory of all containers together. It also gives them eight times
+// the CPU weight of an ordinary service, so that the host's other work yields their cores.
+func limitParent(name string, memory int64) error {
+	parent := cgroup("/" + name)
+	if !unified() {
+		return errors.Join(parent.write("memory.limit_in_bytes", memory), parent.write("cpu.shares", 8*1024))
+	}
+	if err := cgroup("/").write("cgroup.subtree_control", "+cpu +cpuset +memory +pids"); err != nil {
+		return err
+	}
+	return errors.Join(parent.write("memory.max", memory), parent.write("cpu.weight", 8*100))
+}
+
+// RemoveParent removes a parent cgroup. Call it only when no Runtime uses that cgroup.
+func RemoveParent(name string) error {
+	var err error
+	for _, dir := range cgroupDirs(name) {
+		err = errors.Join(err, removeCgroupDir(dir))
+	}
+	return err
+}
+
+// cgroupDirs finds the folders that match a pattern, in every hierarchy.
+func cgroupDirs(pattern string) []string {
+	if !unified() {
+		pattern = filepath.Join("*", pattern)
+	}
+	dirs, _ := filepath.Glob(filepath.Join(cgroupRoot, pattern)) // fails only on a malformed pattern
+	return dirs
+}
+
+// removeCgroups kills what runs in the containers' cgroups that match, under any parent, and removes them.
+func removeCgroups(ctx context.Context, pattern string) error {
+	_, err := backoff.Retry(ctx, func() (_ any, err error) {
+		for _, dir := range cgroupDirs(filepath.Join("*", pattern)) {
+			members, _ := os.ReadFile(filepath.Join(dir, "cgroup.procs"))
+			for member := range strings.FieldsSeq(string(members)) {
+				if pid, _ := strconv.Atoi(member); pid > 0 {
+					_ = syscall.Kill(pid, syscall.SIGKILL)
+				}
+			}
+			err = errors.Join(err, removeCgroupDir(dir))
+		}
+		return nil, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(20*time.Millisecond)))
+	return err
+}
+
+func removeCgroupDir(dir string) error {
+	if err := syscall.Rmdir(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("remove the cgroup %s: %w", dir, err)
+	}
+	return nil
+}
