@@ -1,0 +1,83 @@
+package contest
+
+import "time"
+
+// A Submission is an archive that a participant sent to a round.
+type Submission struct {
+	ID          string    `json:"id"`
+	Participant string    `json:"participant"`
+	Round       string    `json:"round"`
+	Archive     string    `json:"archive"` // its SHA-256
+	AIcrowdID   string    `json:"aicrowd_id,omitempty"`
+	LinkKey     string    `json:"link_key"` // whoever has it may see the participant's view
+	SubmittedAt time.Time `json:"submitted_at"`
+}
+
+// A Round is a rulebook, a suite and a number of cores under a name.
+type Round struct {
+	Name     string   `json:"name"`
+	Rules    Rulebook `json:"rules"`
+	Cores    int      `json:"cores"`
+	Dataset  string   `json:"dataset"`
+	Public   Part     `json:"public"`
+	Sealed   Part     `json:"sealed"`
+	Unsealed bool     `json:"unsealed"`
+}
+
+// A Part is the public or the sealed MLPs of a suite.
+type Part struct {
+	Ranges []string `json:"ranges"` // of the dataset, such as full:0-49
+	Count  int      `json:"count"`
+}
+
+// A State is how far a grading has come.
+type State string
+
+// A grading is Parked when it needs an admin. The last three states are final.
+const (
+	Queued    State = "queued"
+	Running   State = "running"
+	Parked    State = "parked"
+	Graded    State = "graded"
+	Failed    State = "failed"
+	Cancelled State = "cancelled"
+)
+
+// Ended reports whether the state is final.
+func (s State) Ended() bool { return s == Graded || s == Failed || s == Cancelled }
+
+// A Grading is one submission in one round, sealed figures included. Only package report may show it to anyone.
+type Grading struct {
+	ID         int64      `json:"id"`
+	Submission Submission `json:"submission"`
+	Round      Round      `json:"round"`
+	Rescore    int64      `json:"rescore,omitempty"`
+	Current    bool       `json:"current"`
+	State      State      `json:"state"`
+	CreatedAt  time.Time  `json:"created_at"`
+	EndedAt    *time.Time `json:"ended_at"`
+
+	Failure      *Failure `json:"failure"`
+	FailedSealed bool     `json:"failed_sealed"` // in a shard of sealed MLPs
+	Public       Tally    `json:"public"`
+	Sealed       Tally    `json:"sealed"`
+}
+
+// A Tally sums up the results of one Part.
+type Tally struct {
+	Done     int            `json:"done"` // advisory until the grading ends
+	Score    float64        `json:"score_sum"`
+	FinalMSE float64        `json:"final_mse_sum"`
+	Reasons  map[Reason]int `json:"reasons"`
+}
+
+// Add counts a result in.
+func (t *Tally) Add(reason Reason, score, finalMSE float64) {
+	if t.Reasons == nil {
+		t.Reasons = map[Reason]int{}
+	}
+	t.Done++
+	t.Reasons[reason]++
+	t.Score += score
+	t.FinalMSE += finalMSE
+}

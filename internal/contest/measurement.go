@@ -1,0 +1,67 @@
+package contest
+
+// A Measurement is what a worker saw of one window. It holds no judgement. Times are in seconds.
+type Measurement struct {
+	FLOPs      int64                `json:"flops"`
+	Operations map[string]Operation `json:"operations,omitempty"`
+	Requests   int64                `json:"requests"` // that the meter served
+	Bytes      int64                `json:"bytes"`    // in large requests and replies
+
+	Wall           float64 `json:"wall_s"`
+	Backend        float64 `json:"backend_s"`
+	Waited         float64 `json:"waited_s"`          // by the meter, for the estimator
+	ClientResidual float64 `json:"client_residual_s"` // the estimator's own word
+	CPU            float64 `json:"cpu_s"`             // the estimator's, from its cgroup
+	Allowance      float64 `json:"allowance_s"`       // the CPU time that flopscope's client may have needed
+	UsualCPU       float64 `json:"usual_cpu_s"`       // the CPU time that it usually needs
+	// Stolen is how long other work kept the worker off its cores; StolenTurns is the part in the estimator's turns.
+	Stolen      float64 `json:"stolen_s"`
+	StolenTurns float64 `json:"stolen_turns_s"`
+
+	// Peaks are in bytes, since the worker started.
+	PeakMemory      int64 `json:"peak_memory"`
+	PeakArrayMemory int64 `json:"peak_array_memory"`
+
+	OutOfMemory      bool       `json:"out_of_memory,omitempty"`
+	OutOfArrayMemory bool       `json:"out_of_array_memory,omitempty"`
+	BudgetRefused    bool       `json:"budget_refused,omitempty"`
+	Stalled          bool       `json:"stalled,omitempty"`  // stopped for keeping the meter waiting
+	Crash            string     `json:"crash,omitempty"`    // how the window broke off, as a clause
+	Imported         bool       `json:"imported,omitempty"` // setup got past the import
+	Exception        *Exception `json:"exception,omitempty"`
+	Returned         *Returned  `json:"returned,omitempty"`
+	Output           string     `json:"output,omitempty"`
+
+	Prediction []float32 `json:"-"`
+}
+
+// An Exception escaped the participant's code.
+type Exception struct {
+	Type      string `json:"type"`
+	Message   string `json:"message"`
+	Traceback string `json:"traceback"`
+}
+
+// Returned describes a result of the wrong shape. Shape is nil if it was no array.
+type Returned struct {
+	Type  string  `json:"type"`
+	Shape []int64 `json:"shape"`
+}
+
+// A Rate prices the traffic between the estimator and the meter in seconds of the estimator's CPU time.
+type Rate struct {
+	Base       float64 `json:"base"`
+	PerRequest float64 `json:"per_request"`
+	PerByte    float64 `json:"per_byte"`
+}
+
+// Of is the price of a window's traffic.
+func (r Rate) Of(m Measurement) float64 {
+	return r.Base + r.PerRequest*float64(m.Requests) + r.PerByte*float64(m.Bytes)
+}
+
+// A Calibration is what flopscope's client costs on one host.
+type Calibration struct {
+	Allowance Rate `json:"allowance"` // more than any honest entry needs
+	Usual     Rate `json:"usual"`     // more than most need
+}

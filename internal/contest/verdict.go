@@ -1,0 +1,66 @@
+package contest
+
+// A Reason names a verdict.
+type Reason string
+
+// The reasons of one MLP. Where several apply, the first wins.
+const (
+	OK                      Reason = "ok"
+	MemoryExhausted         Reason = "memory_exhausted"
+	BudgetExhausted         Reason = "budget_exhausted"
+	TimeExhausted           Reason = "time_exhausted"
+	ResidualExhausted       Reason = "residual_wall_time_exhausted"
+	CombinedBudgetExhausted Reason = "combined_budget_exhausted"
+	Crashed                 Reason = "crashed"
+	Raised                  Reason = "exception"
+	BadShape                Reason = "bad_shape"
+	NonFinite               Reason = "non_finite"
+)
+
+// The reasons for which a whole submission fails.
+const (
+	InvalidSubmission Reason = "invalid_submission"
+	ImportFailed      Reason = "import_failed"
+	SetupFailed       Reason = "setup_failed"
+	SetupTimeout      Reason = "setup_timeout"
+)
+
+// A Failure ends a grading without a score.
+type Failure struct {
+	Reason    Reason `json:"reason"`
+	Message   string `json:"message"`
+	Traceback string `json:"traceback"`
+	Output    string `json:"output,omitempty"`
+}
+
+// A Result is the verdict and score of one MLP, with the Measurement behind them.
+type Result struct {
+	Position int    `json:"position"` // in the suite
+	Name     string `json:"name"`
+	Sealed   bool   `json:"sealed,omitempty"`
+
+	Reason  Reason `json:"reason"`
+	Message string `json:"message,omitempty"`
+
+	Residual   float64   `json:"residual_s"`
+	Compute    float64   `json:"compute"` // FLOPs plus the price of the residual time
+	Multiplier float64   `json:"multiplier"`
+	FinalMSE   float64   `json:"final_mse"`
+	LayerMSE   []float64 `json:"layer_mse"`
+	Score      float64   `json:"score"`
+
+	// Flag tells admins why the MLP deserves a look. It never changes a score.
+	Flag        string      `json:"flag,omitempty"`
+	Measurement Measurement `json:"measurement"`
+	// Sampling is the MLP's own, here for the report.
+	Sampling *Breakdown `json:"-"`
+}
+
+// A Run is one pass over a shard: a Failure, or a Result for each MLP.
+type Run struct {
+	Setups  []Measurement `json:"setups"` // one for each worker that it took
+	Failure *Failure      `json:"failure,omitempty"`
+	Results []Result      `json:"results,omitempty"`
+	// Disturbance says how stolen CPU time spoilt the run.
+	Disturbance string `json:"disturbance,omitempty"`
+}

@@ -1,0 +1,79 @@
+package metering
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"graderd/internal/contest"
+)
+
+// The workloads of calibration.py.
+const (
+	smallOperations = iota
+	floatList
+	integerList
+	booleanColumn
+	workloads
+)
+
+// An allowance that is too small fails an honest entry, and one that is too large only lets a
+// forger hide a little more, so the margins are wide. The client is several times slower when
+// large operations have pushed it out of the caches.
+const (
+	baseAllowance = 0.05 // seconds
+	requestMargin = 8
+	byteMargin    = 4
+	usualMargin   = 4
+)
+
+// Calibrate measures what one version of flopscope's client costs on a core of this host.
+func (e *Environment) Calibrate(ctx context.Context, flopscope string, cores []int) (c contest.Calibration, err error) {
+	const width = 16
+	dir, err := os.MkdirTemp(e.workDir, "calibration-")
+	if err != nil {
+		return c, err
+	}
+	defer os.RemoveAll(dir)
+	weights := filepath.Join(dir, "weights")
+	if err := os.WriteFile(weights, make([]byte, 4*width*width), 0o444); err != nil {
+		return c, err
+	}
+	worker, err := e.Start(ctx, Options{
+		Cores: cores, Submission: filepath.Join(e.code(), "graderd_worker"), File: "calibration.py",
+		Rules: contest.Rulebook{
+			Width: width, Depth: 1, FLOPBudget: 1e12, WallLimit: 120, ResidualLimit: 120, SetupTimeout: 120,
+			MemoryLimitMB: 256, ArrayMemoryLimitMB: 256, PurePython: true, Flopscope: flopscope,
+		},
+	})
+	if err != nil {
+		return c, err
+	}
+	defer worker.Close(ctx)
+	if _, err := worker.Setup(ctx); err != nil {
+		return c, err
+	}
+	var cost [workloads]float64 // seconds per request, or per byte
+	for workload := range cost {
+		m, err := worker.Predict(ctx, weights, int64(workload))
+		if err != nil {
+			return c, err
+		}
+		units := m.Bytes
+		if workload == smallOperations {
+			units = m.Requests
+		}
+		if len(m.Prediction) == 0 || units == 0 {
+			return c, fmt.Errorf("the calibration's workload %d failed: %s %+v", workload, m.Crash, m.Exception)
+		}
+		cost[workload] = m.CPU / float64(units)
+	}
+	return contest.Calibration{
+		Allowance: contest.Rate{
+			Base: baseAllowance, PerRequest: requestMargin * cost[smallOperations],
+			PerByte: byteMargin * max(cost[integerList], cost[booleanColumn]),
+		},
+		Usual: contest.Rate{Base: baseAllowance, PerRequest: usualMargin * cost[smallOperations], PerByte: cost[floatList]},
+	}, nil
+}

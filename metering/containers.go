@@ -1,0 +1,108 @@
+package metering
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"graderd/internal/contest"
+	"graderd/sandbox"
+)
+
+const (
+	// A slot's first core picks its two users, so that no two running workers share one.
+	firstUID = 1_900_000_000
+	// maxTasks bounds an estimator's threads and processes where the rulebook allows any.
+	maxTasks   = 128
+	maxScratch = 1 << 30
+	// Large temporaries otherwise spend a third of their time being mapped and unmapped.
+	allocatorTuning = "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4294967296:glibc.malloc.hugetlb=1"
+)
+
+func meterUID(cores []int) uint32 { return firstUID + 2*uint32(cores[0]) }
+
+// python describes a container that runs Python with one side's libraries.
+func (e *Environment) python(side, flopscope string, cores []int, args ...string) sandbox.Spec {
+	return sandbox.Spec{
+		Image: e.image,
+		Args:  append([]string{sandbox.Python, "-B", "-P", "-s", "-u"}, args...),
+		Env: []string{
+			"PYTHONPATH=" + strings.Join([]string{codeDir, flopscopeDir, librariesDir}, ":"),
+			"PYTHONHASHSEED=0", "LANG=C.UTF-8", "PATH=/usr/bin", "HOME=" + sandbox.ScratchDir,
+			fmt.Sprint("OPENBLAS_NUM_THREADS=", len(cores)),
+		},
+		Dir:   "/",
+		UID:   meterUID(cores),
+		Cores: cores,
+		Tasks: int64(len(cores)), // BLAS's threads
+		Mounts: []sandbox.Mount{
+			{Source: e.code(), Target: codeDir},
+			{Source: e.image.Wheels(side), Target: librariesDir, Executable: true},
+			{Source: e.image.Wheels(side + "-" + flopscope), Target: flopscopeDir},
+		},
+	}
+}
+
+func (w *Worker) meterSpec() sandbox.Spec {
+	spec := w.env.python("meter", w.Rules.Flopscope, w.Cores, "-m", "graderd_worker.meter")
+	spec.Env = append(spec.Env, "GLIBC_TUNABLES="+allocatorTuning)
+	spec.Memory = w.Rules.ArrayMemoryLimitMB << 20
+	spec.Mounts = append(spec.Mounts,
+		sandbox.Mount{Source: w.linkDir, Target: linkDir, Writable: true},
+		sandbox.Mount{Source: w.weightsDir, Target: weightsDir})
+	spec.Stdin, spec.Stdout, spec.Stderr = w.pipe.meterStdin, w.pipe.meterStdout, w.meterLog
+	return spec
+}
+
+func (w *Worker) estimatorSpec() sandbox.Spec {
+	spec := w.env.python("estimator", w.Rules.Flopscope, w.Cores, "-m", "graderd_worker.harness")
+	spec.UID++
+	spec.Dir = submissionDir
+	spec.Memory = w.Rules.MemoryLimitMB << 20
+	spec.Scratch = min(maxScratch, spec.Memory/2)
+	if w.Rules.PurePython {
+		spec.Tasks = 1
+		spec.Hidden = w.env.image.Find("/usr/lib/python3*/lib-dynload/_ctypes.*")
+	} else {
+		spec.Tasks, spec.NativeCode = maxTasks, true
+	}
+	spec.Mounts = append(spec.Mounts,
+		sandbox.Mount{Source: w.linkDir, Target: linkDir},
+		sandbox.Mount{Source: w.Submission, Target: submissionDir, Executable: spec.NativeCode})
+	spec.Stdout, spec.Stderr = w.output, w.output
+	return spec
+}
+
+// RunNumpy runs a script of our own, with numpy, in a container on the cores, and copies its stdout to out.
+func (e *Environment) RunNumpy(ctx context.Context, cores []int, script string, args []string, out io.Writer) error {
+	spec := e.python("meter", Versions()[0], cores, append([]string{"-c", script}, args...)...)
+	spec.Memory = 16 << 30
+	var log bytes.Buffer
+	reader, writer := io.Pipe()
+	spec.Stdout, spec.Stderr = writer, &log
+	container, err := e.runtime.Start(ctx, spec)
+	if err != nil {
+		return err
+	}
+	defer container.Remove()
+	defer context.AfterFunc(ctx, container.Kill)()
+	go func() {
+		container.Drain()
+		writer.Close()
+	}()
+	if _, err := io.Copy(out, reader); err != nil {
+		container.Kill()
+		_, _ = io.Copy(io.Discard, reader)
+		return err
+	}
+	code, err := container.Wait()
+	if err == nil && code != 0 {
+		err = fmt.Errorf("the script ended with status %d: %s", code, contest.CleanText(log.String()))
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}

@@ -1,0 +1,119 @@
+package metering
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"graderd/internal/contest"
+)
+
+// A command opens a window. The meter passes Task on to the harness.
+type command struct {
+	Budget   int64          `json:"budget"`
+	Weights  string         `json:"weights,omitempty"`
+	Patience contest.Rate   `json:"patience"` // how long the meter waits for the estimator, in all
+	Task     map[string]any `json:"task"`
+}
+
+// A report closes a window. The meter has checked the types and sizes of what came from the harness.
+type report struct {
+	Fault string `json:"fault"` // ours: the window never opened
+
+	FLOPs          int64                        `json:"flops"`
+	Operations     map[string]contest.Operation `json:"operations"`
+	Requests       int64                        `json:"requests"`
+	Bytes          int64                        `json:"bytes"`
+	Wall           float64                      `json:"wall"`
+	Backend        float64                      `json:"backend"`
+	Waited         float64                      `json:"waited"`
+	ClientResidual float64                      `json:"client_residual"`
+
+	Prediction []byte             `json:"prediction"`
+	Returned   *contest.Returned  `json:"returned"`
+	Error      *contest.Exception `json:"error"`
+	Imported   bool               `json:"imported"`
+
+	BudgetRefused        bool   `json:"budget_refused"`
+	EstimatorOutOfMemory bool   `json:"estimator_out_of_memory"`
+	MeterOutOfMemory     bool   `json:"meter_out_of_memory"`
+	Stalled              bool   `json:"stalled"`
+	Disconnected         bool   `json:"disconnected"`
+	Violation            string `json:"violation"`
+}
+
+// A pipe carries JSON frames, each behind its length, on the meter's stdin and stdout.
+type pipe struct {
+	meterStdin  *os.File
+	meterStdout *io.PipeWriter
+	commands    *os.File
+	reports     chan report // closed after a frame that cannot be read
+	broken      error       // why; set before reports is closed
+}
+
+// newPipe reads reports that hold at most so many predicted values.
+func newPipe(values int) (*pipe, error) {
+	// A kernel pipe has a buffer, so that a command to a dead meter does not block.
+	stdin, commands, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	reader, stdout := io.Pipe()
+	p := &pipe{meterStdin: stdin, meterStdout: stdout, commands: commands, reports: make(chan report, 1)}
+	go func() {
+		for p.broken == nil {
+			var r report
+			if r, p.broken = readReport(reader, 2<<20+6*values); p.broken == nil {
+				select {
+				case p.reports <- r:
+				default:
+					p.broken = errors.New("a report that nobody asked for")
+				}
+			}
+		}
+		close(p.reports)
+		_, _ = io.Copy(io.Discard, reader)
+	}()
+	return p, nil
+}
+
+func (p *pipe) send(c command) error {
+	payload, err := json.Marshal(c)
+	if err != nil {
+		return err
+	}
+	_, err = p.commands.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(len(payload))), payload...))
+	return err
+}
+
+func (p *pipe) close() {
+	_ = errors.Join(p.commands.Close(), p.meterStdin.Close(), p.meterStdout.Close())
+}
+
+func readReport(r io.Reader, limit int) (report, error) {
+	var size uint32
+	if err := binary.Read(r, binary.LittleEndian, &size); err != nil {
+		return report{}, err
+	}
+	if int64(size) > int64(limit) {
+		return report{}, fmt.Errorf("a frame of %d bytes; the limit is %d", size, limit)
+	}
+	payload := make([]byte, size)
+	if _, err := io.ReadFull(r, payload); err != nil {
+		return report{}, err
+	}
+	var read report
+	if err := json.Unmarshal(payload, &read); err != nil {
+		return report{}, err
+	}
+	if e := read.Error; e != nil {
+		e.Type, e.Message, e.Traceback = contest.CleanText(e.Type), contest.CleanText(e.Message), contest.CleanText(e.Traceback)
+	}
+	if read.Returned != nil {
+		read.Returned.Type = contest.CleanText(read.Returned.Type)
+	}
+	return read, nil
+}

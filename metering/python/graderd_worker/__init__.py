@@ -1,0 +1,1 @@
+"""The programs of a worker's two containers: `meter`, and `harness` around the estimator."""

@@ -1,0 +1,54 @@
+"""Frames on the unix socket between the estimator and the meter."""
+
+import os
+import socket
+import struct
+
+SOCKET = "/link/socket"
+
+REQUEST = 0  # a flopscope request or its reply
+FREE = 1  # a flopscope request that releases arrays; it gets no reply
+CONTROL = 2  # JSON: a task for the harness, or its outcome
+
+HEADER = struct.Struct("<BQ")
+LARGEST_ARRAY = 4 << 30
+_LARGEST = {REQUEST: LARGEST_ARRAY + (1 << 20), FREE: 256 << 20, CONTROL: 1 << 20}
+_WORTH_A_SECOND_WRITE = 1 << 16
+
+
+class BrokenProtocolError(Exception):
+    """The other side sent what it must not."""
+
+
+class Link:
+    def __init__(self, connection: socket.socket) -> None:
+        # The two sides take turns. A batch task does not preempt the one that woke it, which
+        # saves context switches and keeps the other side's turn out of its run-queue wait.
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+        self._write = connection.sendall
+        self._read = connection.makefile("rb", 1 << 16).read
+        self._held = b""
+
+    def hold(self, kind: int, payload: bytes) -> None:
+        """Keeps a frame back, to go out with the next one."""
+        self._held += HEADER.pack(kind, len(payload)) + payload
+
+    def send(self, kind: int, payload: bytes) -> None:
+        start, self._held = self._held + HEADER.pack(kind, len(payload)), b""
+        if len(payload) < _WORTH_A_SECOND_WRITE:
+            self._write(start + payload)
+        else:
+            self._write(start)
+            self._write(payload)
+
+    def receive(self) -> tuple[int, bytes]:
+        header = self._read(HEADER.size)
+        if len(header) < HEADER.size:
+            raise EOFError
+        kind, size = HEADER.unpack(header)
+        if size > _LARGEST.get(kind, -1):
+            raise BrokenProtocolError(f"a frame of kind {kind} and {size} bytes")
+        payload = self._read(size)
+        if len(payload) < size:
+            raise EOFError
+        return kind, payload

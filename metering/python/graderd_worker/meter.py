@@ -1,0 +1,69 @@
+"""The meter container's program. graderd commands it with JSON frames on stdin and stdout."""
+
+import gc
+import json
+import mmap
+import os
+import socket
+import struct
+import sys
+from typing import Any, BinaryIO
+
+from .link import SOCKET, Link
+
+_LENGTH = struct.Struct("<I")
+
+
+def main() -> None:
+    reports = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # a stray print must not reach the pipe
+    listener = socket.socket(socket.AF_UNIX)
+    os.umask(0)  # the estimator is another user
+    listener.bind(SOCKET)
+    listener.listen(1)
+
+    gc.disable()
+    from .server import Server  # slow, so the socket comes first
+    from .window import Window
+
+    server = Server()
+    gc.freeze()
+    gc.enable()
+    link = Link(listener.accept()[0])
+    listener.close()
+    link.receive()  # the harness is ready
+    _write(reports, {})
+
+    while header := sys.stdin.buffer.read(_LENGTH.size):
+        command = json.loads(sys.stdin.buffer.read(_LENGTH.unpack(header)[0]))
+        task = command["task"]
+        server.begin(command["budget"])
+        if path := command.get("weights"):
+            try:
+                task["weights"] = [server.store(w) for w in _map(path, task["width"], task["depth"])]
+            except (OSError, ValueError) as error:
+                _write(reports, {"fault": f"map the weights: {error}"})
+                return
+        report = Window(server, link, command).run(task)
+        _write(reports, report | server.end())
+
+
+def _map(path: str, width: int, depth: int) -> list[Any]:
+    """Copy-on-write, since entries write into their weights."""
+    import numpy as np
+
+    size = width * width
+    with open(path, "rb") as file:
+        mapped = mmap.mmap(file.fileno(), 4 * size * depth, access=mmap.ACCESS_COPY)
+    layers = (np.frombuffer(mapped, np.float32, size, 4 * size * i) for i in range(depth))
+    return [layer.reshape(width, width) for layer in layers]
+
+
+def _write(reports: BinaryIO, report: dict[str, Any]) -> None:
+    payload = json.dumps(report).encode()
+    reports.write(_LENGTH.pack(len(payload)) + payload)
+    reports.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+"""Checks what the harness says at the end of a window. The estimator may have written it."""
+
+import json
+import math
+from typing import Any, TypeVar
+
+from .link import BrokenProtocolError
+
+T = TypeVar("T")
+_LONGEST_TEXT = 20_000
+
+
+def parse(payload: bytes, nonce: str) -> dict[str, Any]:
+    """Returns only known fields, each of its proper type and of bounded size."""
+    said = json.loads(payload)
+    if _field(said, "nonce", str) != nonce:
+        raise BrokenProtocolError("an outcome that is not this call's")
+    residual = _field(said, "residual", float) if "residual" in said else 0.0
+    if not math.isfinite(residual):
+        raise BrokenProtocolError(f"a residual time of {residual}")
+    outcome = {"client_residual": max(0.0, residual), "imported": said.get("imported") is True}
+
+    if "error" in said:
+        error = said["error"]
+        texts = {key: _text(error, key) for key in ("type", "message", "traceback")}
+        kinds = {key: _field(error, key, bool) for key in ("budget", "memory", "meter")}
+        return outcome | {"error": texts | kinds}
+    if "returned" in said:
+        returned = said["returned"]
+        shape = _field(returned, "shape", list)[:8] if returned["shape"] is not None else None
+        if not all(type(size) is int and 0 <= size < 2**63 for size in shape or ()):
+            raise BrokenProtocolError("a shape that is not made of sizes")
+        return outcome | {"returned": {"type": _text(returned, "type")[:100], "shape": shape}}
+    if "result" in said:
+        return outcome | {"result": _text(said, "result")}
+    return outcome
+
+
+def _field(message: object, key: str, kind: type[T]) -> T:
+    value = message.get(key) if isinstance(message, dict) else None
+    if not isinstance(value, kind):
+        raise BrokenProtocolError(f"an outcome without a proper {key}")
+    return value
+
+
+def _text(message: object, key: str) -> str:
+    return _field(message, key, str)[:_LONGEST_TEXT]

@@ -1,0 +1,130 @@
+"""One window: the meter serves the estimator from a task to its outcome, and measures that."""
+
+import base64
+import json
+import os
+import signal
+from time import perf_counter
+from typing import Any
+
+import msgpack
+import numpy as np
+
+from . import outcome
+from .link import CONTROL, FREE, REQUEST, BrokenProtocolError, Link
+from .server import Server
+
+# In a reply's msgpack, this follows the first byte.
+_ERROR = b"\xa6status\xa5error"
+# A frame up to this size is covered by the allowance for its request.
+_ORDINARY_FRAME = 256
+_TICK = 0.1
+
+
+class _Stalled(BaseException):
+    """The estimator has kept the meter waiting for longer than any passing MLP could."""
+
+
+class Window:
+    def __init__(self, server: Server, link: Link, command: dict[str, Any]) -> None:
+        self._server, self._link, self._command = server, link, command
+        self._predicting = command["task"]["call"] == "predict"
+        self._requests = self._bytes = 0
+        self._waited = 0.0
+        self._waiting_since: float | None = None
+        self._refused = self._allocation_failed = False
+
+    def run(self, task: dict[str, Any]) -> dict[str, Any]:
+        """Whatever the estimator does ends up in the report; nothing of its doing is raised."""
+        nonce = os.urandom(8).hex()
+        signal.signal(signal.SIGALRM, self._check_patience)
+        signal.setitimer(signal.ITIMER_REAL, _TICK, _TICK)
+        start = perf_counter()
+        end = None
+        try:
+            try:
+                payload = self._serve(json.dumps(task | {"nonce": nonce}).encode())
+            finally:
+                self._stop_waiting()
+                signal.setitimer(signal.ITIMER_REAL, 0)
+                end = perf_counter()
+            report = self._conclude(outcome.parse(payload, nonce))
+        except _Stalled:
+            report = {"stalled": True}
+        except (EOFError, OSError):
+            report = {"disconnected": True}
+        except MemoryError:
+            report = {"violation": "a frame too large for the meter", "meter_out_of_memory": True}
+        except BrokenProtocolError as error:
+            report = {"violation": str(error)}
+        except Exception as error:  # the stock server trusts a request's form
+            report = {"violation": f"a malformed frame ({type(error).__name__})"}
+        wall = (end or perf_counter()) - start
+        used = {"requests": self._requests, "bytes": self._bytes}
+        return report | used | {"wall": wall, "waited": self._waited}
+
+    def _serve(self, task: bytes) -> bytes:
+        link, server = self._link, self._server
+        self._waiting_since = perf_counter()
+        link.send(CONTROL, task)
+        while True:
+            kind, request = link.receive()
+            self._stop_waiting()
+            if kind == CONTROL:
+                return request
+            if kind == FREE:
+                server.free(request)
+                self._waiting_since = perf_counter()
+                continue
+            if server.client_closed and self._predicting:
+                raise BrokenProtocolError("an operation after its budget was closed")
+            reply = server.process(request)
+            self._requests += 1
+            if len(request) > _ORDINARY_FRAME:
+                self._bytes += len(request)
+            if reply.startswith(_ERROR, 1):
+                self._note_error(msgpack.unpackb(reply))
+            elif len(reply) > _ORDINARY_FRAME:
+                self._bytes += len(reply)
+            self._waiting_since = perf_counter()
+            link.send(REQUEST, reply)
+
+    def _stop_waiting(self) -> None:
+        since, self._waiting_since = self._waiting_since, None
+        if since is not None:
+            self._waited += perf_counter() - since
+
+    def _check_patience(self, *_: object) -> None:
+        if self._waiting_since is None or not self._predicting:
+            return
+        patience = self._command["patience"]
+        earned = patience["per_request"] * self._requests + patience["per_byte"] * self._bytes
+        if self._waited + perf_counter() - self._waiting_since > patience["base"] + earned:
+            raise _Stalled
+
+    def _note_error(self, reply: dict[str, str]) -> None:
+        self._refused |= reply["error_type"] == "BudgetExhaustedError"
+        self._allocation_failed |= "MemoryError" in reply["error_type"] + reply["message"][:60]
+
+    def _conclude(self, said: dict[str, Any]) -> dict[str, Any]:
+        if error := said.get("error"):
+            # The estimator's word that an error escaped counts only if the meter caused one.
+            return said | {
+                "budget_refused": error["budget"] and self._refused,
+                "meter_out_of_memory": (error["meter"] or error["memory"])
+                and self._allocation_failed,
+                "estimator_out_of_memory": error["memory"] and not self._allocation_failed,
+            }
+        if not self._predicting or "returned" in said:
+            return said
+        try:
+            result = self._server.lookup(said.pop("result"))
+        except KeyError:
+            result = None
+        # Any other type would skip the bill for its conversion.
+        if not isinstance(result, np.ndarray) or result.dtype != np.float32:
+            raise BrokenProtocolError("a result that is not a float32 array of the meter's")
+        task = self._command["task"]
+        if result.shape != (task["depth"], task["width"]):
+            return said | {"returned": {"type": "ndarray", "shape": result.shape[:8]}}
+        return said | {"prediction": base64.b64encode(np.asarray(result).tobytes()).decode()}

@@ -1,0 +1,48 @@
+package metering
+
+import (
+	"errors"
+	"time"
+
+	"graderd/sandbox"
+)
+
+// meterTail is more than the meter needs, after a reply, to give up the core that the estimator now waits for.
+const meterTail = 15 * time.Microsecond
+
+// A reading is the kernel's view of a worker at one moment.
+type reading struct {
+	at               time.Time
+	meter, estimator sandbox.Usage
+	cores            sandbox.CoreTimes
+}
+
+func (w *Worker) read() (reading, error) {
+	meter, meterErr := w.meter.Usage()
+	estimator, estimatorErr := w.estimator.Usage()
+	cores, coresErr := sandbox.ReadCoreTimes(w.Cores)
+	return reading{time.Now(), meter, estimator, cores}, errors.Join(meterErr, estimatorErr, coresErr)
+}
+
+// killedForHost reports whether a container was killed below its own limit since the earlier reading.
+func (r reading) killedForHost(earlier reading) bool {
+	return r.meter.OOMKills > earlier.meter.OOMKills && !r.meter.ReachedLimit ||
+		r.estimator.OOMKills > earlier.estimator.OOMKills && !r.estimator.ReachedLimit
+}
+
+// stolen is how long other work kept the worker from running between two readings: in all, and in
+// the estimator's turns.
+//
+// Two things must both hold. The cores did work that was neither container's, which an estimator's
+// own threads cannot bring about. And a container waited for a core, which a sleeping one does not.
+func (w *Worker) stolen(from, to reading, requests int64) (all, turns time.Duration) {
+	cores := time.Duration(len(w.Cores))
+	busy := to.at.Sub(from.at)*cores - (to.cores.Idle - from.cores.Idle)
+	ours := to.meter.CPU - from.meter.CPU + to.estimator.CPU - from.estimator.CPU
+	foreign := max(0, busy-ours-w.output.cost())
+
+	steal := (to.cores.Steal - from.cores.Steal) / cores
+	estimator := max(0, to.estimator.Queued-from.estimator.Queued-meterTail*time.Duration(requests))
+	meter := max(0, to.meter.Queued-from.meter.Queued)
+	return min(foreign, steal+estimator+meter), min(foreign, steal+estimator)
+}

@@ -1,0 +1,176 @@
+package metering
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"graderd/internal/contest"
+)
+
+const (
+	// deadlineSlack lets the report of a window that ended just in time reach us.
+	deadlineSlack = 50 * time.Millisecond
+	// A window runs on past its limit by the time stolen from it, to this many times the limit.
+	// Only so can we tell an entry that our noise made late from one that is late anyway.
+	maxOverrun = 3
+	lastWords  = time.Second
+)
+
+// An ending is how a window ended, before the kernel's counters have been consulted.
+type ending struct {
+	report *report // nil if the meter gave none
+	// stopped is set when we ended the window, and holds the reading from just before.
+	stopped *reading
+	flooded bool
+}
+
+// measure opens a window and waits for its end, for at most limit seconds of the worker's own time.
+func (w *Worker) measure(ctx context.Context, limit float64, c command) (contest.Measurement, error) {
+	w.ended = true // unless all goes well
+	start, err := w.read()
+	if err != nil {
+		return contest.Measurement{}, err
+	}
+	if err := w.pipe.send(c); err != nil {
+		return contest.Measurement{}, err
+	}
+	end, err := w.await(ctx, start, time.Duration(limit*float64(time.Second)))
+	if err != nil {
+		return contest.Measurement{}, err
+	}
+	m, err := w.conclude(start, end)
+	if ctx.Err() != nil {
+		return m, ctx.Err() // whatever stops us may have hit the containers first
+	}
+	return m, err
+}
+
+func (w *Worker) await(ctx context.Context, start reading, limit time.Duration) (ending, error) {
+	deadline := time.NewTimer(limit + deadlineSlack)
+	defer deadline.Stop()
+	for {
+		select {
+		case r, ok := <-w.pipe.reports:
+			if !ok {
+				return ending{}, fmt.Errorf("read from the meter: %w", w.pipe.broken)
+			}
+			return ending{report: &r}, nil
+		case <-w.meter.Exited():
+			w.meter.Drain() // its last report may name a fault of ours
+			return ending{report: w.lastReport(deadlineSlack)}, nil
+		case <-w.output.flooded:
+			now, err := w.read()
+			return w.stop(now, true), err
+		case <-deadline.C:
+			now, err := w.read()
+			stolen, _ := w.stolen(start, now, 0)
+			left := min(limit+stolen, maxOverrun*limit) - now.at.Sub(start.at)
+			if left < 0 || err != nil {
+				return w.stop(now, false), err
+			}
+			deadline.Reset(left + deadlineSlack)
+		case <-ctx.Done():
+			return ending{}, ctx.Err()
+		}
+	}
+}
+
+// stop kills the estimator alone, so that the meter can still say what was billed.
+func (w *Worker) stop(now reading, flooded bool) ending {
+	w.estimator.Kill()
+	return ending{report: w.lastReport(lastWords), stopped: &now, flooded: flooded}
+}
+
+func (w *Worker) lastReport(patience time.Duration) *report {
+	select {
+	case r, ok := <-w.pipe.reports:
+		if ok {
+			return &r
+		}
+	case <-time.After(patience):
+	}
+	return nil
+}
+
+func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err error) {
+	r := end.report
+	if r == nil {
+		r = &report{Wall: time.Since(start.at).Seconds()}
+	}
+	if r.Fault != "" {
+		return m, errors.New(r.Fault)
+	}
+	m = contest.Measurement{
+		FLOPs: r.FLOPs, Operations: r.Operations, Requests: r.Requests, Bytes: r.Bytes,
+		Wall: r.Wall, Backend: r.Backend, Waited: r.Waited, ClientResidual: r.ClientResidual,
+		BudgetRefused: r.BudgetRefused, Stalled: r.Stalled, Imported: r.Imported,
+		Exception: r.Error, Returned: r.Returned, Prediction: contest.Floats(r.Prediction),
+	}
+	now, err := w.read()
+	if err != nil {
+		return m, err
+	}
+	running := now // run-queue waits vanish with a process
+	if end.stopped != nil {
+		running = *end.stopped
+		m.Wall = running.at.Sub(start.at).Seconds()
+	}
+	stolen, turns := w.stolen(start, running, m.Requests)
+	m.Stolen, m.StolenTurns = stolen.Seconds(), turns.Seconds()
+
+	// CPU time and kills count from the end of the last window, so nothing hides between two.
+	m.CPU = (now.estimator.CPU - w.last.estimator.CPU).Seconds()
+	m.Allowance, m.UsualCPU = w.Calibration.Allowance.Of(m), w.Calibration.Usual.Of(m)
+	m.PeakMemory, m.PeakArrayMemory = now.estimator.PeakMemory, now.meter.PeakMemory
+	if now.killedForHost(w.last) {
+		return m, ErrHostMemory
+	}
+	estimatorKilled := now.estimator.OOMKills > w.last.estimator.OOMKills
+	meterKilled := now.meter.OOMKills > w.last.meter.OOMKills
+	m.OutOfMemory, m.OutOfArrayMemory = estimatorKilled || r.EstimatorOutOfMemory, meterKilled || r.MeterOutOfMemory
+	w.last = now
+
+	if m.Crash, err = w.crash(end, meterKilled); err != nil {
+		return m, err
+	}
+	w.ended = m.Crash != "" || m.Stalled || end.stopped != nil || estimatorKilled || meterKilled
+	if !w.ended {
+		w.output.awaitEnd()
+	}
+	m.Output = w.output.take()
+	return m, nil
+}
+
+// crash says how the window broke off, if it did, or returns an error if that was our doing.
+func (w *Worker) crash(end ending, meterKilled bool) (string, error) {
+	switch r := end.report; {
+	case end.flooded:
+		return "it printed more than " + humanize.IBytes(maxOutput), nil
+	case end.stopped != nil:
+		return "", nil
+	case r == nil:
+		code, err := w.meter.Wait()
+		// No request can bring these about; SIGBUS is a failed read of the weights.
+		signal := syscall.Signal(code - 128)
+		if err == nil && !meterKilled && (signal == syscall.SIGKILL || signal == syscall.SIGTERM || signal == syscall.SIGBUS) {
+			err = fmt.Errorf("the meter was ended from outside (%v)", signal)
+		}
+		return fmt.Sprintf("an operation ended the meter with status %d", code), err
+	case r.Violation != "":
+		return "it sent the meter " + r.Violation, nil
+	case r.Disconnected && within(lastWords, w.estimator.Exited()):
+		code, err := w.estimator.Wait()
+		if err == nil {
+			w.estimator.Drain()
+		}
+		return fmt.Sprintf("its process ended with status %d", code), err
+	case r.Disconnected:
+		return "it closed its connection to the meter", nil
+	}
+	return "", nil
+}

@@ -1,0 +1,171 @@
+// Package metering runs an estimator against flopscope in two containers, and measures it. It never scores.
+//
+// Whatever the estimator does is reported in a Measurement. An error means that the host failed.
+package metering
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"graderd/internal/contest"
+	"graderd/sandbox"
+)
+
+const (
+	startTimeout  = 2 * time.Minute
+	teardownLimit = 1.0 // seconds
+	// stallGrace is how many seconds longer than any passing MLP could an estimator may keep the meter waiting.
+	stallGrace = 5.0
+	unlimited  = 1 << 62 // FLOPs
+)
+
+// ErrHostMemory means that the kernel killed a container that was within its own limit.
+var ErrHostMemory = errors.New("the host ran out of memory")
+
+// Options say what a Worker runs, and where.
+type Options struct {
+	Rules       contest.Rulebook
+	Calibration contest.Calibration
+	Cores       []int
+	Submission  string // a folder that any user can read
+	File, Class string // Class may be empty
+}
+
+// A Worker is a meter and an estimator. It serves one shard, from one goroutine.
+type Worker struct {
+	Options
+	env                 *Environment
+	linkDir, weightsDir string
+
+	meter, estimator *sandbox.Container
+	pipe             *pipe
+	output, meterLog *capture
+
+	last  reading // at the end of the previous window
+	ended bool
+}
+
+// Start returns once both containers are ready. None of the participant's code has run yet.
+func (e *Environment) Start(ctx context.Context, options Options) (*Worker, error) {
+	w := &Worker{Options: options, env: e, output: newCapture(), meterLog: newCapture()}
+	if err := w.start(ctx); err != nil {
+		w.ended = true
+		w.Close(ctx)
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *Worker) start(ctx context.Context) (err error) {
+	if w.linkDir, err = ownFolder(w.env.runDir, meterUID(w.Cores)); err != nil {
+		return err
+	}
+	if w.weightsDir, err = ownFolder(w.env.workDir, 0); err != nil {
+		return err
+	}
+	if w.pipe, err = newPipe(w.Rules.Width * w.Rules.Depth); err != nil {
+		return err
+	}
+	var starts errgroup.Group
+	starts.Go(func() (err error) { w.meter, err = w.env.runtime.Start(ctx, w.meterSpec()); return err })
+	starts.Go(func() (err error) { w.estimator, err = w.env.runtime.Start(ctx, w.estimatorSpec()); return err })
+	if err := starts.Wait(); err != nil {
+		return err
+	}
+	select {
+	case _, ready := <-w.pipe.reports:
+		if ready {
+			w.last, err = w.read()
+			return err
+		}
+	case <-w.meter.Exited():
+	case <-w.estimator.Exited():
+	case <-time.After(startTimeout):
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if now, err := w.read(); err == nil && now.killedForHost(reading{}) {
+		return ErrHostMemory
+	}
+	return fmt.Errorf("the worker did not start; the meter said %q and the harness %q", w.meterLog.take(), w.output.take())
+}
+
+func ownFolder(parent string, uid uint32) (string, error) {
+	dir, err := os.MkdirTemp(parent, "worker-")
+	if err != nil {
+		return "", err
+	}
+	return dir, errors.Join(os.Chmod(dir, 0o755), os.Chown(dir, int(uid), 0))
+}
+
+// Setup imports the submission and calls its setup(). Its FLOPs are not limited.
+func (w *Worker) Setup(ctx context.Context) (contest.Measurement, error) {
+	return w.measure(ctx, w.Rules.SetupTimeout, command{Budget: unlimited, Task: map[string]any{
+		"call": "setup", "file": path.Join(submissionDir, w.File), "class": w.Class,
+		"context": map[string]any{
+			"width": w.Rules.Width, "depth": w.Rules.Depth, "flop_budget": w.Rules.FLOPBudget, "api_version": "1.0",
+			"scratch_dir": sandbox.ScratchDir, "submission_dir": path.Dir(path.Join(submissionDir, w.File)), "seed": 0,
+		},
+	}})
+}
+
+// Predict runs one MLP. The meter can see its weights during this call only.
+func (w *Worker) Predict(ctx context.Context, weights string, seed int64) (contest.Measurement, error) {
+	link := filepath.Join(w.weightsDir, "current")
+	if err := os.Link(weights, link); err != nil {
+		return contest.Measurement{}, err
+	}
+	defer os.Remove(link)
+	patience := w.Calibration.Allowance
+	patience.Base += w.Rules.LongestResidual() + stallGrace
+	return w.measure(ctx, w.Rules.WallLimit, command{
+		Budget: w.Rules.FLOPBudget, Weights: path.Join(weightsDir, "current"), Patience: patience,
+		Task: map[string]any{
+			"call": "predict", "width": w.Rules.Width, "depth": w.Rules.Depth, "budget": w.Rules.FLOPBudget, "seed": seed,
+		},
+	})
+}
+
+// Ended reports whether the last window cost the worker its life, so that it must be replaced.
+func (w *Worker) Ended() bool { return w.ended }
+
+// Close gives teardown() a moment, on which no score depends, and removes the containers.
+func (w *Worker) Close(ctx context.Context) {
+	if !w.ended {
+		_, _ = w.measure(ctx, teardownLimit, command{Budget: unlimited, Task: map[string]any{"call": "teardown"}})
+	}
+	containers := []*sandbox.Container{w.estimator, w.meter}
+	for _, container := range containers {
+		if container != nil {
+			container.Kill()
+		}
+	}
+	for _, container := range containers {
+		if container != nil {
+			// The cores and memory pass to the next worker only when these are free.
+			within(time.Minute, container.Exited())
+			container.Remove()
+		}
+	}
+	if w.pipe != nil {
+		w.pipe.close()
+	}
+	_ = errors.Join(os.RemoveAll(w.linkDir), os.RemoveAll(w.weightsDir)) // or else they go with the owner's folders
+}
+
+// within reports whether done is closed in time.
+func within(patience time.Duration, done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	case <-time.After(patience):
+		return false
+	}
+}
