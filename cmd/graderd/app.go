@@ -1,0 +1,132 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+	"golang.org/x/term"
+
+	"graderd/internal/config"
+	"graderd/internal/contest"
+	"graderd/internal/host"
+	"graderd/internal/report"
+	"graderd/metering"
+)
+
+// app is what every command has: the settings and the log.
+type app struct {
+	configPath string
+	overrides  []string
+
+	started bool // the command line was understood
+	config  config.Config
+	log     *zap.Logger
+}
+
+// command loads the settings and then runs an action.
+func (a *app) command(use, short, example string, args cobra.PositionalArgs, action func(ctx context.Context, args []string) error) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Example: "  " + strings.ReplaceAll(example, "\n", "\n  "), Args: args,
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			a.started = true
+			if a.config, err = config.Load(a.configPath, os.Environ(), a.overrides); err != nil {
+				return err
+			}
+			a.log = newLog(a.config.LogLevel)
+			return action(command.Context(), args)
+		},
+	}
+}
+
+func require(command *cobra.Command, flags ...string) {
+	for _, flag := range flags {
+		cobra.CheckErr(command.MarkFlagRequired(flag))
+	}
+}
+
+// newLog writes lines for people to a terminal, and JSON anywhere else.
+func newLog(levelName string) *zap.Logger {
+	level, _ := zapcore.ParseLevel(levelName) // the config has checked it
+	format := zap.NewProductionEncoderConfig()
+	format.EncodeTime, format.EncodeDuration = zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder
+	encoder := zapcore.NewJSONEncoder(format)
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		encoder = zapcore.NewConsoleEncoder(format)
+	}
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(os.Stderr), level))
+}
+
+// withHost runs an action with the sandbox ready, and builds the runtime image first if there is none.
+func (a *app) withHost(ctx context.Context, action func(*host.Host) error) error {
+	if err := a.ensureImage(ctx); err != nil {
+		return err
+	}
+	h, err := host.Open(ctx, a.config, a.log)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err := h.Close(); err != nil {
+			a.log.Warn("could not clean up; the next start will", zap.Error(err))
+		}
+	}()
+	return action(h)
+}
+
+func (a *app) ensureImage(ctx context.Context) error {
+	if err := host.RequireRoot(); err != nil {
+		return err
+	}
+	image := host.ImageOf(a.config)
+	if _, err := image.Digest(); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	fmt.Fprintln(os.Stderr, "Building the runtime image. This takes about a minute, once.")
+	if err := image.Build(ctx, metering.Recipe()); err != nil {
+		return fmt.Errorf("build the runtime image, which needs mmdebstrap, python3-pip and a network: %w", err)
+	}
+	return nil
+}
+
+// printJSON escapes even the control characters that JSON allows, since the output may go to a terminal.
+func printJSON(v any) error {
+	data, err := json.MarshalIndent(v, "", "  ")
+	if err != nil {
+		return err
+	}
+	var out strings.Builder
+	for _, r := range string(data) + "\n" {
+		if unicode.IsGraphic(r) || r == '\n' {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	_, err = os.Stdout.WriteString(out.String())
+	return err
+}
+
+// printReport also sets the exit status of a failed submission.
+func printReport(r report.Report, asJSON bool) (err error) {
+	if asJSON {
+		err = printJSON(r)
+	} else {
+		err = r.WriteText(os.Stdout)
+	}
+	if err == nil && r.Status == contest.Failed {
+		return errSubmissionFailed
+	}
+	return err
+}

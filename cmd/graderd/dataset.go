@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"graderd/internal/contest"
+	"graderd/internal/dataset"
+	"graderd/internal/host"
+	"graderd/internal/rulebook"
+	"graderd/metering"
+)
+
+// suiteFlags name a rulebook and a dataset of its shape.
+type suiteFlags struct{ rules, dataset string }
+
+func (f *suiteFlags) register(command *cobra.Command) {
+	command.Flags().StringVar(&f.rules, "rules", "", fmt.Sprintf("a rulebook's `NAME` %v or file", rulebook.BuiltIn()))
+	command.Flags().StringVar(&f.dataset, "dataset", "", "a baked dataset's `FOLDER`, or hf://OWNER/REPO@TAG")
+	require(command, "rules", "dataset")
+}
+
+func (a *app) openSuite(ctx context.Context, f suiteFlags) (contest.Rulebook, *dataset.Dataset, error) {
+	rules, err := rulebook.Load(f.rules, metering.Versions())
+	if err != nil {
+		return rules, nil, err
+	}
+	data, err := a.openDataset(ctx, f.dataset)
+	if err != nil {
+		return rules, nil, err
+	}
+	return rules, data, rulebook.CheckShape(rules, data.Width, data.Depth)
+}
+
+func (a *app) openDataset(ctx context.Context, source string) (*dataset.Dataset, error) {
+	return dataset.Open(ctx, source, dataset.Options{CacheDir: a.config.CacheDir, Progress: os.Stderr})
+}
+
+func (a *app) datasetCommand() *cobra.Command {
+	return group("dataset", "Bake and inspect datasets", a.bakeCommand())
+}
+
+func (a *app) bakeCommand() *cobra.Command {
+	var (
+		recipe        dataset.Recipe
+		seeds, output string
+	)
+	command := a.command("bake", "Make a dataset of random MLPs, with truth from Monte Carlo sampling",
+		"graderd dataset bake --n-mlps 4 --n-samples 10000 --width 1024 --depth 16 --output ./my-dataset", cobra.NoArgs,
+		func(ctx context.Context, _ []string) (err error) {
+			if seeds != "" {
+				if recipe.Seeds, err = dataset.ReadSeeds(seeds); err != nil {
+					return err
+				}
+			}
+			return a.withHost(ctx, func(h *host.Host) error {
+				python := func(ctx context.Context, script string, args []string, out io.Writer) error {
+					slot, err := h.TakeSlot(ctx, len(h.Cores))
+					if err != nil {
+						return err
+					}
+					defer slot.Release()
+					return h.RunNumpy(ctx, slot.Cores, script, args, out)
+				}
+				return dataset.Bake(ctx, python, recipe, output, os.Stderr)
+			})
+		})
+	flags := command.Flags()
+	flags.IntVar(&recipe.MLPs, "n-mlps", 0, "make `N` MLPs")
+	flags.IntVar(&recipe.Samples, "n-samples", 0, "draw `N` inputs for each MLP's truth")
+	flags.IntVar(&recipe.Width, "width", 0, "`N` neurons in a layer")
+	flags.IntVar(&recipe.Depth, "depth", 0, "`N` layers")
+	flags.StringVar(&recipe.Split, "split", "public", "the split's `NAME`")
+	flags.StringVar(&seeds, "mlp-seeds", "", "a `FILE` with a JSON array of one seed for each MLP (default: random seeds)")
+	flags.StringVar(&output, "output", "", "the `FOLDER` to make")
+	require(command, "n-mlps", "n-samples", "width", "depth", "output")
+	return command
+}

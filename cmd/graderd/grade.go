@@ -1,0 +1,98 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"graderd/internal/contest"
+	"graderd/internal/grader"
+	"graderd/internal/host"
+	"graderd/internal/report"
+	"graderd/internal/submission"
+)
+
+func (a *app) gradeCommand() *cobra.Command {
+	var (
+		source       suiteFlags
+		split        string
+		count, cores int
+		asJSON       bool
+	)
+	command := a.command("grade SUBMISSION", "Grade an archive, a folder or one .py file on this machine",
+		"graderd grade examples/zeros --rules v2-phase2 --dataset ./my-dataset --n-mlps 10", cobra.ExactArgs(1),
+		func(ctx context.Context, args []string) error {
+			rules, data, err := a.openSuite(ctx, source)
+			if err != nil {
+				return err
+			}
+			selected, err := data.Select(split)
+			if err != nil {
+				return err
+			}
+			if count < 0 || cores < 1 {
+				return contest.Refuse("--n-mlps and --cores must be at least 1")
+			}
+			if count > 0 {
+				selected.Count = min(count, selected.Count) // as the reference does
+			}
+			archive, err := pack(args[0])
+			if _, missing := errors.AsType[*fs.PathError](err); missing {
+				return err
+			}
+			run := contest.Run{}
+			if run.Failure, err = grader.Invalid(err); err == nil && run.Failure == nil {
+				err = a.withHost(ctx, func(h *host.Host) (err error) {
+					job := grader.Job{Rules: rules, Cores: cores}
+					if run.Failure, err = job.Extract(archive, h.WorkDir); err != nil || run.Failure != nil {
+						return err
+					}
+					if job.MLPs, err = data.Import(ctx, selected); err != nil {
+						return err
+					}
+					bar := newBar("Grading", len(job.MLPs))
+					defer bar.Close()
+					job.Progress = func(done int) { _ = bar.Set(done) }
+					run, err = grader.Grade(ctx, h, job)
+					return err
+				})
+			}
+			if err != nil {
+				return err
+			}
+			return printReport(report.Local(rules, run), asJSON)
+		})
+	source.register(command)
+	command.Flags().StringVar(&split, "split", "", "the `MLPS` to grade on: a split, or a range such as full:0-49 (default: the dataset's default split)")
+	command.Flags().IntVar(&count, "n-mlps", 0, "grade only the first `N` of them")
+	command.Flags().IntVar(&cores, "cores", 1, "give each worker `N` cores")
+	jsonFlag(command, &asJSON)
+	return command
+}
+
+// pack makes the archive of a submission. A path that cannot be read is a refusal around an fs.PathError.
+func pack(path string) (*bytes.Buffer, error) {
+	var archive bytes.Buffer
+	err := submission.Pack(path, &archive)
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		err = contest.Refuse("read the submission: %w", err)
+	}
+	return &archive, err
+}
+
+func jsonFlag(command *cobra.Command, asJSON *bool) {
+	command.Flags().BoolVar(asJSON, "json", false, "print JSON, for scripts")
+}
+
+func newBar(title string, total int) *progressbar.ProgressBar {
+	return progressbar.NewOptions(total, progressbar.OptionSetDescription(title), progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))))
+}

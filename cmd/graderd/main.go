@@ -1,0 +1,70 @@
+// Command graderd grades submissions to WhestBench.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"graderd/internal/contest"
+	"graderd/internal/report"
+)
+
+// Exit statuses.
+const (
+	exitFailed      = 1 // the submission's fault
+	exitRefused     = 2 // bad usage or input
+	exitFault       = 3 // ours
+	exitInterrupted = 130
+)
+
+// errSubmissionFailed ends a command whose report has already said why.
+var errSubmissionFailed = errors.New("the submission failed")
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	syscall.Umask(0o022) // containers' users must read what we write for them
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	app := &app{}
+	err := newRoot(app).ExecuteContext(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errSubmissionFailed):
+		return exitFailed
+	case ctx.Err() != nil:
+		return exitInterrupted
+	}
+	fmt.Fprintln(os.Stderr, "graderd:", report.Plain(err.Error()))
+	if !app.started || contest.IsRefusal(err) {
+		return exitRefused
+	}
+	return exitFault
+}
+
+func newRoot(app *app) *cobra.Command {
+	root := group("graderd", "Grade submissions to WhestBench",
+		app.gradeCommand(), app.datasetCommand(), app.imageCommand(),
+	)
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.PersistentFlags().StringVar(&app.configPath, "config", os.Getenv("GRADERD_CONFIG"), "the configuration `FILE` (default /etc/graderd/graderd.toml, if there is one)")
+	root.PersistentFlags().StringArrayVar(&app.overrides, "set", nil, "override one setting, as `KEY=VALUE`")
+	return root
+}
+
+// group is a command that only holds others. Its example is its first member's.
+func group(name, short string, members ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{
+		Use: name, Short: short, Example: members[0].Example, Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	command.AddCommand(members...)
+	return command
+}

@@ -1,0 +1,9 @@
+// Package configs holds the files that are built into graderd.
+package configs
+
+import "embed"
+
+// Rulebooks holds the built-in rulebooks, as rulebooks/NAME.toml.
+//
+//go:embed rulebooks/*.toml
+var Rulebooks embed.FS

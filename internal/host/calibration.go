@@ -1,0 +1,40 @@
+package host
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"graderd/internal/contest"
+	"graderd/metering"
+)
+
+// Calibration returns what a version of flopscope's client costs here, measuring it on the slot
+// if that has not been done since the machine started.
+func (h *Host) Calibration(ctx context.Context, flopscope string, slot *Slot) (contest.Calibration, error) {
+	h.calibrating.Lock()
+	defer h.calibrating.Unlock()
+	if c, ok := h.calibrations[flopscope]; ok {
+		return c, nil
+	}
+	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	if err != nil {
+		return contest.Calibration{}, err
+	}
+	key := sha256.Sum256(fmt.Append(boot, h.Image, metering.CodeID(), flopscope))
+	path := filepath.Join(h.config.RunDir, fmt.Sprintf("calibration-%.8x.json", key))
+
+	var c contest.Calibration
+	if saved, _ := os.ReadFile(path); json.Unmarshal(saved, &c) != nil {
+		if c, err = h.Calibrate(ctx, flopscope, slot.Cores[:1]); err != nil {
+			return c, fmt.Errorf("calibrate the allowance: %w", err)
+		}
+		saved, _ = json.Marshal(c)           // finite numbers always encode
+		_ = os.WriteFile(path, saved, 0o600) // at worst the next process measures again
+	}
+	h.calibrations[flopscope] = c
+	return c, nil
+}

@@ -1,0 +1,91 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/prometheus/procfs"
+
+	"graderd/internal/contest"
+)
+
+// A lock held by another process gives no signal when it is freed.
+const lockPoll = 10 * time.Millisecond
+
+func usableCores(configured []int) ([]int, error) {
+	self, err := procfs.Self()
+	if err != nil {
+		return nil, err
+	}
+	status, err := self.NewStatus()
+	if err != nil {
+		return nil, err
+	}
+	var allowed []int
+	for _, core := range status.CpusAllowedList {
+		allowed = append(allowed, int(core))
+	}
+	for _, core := range configured {
+		if !slices.Contains(allowed, core) {
+			return nil, contest.Refuse("grading.cores names core %d, but this process may use only %v", core, allowed)
+		}
+	}
+	if len(configured) > 0 {
+		return slices.Compact(slices.Sorted(slices.Values(configured))), nil
+	}
+	return allowed, nil
+}
+
+// A Slot is cores that no other worker on the machine uses, of this process or another.
+type Slot struct {
+	Cores []int
+	locks []*flock.Flock
+}
+
+// Release frees the cores.
+func (s *Slot) Release() {
+	for _, lock := range s.locks {
+		_ = lock.Close() // closing always unlocks
+	}
+	s.locks = nil
+}
+
+// TakeSlot waits for n free cores.
+func (h *Host) TakeSlot(ctx context.Context, n int) (*Slot, error) {
+	if n < 1 || n > len(h.Cores) {
+		return nil, contest.Refuse("%d cores are needed, but this host has %d for grading", n, len(h.Cores))
+	}
+	// One taker collects at a time, so that two cannot each hold half, and a wide slot is not starved.
+	turn := flock.New(filepath.Join(h.config.RunDir, "cores.lock"))
+	if _, err := turn.TryLockContext(ctx, lockPoll); err != nil {
+		return nil, err
+	}
+	defer turn.Close()
+	slot := &Slot{}
+	for {
+		for _, core := range h.Cores {
+			lock := flock.New(filepath.Join(h.config.RunDir, fmt.Sprintf("core-%d.lock", core)))
+			free, err := lock.TryLock()
+			if err != nil {
+				slot.Release()
+				return nil, err
+			}
+			if free {
+				slot.Cores, slot.locks = append(slot.Cores, core), append(slot.locks, lock)
+			}
+			if len(slot.Cores) == n {
+				return slot, nil
+			}
+		}
+		select {
+		case <-ctx.Done():
+			slot.Release()
+			return nil, ctx.Err()
+		case <-time.After(lockPoll):
+		}
+	}
+}

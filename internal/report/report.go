@@ -1,0 +1,154 @@
+// Package report makes what people and programs are shown of a grading.
+// It is the only place that hides sealed results.
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"graderd/internal/contest"
+)
+
+// An Audience is who a view is for.
+type Audience int
+
+// The pipeline sees what a Participant sees.
+const (
+	Participant Audience = iota
+	Admin
+)
+
+// A Report is the whole view of one grading.
+type Report struct {
+	Status  contest.State    `json:"status"`
+	Failure *contest.Failure `json:"failure"`
+	Rules   contest.Rulebook `json:"rules"`
+	Results *Results         `json:"results"`
+
+	// The rest is absent from a local grading's.
+	Submission *Summary  `json:"submission,omitempty"`
+	Ahead      *int      `json:"gradings_ahead,omitempty"` // in the queue
+	Earlier    []Summary `json:"other_gradings,omitempty"`
+	Reproduce  []string  `json:"reproduce,omitempty"` // commands
+}
+
+// A Summary is a grading without its MLPs.
+type Summary struct {
+	ID          string        `json:"id"`
+	Participant string        `json:"participant"`
+	Round       string        `json:"round"`
+	Grading     int64         `json:"grading"`
+	Current     bool          `json:"current"`
+	Status      contest.State `json:"status"`
+	Message     string        `json:"message"`
+	SubmittedAt time.Time     `json:"submitted_at"`
+	EndedAt     *time.Time    `json:"ended_at"`
+
+	// These count the MLPs that the audience may see.
+	Done     int                    `json:"mlps_done"`
+	Total    int                    `json:"mlps_total"`
+	Score    *float64               `json:"score"`
+	FinalMSE *float64               `json:"final_layer_mse"`
+	Reasons  map[contest.Reason]int `json:"reasons,omitempty"`
+	// SealedReasons is all that a participant learns of sealed MLPs.
+	SealedReasons map[contest.Reason]int `json:"sealed_reasons,omitempty"`
+	Failure       contest.Reason         `json:"failure_reason,omitempty"`
+}
+
+// Local reports on a run outside any round.
+func Local(rules contest.Rulebook, run contest.Run) Report {
+	if run.Failure != nil {
+		return Report{Status: contest.Failed, Failure: run.Failure, Rules: rules}
+	}
+	return Report{Status: contest.Graded, Rules: rules, Results: newResults(rules, run.Results, Admin)}
+}
+
+// New reports on a grading, given all of its results.
+func New(g contest.Grading, results []contest.Result, audience Audience) Report {
+	r := Report{Status: g.State, Failure: failure(g, audience), Rules: g.Round.Rules, Submission: new(Summarize(g, audience))}
+	if hidden(g, audience) {
+		results = slices.DeleteFunc(slices.Clone(results), func(r contest.Result) bool { return r.Sealed })
+	}
+	if g.State == contest.Graded && len(results) > 0 {
+		r.Results = newResults(g.Round.Rules, results, audience)
+	}
+	r.Reproduce = reproduce(g.Round)
+	return r
+}
+
+func hidden(g contest.Grading, audience Audience) bool {
+	return audience != Admin && !g.Round.Unsealed
+}
+
+// failure withholds the text of a failure beside sealed MLPs: the time at which a worker was
+// replaced, which its setup() can print, depends on them.
+func failure(g contest.Grading, audience Audience) *contest.Failure {
+	if g.FailedSealed && hidden(g, audience) {
+		return &contest.Failure{Reason: g.Failure.Reason, Message: "Import or setup() failed in a worker for sealed MLPs, so the details are withheld. " +
+			"Every worker runs them anew: make sure that they do not depend on chance, and stay well within the time limit."}
+	}
+	return g.Failure
+}
+
+// Summarize is the short view of a grading, for lists and events.
+func Summarize(g contest.Grading, audience Audience) Summary {
+	s := Summary{
+		ID: g.Submission.ID, Participant: g.Submission.Participant, Round: g.Round.Name, Grading: g.ID, Current: g.Current,
+		Status: g.State, SubmittedAt: g.Submission.SubmittedAt, EndedAt: g.EndedAt, Total: g.Round.Public.Count,
+	}
+	seen := g.Public
+	seen.Reasons = map[contest.Reason]int{}
+	maps.Copy(seen.Reasons, g.Public.Reasons)
+	if !hidden(g, audience) {
+		s.Total += g.Round.Sealed.Count
+		seen.Done, seen.Score, seen.FinalMSE = seen.Done+g.Sealed.Done, seen.Score+g.Sealed.Score, seen.FinalMSE+g.Sealed.FinalMSE
+		for reason, n := range g.Sealed.Reasons {
+			seen.Reasons[reason] += n
+		}
+	}
+	s.Done = seen.Done
+
+	switch g.State {
+	case contest.Graded:
+		s.Reasons = seen.Reasons
+		if s.Total > 0 {
+			s.Score, s.FinalMSE = new(seen.Score/float64(s.Total)), new(seen.FinalMSE/float64(s.Total))
+		}
+		s.Message = "Graded: " + countFailures(seen.Reasons, "MLPs")
+		if hidden(g, audience) && g.Round.Sealed.Count > 0 {
+			s.SealedReasons = g.Sealed.Reasons
+			s.Message = "Graded: " + countFailures(seen.Reasons, "public MLPs") + "; " + countFailures(g.Sealed.Reasons, "sealed MLPs")
+		}
+		s.Message += "."
+	case contest.Failed:
+		s.Failure, s.Message = g.Failure.Reason, failure(g, audience).Message
+	case contest.Queued:
+		s.Message = "Waiting for a free slot."
+	case contest.Running:
+		s.Message = fmt.Sprintf("Running: %d of %d MLPs are done.", s.Done, s.Total)
+		if s.Done == s.Total && hidden(g, audience) && g.Round.Sealed.Count > 0 {
+			s.Message = "Running: the public MLPs are done, and the sealed ones show no progress."
+		}
+	case contest.Parked:
+		s.Message = "A fault of the grader holds this grading up. It does not count against you, and an admin can resume it."
+	case contest.Cancelled:
+		s.Message = "An admin cancelled this grading."
+	}
+	return s
+}
+
+func countFailures(reasons map[contest.Reason]int, what string) string {
+	total, listed := 0, ""
+	for _, reason := range slices.Sorted(maps.Keys(reasons)) {
+		total += reasons[reason]
+		if reason != contest.OK {
+			listed += fmt.Sprintf(", %d %s", reasons[reason], reason)
+		}
+	}
+	if listed != "" {
+		listed = " (" + listed[2:] + ")"
+	}
+	return fmt.Sprintf("%d of %d %s passed%s", reasons[contest.OK], total, what, listed)
+}

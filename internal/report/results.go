@@ -1,0 +1,241 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"graderd/internal/contest"
+)
+
+// estimatorNamespace is where the reference books operations that name no namespace.
+const estimatorNamespace = "estimator.estimator-client"
+
+// nearShare of a limit or more earns a passing MLP a warning.
+const nearShare = 0.9
+
+// Results has every field of the reference's `results`, with the same meaning.
+type Results struct {
+	Score            float64        `json:"adjusted_final_layer_score"`
+	FinalMSE         float64        `json:"final_layer_mse"`
+	AllLayersMSE     float64        `json:"all_layers_mse"`
+	LayerMSE         []float64      `json:"per_layer_mse"`
+	Best             float64        `json:"best_mlp_adjusted_final_layer_score"`
+	Worst            float64        `json:"worst_mlp_adjusted_final_layer_score"`
+	Multiplier       float64        `json:"mean_score_multiplier"`
+	Utilization      float64        `json:"mean_compute_utilization"`
+	Failed           int            `json:"n_failed_mlps"`
+	Compute          float64        `json:"mean_effective_compute"`
+	FailureBreakdown map[string]int `json:"failure_breakdown"`
+	MLPs             []MLP          `json:"per_mlp"`
+	Breakdowns       struct {
+		Sampling  *contest.Breakdown `json:"sampling"`
+		Estimator *contest.Breakdown `json:"estimator"`
+	} `json:"breakdowns"`
+}
+
+// An MLP is one entry of per_mlp. The reference's fields come first.
+type MLP struct {
+	Index                   int       `json:"mlp_index"`
+	Name                    string    `json:"mlp_name"`
+	FinalMSE                float64   `json:"final_layer_mse"`
+	AllLayersMSE            float64   `json:"all_layers_mse"`
+	LayerMSE                []float64 `json:"per_layer_mse"`
+	Score                   float64   `json:"adjusted_final_layer_score"`
+	FLOPs                   int64     `json:"flops_used"`
+	Compute                 float64   `json:"effective_compute"`
+	BudgetExhausted         bool      `json:"budget_exhausted"`
+	TimeExhausted           bool      `json:"time_exhausted"`
+	ResidualExhausted       bool      `json:"residual_wall_time_exhausted"`
+	CombinedBudgetExhausted bool      `json:"combined_budget_exhausted"`
+	Wall                    float64   `json:"wall_time_s"`
+	Backend                 float64   `json:"flopscope_backend_time_s"`
+	Overhead                float64   `json:"flopscope_overhead_time_s"`
+	Residual                float64   `json:"residual_wall_time_s"`
+	Breakdowns              struct {
+		Estimator *contest.Breakdown `json:"estimator"`
+	} `json:"breakdowns"`
+	Error     any     `json:"error,omitempty"` // text, or an object with details
+	ErrorCode string  `json:"error_code,omitempty"`
+	Traceback *string `json:"traceback"`
+
+	Reason   contest.Reason `json:"reason"`
+	Message  string         `json:"message"`
+	Warnings []string       `json:"warnings,omitempty"`
+	Output   string         `json:"output"`
+	Measured Measured       `json:"measured"`
+	Sealed   bool           `json:"sealed,omitempty"`
+	Audit    *Audit         `json:"audit,omitempty"`
+}
+
+// Measured is what an MLP really used, even where the reference's fields show zeros.
+type Measured struct {
+	FLOPs           int64                        `json:"flops"`
+	Operations      map[string]contest.Operation `json:"operations"`
+	Wall            float64                      `json:"wall_time_s"`
+	Residual        float64                      `json:"residual_wall_time_s"`
+	PeakMemory      int64                        `json:"peak_memory_bytes"`
+	PeakArrayMemory int64                        `json:"peak_array_memory_bytes"`
+}
+
+// Audit is how the residual time was checked. Participants don't see it, as it would tell a forger how far to go.
+type Audit struct {
+	Requests       int64   `json:"requests"`
+	ClientResidual float64 `json:"client_residual_s"`
+	CPU            float64 `json:"cpu_time_s"`
+	Allowance      float64 `json:"allowance_s"`
+	Stolen         float64 `json:"stolen_s"`
+	Flag           string  `json:"flag,omitempty"`
+}
+
+func newResults(rules contest.Rulebook, results []contest.Result, audience Audience) *Results {
+	out := &Results{LayerMSE: make([]float64, rules.Depth), FailureBreakdown: map[string]int{"error": 0}}
+	for _, reason := range []contest.Reason{contest.BudgetExhausted, contest.TimeExhausted, contest.ResidualExhausted, contest.CombinedBudgetExhausted} {
+		out.FailureBreakdown[string(reason)] = 0
+	}
+	n := float64(len(results))
+	var scores []float64
+	for _, result := range results {
+		mlp := newMLP(rules, result, audience)
+		out.MLPs, scores = append(out.MLPs, mlp), append(scores, mlp.Score)
+		out.FinalMSE += mlp.FinalMSE
+		out.AllLayersMSE += mlp.AllLayersMSE
+		out.Multiplier += result.Multiplier
+		out.Compute += mlp.Compute
+		floats.Add(out.LayerMSE, mlp.LayerMSE)
+		out.Breakdowns.Estimator = sum(out.Breakdowns.Estimator, mlp.Breakdowns.Estimator)
+		out.Breakdowns.Sampling = sum(out.Breakdowns.Sampling, result.Sampling)
+		if mlp.ErrorCode != "" {
+			out.FailureBreakdown["error"]++
+		} else if mlp.Reason != contest.OK {
+			out.FailureBreakdown[string(mlp.Reason)]++
+		}
+		if mlp.Reason != contest.OK {
+			out.Failed++
+		}
+	}
+	out.Score, out.Best, out.Worst = floats.Sum(scores)/n, slices.Min(scores), slices.Max(scores)
+	out.FinalMSE, out.AllLayersMSE, out.Multiplier, out.Compute = out.FinalMSE/n, out.AllLayersMSE/n, out.Multiplier/n, out.Compute/n
+	out.Utilization = out.Compute / float64(rules.FLOPBudget)
+	floats.Scale(1/n, out.LayerMSE)
+	if out.Breakdowns.Sampling != nil {
+		out.Breakdowns.Sampling.TimeSource = "bake"
+	}
+	return out
+}
+
+func newMLP(rules contest.Rulebook, r contest.Result, audience Audience) MLP {
+	m := r.Measurement
+	mlp := MLP{
+		Index: r.Position, Name: r.Name, Score: r.Score, Sealed: r.Sealed,
+		FinalMSE: r.FinalMSE, LayerMSE: r.LayerMSE, AllLayersMSE: stat.Mean(r.LayerMSE, nil),
+		BudgetExhausted: r.Reason == contest.BudgetExhausted, TimeExhausted: r.Reason == contest.TimeExhausted,
+		ResidualExhausted: r.Reason == contest.ResidualExhausted, CombinedBudgetExhausted: r.Reason == contest.CombinedBudgetExhausted,
+		Reason: r.Reason, Message: r.Message, Output: m.Output,
+		Measured: Measured{m.FLOPs, m.Operations, m.Wall, r.Residual, m.PeakMemory, m.PeakArrayMemory},
+	}
+	if audience == Admin {
+		mlp.Audit = &Audit{m.Requests, m.ClientResidual, m.CPU, m.Allowance, m.Stolen, r.Flag}
+	}
+	if m.Exception != nil {
+		mlp.Traceback = &m.Exception.Traceback
+	}
+	switch r.Reason {
+	case contest.Crashed, contest.MemoryExhausted, contest.Raised, contest.BadShape, contest.NonFinite:
+		mlp.ErrorCode, mlp.Error = referenceError(rules, r)
+		return mlp // the reference shows no cost for an error
+	case contest.OK:
+		mlp.Warnings = warnings(rules, mlp.Measured)
+	default:
+	}
+
+	mlp.FLOPs, mlp.Compute = m.FLOPs, r.Compute
+	if mlp.BudgetExhausted && m.FLOPs == 0 { // the reference then bills the whole budget
+		mlp.FLOPs, mlp.Compute = rules.FLOPBudget, r.Compute+float64(rules.FLOPBudget)
+	}
+	mlp.Wall, mlp.Backend, mlp.Residual = m.Wall, m.Backend, r.Residual
+	mlp.Overhead = max(0, m.Wall-m.Backend-r.Residual)
+	mlp.Breakdowns.Estimator = &contest.Breakdown{
+		FLOPBudget: rules.FLOPBudget, FLOPs: m.FLOPs, FLOPsRemaining: rules.FLOPBudget - m.FLOPs,
+		Wall: mlp.Wall, Backend: mlp.Backend, Overhead: mlp.Overhead, Residual: mlp.Residual,
+		ByNamespace: map[string]contest.Namespace{},
+	}
+	book(mlp.Breakdowns.Estimator, estimatorNamespace, m.Operations)
+	return mlp
+}
+
+func referenceError(rules contest.Rulebook, r contest.Result) (code string, described any) {
+	expected := []int64{int64(rules.Depth), int64(rules.Width)}
+	got := expected
+	switch returned := r.Measurement.Returned; {
+	case r.Measurement.Crash != "":
+		return "WORKER_EOF", r.Message
+	case r.Reason == contest.BadShape && returned != nil:
+		got = append([]int64{}, returned.Shape...)
+	case r.Reason != contest.NonFinite:
+		return "PREDICT_ERROR", r.Message
+	}
+	return "PREDICT_ERROR", map[string]any{"message": r.Message, "details": map[string]any{
+		"expected_shape": expected, "got_shape": got, "hint": r.Message, "cause_hints": []string{r.Message},
+	}}
+}
+
+func warnings(rules contest.Rulebook, m Measured) (near []string) {
+	for _, use := range Uses(rules, m) {
+		if use.Share >= nearShare {
+			near = append(near, fmt.Sprintf("used %.0f%% of the limit on %s", 100*use.Share, use.Name))
+		}
+	}
+	return near
+}
+
+// A Use is how much of one limit an MLP took.
+type Use struct {
+	Name  string
+	Share float64
+}
+
+// Uses lists an MLP's share of each limit that the rulebook has.
+func Uses(rules contest.Rulebook, m Measured) []Use {
+	uses := []Use{
+		{"compute", (float64(m.FLOPs) + rules.Lambda*m.Residual) / float64(rules.FLOPBudget)},
+		{"wall time", m.Wall / rules.WallLimit},
+	}
+	if rules.ResidualLimit.Finite() {
+		uses = append(uses, Use{"residual time", m.Residual / float64(rules.ResidualLimit)})
+	}
+	return append(uses,
+		Use{"Python memory", float64(m.PeakMemory) / float64(rules.MemoryLimitMB<<20)},
+		Use{"array memory", float64(m.PeakArrayMemory) / float64(rules.ArrayMemoryLimitMB<<20)})
+}
+
+// sum adds b to total, which it makes if there is none yet.
+func sum(total, b *contest.Breakdown) *contest.Breakdown {
+	if b == nil {
+		return total
+	}
+	if total == nil {
+		total = &contest.Breakdown{ByNamespace: map[string]contest.Namespace{}}
+	}
+	total.FLOPBudget += b.FLOPBudget
+	total.FLOPs += b.FLOPs
+	total.FLOPsRemaining += b.FLOPsRemaining
+	total.Wall += b.Wall
+	total.Backend += b.Backend
+	total.Overhead += b.Overhead
+	total.Residual += b.Residual
+	for name, namespace := range b.ByNamespace {
+		book(total, name, namespace.Operations)
+	}
+	return total
+}
+
+func book(b *contest.Breakdown, name string, operations map[string]contest.Operation) {
+	for operation, cost := range operations {
+		namespace := b.ByNamespace[name]
+		namespace.Add(operation, cost)
+		b.ByNamespace[name] = namespace
+	}
+}

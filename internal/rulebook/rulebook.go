@@ -1,0 +1,140 @@
+// Package rulebook reads rulebooks and compares them.
+package rulebook
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"slices"
+	"strings"
+
+	"graderd/configs"
+	"graderd/internal/contest"
+	"graderd/internal/input"
+)
+
+const maxFileSize = 1 << 20
+
+// BuiltIn lists the names of the rulebooks that need no file.
+func BuiltIn() []string {
+	entries, _ := configs.Rulebooks.ReadDir("rulebooks") // embedded
+	var names []string
+	for _, entry := range entries {
+		names = append(names, strings.TrimSuffix(entry.Name(), ".toml"))
+	}
+	return names
+}
+
+// Named returns the built-in rulebook of that name, if there is one.
+func Named(name string) (contest.Rulebook, bool) {
+	data, err := configs.Rulebooks.ReadFile("rulebooks/" + name + ".toml")
+	if err != nil {
+		return contest.Rulebook{}, false
+	}
+	rules, err := parse(data)
+	return rules, err == nil
+}
+
+// Load reads a built-in rulebook by name, or else a file. It must name one of the flopscope versions.
+func Load(nameOrPath string, versions []string) (contest.Rulebook, error) {
+	if rules, ok := Named(nameOrPath); ok {
+		return rules, nil
+	}
+	data, err := input.ReadFile(nameOrPath, maxFileSize)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("no such file, and the built-in rulebooks are %s", strings.Join(BuiltIn(), ", "))
+	}
+	var rules contest.Rulebook
+	if err == nil {
+		rules, err = parse(data)
+	}
+	if err == nil && !slices.Contains(versions, rules.Flopscope) {
+		err = fmt.Errorf("flopscope is %q, but the runtime image has %s", rules.Flopscope, strings.Join(versions, ", "))
+	}
+	if err != nil {
+		return rules, contest.Refuse("rulebook %s: %w", nameOrPath, err)
+	}
+	return rules, nil
+}
+
+func parse(data []byte) (r contest.Rulebook, err error) {
+	settings := input.SettingsOf(&r)
+	set, err := settings.ReadTOML(data)
+	if err != nil {
+		return r, err
+	}
+	if missing := slices.DeleteFunc(settings.Keys(), func(key string) bool { return slices.Contains(set, key) }); len(missing) > 0 {
+		return r, fmt.Errorf("every key is required; add %s", strings.Join(missing, ", "))
+	}
+	if r.Name == "" || r.Name != contest.CleanText(r.Name) {
+		return r, errors.New("name must be plain text, and not empty")
+	}
+	const day = 86400
+	for _, bound := range []struct {
+		key              string
+		value, low, high float64
+	}{
+		{"width", float64(r.Width), 1, 16384},
+		{"depth", float64(r.Depth), 1, 1024},
+		{"flop_budget", float64(r.FLOPBudget), 1, 1 << 53},
+		{"lambda_flops_per_second", r.Lambda, 0, 1e18},
+		{"wall_time_limit_s", r.WallLimit, 0.001, day},
+		{"residual_wall_time_limit_s", float64(r.ResidualLimit), 0.001, math.Inf(1)},
+		{"setup_timeout_s", r.SetupTimeout, 0.001, day},
+		// Below these, Python itself does not start.
+		{"memory_limit_mb", float64(r.MemoryLimitMB), 64, 1 << 24},
+		{"array_memory_limit_mb", float64(r.ArrayMemoryLimitMB), 128, 1 << 24},
+		{"shard_size", float64(r.ShardSize), 1, 1000},
+	} {
+		if !(bound.value >= bound.low && bound.value <= bound.high) { // NaN too
+			return r, fmt.Errorf("%s is %v; it must be from %v to %v", bound.key, bound.value, bound.low, bound.high)
+		}
+	}
+	return r, nil
+}
+
+// CheckShape refuses a dataset that is not of the rulebook's shape.
+func CheckShape(rules contest.Rulebook, width, depth int) error {
+	if width != rules.Width || depth != rules.Depth {
+		return contest.Refuse("the dataset is %dx%d but %s needs %dx%d; use that round's dataset",
+			width, depth, rules.Name, rules.Width, rules.Depth)
+	}
+	return nil
+}
+
+// A Setting is one line of a rulebook.
+type Setting struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// Settings lists a rulebook's keys, with their values as TOML has them.
+func Settings(rules contest.Rulebook) []Setting {
+	fields := input.SettingsOf(&rules)
+	var settings []Setting
+	for _, key := range fields.Keys() {
+		value := strings.Replace(fmt.Sprintf("%#v", fields[key]), "+Inf", "inf", 1)
+		settings = append(settings, Setting{key, value})
+	}
+	return settings
+}
+
+// A Difference is a key that two rulebooks set differently.
+type Difference struct {
+	Key string `json:"key"`
+	Old string `json:"old"`
+	New string `json:"new"`
+}
+
+// Compare lists the differences between two rulebooks.
+func Compare(before, after contest.Rulebook) []Difference {
+	differences := []Difference{}
+	changed := Settings(after)
+	for i, old := range Settings(before) {
+		if old != changed[i] {
+			differences = append(differences, Difference{old.Key, old.Value, changed[i].Value})
+		}
+	}
+	return differences
+}

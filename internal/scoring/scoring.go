@@ -1,0 +1,127 @@
+// Package scoring turns measurements into verdicts and scores. It is pure.
+package scoring
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"graderd/internal/contest"
+)
+
+const (
+	multiplierFloor = 0.1
+	// suspiciousCPU is the unexplained CPU time, in seconds, above which an MLP is flagged.
+	suspiciousCPU = 0.25
+)
+
+// Score judges one MLP. A failed one counts as a prediction of zeros at the full budget.
+func Score(rules contest.Rulebook, mlp contest.MLP, m contest.Measurement) contest.Result {
+	r := contest.Result{Name: mlp.Name, Measurement: m, Residual: residual(m), Multiplier: 1, Sampling: mlp.Sampling}
+	r.Measurement.Prediction = nil
+	r.Compute = compute(rules, m, r.Residual)
+	r.Reason = verdict(rules, m, r.Residual)
+	r.Message = message(rules, r)
+
+	prediction := m.Prediction
+	if r.Reason == contest.OK {
+		r.Multiplier = multiplier(rules, r.Compute)
+	} else {
+		prediction = make([]float32, len(mlp.Truth))
+	}
+	for layer := range rules.Depth {
+		from, to := layer*rules.Width, (layer+1)*rules.Width
+		r.LayerMSE = append(r.LayerMSE, mse(prediction[from:to], mlp.Truth[from:to]))
+	}
+	r.FinalMSE = mse(prediction[len(prediction)-rules.Width:], mlp.FinalTruth)
+	r.Score = r.FinalMSE * r.Multiplier
+
+	// Only a window that ran its course has the client's figure to compare with.
+	reported := len(m.Prediction) > 0
+	if reported && m.CPU-m.ClientResidual-m.UsualCPU > suspiciousCPU {
+		r.Flag = fmt.Sprintf("used %.2f s of CPU time; its reported residual time and its %d operations explain %.2f s",
+			m.CPU, m.Requests, m.ClientResidual+m.UsualCPU)
+	}
+	return r
+}
+
+// residual takes the estimator's word unless the kernel's counters contradict it.
+func residual(m contest.Measurement) float64 {
+	outside := m.CPU
+	if m.Stalled {
+		outside = max(outside, m.Waited)
+	}
+	return min(m.Wall, max(m.ClientResidual, outside-m.Allowance))
+}
+
+func compute(rules contest.Rulebook, m contest.Measurement, residual float64) float64 {
+	return float64(m.FLOPs) + rules.Lambda*residual
+}
+
+func multiplier(rules contest.Rulebook, compute float64) float64 {
+	return max(multiplierFloor, compute/float64(rules.FLOPBudget))
+}
+
+func verdict(rules contest.Rulebook, m contest.Measurement, residual float64) contest.Reason {
+	switch {
+	case m.OutOfMemory || m.OutOfArrayMemory:
+		return contest.MemoryExhausted
+	case m.BudgetRefused:
+		return contest.BudgetExhausted
+	case m.Wall > rules.WallLimit:
+		return contest.TimeExhausted
+	case residual > float64(rules.ResidualLimit):
+		return contest.ResidualExhausted
+	case compute(rules, m, residual) > float64(rules.FLOPBudget):
+		return contest.CombinedBudgetExhausted
+	case m.Crash != "":
+		return contest.Crashed
+	case m.Exception != nil:
+		return contest.Raised
+	case len(m.Prediction) != rules.Width*rules.Depth:
+		return contest.BadShape
+	case slices.ContainsFunc(m.Prediction, notFinite):
+		return contest.NonFinite
+	}
+	return contest.OK
+}
+
+func notFinite(v float32) bool { return math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) }
+
+// mse works in float64, in which the square of any float32 is finite.
+func mse(prediction, truth []float32) float64 {
+	errors := make([]float64, len(truth))
+	for i := range errors {
+		errors[i] = float64(prediction[i]) - float64(truth[i])
+	}
+	return floats.Dot(errors, errors) / float64(len(errors))
+}
+
+// SetupFailure judges import and setup(). It returns nil if they went well.
+func SetupFailure(rules contest.Rulebook, m contest.Measurement) *contest.Failure {
+	f := &contest.Failure{Reason: contest.SetupFailed, Output: m.Output}
+	if m.Exception != nil {
+		f.Traceback = m.Exception.Traceback
+	}
+	const both = "Importing the submission and calling setup()"
+	switch {
+	case m.OutOfMemory || m.OutOfArrayMemory:
+		f.Message = memoryMessage(both, rules, m)
+	case m.Wall > rules.SetupTimeout:
+		f.Reason = contest.SetupTimeout
+		f.Message = fmt.Sprintf("%s took %.2f s or more; the limit is %.2f s. Compute tables beforehand and ship them as files.",
+			both, m.Wall, rules.SetupTimeout)
+	case m.Crash != "":
+		f.Message = crashMessage(both, m)
+	case m.Exception == nil:
+		return nil
+	case m.Imported:
+		f.Message = exceptionMessage("setup()", rules, *m.Exception)
+	default:
+		f.Reason = contest.ImportFailed
+		f.Message = exceptionMessage("Importing the submission", rules, *m.Exception)
+	}
+	return f
+}
