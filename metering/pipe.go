@@ -13,10 +13,11 @@ import (
 
 // A command opens a window. The meter passes Task on to the harness.
 type command struct {
-	Budget   int64          `json:"budget"`
-	Weights  string         `json:"weights,omitempty"`
-	Patience contest.Rate   `json:"patience"` // how long the meter waits for the estimator, in all
-	Task     map[string]any `json:"task"`
+	Budget    int64          `json:"budget"`
+	Weights   string         `json:"weights,omitempty"`
+	Allowance contest.Rate   `json:"allowance"`
+	Patience  float64        `json:"patience"` // how many seconds beyond the allowance the meter waits for the estimator
+	Task      map[string]any `json:"task"`
 }
 
 // A report closes a window. The meter has checked the types and sizes of what came from the harness.
@@ -30,6 +31,7 @@ type report struct {
 	Wall           float64                      `json:"wall"`
 	Backend        float64                      `json:"backend"`
 	Waited         float64                      `json:"waited"`
+	Stalled        float64                      `json:"stalled"`
 	ClientResidual float64                      `json:"client_residual"`
 
 	Prediction []byte             `json:"prediction"`
@@ -40,7 +42,6 @@ type report struct {
 	BudgetRefused        bool   `json:"budget_refused"`
 	EstimatorOutOfMemory bool   `json:"estimator_out_of_memory"`
 	MeterOutOfMemory     bool   `json:"meter_out_of_memory"`
-	Stalled              bool   `json:"stalled"`
 	Disconnected         bool   `json:"disconnected"`
 	Violation            string `json:"violation"`
 }

@@ -138,7 +138,7 @@ func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err
 	if m.Crash, err = w.crash(end, meterKilled); err != nil {
 		return m, err
 	}
-	w.ended = m.Crash != "" || m.Stalled || end.stopped != nil || estimatorKilled || meterKilled
+	w.ended = m.Crash != "" || m.Stalled > 0 || end.stopped != nil || estimatorKilled || meterKilled
 	if !w.ended {
 		w.output.awaitEnd()
 	}

@@ -123,10 +123,9 @@ func (w *Worker) Predict(ctx context.Context, weights string, seed int64) (conte
 		return contest.Measurement{}, err
 	}
 	defer os.Remove(link)
-	patience := w.Calibration.Allowance
-	patience.Base += w.Rules.LongestResidual() + stallGrace
 	return w.measure(ctx, w.Rules.WallLimit, command{
-		Budget: w.Rules.FLOPBudget, Weights: path.Join(weightsDir, "current"), Patience: patience,
+		Budget: w.Rules.FLOPBudget, Weights: path.Join(weightsDir, "current"),
+		Allowance: w.Calibration.Allowance, Patience: w.Rules.LongestResidual() + stallGrace,
 		Task: map[string]any{
 			"call": "predict", "width": w.Rules.Width, "depth": w.Rules.Depth, "budget": w.Rules.FLOPBudget, "seed": seed,
 		},

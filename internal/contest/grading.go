@@ -81,3 +81,17 @@ func (t *Tally) Add(reason Reason, score, finalMSE float64) {
 	t.Score += score
 	t.FinalMSE += finalMSE
 }
+
+// Standings are a page of a round's ranking, sealed figures included.
+type Standings struct {
+	Round     Round
+	Variances []float64 // of each MLP's final layer
+	Offset    int
+	Best      []Standing
+}
+
+// A Standing is a participant's best grading, with its score on each MLP.
+type Standing struct {
+	Grading Grading
+	Scores  []float64
+}

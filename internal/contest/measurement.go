@@ -14,6 +14,8 @@ type Measurement struct {
 	CPU            float64 `json:"cpu_s"`             // the estimator's, from its cgroup
 	Allowance      float64 `json:"allowance_s"`       // the CPU time that flopscope's client may have needed
 	UsualCPU       float64 `json:"usual_cpu_s"`       // the CPU time that it usually needs
+	// Stalled is set if the meter gave up waiting, to the part of the wait that no allowance explains.
+	Stalled float64 `json:"stalled_s,omitempty"`
 	// Stolen is how long other work kept the worker off its cores; StolenTurns is the part in the estimator's turns.
 	Stolen      float64 `json:"stolen_s"`
 	StolenTurns float64 `json:"stolen_turns_s"`
@@ -25,7 +27,6 @@ type Measurement struct {
 	OutOfMemory      bool       `json:"out_of_memory,omitempty"`
 	OutOfArrayMemory bool       `json:"out_of_array_memory,omitempty"`
 	BudgetRefused    bool       `json:"budget_refused,omitempty"`
-	Stalled          bool       `json:"stalled,omitempty"`  // stopped for keeping the meter waiting
 	Crash            string     `json:"crash,omitempty"`    // how the window broke off, as a clause
 	Imported         bool       `json:"imported,omitempty"` // setup got past the import
 	Exception        *Exception `json:"exception,omitempty"`

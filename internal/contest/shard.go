@@ -6,14 +6,15 @@ type Span struct {
 	Sealed       bool
 }
 
-// Spans cuts a suite into shards. A worker keeps state, so none holds both public and sealed MLPs.
-func Spans(sealed []bool, shardSize int) []Span {
+// Spans cuts a suite of public and then sealed MLPs into shards.
+// A worker keeps state, so no shard holds both kinds.
+func Spans(public, sealed, shardSize int) []Span {
 	var spans []Span
-	for position, isSealed := range sealed {
-		if n := len(spans); n == 0 || spans[n-1].Count == shardSize || spans[n-1].Sealed != isSealed {
-			spans = append(spans, Span{First: position, Sealed: isSealed})
-		}
-		spans[len(spans)-1].Count++
+	for first := 0; first < public; first += shardSize {
+		spans = append(spans, Span{first, min(shardSize, public-first), false})
+	}
+	for first := 0; first < sealed; first += shardSize {
+		spans = append(spans, Span{public + first, min(shardSize, sealed-first), true})
 	}
 	return spans
 }

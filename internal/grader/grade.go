@@ -38,7 +38,7 @@ var errFailed = errors.New("the submission failed")
 // Grade runs all of a job's MLPs on this host, in as many slots at once as it has.
 // Progress counts over all shards.
 func Grade(ctx context.Context, h *host.Host, job Job) (contest.Run, error) {
-	spans := contest.Spans(make([]bool, len(job.MLPs)), job.Rules.ShardSize)
+	spans := contest.Spans(len(job.MLPs), 0, job.Rules.ShardSize)
 	shards, ctx := errgroup.WithContext(ctx)
 	shards.SetLimit(max(1, len(h.Cores)/job.Cores))
 

@@ -47,7 +47,7 @@ func message(rules contest.Rulebook, r contest.Result) string {
 
 func spent(r contest.Result) string {
 	switch {
-	case r.Measurement.Stalled:
+	case r.Measurement.Stalled > 0:
 		return fmt.Sprintf("was stopped after %.3f s outside flopscope", r.Residual)
 	case r.Residual > r.Measurement.ClientResidual:
 		return fmt.Sprintf("spent %.3f s outside flopscope, going by its CPU time", r.Residual)

@@ -31,7 +31,7 @@ func Disturbed(rules contest.Rulebook, r contest.Result) Disturbance {
 		// Theft falls on residual time as on the rest of the estimator's turns. CPU time is not affected.
 		kept := max(0, 1-m.StolenTurns/m.Waited)
 		quiet.ClientResidual *= kept
-		quiet.Waited *= kept
+		quiet.Stalled *= kept
 	}
 	quietResidual := residual(quiet)
 	quietCompute := compute(rules, quiet, quietResidual)

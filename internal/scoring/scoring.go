@@ -49,11 +49,7 @@ func Score(rules contest.Rulebook, mlp contest.MLP, m contest.Measurement) conte
 
 // residual takes the estimator's word unless the kernel's counters contradict it.
 func residual(m contest.Measurement) float64 {
-	outside := m.CPU
-	if m.Stalled {
-		outside = max(outside, m.Waited)
-	}
-	return min(m.Wall, max(m.ClientResidual, outside-m.Allowance))
+	return min(m.Wall, max(m.ClientResidual, m.CPU-m.Allowance, m.Stalled))
 }
 
 func compute(rules contest.Rulebook, m contest.Measurement, residual float64) float64 {

@@ -24,12 +24,15 @@ _TICK = 0.1
 class _Stalled(BaseException):
     """The estimator has kept the meter waiting for longer than any passing MLP could."""
 
+    def __init__(self, unexplained: float) -> None:
+        self.unexplained = unexplained
+
 
 class Window:
     def __init__(self, server: Server, link: Link, command: dict[str, Any]) -> None:
         self._server, self._link, self._command = server, link, command
         self._predicting = command["task"]["call"] == "predict"
-        self._requests = self._bytes = 0
+        self._requests = self._bytes = self._largest_reply = 0
         self._waited = 0.0
         self._waiting_since: float | None = None
         self._refused = self._allocation_failed = False
@@ -49,8 +52,8 @@ class Window:
                 signal.setitimer(signal.ITIMER_REAL, 0)
                 end = perf_counter()
             report = self._conclude(outcome.parse(payload, nonce))
-        except _Stalled:
-            report = {"stalled": True}
+        except _Stalled as stall:
+            report = {"stalled": stall.unexplained}
         except (EOFError, OSError):
             report = {"disconnected": True}
         except MemoryError:
@@ -86,6 +89,7 @@ class Window:
                 self._note_error(msgpack.unpackb(reply))
             elif len(reply) > _ORDINARY_FRAME:
                 self._bytes += len(reply)
+                self._largest_reply = max(self._largest_reply, len(reply))
             self._waiting_since = perf_counter()
             link.send(REQUEST, reply)
 
@@ -97,10 +101,16 @@ class Window:
     def _check_patience(self, *_: object) -> None:
         if self._waiting_since is None or not self._predicting:
             return
-        patience = self._command["patience"]
-        earned = patience["per_request"] * self._requests + patience["per_byte"] * self._bytes
-        if self._waited + perf_counter() - self._waiting_since > patience["base"] + earned:
-            raise _Stalled
+        rate = self._command["allowance"]
+        silence = perf_counter() - self._waiting_since
+        earned = rate["per_request"] * self._requests + rate["per_byte"] * self._bytes
+        # Earlier requests cannot explain one long silence, but an array that came down may be
+        # on its way back up.
+        unexplained = max(
+            self._waited + silence - earned, silence - rate["per_byte"] * self._largest_reply
+        )
+        if unexplained - rate["base"] > self._command["patience"]:
+            raise _Stalled(unexplained - rate["base"])
 
     def _note_error(self, reply: dict[str, str]) -> None:
         self._refused |= reply["error_type"] == "BudgetExhaustedError"

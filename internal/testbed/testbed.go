@@ -1,0 +1,58 @@
+// Package testbed gives tests real parts of their own: folders, a sandbox and a database.
+package testbed
+
+import (
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"graderd/internal/config"
+	"graderd/internal/contest"
+)
+
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Path finds a file of the repository.
+func Path(parts ...string) string {
+	_, self, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(self), "..", "..", filepath.Join(parts...))
+}
+
+// Dir is a temporary folder that any user can pass through, with a path short enough for sockets.
+func Dir(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("/tmp", "gt")
+	Must(t, err)
+	t.Cleanup(func() { Must(t, os.RemoveAll(dir)) })
+	Must(t, os.Chmod(dir, 0o755))
+	return dir
+}
+
+// Config shares nothing with any other, apart from the runtime image that `make setup` has built.
+func Config(t testing.TB) config.Config {
+	t.Helper()
+	dir, c := Dir(t), config.Default()
+	images := filepath.Join(c.CacheDir, "images")
+	c.StateDir, c.CacheDir, c.RunDir = filepath.Join(dir, "state"), filepath.Join(dir, "cache"), filepath.Join(dir, "run")
+	c.Grading.Cgroup = "graderd-test-" + rand.Text()[:8]
+	c.NATS.Listen, c.HTTP.Listen = "127.0.0.1:0", "127.0.0.1:0"
+	Must(t, os.Mkdir(c.CacheDir, 0o755))
+	Must(t, os.Symlink(images, filepath.Join(c.CacheDir, "images")))
+	return c
+}
+
+// Rules is a small rulebook of the current round's kind.
+func Rules() contest.Rulebook {
+	return contest.Rulebook{
+		Name: "small", Width: 64, Depth: 4, FLOPBudget: 50_000_000, WallLimit: 5, ResidualLimit: 0.4, SetupTimeout: 2,
+		MemoryLimitMB: 256, ArrayMemoryLimitMB: 512, PurePython: true, Flopscope: "0.12.3", ShardSize: 4,
+	}
+}

@@ -1,0 +1,35 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"graderd/internal/contest"
+)
+
+// An Act says which admin does something, and why.
+type Act struct{ Who, Why string }
+
+// An AuditEntry is something that an admin did.
+type AuditEntry struct {
+	At      time.Time `json:"at"`
+	Who     string    `json:"who"`
+	Action  string    `json:"action"`
+	Subject string    `json:"subject"`
+	Why     string    `json:"why"`
+}
+
+// record goes in the action's own transaction, so that neither happens without the other.
+func (a Act) record(ctx context.Context, tx pgx.Tx, action string, subject any) error {
+	return exec(ctx, tx, `INSERT INTO audit (who, action, subject, why) VALUES ($1, $2, $3, $4)`,
+		contest.CleanText(a.Who), action, contest.CleanText(fmt.Sprint(subject)), contest.CleanText(a.Why))
+}
+
+// Audit lists what admins did, latest first.
+func (s *Store) Audit(ctx context.Context, page Page) ([]AuditEntry, error) {
+	return list[AuditEntry](ctx, s.pool,
+		`SELECT at, who, action, subject, why FROM audit ORDER BY id DESC OFFSET $1 LIMIT $2`, page.Offset, page.Limit)
+}

@@ -1,0 +1,107 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"graderd/internal/contest"
+)
+
+const eventColumns = `id, submission, type, created_at, grading, rejection, aicrowd_id`
+
+// emit writes an event for each current grading that matches. An empty type follows from its state.
+// AIcrowd hears only of the round that a submission was sent to.
+func emit(ctx context.Context, tx pgx.Tx, eventType contest.EventType, where string, arg any) error {
+	return exec(ctx, tx, `INSERT INTO events (submission, type, grading, aicrowd_id, aicrowd_due)
+		SELECT s.id, CASE WHEN $2 <> '' THEN $2 WHEN g.ended_at IS NULL THEN 'progress' WHEN g.state = 'graded' THEN 'graded' ELSE 'failed' END,
+			`+gradingJSON+`, s.aicrowd_id, CASE WHEN s.aicrowd_id <> '' AND g.round = s.round THEN now() END
+		FROM`+gradingTables+`WHERE g.current AND `+where+` ORDER BY g.id`, arg, eventType)
+}
+
+func announce(ctx context.Context, tx pgx.Tx, where string, arg any) error {
+	return emit(ctx, tx, "", where, arg)
+}
+
+// Reject records that a message was not taken as a submission. The ids may be empty.
+func (s *Store) Reject(ctx context.Context, submission, aicrowdID string, rejection contest.Rejection) error {
+	rejection.Message = contest.CleanText(rejection.Message)
+	return s.change(ctx, func(tx pgx.Tx) error {
+		// A stray message must not clear the score of a submission that AIcrowd knows by that id.
+		return exec(ctx, tx, `INSERT INTO events (submission, type, rejection, aicrowd_id, aicrowd_due)
+			VALUES ($1, 'rejected', $2, $3, CASE WHEN $3 <> '' AND NOT EXISTS (SELECT FROM submissions WHERE id = $1) THEN now() END)`,
+			submission, rejection, aicrowdID)
+	})
+}
+
+// LastRejection returns a submission id's latest rejection and its event's id, which is 0 if there is none.
+func (s *Store) LastRejection(ctx context.Context, submission string) (id int64, rejection contest.Rejection, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT id, rejection FROM events WHERE submission = $1 AND type = 'rejected' ORDER BY id DESC LIMIT 1`,
+		submission).Scan(&id, &rejection)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = nil
+	}
+	return id, rejection, err
+}
+
+// PublishEvents passes the next unpublished events to publish, in order, and returns how many it took.
+// Only one host does so at a time. When stream differs from last time, NATS has lost what it had,
+// and the events of the last keep go out again.
+func (s *Store) PublishEvents(ctx context.Context, stream string, keep time.Duration, publish func(contest.Event) error) (n int, err error) {
+	var failed error
+	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		if ours, err := value[bool](ctx, tx, `SELECT pg_try_advisory_xact_lock($1)`, eventsLock); !ours {
+			return err
+		}
+		err := exec(ctx, tx, `WITH lost AS (UPDATE scheduler SET events_stream = $1 WHERE events_stream < $1 RETURNING true)
+			UPDATE events SET published = false WHERE EXISTS (SELECT FROM lost) AND published AND created_at > now() - $2::interval`, stream, keep)
+		if err != nil {
+			return err
+		}
+		events, err := list[contest.Event](ctx, tx, `SELECT `+eventColumns+` FROM events WHERE NOT published ORDER BY id LIMIT 100`)
+		if err != nil || len(events) == 0 {
+			return err
+		}
+		var published []int64
+		for _, event := range events {
+			if failed = publish(event); failed != nil {
+				break
+			}
+			published = append(published, event.ID)
+		}
+		n = len(published)
+		return exec(ctx, tx, `UPDATE events SET published = true WHERE id = ANY ($1)`, published)
+	})
+	return n, errors.Join(err, failed)
+}
+
+// ReportEvent passes the next event that is due to AIcrowd to send, and says whether there was one.
+// If send fails, the event is tried again later; if with a Refusal, it is parked. Either way, that
+// submission's later events wait behind it, and no other's.
+func (s *Store) ReportEvent(ctx context.Context, send func(contest.Event) error) (some bool, err error) {
+	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		// The lock is advisory, as a lock on the row would hold up PublishEvents.
+		events, err := list[contest.Event](ctx, tx, `SELECT * FROM (SELECT `+eventColumns+` FROM events e WHERE aicrowd_due <= now()
+			AND NOT EXISTS (SELECT FROM events WHERE aicrowd_id = e.aicrowd_id AND aicrowd_due IS NOT NULL AND id < e.id)
+			ORDER BY aicrowd_due, id LIMIT 20) due WHERE pg_try_advisory_xact_lock($1, hashtext(aicrowd_id)) LIMIT 1`, aicrowdLock)
+		if err != nil || len(events) == 0 {
+			return err
+		}
+		some = true
+		event := events[0]
+		// Another host may have sent it between our snapshot and our lock.
+		if due, err := value[bool](ctx, tx, `SELECT coalesce(aicrowd_due <= now(), false) FROM events WHERE id = $1`, event.ID); !due {
+			return err
+		}
+		failed := send(event)
+		if failed == nil {
+			return exec(ctx, tx, `UPDATE events SET aicrowd_due = NULL, aicrowd_cause = '' WHERE id = $1`, event.ID)
+		}
+		return exec(ctx, tx, `UPDATE events SET aicrowd_tries = aicrowd_tries + 1, aicrowd_cause = $2,
+			aicrowd_due = CASE WHEN $3 THEN 'infinity' ELSE clock_timestamp() + interval '1 second' * 2 ^ least(aicrowd_tries, 9) END
+			WHERE id = $1`, event.ID, contest.CleanText(failed.Error()), contest.IsRefusal(failed))
+	})
+	return some, err
+}

@@ -1,0 +1,59 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"graderd/internal/contest"
+)
+
+// hostAlive holds for a row h of hosts that has been seen within its lease.
+const hostAlive = `h.seen_at + h.lease > now()`
+
+// A Host is one `graderd serve`.
+type Host struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	Serving bool   `json:"serving"`
+	Cores   int    `json:"cores"`   // 0 if it does not grade
+	Trouble string `json:"trouble"` // why it takes no work
+}
+
+// A HostState is a Host as last seen.
+type HostState struct {
+	Host
+	Alive   bool      `json:"alive"`
+	SeenAt  time.Time `json:"seen_at"`
+	Running int       `json:"running"` // shards
+}
+
+// Status says in a few words what the host does.
+func (h HostState) Status() string {
+	switch {
+	case !h.Alive:
+		return "gone"
+	case h.Trouble != "":
+		return "takes no work: " + h.Trouble
+	case h.Cores == 0:
+		return "serves only"
+	case !h.Serving:
+		return "grades only"
+	}
+	return "ready"
+}
+
+// SetHost records that a host is there, and will say so again within the term. A term of 0 says that it is leaving.
+func (s *Store) SetHost(ctx context.Context, h Host, term time.Duration) error {
+	return exec(ctx, s.pool, `WITH before AS (SELECT trouble, `+hostAlive+` AS alive FROM hosts h WHERE name = $1),
+		saved AS (INSERT INTO hosts VALUES ($1, $2, $3, $4, $5, $6, now()) ON CONFLICT (name)
+			DO UPDATE SET version = $2, serving = $3, cores = $4, trouble = $5, lease = $6, seen_at = now())
+		SELECT pg_notify('graderd', '') WHERE NOT EXISTS (SELECT FROM before WHERE alive AND trouble = $5)`,
+		h.Name, h.Version, h.Serving, h.Cores, contest.CleanText(h.Trouble), term)
+}
+
+// Hosts lists the hosts that have been seen in the last week.
+func (s *Store) Hosts(ctx context.Context) ([]HostState, error) {
+	return list[HostState](ctx, s.pool, `SELECT name, version, serving, cores, trouble, `+hostAlive+`, seen_at,
+		(SELECT count(*) FROM shards WHERE state = 'running' AND host = h.name)
+		FROM hosts h WHERE seen_at > now() - interval '7 days' ORDER BY name`)
+}

@@ -1,0 +1,105 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"graderd/internal/contest"
+)
+
+// roundJSON is the contest.Round of a row r.
+const roundJSON = `jsonb_build_object('name', r.name, 'rules', r.rules, 'cores', r.cores, 'dataset', r.dataset,
+	'public', r.public, 'sealed', r.sealed, 'unsealed', r.unsealed)`
+
+// CreateRound adds a round whose suite is its public MLPs and then its sealed ones.
+// Creating the very same round again does nothing.
+func (s *Store) CreateRound(ctx context.Context, act Act, round contest.Round, suite []contest.MLP) error {
+	hash := sha256.New()
+	rows := make([][]any, len(suite))
+	for i, m := range suite {
+		sealed := i >= round.Public.Count
+		truth, final := contest.FloatBytes(m.Truth), contest.FloatBytes(m.FinalTruth)
+		fmt.Fprintln(hash, sealed, m.Seed, m.WeightsSHA256, sha256.Sum256(truth), sha256.Sum256(final))
+		rows[i] = []any{round.Name, i, sealed, contest.CleanText(m.Name), m.Seed, m.WeightsSHA256, truth, final, m.AvgVariance, m.Sampling}
+	}
+	suiteHash := fmt.Sprintf("%x", hash.Sum(nil))
+
+	return s.change(ctx, func(tx pgx.Tx) error {
+		same, err := value[bool](ctx, tx, `SELECT rules = $2 AND cores = $3 AND suite = $4 FROM rounds WHERE name = $1`,
+			round.Name, round.Rules, round.Cores, suiteHash)
+		if err == nil && !same {
+			return refuse(ErrConflict, "round %q exists with other rules, MLPs or cores, and a round never changes; choose another name", round.Name)
+		}
+		if !errors.Is(err, pgx.ErrNoRows) {
+			return err
+		}
+		err = exec(ctx, tx, `INSERT INTO rounds (name, rules, cores, dataset, public, sealed, suite) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+			round.Name, round.Rules, round.Cores, contest.CleanText(round.Dataset), round.Public, round.Sealed, suiteHash)
+		if err != nil {
+			return err
+		}
+		columns := []string{"round", "position", "sealed", "name", "seed", "weights", "truth", "final_truth", "avg_variance", "sampling"}
+		if _, err := tx.CopyFrom(ctx, pgx.Identifier{"mlps"}, columns, pgx.CopyFromRows(rows)); err != nil {
+			return err
+		}
+		return act.record(ctx, tx, "round create", round.Name)
+	})
+}
+
+// Rounds lists all rounds, oldest first.
+func (s *Store) Rounds(ctx context.Context) ([]contest.Round, error) {
+	return values[contest.Round](ctx, s.pool, `SELECT `+roundJSON+` FROM rounds r ORDER BY created_at`)
+}
+
+// Round finds a round by name.
+func (s *Store) Round(ctx context.Context, name string) (contest.Round, error) {
+	return findRound(ctx, s.pool, name)
+}
+
+func findRound(ctx context.Context, q querier, name string) (contest.Round, error) {
+	round, err := value[contest.Round](ctx, q, `SELECT `+roundJSON+` FROM rounds r WHERE name = $1`, contest.CleanText(name))
+	return round, found(err, "there is no round %.100q", name)
+}
+
+// Unseal shows a round's sealed MLPs to participants, and ranks by all MLPs. It cannot be undone.
+func (s *Store) Unseal(ctx context.Context, act Act, name string) error {
+	return s.change(ctx, func(tx pgx.Tx) error {
+		round, err := findRound(ctx, tx, name)
+		if err != nil || round.Unsealed {
+			return err
+		}
+		if err := exec(ctx, tx, `UPDATE rounds SET unsealed = true WHERE name = $1`, name); err != nil {
+			return err
+		}
+		if err := rebuildStandings(ctx, tx, name); err != nil {
+			return err
+		}
+		// The scores that the pipeline has are now out of date.
+		if round.Sealed.Count > 0 {
+			if err := announce(ctx, tx, `g.round = $1 AND g.state = 'graded'`, name); err != nil {
+				return err
+			}
+		}
+		return act.record(ctx, tx, "round unseal", name)
+	})
+}
+
+// Weights lists the SHA-256 of every MLP's weights, in all rounds.
+func (s *Store) Weights(ctx context.Context) ([]string, error) {
+	return values[string](ctx, s.pool, `SELECT DISTINCT weights FROM mlps`)
+}
+
+func findMLPs(ctx context.Context, q querier, round string, span contest.Span) ([]contest.MLP, error) {
+	rows, _ := q.Query(ctx, `SELECT name, seed, weights, truth, final_truth FROM mlps
+		WHERE round = $1 AND position >= $2 ORDER BY position LIMIT $3`, round, span.First, span.Count)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (m contest.MLP, err error) {
+		var truth, final []byte
+		err = row.Scan(&m.Name, &m.Seed, &m.WeightsSHA256, &truth, &final)
+		m.Truth, m.FinalTruth = contest.Floats(truth), contest.Floats(final)
+		return m, err
+	})
+}

@@ -1,0 +1,165 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"graderd/internal/contest"
+)
+
+// ErrStale means that a shard is no longer the caller's: it was taken back, cancelled, or is done.
+var ErrStale = errors.New("the shard is no longer ours")
+
+// A Lease is one attempt's right to a shard.
+type Lease struct {
+	Shard   int64
+	Attempt int
+}
+
+const held = `id = $1 AND attempt = $2 AND state = 'running'`
+
+// A Claim is a Lease and what to run under it.
+type Claim struct {
+	Lease
+	Grading contest.Grading
+	Span    contest.Span
+	MLPs    []contest.MLP
+}
+
+// ClaimShard starts an attempt at a released shard. The host must Renew it within each term.
+func (s *Store) ClaimShard(ctx context.Context, shard int64, host string, term time.Duration) (c Claim, err error) {
+	err = s.change(ctx, func(tx pgx.Tx) error {
+		c.Shard = shard
+		var grading int64
+		err := tx.QueryRow(ctx, `UPDATE shards SET state = 'running', attempt = attempt + 1, host = $2, lease = $3, renewed_at = clock_timestamp()
+			WHERE id = $1 AND state = 'released' RETURNING attempt, grading, first, count, sealed`, shard, host, term).
+			Scan(&c.Attempt, &grading, &c.Span.First, &c.Span.Count, &c.Span.Sealed)
+		if err != nil {
+			return orStale(err)
+		}
+		if err := exec(ctx, tx, `INSERT INTO attempts (shard, number, host) VALUES ($1, $2, $3)`, shard, c.Attempt, host); err != nil {
+			return err
+		}
+		if err := settle(ctx, tx, grading, false); err != nil {
+			return err
+		}
+		gradings, err := findGradings(ctx, tx, `g.id = $1`, grading)
+		if err != nil {
+			return err
+		}
+		c.Grading = gradings[0]
+		c.MLPs, err = findMLPs(ctx, tx, c.Grading.Round.Name, c.Span)
+		return err
+	})
+	return c, err
+}
+
+func orStale(err error) error {
+	if errors.Is(err, pgx.ErrNoRows) {
+		return ErrStale
+	}
+	return err
+}
+
+// Renew extends a Lease, and notes how many of its MLPs are done.
+func (s *Store) Renew(ctx context.Context, l Lease, done int) error {
+	_, err := value[bool](ctx, s.pool, `UPDATE shards SET renewed_at = now(), progress = $3 WHERE `+held+` RETURNING true`, l.Shard, l.Attempt, done)
+	return orStale(err)
+}
+
+// RecordOutcome commits a shard's results, or the failure of its submission, with the events that follow.
+func (s *Store) RecordOutcome(ctx context.Context, l Lease, outcome contest.Outcome) error {
+	return s.change(ctx, func(tx pgx.Tx) error {
+		var grading int64
+		var sealed bool
+		err := tx.QueryRow(ctx, `UPDATE shards SET state = 'done', progress = count WHERE `+held+` RETURNING grading, sealed`,
+			l.Shard, l.Attempt).Scan(&grading, &sealed)
+		if err != nil {
+			return orStale(err)
+		}
+		detail := outcome
+		detail.Results = nil
+		if err := endAttempt(ctx, tx, l, "done", "", &detail); err != nil {
+			return err
+		}
+		if outcome.Failure != nil {
+			return failGrading(ctx, tx, grading, outcome.Failure, sealed)
+		}
+		var batch pgx.Batch
+		for _, r := range outcome.Results {
+			batch.Queue(`INSERT INTO results VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+				grading, r.Position, sealed, r.Reason, r.Measurement.FLOPs, r.FinalMSE, r.Score, r)
+		}
+		if slices.ContainsFunc(outcome.Results, func(r contest.Result) bool { return r.Flag != "" }) {
+			batch.Queue(`UPDATE gradings SET flagged = true WHERE id = $1`, grading)
+		}
+		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
+			return err
+		}
+		return settle(ctx, tx, grading, !sealed)
+	})
+}
+
+// A Fault is why an attempt came to nothing, through no fault of the participant's.
+type Fault struct {
+	Cause  string
+	Max    int              // the number of faults that parks a shard
+	Detail *contest.Outcome // what was measured all the same
+}
+
+// RecordFault puts a shard back after a pause that doubles each time, or parks it.
+func (s *Store) RecordFault(ctx context.Context, l Lease, fault Fault) error {
+	return s.change(ctx, func(tx pgx.Tx) error { return recordFault(ctx, tx, l, fault) })
+}
+
+func recordFault(ctx context.Context, tx pgx.Tx, l Lease, fault Fault) error {
+	cause := contest.CleanText(fault.Cause)
+	grading, err := value[int64](ctx, tx, `UPDATE shards SET state = CASE WHEN faults + 1 >= $4 THEN 'parked' ELSE 'waiting' END,
+		faults = faults + 1, cause = $3, progress = 0, not_before = now() + interval '1 second' * 2 ^ least(faults, 8)
+		WHERE `+held+` RETURNING grading`, l.Shard, l.Attempt, cause, fault.Max)
+	if err != nil {
+		return orStale(err)
+	}
+	if err := endAttempt(ctx, tx, l, "fault", cause, fault.Detail); err != nil {
+		return err
+	}
+	return settle(ctx, tx, grading, false)
+}
+
+// HandBack gives up a shard that another host can start at once.
+func (s *Store) HandBack(ctx context.Context, l Lease) error {
+	return s.change(ctx, func(tx pgx.Tx) error {
+		_, err := value[bool](ctx, tx, `UPDATE shards SET state = 'waiting', progress = 0 WHERE `+held+` RETURNING true`, l.Shard, l.Attempt)
+		if err != nil {
+			return orStale(err)
+		}
+		return endAttempt(ctx, tx, l, "handed_back", "", nil)
+	})
+}
+
+func endAttempt(ctx context.Context, tx pgx.Tx, l Lease, ending, cause string, detail *contest.Outcome) error {
+	return exec(ctx, tx, `UPDATE attempts SET ended_at = now(), ending = $3, cause = $4, detail = $5 WHERE shard = $1 AND number = $2`,
+		l.Shard, l.Attempt, ending, cause, detail)
+}
+
+// An Attempt is one host's go at a shard.
+type Attempt struct {
+	FirstMLP  int              `json:"first_mlp"`
+	Number    int              `json:"number"`
+	Host      string           `json:"host"`
+	StartedAt time.Time        `json:"started_at"`
+	EndedAt   *time.Time       `json:"ended_at"`
+	Ending    string           `json:"ending"`
+	Cause     string           `json:"cause"`
+	Detail    *contest.Outcome `json:"detail"`
+}
+
+// Attempts lists all attempts at a grading's shards.
+func (s *Store) Attempts(ctx context.Context, grading int64) ([]Attempt, error) {
+	return list[Attempt](ctx, s.pool, `SELECT h.first, a.number, a.host, a.started_at, a.ended_at, coalesce(a.ending, 'running'), a.cause, a.detail
+		FROM attempts a JOIN shards h ON h.id = a.shard WHERE h.grading = $1 ORDER BY h.first, a.number`, grading)
+}

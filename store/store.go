@@ -1,0 +1,161 @@
+// Package store keeps in PostgreSQL everything that cannot be made again. Each method is one transaction.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+
+	"graderd/internal/contest"
+	"graderd/migrations"
+)
+
+// Keys of advisory locks.
+const (
+	changeLock  = 0x67726164_01
+	eventsLock  = 0x67726164_02
+	aicrowdLock = 0x67726164 // with a second key for the submission
+)
+
+// The kinds of refusal, for errors.Is.
+var (
+	ErrNotFound = errors.New("not found")
+	ErrConflict = errors.New("conflict")
+	ErrQuota    = errors.New("over the quota")
+)
+
+type kindedError struct {
+	error
+	kind error
+}
+
+func (e kindedError) Unwrap() []error { return []error{e.error, e.kind} }
+
+func refuse(kind error, format string, args ...any) error {
+	return kindedError{contest.Refuse(format, args...), kind}
+}
+
+// A Store is a pool of connections to the database.
+type Store struct {
+	pool    *pgxpool.Pool
+	changes broadcast
+}
+
+// Open does not connect yet: every call connects if it must, so a Store outlives the server's restarts.
+func Open(url string) (*Store, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// pgx's error repeats the URL, and cannot hide the password in one that it cannot read.
+		return nil, contest.Refuse("postgres.url is not a valid connection string, or names a file that cannot be read")
+	}
+	config.MaxConns = max(config.MaxConns, 10)
+	config.ConnConfig.ConnectTimeout = 5 * time.Second
+	// A host that freezes inside a transaction must not hold the others up for long.
+	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "15s"
+	pool, err := pgxpool.NewWithConfig(context.Background(), config)
+	return &Store{pool: pool}, err
+}
+
+// Close closes the connections.
+func (s *Store) Close() { s.pool.Close() }
+
+// Ping reports whether the database answers.
+func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
+
+// Migrate brings the schema up to date. It refuses a schema that is newer than this program.
+func (s *Store) Migrate(ctx context.Context) error {
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
+	if err != nil {
+		return err
+	}
+	db := stdlib.OpenDBFromPool(s.pool)
+	defer db.Close()
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithSessionLocker(locker))
+	if err != nil {
+		return err
+	}
+	have, known, err := provider.GetVersions(ctx)
+	if err != nil {
+		return fmt.Errorf("read the schema's version: %w", err)
+	}
+	if have > known {
+		return contest.Refuse("the database has schema version %d, but this graderd knows only up to %d; upgrade graderd", have, known)
+	}
+	if have < known {
+		_, err = provider.Up(ctx)
+	}
+	return err
+}
+
+// exclusively runs a transaction while no other change to gradings, shards or events can. A contest
+// makes a few of those a second, so one lock costs little, and it rules out races and deadlocks.
+func (s *Store) exclusively(ctx context.Context, fn func(pgx.Tx) error) error {
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, changeLock); err != nil {
+			return err
+		}
+		return fn(tx)
+	})
+}
+
+// change is exclusively for a transaction that other hosts should hear of.
+func (s *Store) change(ctx context.Context, fn func(pgx.Tx) error) error {
+	return s.exclusively(ctx, func(tx pgx.Tx) error {
+		if err := fn(tx); err != nil {
+			return err
+		}
+		return exec(ctx, tx, `NOTIFY graderd`)
+	})
+}
+
+// snapshot runs several reads that must agree with each other.
+func (s *Store) snapshot(ctx context.Context, fn func(pgx.Tx) error) error {
+	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, fn)
+}
+
+// A querier is the pool or a transaction.
+type querier interface {
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+}
+
+func exec(ctx context.Context, q querier, sql string, args ...any) error {
+	rows, _ := q.Query(ctx, sql, args...) // rows carries the error
+	rows.Close()
+	return rows.Err()
+}
+
+// list reads rows into structs, by the order of their fields.
+func list[T any](ctx context.Context, q querier, sql string, args ...any) ([]T, error) {
+	rows, _ := q.Query(ctx, sql, args...)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[T])
+}
+
+// values reads rows of one column.
+func values[T any](ctx context.Context, q querier, sql string, args ...any) ([]T, error) {
+	rows, _ := q.Query(ctx, sql, args...)
+	return pgx.CollectRows(rows, pgx.RowTo[T])
+}
+
+// value reads one row of one column.
+func value[T any](ctx context.Context, q querier, sql string, args ...any) (T, error) {
+	rows, _ := q.Query(ctx, sql, args...)
+	return pgx.CollectOneRow(rows, pgx.RowTo[T])
+}
+
+// found turns the absence of a row into a refusal.
+func found(err error, format string, args ...any) error {
+	if errors.Is(err, pgx.ErrNoRows) {
+		return refuse(ErrNotFound, format, args...)
+	}
+	return err
+}
+
+// A Page is part of a list.
+type Page struct{ Offset, Limit int }

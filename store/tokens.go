@@ -1,0 +1,74 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// A Role is what a token may do.
+type Role string
+
+// The roles.
+const (
+	Participant Role = "participant"
+	Pipeline    Role = "pipeline"
+	Admin       Role = "admin"
+)
+
+// A Token lets someone use the API and the pages. Only a hash of its secret is stored.
+type Token struct {
+	ID        int64     `json:"id"`
+	Role      Role      `json:"role"`
+	Name      string    `json:"name"` // a participant's is the name that they submit under
+	CreatedAt time.Time `json:"created_at"`
+	Revoked   bool      `json:"revoked"`
+}
+
+const selectTokens = `SELECT id, role, name, created_at, revoked FROM tokens `
+
+// A secret is 128 random bits, so a fast hash is enough.
+func hashSecret(secret string) []byte {
+	hash := sha256.Sum256([]byte(secret))
+	return hash[:]
+}
+
+// CreateToken returns a new token's secret, which cannot be read again.
+func (s *Store) CreateToken(ctx context.Context, act Act, role Role, name string) (id int64, secret string, err error) {
+	secret = "graderd_" + rand.Text()
+	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		id, err = value[int64](ctx, tx, `INSERT INTO tokens (sha256, role, name) VALUES ($1, $2, $3) RETURNING id`, hashSecret(secret), role, name)
+		if err != nil {
+			return err
+		}
+		return act.record(ctx, tx, "token create", fmt.Sprintf("%d: %s %s", id, role, name))
+	})
+	return id, secret, err
+}
+
+// Authenticate finds the token that has a secret, unless it is revoked.
+func (s *Store) Authenticate(ctx context.Context, secret string) (Token, error) {
+	rows, _ := s.pool.Query(ctx, selectTokens+`WHERE sha256 = $1 AND NOT revoked`, hashSecret(secret))
+	token, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Token])
+	return token, found(err, "the token is unknown or revoked")
+}
+
+// Tokens lists all tokens.
+func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
+	return list[Token](ctx, s.pool, selectTokens+`ORDER BY id`)
+}
+
+// RevokeToken takes effect with the next request.
+func (s *Store) RevokeToken(ctx context.Context, act Act, id int64) error {
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		name, err := value[string](ctx, tx, `UPDATE tokens SET revoked = true WHERE id = $1 RETURNING name`, id)
+		if err != nil {
+			return found(err, "there is no token %d", id)
+		}
+		return act.record(ctx, tx, "token revoke", fmt.Sprintf("%d: %s", id, name))
+	})
+}
