@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"golang.org/x/sys/unix"
 )
 
 const cgroupRoot = "/sys/fs/cgroup"
@@ -25,6 +27,21 @@ var unified = sync.OnceValue(func() bool {
 	_, err := os.Stat(filepath.Join(cgroupRoot, "cgroup.controllers"))
 	return err == nil
 })
+
+// CheckControllers names the first cgroup controller that containers need and the host lacks.
+func CheckControllers() error {
+	listed, _ := os.ReadFile(filepath.Join(cgroupRoot, "cgroup.controllers")) // only v2 has it
+	needed := []string{"cpu", "cpuset", "memory", "pids"}
+	if !unified() {
+		needed = append(needed, "cpuacct")
+	}
+	for _, name := range needed {
+		if !slices.Contains(strings.Fields(string(listed)), name) && unix.Access(filepath.Join(cgroupRoot, name, "tasks"), unix.W_OK) != nil {
+			return fmt.Errorf("%s has no usable %s controller", cgroupRoot, name)
+		}
+	}
+	return nil
+}
 
 // A cgroup is a path below the root of each hierarchy.
 type cgroup string

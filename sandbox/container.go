@@ -47,6 +47,11 @@ func (r *Runtime) Start(ctx context.Context, spec Spec) (*Container, error) {
 
 func (c *Container) start(ctx context.Context, spec Spec) error {
 	config := c.runtime.config
+	image, err := filepath.EvalSymlinks(string(spec.Image)) // runc refuses a root behind a link
+	if err != nil {
+		return err
+	}
+	spec.Image = Image(image)
 	container, err := c.runtime.client.NewContainer(ctx, c.id,
 		containerd.WithRuntime(runcRuntime, &options.Options{Root: filepath.Join(config.Dir, "runc")}),
 		containerd.WithContainerLabels(map[string]string{ownerLabel: config.Owner}),

@@ -1,0 +1,134 @@
+package doctor
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+
+	"graderd/internal/contest"
+	"graderd/internal/host"
+	"graderd/internal/scoring"
+	"graderd/metering"
+)
+
+//go:embed canary.py
+var canarySource []byte
+
+// Canary proves, in real workers, that each guard holds and that an honest entry gets its exact bill.
+// It waits for free cores like any other work.
+func Canary(ctx context.Context, h *host.Host) error {
+	findings, err := proveGuards(ctx, h)
+	for _, f := range findings {
+		if !f.OK {
+			err = errors.Join(err, fmt.Errorf("%s: %s; see `graderd doctor`", f.Check, f.Detail))
+		}
+	}
+	return err
+}
+
+// proveGuards returns a finding for each guard that it got to.
+func proveGuards(ctx context.Context, h *host.Host) ([]Finding, error) {
+	dir, err := os.MkdirTemp(h.WorkDir, "canary-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	var actions []byte
+	for _, p := range probes {
+		actions = fmt.Appendln(actions, p.action)
+	}
+	err = os.Chmod(dir, 0o755)
+	for name, content := range map[string][]byte{"canary.py": canarySource, "actions": actions, "weights": contest.FloatBytes(ones(side * side * side))} {
+		path := filepath.Join(dir, name)
+		err = errors.Join(err, os.WriteFile(path, content, 0o444), os.Chmod(path, 0o444))
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	var findings [2][]Finding
+	var group errgroup.Group
+	for i, prove := range []func(canary, context.Context) ([]Finding, error){canary.runProbes, canary.hangInSetup} {
+		group.Go(func() error {
+			slot, err := h.TakeSlot(ctx, 1)
+			if err != nil {
+				return err
+			}
+			defer slot.Release()
+			findings[i], err = prove(canary{h, slot, metering.Options{Rules: canaryRules(), Cores: slot.Cores, Submission: dir, File: "canary.py"}}, ctx)
+			return err
+		})
+	}
+	err = group.Wait()
+	return append(findings[0], findings[1]...), err
+}
+
+// A canary is the entry in a slot.
+type canary struct {
+	host    *host.Host
+	slot    *host.Slot
+	options metering.Options
+}
+
+func (c canary) runProbes(ctx context.Context) (findings []Finding, err error) {
+	if c.options.Calibration, err = c.host.Calibration(ctx, c.options.Rules.Flopscope, c.slot); err != nil {
+		return nil, err
+	}
+	for len(findings) < len(probes) && err == nil {
+		findings, err = c.probeInOneWorker(ctx, findings)
+	}
+	return findings, err
+}
+
+// probeInOneWorker adds findings until the probes or the worker are at an end.
+func (c canary) probeInOneWorker(ctx context.Context, findings []Finding) ([]Finding, error) {
+	worker, err := c.host.Start(ctx, c.options)
+	if err != nil {
+		return findings, err
+	}
+	defer worker.Close(ctx)
+	setup, err := worker.Setup(ctx)
+	if err != nil {
+		return findings, err
+	}
+	if failure := scoring.SetupFailure(c.options.Rules, setup); failure != nil {
+		return findings, fmt.Errorf("the canary did not start: %s", failure.Message)
+	}
+	mlp := canaryMLP(filepath.Join(c.options.Submission, "weights"))
+	for n := len(findings); n < len(probes) && !worker.Ended(); n++ {
+		if worker.Rules = c.options.Rules; probes[n].tighten != nil {
+			probes[n].tighten(&worker.Rules)
+		}
+		m, err := worker.Predict(ctx, mlp.WeightsPath, int64(n))
+		if err != nil {
+			return findings, err
+		}
+		findings = append(findings, probes[n].judge(scoring.Score(worker.Rules, mlp, m)))
+	}
+	return findings, nil
+}
+
+// hangInSetup also proves that a deadline ends a worker.
+func (c canary) hangInSetup(ctx context.Context) ([]Finding, error) {
+	c.options.Class, c.options.Rules.SetupTimeout = "SlowSetup", 0.02
+	worker, err := c.host.Start(ctx, c.options)
+	if err != nil {
+		return nil, err
+	}
+	defer worker.Close(ctx)
+	m, err := worker.Setup(ctx)
+	if err != nil {
+		return nil, err
+	}
+	failure := scoring.SetupFailure(c.options.Rules, m)
+	f := Finding{Check: "setup timeout", Detail: "the canary was not stopped"}
+	if f.OK = worker.Ended() && failure != nil && failure.Reason == contest.SetupTimeout; f.OK {
+		f.Detail = fmt.Sprintf("the canary ended as %s", failure.Reason)
+	}
+	return []Finding{f.orFix(fixClock)}, nil
+}
