@@ -7,3 +7,8 @@ import "embed"
 //
 //go:embed rulebooks/*.toml
 var Rulebooks embed.FS
+
+// NATSUsers is the part of a NATS server's configuration that says who may do what.
+//
+//go:embed nats-users.conf
+var NATSUsers string

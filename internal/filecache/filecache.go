@@ -1,0 +1,92 @@
+// Package filecache keeps files under their SHA-256, up to a total size.
+package filecache
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// ErrCorrupt means that content does not have the hash that it is named by.
+var ErrCorrupt = errors.New("the content does not match its SHA-256")
+
+// A Cache hands its files out as hard links, so none can be evicted from under its user.
+// A file that has another link takes no room of the Cache's, and is neither counted nor evicted.
+type Cache struct {
+	dir   string
+	limit int64
+	// filling lets each file be fetched once, however many slots want it.
+	filling [16]sync.Mutex
+}
+
+// Open makes the Cache's folder under cacheDir. It is private, as it holds sealed MLPs.
+func Open(cacheDir string, limit int64) (*Cache, error) {
+	c := &Cache{dir: filepath.Join(cacheDir, "files"), limit: limit}
+	return c, errors.Join(os.MkdirAll(cacheDir, 0o755), os.MkdirAll(c.dir, 0o700))
+}
+
+// Path is where a file is, if the Cache has it.
+func (c *Cache) Path(sum string) string { return filepath.Join(c.dir, sum) }
+
+// Adopt adds a file of the same file system whose hash is known.
+func (c *Cache) Adopt(sum, path string) error {
+	if err := os.Link(path, c.Path(sum)); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// Link makes the file appear at target. If the Cache lacks it, fetch must pass its content to save.
+func (c *Cache) Link(sum, target string, fetch func(save func(io.Reader) error) error) error {
+	lock := &c.filling[sha256.Sum256([]byte(sum))[0]%16]
+	lock.Lock()
+	defer lock.Unlock()
+	if os.Link(c.Path(sum), target) == nil {
+		return os.Chtimes(target, time.Time{}, time.Now())
+	}
+	if err := fetch(func(content io.Reader) error { return save(content, sum, target) }); err != nil {
+		return err
+	}
+	return c.Adopt(sum, target)
+}
+
+func save(content io.Reader, sum, path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o444)
+	if err != nil {
+		return err
+	}
+	hash := sha256.New()
+	if _, err = io.Copy(io.MultiWriter(file, hash), content); err == nil && hex.EncodeToString(hash.Sum(nil)) != sum {
+		err = fmt.Errorf("%w, %s", ErrCorrupt, sum)
+	}
+	// A file is never checked again, so a power cut must not be able to damage it.
+	return errors.Join(err, file.Sync(), file.Close())
+}
+
+// Trim evicts the files that were used longest ago, until the rest fit.
+func (c *Cache) Trim() error {
+	entries, err := os.ReadDir(c.dir)
+	var own []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && info.Sys().(*syscall.Stat_t).Nlink == 1 {
+			own = append(own, info)
+		}
+	}
+	slices.SortFunc(own, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	var total int64
+	for _, info := range own {
+		if total += info.Size(); total > c.limit {
+			err = errors.Join(err, os.RemoveAll(c.Path(info.Name())))
+		}
+	}
+	return err
+}

@@ -1,0 +1,61 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// subjectIsFull is the server's answer to a second message on a shard's subject.
+const subjectIsFull jetstream.ErrorCode = 10077
+
+// Submit publishes a submission's message, as the pipeline does.
+func (q *Queue) Submit(ctx context.Context, message []byte) error {
+	return q.publish(ctx, submitSubject, message)
+}
+
+// NextSubmission waits a little for a submission's message. It is nil if none came.
+func (q *Queue) NextSubmission(ctx context.Context) (*Delivery, error) {
+	return q.next(ctx, submissionsStream, jetstream.ConsumerConfig{Durable: "intake"})
+}
+
+// Offer tells the hosts with enough cores of a shard, unless an offer of it is still out.
+func (q *Queue) Offer(ctx context.Context, shard int64, cores int) error {
+	err := q.publish(ctx, fmt.Sprintf("%s%d.%d", workPrefix, cores, shard), strconv.AppendInt(nil, shard, 10))
+	if refused, ok := errors.AsType[*jetstream.APIError](err); ok && refused.ErrorCode == subjectIsFull {
+		return nil
+	}
+	return err
+}
+
+// NextOffer waits a little for a shard that needs so many cores. The Delivery is nil if none came.
+// An offer proves nothing: only the database can say that the shard is free.
+func (q *Queue) NextOffer(ctx context.Context, cores int) (shard int64, d *Delivery, err error) {
+	d, err = q.next(ctx, workStream, jetstream.ConsumerConfig{
+		Durable: fmt.Sprintf("cores-%d", cores), FilterSubject: fmt.Sprintf("%s%d.*", workPrefix, cores),
+	})
+	if d != nil {
+		shard, _ = strconv.ParseInt(string(d.Data), 10, 64) // no shard has the number 0
+	}
+	return shard, d, err
+}
+
+// PublishEvent sends news of a submission. The id is empty if a rejected message had none.
+func (q *Queue) PublishEvent(ctx context.Context, id string, event []byte) error {
+	return q.publish(ctx, eventsPrefix+cmp.Or(id, "_"), event)
+}
+
+// EventsEpoch is a text that grows, in byte order, whenever the events' stream is made anew.
+func (q *Queue) EventsEpoch(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	stream, err := q.js.Stream(ctx, eventsStream)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%020d", stream.CachedInfo().Created.UnixMicro()), nil
+}

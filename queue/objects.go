@@ -1,0 +1,98 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	// chunkBytes is as much as a message takes, since the server may sync each to disk.
+	chunkBytes = 1000 << 10
+	// A transfer gets callTimeout, and a second more for every so many bytes.
+	slowestRate = 1 << 20
+)
+
+// ErrNoObject means that a bucket has nothing under a name.
+var ErrNoObject = errors.New("no such object")
+
+// A Bucket holds files by name.
+type Bucket struct {
+	js   jetstream.JetStream
+	name string
+}
+
+// Uploads is where the pipeline puts archives.
+func (q *Queue) Uploads() Bucket { return Bucket{q.js, uploadsBucket} }
+
+// Files holds weights and runtime images under their SHA-256. The pipeline cannot reach it.
+func (q *Queue) Files() Bucket { return Bucket{q.js, filesBucket} }
+
+func transferTime(size uint64) time.Duration {
+	return callTimeout + time.Duration(min(size/slowestRate, 3600))*time.Second
+}
+
+// Put stores size bytes under a name, unless it is taken.
+func (b Bucket) Put(ctx context.Context, name string, content io.Reader, size int64) error {
+	objects, _, err := b.find(ctx, name)
+	if !errors.Is(err, ErrNoObject) {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, transferTime(uint64(size)))
+	defer cancel()
+	_, err = objects.Put(ctx, jetstream.ObjectMeta{Name: name, Opts: &jetstream.ObjectMetaOptions{ChunkSize: chunkBytes}}, content)
+	return err
+}
+
+// Delete removes an object.
+func (b Bucket) Delete(ctx context.Context, name string) error {
+	objects, _, err := b.find(ctx, name)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return objects.Delete(ctx, name)
+}
+
+// Read passes an object's content to use.
+func (b Bucket) Read(ctx context.Context, name string, use func(io.Reader) error) error {
+	objects, info, err := b.find(ctx, name)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, transferTime(info.Size))
+	defer cancel()
+	content, err := objects.Get(ctx, name)
+	if err != nil {
+		return err
+	}
+	// The library's reader notices a deadline but no cancellation, so use reads through a pipe that does.
+	reader, writer := io.Pipe()
+	context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.Copy(writer, content)
+		writer.CloseWithError(err)
+		_ = content.Close()
+	}()
+	return use(reader)
+}
+
+func (b Bucket) find(ctx context.Context, name string) (jetstream.ObjectStore, *jetstream.ObjectInfo, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	objects, err := b.js.ObjectStore(ctx, b.name)
+	if err != nil {
+		return nil, nil, fmt.Errorf("open the bucket %s: %w", b.name, err)
+	}
+	info, err := objects.GetInfo(ctx, name)
+	// Get would follow a link into any bucket, with our rights.
+	if errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrBadObjectMeta) || err == nil && info.Opts != nil && info.Opts.Link != nil {
+		err = fmt.Errorf("%w in %s: %.200q", ErrNoObject, b.name, name)
+	}
+	return objects, info, err
+}

@@ -1,0 +1,140 @@
+// Package queue is all of graderd's use of NATS JetStream. Nothing here is the only copy of
+// anything that has been acknowledged: what is lost is made again from PostgreSQL and hosts' caches.
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"go.uber.org/zap"
+
+	"graderd/internal/contest"
+)
+
+const (
+	// callTimeout bounds one request. One that a failing node swallowed is never answered.
+	callTimeout = 5 * time.Second
+	// fetchWait is how long one request for a message stays open.
+	fetchWait = 2 * time.Second
+	// ackWait is how soon a message comes again after its host has gone silent.
+	ackWait = 5 * time.Second
+)
+
+// Options say how to reach NATS.
+type Options struct {
+	URL                       string // one or more, with commas between
+	CredentialsFile           string
+	CAFile, CertFile, KeyFile string
+	Replicas                  int
+}
+
+// A Queue is a connection that is made again, for ever, whenever it is lost.
+type Queue struct {
+	conn     *nats.Conn
+	js       jetstream.JetStream
+	replicas int
+}
+
+// Connect does not wait for a server to answer.
+func Connect(o Options, log *zap.Logger) (*Queue, error) {
+	options := []nats.Option{
+		nats.Name("graderd"), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
+		nats.ReconnectWait(250 * time.Millisecond), nats.PingInterval(5 * time.Second),
+		// A publish fails while there is no connection, and so cannot arrive long after its caller gave up.
+		nats.ReconnectBufSize(-1),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS reports an error", zap.Error(err)) }),
+	}
+	if o.CredentialsFile != "" {
+		options = append(options, nats.UserCredentials(o.CredentialsFile))
+	}
+	if o.CAFile != "" {
+		options = append(options, nats.RootCAs(o.CAFile))
+	}
+	if o.CertFile != "" {
+		options = append(options, nats.ClientCert(o.CertFile, o.KeyFile))
+	}
+	conn, err := nats.Connect(o.URL, options...)
+	if _, quotesURL := errors.AsType[*url.Error](err); quotesURL {
+		err = errors.New("nats.url is not a valid URL; percent-encode any special character of its password")
+	}
+	if err != nil {
+		return nil, contest.Refuse("connect to NATS: %w", err)
+	}
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(callTimeout))
+	return &Queue{conn, js, o.Replicas}, err
+}
+
+// Close ends the connection.
+func (q *Queue) Close() { q.conn.Close() }
+
+// Connected says why there is no connection, if there is none.
+func (q *Queue) Connected() error {
+	if q.conn.IsConnected() {
+		return nil
+	}
+	if err := q.conn.LastError(); err != nil {
+		return fmt.Errorf("not connected to NATS: %w", err)
+	}
+	return errors.New("not connected to NATS")
+}
+
+func (q *Queue) publish(ctx context.Context, subject string, data []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	_, err := q.js.Publish(ctx, subject, data)
+	return err
+}
+
+// A Delivery is a message that comes again unless it is acknowledged.
+type Delivery struct {
+	Data     []byte
+	StoredAt time.Time
+	Count    int // of deliveries so far, this one included
+	message  jetstream.Msg
+}
+
+// Ack says that the message's effect is committed. If that is lost, the message only comes again.
+func (d *Delivery) Ack() { _ = d.message.Ack() }
+
+// Later has the message delivered again after a pause.
+func (d *Delivery) Later(pause time.Duration) { _ = d.message.NakWithDelay(pause) }
+
+// Hold keeps the message from being delivered again until ctx ends.
+func (d *Delivery) Hold(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(ackWait / 4):
+			_ = d.message.InProgress()
+		}
+	}
+}
+
+// next asks for one message, so that none waits here while its timer runs. It is nil if none came.
+func (q *Queue) next(ctx context.Context, stream string, config jetstream.ConsumerConfig) (*Delivery, error) {
+	config.AckWait, config.MaxAckPending = ackWait, -1
+	consumer, err := q.consumer(ctx, stream, config)
+	if err != nil {
+		return nil, err
+	}
+	waiting, cancel := context.WithTimeout(ctx, fetchWait)
+	defer cancel()
+	message, err := consumer.Next(jetstream.FetchContext(waiting))
+	if errors.Is(err, nats.ErrTimeout) || errors.Is(err, context.DeadlineExceeded) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	meta, err := message.Metadata()
+	if err != nil {
+		return nil, err
+	}
+	return &Delivery{message.Data(), meta.Timestamp, int(meta.NumDelivered), message}, nil
+}
