@@ -1,0 +1,122 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"time"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"graderd/internal/contest"
+)
+
+// A Leaderboard ranks each participant's best grading, by the MLPs that participants may see.
+type Leaderboard struct {
+	Round      Round   `json:"round"`
+	MLPs       int     `json:"mlps"`
+	MonteCarlo float64 `json:"monte_carlo_score"` // of plain sampling with the whole budget
+	Entries    []Entry `json:"entries"`
+}
+
+// An Entry is one line of a Leaderboard.
+type Entry struct {
+	Rank        int       `json:"rank"`
+	Participant string    `json:"participant"`
+	Submission  string    `json:"submission"`
+	SubmittedAt time.Time `json:"submitted_at"`
+	Score       float64   `json:"score"`
+	// The 95% confidence interval of the score over MLPs. One MLP gives none.
+	Low      *float64 `json:"score_low"`
+	High     *float64 `json:"score_high"`
+	Ratio    *float64 `json:"monte_carlo_ratio"` // below 1 beats Monte Carlo
+	FinalMSE float64  `json:"final_layer_mse"`
+	Failed   int      `json:"n_failed_mlps"`
+}
+
+// NewLeaderboard is the same for everyone: it counts sealed MLPs only once the round is unsealed.
+func NewLeaderboard(standings contest.Standings) Leaderboard {
+	round := standings.Round
+	board := Leaderboard{Round: NewRound(round), MLPs: round.Public.Count, Entries: []Entry{}}
+	if round.Unsealed {
+		board.MLPs += round.Sealed.Count
+	}
+	board.MonteCarlo = monteCarlo(round.Rules, standings.Variances[:board.MLPs])
+	for i, best := range standings.Best {
+		s := Summarize(best.Grading, Participant)
+		entry := Entry{
+			Rank: standings.Offset + i + 1, Participant: s.Participant, Submission: s.ID, SubmittedAt: s.SubmittedAt,
+			Score: *s.Score, FinalMSE: *s.FinalMSE, Failed: s.Total - s.Reasons[contest.OK],
+		}
+		entry.Low, entry.High = interval(best.Scores[:board.MLPs])
+		if board.MonteCarlo > 0 {
+			entry.Ratio = new(entry.Score / board.MonteCarlo)
+		}
+		board.Entries = append(board.Entries, entry)
+	}
+	return board
+}
+
+// interval is Student's, cut off at zero, below which there are no scores.
+func interval(scores []float64) (low, high *float64) {
+	n := float64(len(scores))
+	if n < 2 {
+		return nil, nil
+	}
+	mean, deviation := stat.MeanStdDev(scores, nil)
+	margin := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * deviation / math.Sqrt(n)
+	return new(max(0, mean-margin)), new(mean + margin)
+}
+
+// monteCarlo is the reference's mc_at_bm: the mean variance over the samples that the budget buys.
+func monteCarlo(rules contest.Rulebook, variances []float64) float64 {
+	// Summing in float64 costs 4 FLOPs a value since flopscope 0.9 bills by type, and 1 before.
+	accumulate := 4.0
+	var major, minor int
+	if _, err := fmt.Sscanf(rules.Flopscope, "%d.%d", &major, &minor); err == nil && major == 0 && minor < 9 {
+		accumulate = 1
+	}
+	w, d := float64(rules.Width), float64(rules.Depth)
+	perSample := 16*w + w + d*w*(2*w-1) + d*w + accumulate*d*w
+	return stat.Mean(variances, nil) / (float64(rules.FLOPBudget) / perSample)
+}
+
+// Basis says which MLPs count.
+func (l Leaderboard) Basis() string {
+	if l.Round.Sealed > 0 && !l.Round.Unsealed {
+		return fmt.Sprintf("the %d public MLPs; the %d sealed ones count once the round is unsealed", l.MLPs, l.Round.Sealed)
+	}
+	return fmt.Sprintf("all %d MLPs", l.MLPs)
+}
+
+// WriteText writes the leaderboard for a terminal.
+func (l Leaderboard) WriteText(w io.Writer) error {
+	_, err := fmt.Fprintf(w, "Round %s, ranked by %s.\nLower is better. Monte Carlo with the whole budget scores %s.\n\n",
+		l.Round.Name, l.Basis(), Figure(&l.MonteCarlo))
+	if err != nil {
+		return err
+	}
+	rows := [][]any{{"RANK", "PARTICIPANT", "SCORE", "95% INTERVAL", "x MONTE CARLO", "FAILED MLPS", "SUBMISSION"}}
+	for _, e := range l.Entries {
+		rows = append(rows, []any{e.Rank, e.Participant, Figure(&e.Score), e.Interval(), Figure(e.Ratio), e.Failed, e.Submission})
+	}
+	return Table(w, rows...)
+}
+
+// Interval is the confidence interval in words.
+func (e Entry) Interval() string {
+	if e.Low == nil {
+		return Figure(nil)
+	}
+	return Figure(e.Low) + " to " + Figure(e.High)
+}
+
+// WriteCSV writes the leaderboard for a spreadsheet.
+func (l Leaderboard) WriteCSV(w io.Writer) error {
+	rows := [][]any{{"rank", "participant", "submission", "submitted_at", "score", "score_low", "score_high", "monte_carlo_ratio", "final_layer_mse", "n_failed_mlps"}}
+	for _, e := range l.Entries {
+		rows = append(rows, []any{e.Rank, e.Participant, e.Submission, e.SubmittedAt.UTC().Format(time.RFC3339), e.Score, e.Low, e.High, e.Ratio, e.FinalMSE, e.Failed})
+	}
+	return CSV(w, rows...)
+}

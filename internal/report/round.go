@@ -1,0 +1,18 @@
+package report
+
+import "graderd/internal/contest"
+
+// A Round is what anyone may know of one: not where its dataset is, nor which of its MLPs are sealed.
+type Round struct {
+	Name     string           `json:"name"`
+	Rules    contest.Rulebook `json:"rules"`
+	Cores    int              `json:"cores"`
+	Public   int              `json:"public_mlps"`
+	Sealed   int              `json:"sealed_mlps"`
+	Unsealed bool             `json:"unsealed"`
+}
+
+// NewRound is the public view of a round.
+func NewRound(r contest.Round) Round {
+	return Round{r.Name, r.Rules, r.Cores, r.Public.Count, r.Sealed.Count, r.Unsealed}
+}

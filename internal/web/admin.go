@@ -1,0 +1,83 @@
+package web
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+
+	"graderd/internal/rescore"
+	"graderd/store"
+)
+
+type queue struct {
+	store.Overview
+	Hosts []store.HostState `json:"hosts"`
+}
+
+func (c *call) queue() (q queue, err error) {
+	if q.Overview, err = c.Store.Overview(c.ctx); err == nil {
+		q.Hosts, err = c.Store.Hosts(c.ctx)
+	}
+	return q, err
+}
+
+func (c *call) retry(o order) (map[string]int, error) {
+	resumed, err := c.Store.Retry(c.ctx, o.act, o.Submission)
+	return map[string]int{"resumed": resumed}, err
+}
+
+func (c *call) cancel(o order) (map[string]string, error) {
+	if o.Submission == "" {
+		return nil, deny(http.StatusBadRequest, "name the submission to cancel")
+	}
+	return map[string]string{"cancelled": o.Submission}, c.Store.Cancel(c.ctx, o.act, o.Submission)
+}
+
+func (c *call) audit() (list[store.AuditEntry], error) {
+	return paged(c, func(page store.Page) ([]store.AuditEntry, error) { return c.Store.Audit(c.ctx, page) })
+}
+
+func (c *call) rescores() (list[store.Rescore], error) {
+	return paged(c, func(page store.Page) ([]store.Rescore, error) { return c.Store.Rescores(c.ctx, page) })
+}
+
+func (c *call) startRescore(o order) (none store.Rescore, err error) {
+	if o.Selection.Participant, err = c.participant(o.Selection.Participant); err != nil {
+		return none, err
+	}
+	id, err := c.Store.StartRescore(c.ctx, o.act, o.From, o.To, o.Selection)
+	if err != nil {
+		return none, err
+	}
+	return c.Store.Rescore(c.ctx, id)
+}
+
+func (c *call) rescoreID() (int64, error) {
+	id, err := strconv.ParseInt(c.r.PathValue("id"), 10, 64)
+	if err != nil {
+		return 0, deny(http.StatusNotFound, "there is no re-score %.40q", c.r.PathValue("id"))
+	}
+	return id, nil
+}
+
+func (c *call) preview() (rescore.Preview, error) {
+	id, err := c.rescoreID()
+	if err != nil {
+		return rescore.Preview{}, err
+	}
+	return rescore.Show(c.ctx, c.Store, id)
+}
+
+// conclude applies, cancels or reverts a re-score, whichever step does.
+func conclude(step func(*store.Store, context.Context, store.Act, int64) error) func(*call, order) (store.Rescore, error) {
+	return func(c *call, o order) (store.Rescore, error) {
+		id, err := c.rescoreID()
+		if err == nil {
+			err = step(c.Store, c.ctx, o.act, id)
+		}
+		if err != nil {
+			return store.Rescore{}, err
+		}
+		return c.Store.Rescore(c.ctx, id)
+	}
+}

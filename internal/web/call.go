@@ -1,0 +1,109 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"go.uber.org/zap"
+
+	"graderd/internal/contest"
+	"graderd/internal/dispatch"
+	"graderd/internal/report"
+	"graderd/store"
+)
+
+// A call is one request, and who made it.
+type call struct {
+	*server
+	w      http.ResponseWriter
+	r      *http.Request
+	ctx    context.Context
+	api    bool
+	token  store.Token // zero without a valid one
+	status int
+}
+
+// A denial is a refusal with a status of its own.
+type denial struct {
+	status  int
+	message string
+}
+
+func (d denial) Error() string { return d.message }
+
+func deny(status int, format string, args ...any) error {
+	return denial{status, fmt.Sprintf(format, args...)}
+}
+
+func statusOf(err error) int {
+	if d, ok := errors.AsType[denial](err); ok {
+		return d.status
+	}
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return http.StatusNotFound
+	case errors.Is(err, store.ErrConflict):
+		return http.StatusConflict
+	case errors.Is(err, store.ErrQuota):
+		return http.StatusTooManyRequests
+	case errors.Is(err, dispatch.ErrTooLarge):
+		return http.StatusRequestEntityTooLarge
+	case contest.IsRefusal(err):
+		return http.StatusBadRequest
+	}
+	return http.StatusInternalServerError
+}
+
+// fail shows a refusal as it is. Of our own faults it says nothing, but to the log.
+func (c *call) fail(err error) {
+	status, message := statusOf(err), err.Error()
+	switch status {
+	case http.StatusInternalServerError:
+		message = "the grader has a fault of its own; try again shortly"
+		if c.ctx.Err() == nil {
+			c.Log.Error("request failed", zap.String("route", c.r.Pattern), zap.Error(err))
+		}
+	case http.StatusUnauthorized:
+		c.w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	err = c.json(status, map[string]string{"error": message})
+	if err != nil {
+		c.Log.Error("could not show an error", zap.Error(err))
+	}
+}
+
+func (c *call) noRoute() error {
+	return deny(http.StatusNotFound, "there is nothing to %.10s at this address", c.r.Method)
+}
+
+// send renders the whole body first, so that a fault cannot leave half an answer.
+func (c *call) send(status int, contentType string, render func(io.Writer) error) error {
+	var body bytes.Buffer
+	if err := render(&body); err != nil {
+		return err
+	}
+	c.status = status
+	c.w.Header().Set("Content-Type", contentType)
+	c.w.WriteHeader(status)
+	_, _ = body.WriteTo(c.w) // fails only if the client has gone
+	return nil
+}
+
+func (c *call) json(status int, v any) error {
+	return c.send(status, "application/json", func(w io.Writer) error { return report.JSON(w, v) })
+}
+
+// answer makes a route of the API from what finds its data.
+func answer[T any](status int, find func(*call) (T, error)) func(*call) error {
+	return func(c *call) error {
+		data, err := find(c)
+		if err != nil {
+			return err
+		}
+		return c.json(status, data)
+	}
+}

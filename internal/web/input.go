@@ -1,0 +1,107 @@
+package web
+
+import (
+	"errors"
+	"io"
+	"math"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"graderd/store"
+)
+
+const (
+	defaultPageSize = 50
+	maxPageSize     = 200
+	maxFormBytes    = 64 << 10
+	formTime        = 30 * time.Second
+	uploadTime      = 10 * time.Minute
+)
+
+func (c *call) query(name string) string { return c.r.URL.Query().Get(name) }
+
+// number reads a whole number from the query.
+func (c *call) number(name string, absent, least, most int) (int, error) {
+	text := c.query(name)
+	if text == "" {
+		return absent, nil
+	}
+	n, err := strconv.Atoi(text)
+	if err != nil || n < least || n > most {
+		return 0, deny(http.StatusBadRequest, "%s is %.40q; it must be a whole number from %d to %d", name, text, least, most)
+	}
+	return n, nil
+}
+
+// Paging says where the next page of a list begins, if there is one.
+type paging struct {
+	Next *int `json:"next_offset"`
+	page store.Page
+}
+
+type list[T any] struct {
+	Items []T `json:"items"`
+	paging
+}
+
+// paged asks for one item more than the page holds, to learn whether another page follows.
+func paged[T any](c *call, find func(store.Page) ([]T, error)) (l list[T], err error) {
+	if l.page.Offset, err = c.number("offset", 0, 0, math.MaxInt32); err != nil {
+		return l, err
+	}
+	if l.page.Limit, err = c.number("limit", defaultPageSize, 1, maxPageSize); err != nil {
+		return l, err
+	}
+	items, err := find(store.Page{Offset: l.page.Offset, Limit: l.page.Limit + 1})
+	if len(items) > l.page.Limit {
+		items, l.Next = items[:l.page.Limit], new(l.page.Offset+l.page.Limit)
+	}
+	l.Items = append([]T{}, items...)
+	return l, err
+}
+
+// limitBody bounds the request's body in size and time, and makes every failure to read it the client's.
+func (c *call) limitBody(size int64, patience time.Duration) error {
+	if c.r.ContentLength > size {
+		return tooLarge(size)
+	}
+	c.r.Body = clientBody{http.MaxBytesReader(c.w, c.r.Body, size)}
+	return http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(patience))
+}
+
+func tooLarge(limit int64) error {
+	return deny(http.StatusRequestEntityTooLarge, "the request is larger than the limit of %s", humanize.IBytes(uint64(limit)))
+}
+
+type clientBody struct{ io.ReadCloser }
+
+func (b clientBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = unreadable(err)
+	}
+	return n, err
+}
+
+func unreadable(err error) error {
+	if limit, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return tooLarge(limit.Limit)
+	}
+	if d, ok := errors.AsType[denial](err); ok {
+		return d
+	}
+	return deny(http.StatusBadRequest, "the request's body cannot be read: %.200v", err)
+}
+
+func (c *call) parseForm() error {
+	if err := c.limitBody(maxFormBytes, formTime); err != nil {
+		return err
+	}
+	if err := c.r.ParseForm(); err != nil {
+		return unreadable(err)
+	}
+	return nil
+}

@@ -1,0 +1,78 @@
+package web
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"graderd/store"
+)
+
+const longestWhy = 500
+
+// An order is what an admin asks for, in JSON or in a form. Each route reads the fields that it needs.
+type order struct {
+	Why        string          `json:"why"`
+	Submission string          `json:"submission"`
+	From       string          `json:"from"`
+	To         string          `json:"to"`
+	Selection  store.Selection `json:"selection"`
+
+	act store.Act
+}
+
+// ordered reads the order for an action, which must give a reason for the audit log.
+func ordered[T any](action func(*call, order) (T, error)) func(*call) (T, error) {
+	return func(c *call) (none T, err error) {
+		read := c.formOrder
+		if c.api {
+			read = c.jsonOrder
+		}
+		o, err := read()
+		if err != nil {
+			return none, err
+		}
+		o.act = store.Act{Who: c.token.Name, Why: strings.TrimSpace(o.Why)}
+		if o.act.Why == "" || utf8.RuneCountInString(o.act.Why) > longestWhy {
+			return none, deny(http.StatusBadRequest, "say why, for the audit log, in 1 to %d characters", longestWhy)
+		}
+		return action(c, o)
+	}
+}
+
+func (c *call) jsonOrder() (o order, err error) {
+	if err := c.limitBody(maxFormBytes, formTime); err != nil {
+		return o, err
+	}
+	decoder := json.NewDecoder(c.r.Body)
+	decoder.DisallowUnknownFields() // a misspelt condition would widen a selection
+	if err := decoder.Decode(&o); err != nil {
+		return o, unreadable(err)
+	}
+	return o, nil
+}
+
+func (c *call) formOrder() (o order, err error) {
+	if err := c.parseForm(); err != nil {
+		return o, err
+	}
+	field := func(name string) string { return strings.TrimSpace(c.r.PostForm.Get(name)) }
+	o = order{Why: field("why"), Submission: field("submission"), From: field("from"), To: field("to")}
+	o.Selection = store.Selection{Participant: field("participant"), Best: field("best") != ""}
+	if ids := strings.Fields(strings.ReplaceAll(field("ids"), ",", " ")); len(ids) > 0 {
+		o.Selection.IDs = ids
+	}
+	for name, day := range map[string]**time.Time{"since": &o.Selection.Since, "until": &o.Selection.Until} {
+		if field(name) == "" {
+			continue
+		}
+		parsed, err := time.Parse(time.DateOnly, field(name))
+		if err != nil {
+			return o, deny(http.StatusBadRequest, "%s is %.40q; it must be a date such as 2026-07-31", name, field(name))
+		}
+		*day = &parsed
+	}
+	return o, nil
+}

@@ -1,0 +1,103 @@
+package web
+
+import (
+	"context"
+	"crypto/subtle"
+	"errors"
+	"math"
+	"net/http"
+
+	"graderd/internal/contest"
+	"graderd/internal/report"
+	"graderd/store"
+)
+
+// Report finds a grading and shows it to an audience, with its place in the queue and the submission's other gradings.
+func Report(ctx context.Context, s *store.Store, lookup store.Lookup, audience report.Audience) (report.Report, error) {
+	lookup.Unapplied = audience == report.Admin
+	record, err := s.Record(ctx, lookup)
+	if err != nil {
+		return report.Report{}, err
+	}
+	return reportOf(record, audience), nil
+}
+
+func reportOf(record store.Record, audience report.Audience) report.Report {
+	r := report.New(record.Grading, record.Results, audience)
+	r.Ahead = record.Ahead
+	for _, other := range record.Others {
+		r.Earlier = append(r.Earlier, report.Summarize(other, audience))
+	}
+	return r
+}
+
+// reportIf answers alike for a submission that is missing and one that the caller may not see.
+func (c *call) reportIf(audience report.Audience, allowed func(contest.Submission) bool) (report.Report, error) {
+	grading, err := c.number("grading", 0, 1, math.MaxInt)
+	if err != nil {
+		return report.Report{}, err
+	}
+	record, err := c.Store.Record(c.ctx, store.Lookup{
+		Submission: c.r.PathValue("id"), Round: c.query("round"), Grading: int64(grading), Unapplied: audience == report.Admin,
+	})
+	if errors.Is(err, store.ErrNotFound) || err == nil && !allowed(record.Grading.Submission) {
+		err = deny(http.StatusNotFound, "there is no such submission or grading, or it is not yours")
+	}
+	if err != nil {
+		return report.Report{}, err
+	}
+	return reportOf(record, audience), nil
+}
+
+func (c *call) report() (report.Report, error) {
+	audience, err := c.audience()
+	if err != nil {
+		return report.Report{}, err
+	}
+	return c.reportIf(audience, func(s contest.Submission) bool {
+		return c.token.Role != store.Participant || s.Participant == c.token.Name
+	})
+}
+
+func (c *call) linkedReport() (report.Report, error) {
+	c.w.Header().Set("Referrer-Policy", "no-referrer")
+	c.w.Header().Set("X-Robots-Tag", "noindex")
+	c.token = store.Token{} // the page is the same for all, and has no form that would need a referrer
+	return c.reportIf(report.Participant, func(s contest.Submission) bool {
+		return subtle.ConstantTimeCompare([]byte(s.LinkKey), []byte(c.r.PathValue("key"))) == 1
+	})
+}
+
+// participant is whom a request is about: the one it names, who for a participant's token must be its owner.
+func (c *call) participant(named string) (name string, err error) {
+	if named != "" {
+		if name, err = contest.PersonName(named); err != nil {
+			return "", err
+		}
+	}
+	if c.token.Role != store.Participant {
+		return name, nil
+	}
+	if name != "" && name != c.token.Name {
+		return "", deny(http.StatusForbidden, "this token is for %q, not %q", c.token.Name, name)
+	}
+	return c.token.Name, nil
+}
+
+func (c *call) submissions() (none list[report.Summary], err error) {
+	audience, err := c.audience()
+	if err != nil {
+		return none, err
+	}
+	participant, err := c.participant(c.query("participant"))
+	if err != nil {
+		return none, err
+	}
+	return paged(c, func(page store.Page) (summaries []report.Summary, err error) {
+		gradings, err := c.Store.Submissions(c.ctx, participant, page)
+		for _, g := range gradings {
+			summaries = append(summaries, report.Summarize(g, audience))
+		}
+		return summaries, err
+	})
+}

@@ -1,0 +1,54 @@
+package web
+
+import (
+	"cmp"
+	"crypto/rand"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"graderd/internal/contest"
+	"graderd/internal/report"
+	"graderd/internal/submission"
+	"graderd/store"
+)
+
+// take hands an archive to the intake, with the round, participant and id that fields give. It returns the id.
+func (c *call) take(fields url.Values, archive io.Reader) (string, error) {
+	participant, err := c.participant(fields.Get("participant"))
+	switch {
+	case err != nil:
+		return "", err
+	case participant == "":
+		return "", deny(http.StatusBadRequest, "name the participant whose submission this is")
+	case fields.Get("id") != "" && c.token.Role == store.Participant:
+		// The refusal of an id that is taken would tell of someone else's submission.
+		return "", deny(http.StatusForbidden, "a participant's token cannot choose the id; leave it out")
+	}
+	sub := contest.Submission{
+		ID:          cmp.Or(fields.Get("id"), strings.ToLower(rand.Text()[:12])),
+		Participant: participant, Round: fields.Get("round"), SubmittedAt: time.Now(),
+	}
+	return sub.ID, c.Intake.Take(c.ctx, sub, archive)
+}
+
+func (c *call) upload() (none report.Summary, err error) {
+	if err := c.limitBody(submission.MaxArchiveBytes, uploadTime); err != nil {
+		return none, err
+	}
+	if strings.HasPrefix(c.r.Header.Get("Content-Type"), "multipart/") {
+		return none, deny(http.StatusBadRequest, "send the archive itself as the body, not a form; with curl, use --data-binary @FILE")
+	}
+	id, err := c.take(c.r.URL.Query(), c.r.Body)
+	if err != nil {
+		return none, err
+	}
+	record, err := c.Store.Record(c.ctx, store.Lookup{Submission: id})
+	if err != nil {
+		return none, err
+	}
+	c.w.Header().Set("Location", "/api/v1/submissions/"+id)
+	return report.Summarize(record.Grading, report.Participant), nil
+}

@@ -1,0 +1,66 @@
+// Package web serves the pages and the JSON API. What it shows of a grading comes from package report.
+package web
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/go-chi/httprate"
+	"go.uber.org/zap"
+
+	"graderd/internal/config"
+	"graderd/internal/dispatch"
+	"graderd/store"
+)
+
+const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// Options are what the handler works with.
+type Options struct {
+	Store  *store.Store
+	Intake dispatch.Intake
+	Config config.HTTP
+	Log    *zap.Logger
+}
+
+type server struct {
+	Options
+	limiter *httprate.RateLimiter
+	origins *http.CrossOriginProtection
+}
+
+// New returns the handler of every page and of /api/v1.
+func New(options Options) http.Handler {
+	s := &server{options, httprate.NewRateLimiter(options.Config.RequestsPerMinute, time.Minute), http.NewCrossOriginProtection()}
+	mux := http.NewServeMux()
+	for _, r := range routes {
+		mux.Handle(r.pattern, s.handler(r))
+	}
+	mux.Handle("/", s.handler(route{"/", anyone, (*call).noRoute}))
+	return mux
+}
+
+func (s *server) handler(route route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", contentPolicy)
+		header.Set("X-Content-Type-Options", "nosniff")
+		// With no-referrer, a form's Origin would be null, and over plain HTTP that is all that vouches for it.
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("Cache-Control", "no-store")
+
+		started := time.Now()
+		c := &call{server: s, w: w, r: r, ctx: r.Context(), api: strings.HasPrefix(r.URL.Path, "/api/")}
+		err := c.admit(route.access)
+		if err == nil {
+			err = route.serve(c)
+		}
+		if err != nil {
+			c.fail(err)
+		}
+		// The path is never logged, as it may hold a link's key.
+		s.Log.Debug("request", zap.String("route", route.pattern), zap.Int("status", c.status), zap.Duration("took", time.Since(started)))
+	}
+}
