@@ -1,9 +1,16 @@
 -- +goose Up
 
+-- Rounds with the same number of cores share a queue; store/release.go explains its turns.
+CREATE TABLE lanes (
+    cores         int PRIMARY KEY CHECK (cores > 0),
+    turn          bigint NOT NULL DEFAULT 0,
+    live_in_a_row int NOT NULL DEFAULT 0
+);
+
 CREATE TABLE rounds (
     name       text PRIMARY KEY,
     rules      jsonb NOT NULL,
-    cores      int NOT NULL CHECK (cores > 0),
+    cores      int NOT NULL REFERENCES lanes,
     dataset    text NOT NULL,
     public     jsonb NOT NULL,
     sealed     jsonb NOT NULL,
@@ -44,14 +51,9 @@ CREATE TABLE archive_chunks (
 );
 ALTER TABLE archive_chunks ALTER data SET STORAGE EXTERNAL;
 
-CREATE TABLE participants (
-    name      text PRIMARY KEY,
-    last_turn bigint NOT NULL -- of their latest submission; see scheduler
-);
-
 CREATE TABLE submissions (
     id           text PRIMARY KEY,
-    participant  text NOT NULL REFERENCES participants,
+    participant  text NOT NULL,
     round        text NOT NULL REFERENCES rounds,
     archive      text NOT NULL,
     aicrowd_id   text NOT NULL,
@@ -59,6 +61,7 @@ CREATE TABLE submissions (
     submitted_at timestamptz NOT NULL
 );
 CREATE INDEX ON submissions (participant, submitted_at);
+CREATE INDEX ON submissions (aicrowd_id);
 
 CREATE TABLE rescores (
     id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -108,6 +111,7 @@ CREATE TABLE shards (
     cores       int NOT NULL,
     participant text NOT NULL,
     turn        bigint, -- NULL in a re-score
+    followed    boolean NOT NULL DEFAULT false, -- by a later submission of the participant's
     state       text NOT NULL DEFAULT 'waiting'
                 CHECK (state IN ('waiting', 'released', 'running', 'parked', 'done', 'cancelled')),
     attempt     int NOT NULL DEFAULT 0, -- fences out every earlier attempt
@@ -120,7 +124,8 @@ CREATE TABLE shards (
     progress    int NOT NULL DEFAULT 0,
     UNIQUE (grading, first)
 );
-CREATE INDEX waiting_shards ON shards (cores, turn, id) WHERE state = 'waiting';
+CREATE INDEX waiting_shards ON shards (cores, turn, followed, id) WHERE state = 'waiting';
+CREATE INDEX taken_turns ON shards (participant, cores, turn) WHERE turn IS NOT NULL AND state <> 'cancelled';
 CREATE INDEX active_shards ON shards (state) WHERE state IN ('released', 'running', 'parked');
 
 CREATE TABLE attempts (
@@ -150,7 +155,7 @@ CREATE TABLE results (
 -- Each participant's best current grading, so that the leaderboard costs the same at any size.
 CREATE TABLE standings (
     round        text NOT NULL REFERENCES rounds,
-    participant  text NOT NULL REFERENCES participants,
+    participant  text NOT NULL,
     grading      bigint NOT NULL REFERENCES gradings,
     score        float8 NOT NULL,
     submitted_at timestamptz NOT NULL,
@@ -158,14 +163,12 @@ CREATE TABLE standings (
 );
 CREATE INDEX ON standings (round, score, submitted_at);
 
--- One row. A submission's turn is the current one, or the one after its participant's last.
-CREATE TABLE scheduler (
-    only_row      boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-    turn          bigint NOT NULL DEFAULT 0,
-    live_in_a_row int NOT NULL DEFAULT 0,
-    events_stream text NOT NULL DEFAULT '' -- tells when NATS has lost the published events
+-- One row, which tells when NATS has lost the published events.
+CREATE TABLE event_stream (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    name     text COLLATE "C" NOT NULL DEFAULT ''
 );
-INSERT INTO scheduler DEFAULT VALUES;
+INSERT INTO event_stream DEFAULT VALUES;
 
 CREATE TABLE events (
     id            bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

@@ -19,8 +19,8 @@ func (s *Store) PutArchive(ctx context.Context, sha256 string, archive io.Reader
 			if err != nil {
 				return err
 			}
-			added, err := tx.Exec(ctx, `INSERT INTO archive_chunks VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, sha256, position, chunk)
-			if err != nil || added.RowsAffected() == 0 || len(chunk) < chunkSize {
+			added, err := affected(ctx, tx, `INSERT INTO archive_chunks VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, sha256, position, chunk)
+			if err != nil || added == 0 || len(chunk) < chunkSize {
 				return err
 			}
 		}
@@ -29,7 +29,7 @@ func (s *Store) PutArchive(ctx context.Context, sha256 string, archive io.Reader
 
 // CopyArchive writes a stored archive to w.
 func (s *Store) CopyArchive(ctx context.Context, sha256 string, w io.Writer) error {
-	rows, _ := s.pool.Query(ctx, `SELECT data FROM archive_chunks WHERE archive = $1 ORDER BY position`, sha256)
+	rows := query(ctx, s.pool, `SELECT data FROM archive_chunks WHERE archive = $1 ORDER BY position`, sha256)
 	var chunk []byte
 	read, err := pgx.ForEachRow(rows, []any{&chunk}, func() error {
 		_, err := w.Write(chunk)

@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-
-	"graderd/internal/contest"
 )
 
 // An Act says which admin does something, and why.
@@ -24,8 +22,7 @@ type AuditEntry struct {
 
 // record goes in the action's own transaction, so that neither happens without the other.
 func (a Act) record(ctx context.Context, tx pgx.Tx, action string, subject any) error {
-	return exec(ctx, tx, `INSERT INTO audit (who, action, subject, why) VALUES ($1, $2, $3, $4)`,
-		contest.CleanText(a.Who), action, contest.CleanText(fmt.Sprint(subject)), contest.CleanText(a.Why))
+	return exec(ctx, tx, `INSERT INTO audit (who, action, subject, why) VALUES ($1, $2, $3, $4)`, a.Who, action, fmt.Sprint(subject), a.Why)
 }
 
 // Audit lists what admins did, latest first.

@@ -27,35 +27,36 @@ func announce(ctx context.Context, tx pgx.Tx, where string, arg any) error {
 
 // Reject records that a message was not taken as a submission. The ids may be empty.
 func (s *Store) Reject(ctx context.Context, submission, aicrowdID string, rejection contest.Rejection) error {
-	rejection.Message = contest.CleanText(rejection.Message)
 	return s.change(ctx, func(tx pgx.Tx) error {
 		// A stray message must not clear the score of a submission that AIcrowd knows by that id.
 		return exec(ctx, tx, `INSERT INTO events (submission, type, rejection, aicrowd_id, aicrowd_due)
-			VALUES ($1, 'rejected', $2, $3, CASE WHEN $3 <> '' AND NOT EXISTS (SELECT FROM submissions WHERE id = $1) THEN now() END)`,
+			VALUES ($1, 'rejected', $2, $3, CASE WHEN $3 <> '' AND NOT EXISTS (SELECT FROM submissions WHERE aicrowd_id = $3) THEN now() END)`,
 			submission, rejection, aicrowdID)
 	})
 }
 
 // LastRejection returns a submission id's latest rejection and its event's id, which is 0 if there is none.
 func (s *Store) LastRejection(ctx context.Context, submission string) (id int64, rejection contest.Rejection, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT id, rejection FROM events WHERE submission = $1 AND type = 'rejected' ORDER BY id DESC LIMIT 1`,
-		submission).Scan(&id, &rejection)
+	last, err := one[struct {
+		ID        int64
+		Rejection contest.Rejection
+	}](ctx, s.pool, `SELECT id, rejection FROM events WHERE submission = $1 AND type = 'rejected' ORDER BY id DESC LIMIT 1`, submission)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = nil
 	}
-	return id, rejection, err
+	return last.ID, last.Rejection, err
 }
 
 // PublishEvents passes the next unpublished events to publish, in order, and returns how many it took.
-// Only one host does so at a time. When stream differs from last time, NATS has lost what it had,
-// and the events of the last keep go out again.
+// Only one host does so at a time. A stream that sorts after all earlier ones, as the time of its creation
+// does, means that NATS has lost what it had, and the events of the last keep go out again.
 func (s *Store) PublishEvents(ctx context.Context, stream string, keep time.Duration, publish func(contest.Event) error) (n int, err error) {
 	var failed error
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		if ours, err := value[bool](ctx, tx, `SELECT pg_try_advisory_xact_lock($1)`, eventsLock); !ours {
 			return err
 		}
-		err := exec(ctx, tx, `WITH lost AS (UPDATE scheduler SET events_stream = $1 WHERE events_stream < $1 RETURNING true)
+		err := exec(ctx, tx, `WITH lost AS (UPDATE event_stream SET name = $1 WHERE name < $1 RETURNING true)
 			UPDATE events SET published = false WHERE EXISTS (SELECT FROM lost) AND published AND created_at > now() - $2::interval`, stream, keep)
 		if err != nil {
 			return err
@@ -65,11 +66,15 @@ func (s *Store) PublishEvents(ctx context.Context, stream string, keep time.Dura
 			return err
 		}
 		var published []int64
+		start := time.Now()
 		for _, event := range events {
 			if failed = publish(event); failed != nil {
 				break
 			}
-			published = append(published, event.ID)
+			// A slow NATS must not make the batch outlast its transaction, time after time.
+			if published = append(published, event.ID); time.Since(start) > idleLimit/5 {
+				break
+			}
 		}
 		n = len(published)
 		return exec(ctx, tx, `UPDATE events SET published = true WHERE id = ANY ($1)`, published)
@@ -79,7 +84,7 @@ func (s *Store) PublishEvents(ctx context.Context, stream string, keep time.Dura
 
 // ReportEvent passes the next event that is due to AIcrowd to send, and says whether there was one.
 // If send fails, the event is tried again later; if with a Refusal, it is parked. Either way, that
-// submission's later events wait behind it, and no other's.
+// submission's later events wait behind it, and no other's. send must return within 15 seconds.
 func (s *Store) ReportEvent(ctx context.Context, send func(contest.Event) error) (some bool, err error) {
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		// The lock is advisory, as a lock on the row would hold up PublishEvents.
@@ -101,7 +106,7 @@ func (s *Store) ReportEvent(ctx context.Context, send func(contest.Event) error)
 		}
 		return exec(ctx, tx, `UPDATE events SET aicrowd_tries = aicrowd_tries + 1, aicrowd_cause = $2,
 			aicrowd_due = CASE WHEN $3 THEN 'infinity' ELSE clock_timestamp() + interval '1 second' * 2 ^ least(aicrowd_tries, 9) END
-			WHERE id = $1`, event.ID, contest.CleanText(failed.Error()), contest.IsRefusal(failed))
+			WHERE id = $1`, event.ID, failed.Error(), contest.IsRefusal(failed))
 	})
 	return some, err
 }

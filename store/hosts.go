@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"time"
-
-	"graderd/internal/contest"
 )
 
 // hostAlive holds for a row h of hosts that has been seen within its lease.
@@ -48,7 +46,7 @@ func (s *Store) SetHost(ctx context.Context, h Host, term time.Duration) error {
 		saved AS (INSERT INTO hosts VALUES ($1, $2, $3, $4, $5, $6, now()) ON CONFLICT (name)
 			DO UPDATE SET version = $2, serving = $3, cores = $4, trouble = $5, lease = $6, seen_at = now())
 		SELECT pg_notify('graderd', '') WHERE NOT EXISTS (SELECT FROM before WHERE alive AND trouble = $5)`,
-		h.Name, h.Version, h.Serving, h.Cores, contest.CleanText(h.Trouble), term)
+		h.Name, h.Version, h.Serving, h.Cores, h.Trouble, term)
 }
 
 // Hosts lists the hosts that have been seen in the last week.

@@ -46,15 +46,11 @@ type Item struct {
 func (s *Store) Load(ctx context.Context) (Load, error) { return findLoad(ctx, s.pool) }
 
 func findLoad(ctx context.Context, q querier) (Load, error) {
-	loads, err := list[Load](ctx, q, `SELECT count(*) FILTER (WHERE state = 'queued'), count(*) FILTER (WHERE state = 'running'),
+	return one[Load](ctx, q, `SELECT count(*) FILTER (WHERE state = 'queued'), count(*) FILTER (WHERE state = 'running'),
 		count(*) FILTER (WHERE state = 'parked'),
 		coalesce(extract(epoch FROM now() - min(created_at) FILTER (WHERE state <> 'parked' AND rescore IS NULL)), 0)::float8,
 		(SELECT count(*) FROM events WHERE NOT published), (SELECT count(*) FROM events WHERE aicrowd_due IS NOT NULL)
 		FROM gradings WHERE ended_at IS NULL`)
-	if err != nil {
-		return Load{}, err
-	}
-	return loads[0], nil
 }
 
 // Overview says what runs where, and what waits and why.
@@ -75,9 +71,9 @@ func (s *Store) Overview(ctx context.Context) (o Overview, err error) {
 				WHEN x.state = 'released' THEN 'next for a free slot'
 				WHEN x.turn IS NULL THEN 'a re-score, behind live submissions'
 				ELSE 'waits for its turn' END
-			FROM gradings g JOIN submissions s ON s.id = g.submission JOIN participants p ON p.name = s.participant
+			FROM gradings g JOIN submissions s ON s.id = g.submission
 			CROSS JOIN LATERAL (SELECT * FROM shards WHERE grading = g.id AND state IN ('waiting', 'released') ORDER BY first LIMIT 1) x
-			WHERE g.ended_at IS NULL ORDER BY x.state, x.turn, p.last_turn, x.id`,
+			WHERE g.ended_at IS NULL ORDER BY x.state, x.turn, x.followed, x.id`,
 		&o.Flagged: item + `x.position::text, x.detail->>'flag'
 			FROM (SELECT * FROM gradings WHERE flagged ORDER BY id DESC LIMIT $1) g JOIN submissions s ON s.id = g.submission
 			CROSS JOIN LATERAL (SELECT * FROM results WHERE grading = g.id AND detail ? 'flag' ORDER BY position LIMIT 1) x ORDER BY g.id DESC`,
@@ -87,8 +83,8 @@ func (s *Store) Overview(ctx context.Context) (o Overview, err error) {
 			FROM events WHERE aicrowd_due IS NOT NULL AND aicrowd_tries > 0 ORDER BY aicrowd_id, id`,
 	}
 	err = s.snapshot(ctx, func(tx pgx.Tx) (err error) {
-		for items, query := range queries {
-			if *items, err = list[Item](ctx, tx, query+` LIMIT $1`, overviewRows); err != nil {
+		for items, sql := range queries {
+			if *items, err = list[Item](ctx, tx, sql+` LIMIT $1`, overviewRows); err != nil {
 				return err
 			}
 		}

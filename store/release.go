@@ -1,5 +1,10 @@
 package store
 
+// Fair order. Rounds with the same number of cores share a lane, which moves in turns. A participant has one
+// submission in each turn: their next gets the lane's present turn, or else the one after their last. Within a
+// turn, submissions that no other of their participant's follows go first, and so overtake a long backlog.
+// The turn moves on as shards are done, not as they are released, so that an outage uses none up.
+
 import (
 	"context"
 	"errors"
@@ -26,45 +31,57 @@ func (s *Store) Release(ctx context.Context, maxFaults int) (tickets []Ticket, e
 			return err
 		}
 		// With no more released than there are slots, a newcomer waits for at most the running shard and one more.
-		wanted, err := list[struct{ Cores, Count int }](ctx, tx, `SELECT class.cores,
-			(SELECT coalesce(sum(h.cores / class.cores), 0) FROM hosts h WHERE h.trouble = '' AND `+hostAlive+`)
-			- (SELECT count(*) FROM shards WHERE state = 'released' AND cores = class.cores)
-			FROM (SELECT DISTINCT cores FROM rounds) class`)
+		wanted, err := list[struct{ Cores, Count int }](ctx, tx, `SELECT lanes.cores,
+			(SELECT coalesce(sum(h.cores / lanes.cores), 0) FROM hosts h WHERE h.trouble = '' AND `+hostAlive+`)
+			- (SELECT count(*) FROM shards WHERE state = 'released' AND cores = lanes.cores)
+			FROM lanes`)
 		if err != nil {
 			return err
 		}
-		for _, class := range wanted {
-			for range class.Count {
-				if err := releaseNext(ctx, tx, class.Cores); errors.Is(err, pgx.ErrNoRows) {
+		for _, lane := range wanted {
+			for range lane.Count {
+				if err := releaseNext(ctx, tx, lane.Cores); errors.Is(err, pgx.ErrNoRows) {
 					break
 				} else if err != nil {
 					return err
 				}
 			}
 		}
-		tickets, err = list[Ticket](ctx, tx, `SELECT id, cores FROM shards WHERE state = 'released' ORDER BY turn, id`)
+		tickets, err = list[Ticket](ctx, tx, `SELECT id, cores FROM shards WHERE state = 'released' ORDER BY turn, followed, id`)
 		return err
 	})
 	return tickets, err
 }
 
 const (
-	ready = `state = 'waiting' AND cores = $1 AND not_before <= now()`
-	// Within a turn, whoever has fewer submissions waiting behind this one goes first.
-	nextLive = `SELECT id FROM shards JOIN participants p ON p.name = participant
-		WHERE ` + ready + ` AND turn = (SELECT min(turn) FROM shards WHERE ` + ready + `) ORDER BY p.last_turn, id LIMIT 1`
-	nextRescore = `SELECT id FROM shards WHERE ` + ready + ` AND turn IS NULL ORDER BY turn, id LIMIT 1`
+	ready       = `state = 'waiting' AND cores = $1 AND not_before <= now()`
+	nextLive    = `SELECT id FROM shards WHERE ` + ready + ` AND turn IS NOT NULL ORDER BY turn, followed, id LIMIT 1`
+	nextRescore = `SELECT id FROM shards WHERE ` + ready + ` AND turn IS NULL ORDER BY turn, followed, id LIMIT 1`
 )
 
+// takeTurn finds the turn of a participant's new submission. What was cancelled has used no turn.
+func takeTurn(ctx context.Context, tx pgx.Tx, participant string, cores int) (int64, error) {
+	// A turn in which nobody waits is over, so that yesterday's submission does not count against today's.
+	err := exec(ctx, tx, `UPDATE lanes SET turn = turn + 1
+		WHERE cores = $1 AND (SELECT min(turn) FROM shards WHERE state = 'waiting' AND cores = $1) IS NULL`, cores)
+	if err != nil {
+		return 0, err
+	}
+	const theirs = `participant = $1 AND cores = $2 AND turn IS NOT NULL AND state <> 'cancelled'`
+	return value[int64](ctx, tx, `WITH last AS (SELECT max(turn) AS turn FROM shards WHERE `+theirs+`),
+		marked AS (UPDATE shards SET followed = true WHERE `+theirs+` AND turn = (SELECT turn FROM last) AND state <> 'done')
+		SELECT greatest(lanes.turn, last.turn + 1) FROM lanes, last WHERE cores = $2`, participant, cores)
+}
+
 func releaseNext(ctx context.Context, tx pgx.Tx, cores int) error {
-	turn, err := value[*int64](ctx, tx, `UPDATE shards SET state = 'released' WHERE id = (
-		SELECT coalesce(CASE WHEN live_in_a_row >= $2 THEN (`+nextRescore+`) END, (`+nextLive+`), (`+nextRescore+`)) FROM scheduler)
-		RETURNING turn`, cores, liveInARow)
+	live, err := value[bool](ctx, tx, `UPDATE shards SET state = 'released' WHERE id = (
+		SELECT coalesce(CASE WHEN live_in_a_row >= $2 THEN (`+nextRescore+`) END, (`+nextLive+`), (`+nextRescore+`)) FROM lanes WHERE cores = $1)
+		RETURNING turn IS NOT NULL`, cores, liveInARow)
 	if err != nil {
 		return err
 	}
-	return exec(ctx, tx, `UPDATE scheduler SET turn = greatest(turn, $1),
-		live_in_a_row = CASE WHEN $1 IS NULL THEN 0 ELSE least(live_in_a_row + 1, $2) END`, turn, liveInARow)
+	return exec(ctx, tx, `UPDATE lanes SET live_in_a_row = CASE WHEN $2 THEN least(live_in_a_row + 1, $3) ELSE 0 END WHERE cores = $1`,
+		cores, live, liveInARow)
 }
 
 func expireLeases(ctx context.Context, tx pgx.Tx, maxFaults int) error {
@@ -74,7 +91,7 @@ func expireLeases(ctx context.Context, tx pgx.Tx, maxFaults int) error {
 		Host string
 	}](ctx, tx, `SELECT id, attempt, host FROM shards
 		WHERE state = 'running' AND greatest(renewed_at, pg_postmaster_start_time()) + lease < now()`)
-	if err != nil {
+	if err != nil || len(expired) == 0 {
 		return err
 	}
 	for _, shard := range expired {
@@ -83,5 +100,5 @@ func expireLeases(ctx context.Context, tx pgx.Tx, maxFaults int) error {
 			return err
 		}
 	}
-	return nil
+	return notify(ctx, tx)
 }

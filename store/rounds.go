@@ -11,6 +11,8 @@ import (
 	"graderd/internal/contest"
 )
 
+const maxCores = 1024
+
 // roundJSON is the contest.Round of a row r.
 const roundJSON = `jsonb_build_object('name', r.name, 'rules', r.rules, 'cores', r.cores, 'dataset', r.dataset,
 	'public', r.public, 'sealed', r.sealed, 'unsealed', r.unsealed)`
@@ -18,6 +20,9 @@ const roundJSON = `jsonb_build_object('name', r.name, 'rules', r.rules, 'cores',
 // CreateRound adds a round whose suite is its public MLPs and then its sealed ones.
 // Creating the very same round again does nothing.
 func (s *Store) CreateRound(ctx context.Context, act Act, round contest.Round, suite []contest.MLP) error {
+	if err := checkRound(round, suite); err != nil {
+		return err
+	}
 	hash := sha256.New()
 	rows := make([][]any, len(suite))
 	for i, m := range suite {
@@ -37,8 +42,11 @@ func (s *Store) CreateRound(ctx context.Context, act Act, round contest.Round, s
 		if !errors.Is(err, pgx.ErrNoRows) {
 			return err
 		}
+		if err := exec(ctx, tx, `INSERT INTO lanes (cores) VALUES ($1) ON CONFLICT DO NOTHING`, round.Cores); err != nil {
+			return err
+		}
 		err = exec(ctx, tx, `INSERT INTO rounds (name, rules, cores, dataset, public, sealed, suite) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-			round.Name, round.Rules, round.Cores, contest.CleanText(round.Dataset), round.Public, round.Sealed, suiteHash)
+			round.Name, round.Rules, round.Cores, round.Dataset, round.Public, round.Sealed, suiteHash)
 		if err != nil {
 			return err
 		}
@@ -48,6 +56,18 @@ func (s *Store) CreateRound(ctx context.Context, act Act, round contest.Round, s
 		}
 		return act.record(ctx, tx, "round create", round.Name)
 	})
+}
+
+func checkRound(round contest.Round, suite []contest.MLP) error {
+	switch {
+	case round.Public.Count < 1:
+		return contest.Refuse("a round needs at least one public MLP, as participants are ranked by those until it is unsealed")
+	case round.Cores < 1 || round.Cores > maxCores:
+		return contest.Refuse("a round of %d cores was asked for; ask for 1 to %d", round.Cores, maxCores)
+	case len(suite) != round.Public.Count+round.Sealed.Count:
+		return fmt.Errorf("the suite has %d MLPs, not %d public and %d sealed", len(suite), round.Public.Count, round.Sealed.Count)
+	}
+	return contest.CheckRoundName(round.Name)
 }
 
 // Rounds lists all rounds, oldest first.
@@ -61,7 +81,7 @@ func (s *Store) Round(ctx context.Context, name string) (contest.Round, error) {
 }
 
 func findRound(ctx context.Context, q querier, name string) (contest.Round, error) {
-	round, err := value[contest.Round](ctx, q, `SELECT `+roundJSON+` FROM rounds r WHERE name = $1`, contest.CleanText(name))
+	round, err := value[contest.Round](ctx, q, `SELECT `+roundJSON+` FROM rounds r WHERE name = $1`, name)
 	return round, found(err, "there is no round %.100q", name)
 }
 
@@ -94,7 +114,7 @@ func (s *Store) Weights(ctx context.Context) ([]string, error) {
 }
 
 func findMLPs(ctx context.Context, q querier, round string, span contest.Span) ([]contest.MLP, error) {
-	rows, _ := q.Query(ctx, `SELECT name, seed, weights, truth, final_truth FROM mlps
+	rows := query(ctx, q, `SELECT name, seed, weights, truth, final_truth FROM mlps
 		WHERE round = $1 AND position >= $2 ORDER BY position LIMIT $3`, round, span.First, span.Count)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (m contest.MLP, err error) {
 		var truth, final []byte

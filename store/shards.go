@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -22,6 +23,15 @@ type Lease struct {
 
 const held = `id = $1 AND attempt = $2 AND state = 'running'`
 
+// A shardRow is what returningShard returns.
+type shardRow struct {
+	Lease
+	contest.Span
+	Grading int64
+}
+
+const returningShard = ` RETURNING id, attempt, first, count, sealed, grading`
+
 // A Claim is a Lease and what to run under it.
 type Claim struct {
 	Lease
@@ -33,21 +43,19 @@ type Claim struct {
 // ClaimShard starts an attempt at a released shard. The host must Renew it within each term.
 func (s *Store) ClaimShard(ctx context.Context, shard int64, host string, term time.Duration) (c Claim, err error) {
 	err = s.change(ctx, func(tx pgx.Tx) error {
-		c.Shard = shard
-		var grading int64
-		err := tx.QueryRow(ctx, `UPDATE shards SET state = 'running', attempt = attempt + 1, host = $2, lease = $3, renewed_at = clock_timestamp()
-			WHERE id = $1 AND state = 'released' RETURNING attempt, grading, first, count, sealed`, shard, host, term).
-			Scan(&c.Attempt, &grading, &c.Span.First, &c.Span.Count, &c.Span.Sealed)
+		claimed, err := one[shardRow](ctx, tx, `UPDATE shards SET state = 'running', attempt = attempt + 1, host = $2, lease = $3,
+			renewed_at = clock_timestamp() WHERE id = $1 AND state = 'released'`+returningShard, shard, host, term)
 		if err != nil {
 			return orStale(err)
 		}
+		c.Lease, c.Span = claimed.Lease, claimed.Span
 		if err := exec(ctx, tx, `INSERT INTO attempts (shard, number, host) VALUES ($1, $2, $3)`, shard, c.Attempt, host); err != nil {
 			return err
 		}
-		if err := settle(ctx, tx, grading, false); err != nil {
+		if err := settle(ctx, tx, claimed.Grading, false); err != nil {
 			return err
 		}
-		gradings, err := findGradings(ctx, tx, `g.id = $1`, grading)
+		gradings, err := findGradings(ctx, tx, `g.id = $1`, claimed.Grading)
 		if err != nil {
 			return err
 		}
@@ -74,12 +82,13 @@ func (s *Store) Renew(ctx context.Context, l Lease, done int) error {
 // RecordOutcome commits a shard's results, or the failure of its submission, with the events that follow.
 func (s *Store) RecordOutcome(ctx context.Context, l Lease, outcome contest.Outcome) error {
 	return s.change(ctx, func(tx pgx.Tx) error {
-		var grading int64
-		var sealed bool
-		err := tx.QueryRow(ctx, `UPDATE shards SET state = 'done', progress = count WHERE `+held+` RETURNING grading, sealed`,
-			l.Shard, l.Attempt).Scan(&grading, &sealed)
+		shard, err := one[shardRow](ctx, tx, `UPDATE shards SET state = 'done', progress = count WHERE `+held+returningShard, l.Shard, l.Attempt)
 		if err != nil {
 			return orStale(err)
+		}
+		err = exec(ctx, tx, `UPDATE lanes SET turn = h.turn FROM shards h WHERE h.id = $1 AND h.cores = lanes.cores AND h.turn > lanes.turn`, l.Shard)
+		if err != nil {
+			return err
 		}
 		detail := outcome
 		detail.Results = nil
@@ -87,21 +96,31 @@ func (s *Store) RecordOutcome(ctx context.Context, l Lease, outcome contest.Outc
 			return err
 		}
 		if outcome.Failure != nil {
-			return failGrading(ctx, tx, grading, outcome.Failure, sealed)
+			return failGrading(ctx, tx, shard.Grading, outcome.Failure, shard.Sealed)
 		}
-		var batch pgx.Batch
-		for _, r := range outcome.Results {
-			batch.Queue(`INSERT INTO results VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-				grading, r.Position, sealed, r.Reason, r.Measurement.FLOPs, r.FinalMSE, r.Score, r)
-		}
-		if slices.ContainsFunc(outcome.Results, func(r contest.Result) bool { return r.Flag != "" }) {
-			batch.Queue(`UPDATE gradings SET flagged = true WHERE id = $1`, grading)
-		}
-		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
+		if err := addResults(ctx, tx, shard, outcome.Results); err != nil {
 			return err
 		}
-		return settle(ctx, tx, grading, !sealed)
+		return settle(ctx, tx, shard.Grading, !shard.Sealed)
 	})
+}
+
+func addResults(ctx context.Context, tx pgx.Tx, shard shardRow, results []contest.Result) error {
+	if len(results) != shard.Count {
+		return fmt.Errorf("shard %d has %d MLPs, but %d results", shard.Shard, shard.Count, len(results))
+	}
+	var batch pgx.Batch
+	for i, r := range results {
+		if r.Position != shard.First+i {
+			return fmt.Errorf("shard %d has a result of MLP %d in place of %d", shard.Shard, r.Position, shard.First+i)
+		}
+		batch.Queue(`INSERT INTO results VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+			shard.Grading, r.Position, shard.Sealed, r.Reason, r.Measurement.FLOPs, r.FinalMSE, r.Score, r)
+	}
+	if slices.ContainsFunc(results, func(r contest.Result) bool { return r.Flag != "" }) {
+		batch.Queue(`UPDATE gradings SET flagged = true WHERE id = $1`, shard.Grading)
+	}
+	return tx.SendBatch(ctx, &batch).Close()
 }
 
 // A Fault is why an attempt came to nothing, through no fault of the participant's.
@@ -117,14 +136,13 @@ func (s *Store) RecordFault(ctx context.Context, l Lease, fault Fault) error {
 }
 
 func recordFault(ctx context.Context, tx pgx.Tx, l Lease, fault Fault) error {
-	cause := contest.CleanText(fault.Cause)
 	grading, err := value[int64](ctx, tx, `UPDATE shards SET state = CASE WHEN faults + 1 >= $4 THEN 'parked' ELSE 'waiting' END,
 		faults = faults + 1, cause = $3, progress = 0, not_before = now() + interval '1 second' * 2 ^ least(faults, 8)
-		WHERE `+held+` RETURNING grading`, l.Shard, l.Attempt, cause, fault.Max)
+		WHERE `+held+` RETURNING grading`, l.Shard, l.Attempt, fault.Cause, fault.Max)
 	if err != nil {
 		return orStale(err)
 	}
-	if err := endAttempt(ctx, tx, l, "fault", cause, fault.Detail); err != nil {
+	if err := endAttempt(ctx, tx, l, "fault", fault.Cause, fault.Detail); err != nil {
 		return err
 	}
 	return settle(ctx, tx, grading, false)

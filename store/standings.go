@@ -18,7 +18,7 @@ const (
 func improveStanding(ctx context.Context, tx pgx.Tx, grading int64) error {
 	return exec(ctx, tx, `INSERT INTO standings AS old SELECT `+standingRow+` AND g.id = $1
 		ON CONFLICT (round, participant) DO UPDATE SET grading = excluded.grading, score = excluded.score, submitted_at = excluded.submitted_at
-		WHERE (excluded.score, excluded.submitted_at) < (old.score, old.submitted_at)`, grading)
+		WHERE (excluded.score, excluded.submitted_at, excluded.grading) < (old.score, old.submitted_at, old.grading)`, grading)
 }
 
 func rebuildStandings(ctx context.Context, tx pgx.Tx, round string) error {
@@ -26,7 +26,7 @@ func rebuildStandings(ctx context.Context, tx pgx.Tx, round string) error {
 		return err
 	}
 	return exec(ctx, tx, `INSERT INTO standings SELECT DISTINCT ON (s.participant) `+standingRow+` AND g.round = $1
-		ORDER BY s.participant, score, s.submitted_at`, round)
+		ORDER BY s.participant, score, s.submitted_at, g.id`, round)
 }
 
 // Standings returns a page of each participant's best grading. Of equal scores, the earlier submission is first.

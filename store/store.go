@@ -24,6 +24,9 @@ const (
 	aicrowdLock = 0x67726164 // with a second key for the submission
 )
 
+// idleLimit ends the transaction of a host that has frozen inside it, and is holding the others up.
+const idleLimit = 15 * time.Second
+
 // The kinds of refusal, for errors.Is.
 var (
 	ErrNotFound = errors.New("not found")
@@ -57,8 +60,9 @@ func Open(url string) (*Store, error) {
 	}
 	config.MaxConns = max(config.MaxConns, 10)
 	config.ConnConfig.ConnectTimeout = 5 * time.Second
-	// A host that freezes inside a transaction must not hold the others up for long.
-	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "15s"
+	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = fmt.Sprint(idleLimit.Milliseconds())
+	config.ConnConfig.RuntimeParams["timezone"] = "UTC" // of the times inside JSON
+	config.AfterConnect = cleanJSON
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	return &Store{pool: pool}, err
 }
@@ -98,7 +102,7 @@ func (s *Store) Migrate(ctx context.Context) error {
 // makes a few of those a second, so one lock costs little, and it rules out races and deadlocks.
 func (s *Store) exclusively(ctx context.Context, fn func(pgx.Tx) error) error {
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, changeLock); err != nil {
+		if err := exec(ctx, tx, `SELECT pg_advisory_xact_lock($1)`, changeLock); err != nil {
 			return err
 		}
 		return fn(tx)
@@ -111,50 +115,15 @@ func (s *Store) change(ctx context.Context, fn func(pgx.Tx) error) error {
 		if err := fn(tx); err != nil {
 			return err
 		}
-		return exec(ctx, tx, `NOTIFY graderd`)
+		return notify(ctx, tx)
 	})
 }
+
+func notify(ctx context.Context, tx pgx.Tx) error { return exec(ctx, tx, `NOTIFY graderd`) }
 
 // snapshot runs several reads that must agree with each other.
 func (s *Store) snapshot(ctx context.Context, fn func(pgx.Tx) error) error {
 	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, fn)
-}
-
-// A querier is the pool or a transaction.
-type querier interface {
-	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
-}
-
-func exec(ctx context.Context, q querier, sql string, args ...any) error {
-	rows, _ := q.Query(ctx, sql, args...) // rows carries the error
-	rows.Close()
-	return rows.Err()
-}
-
-// list reads rows into structs, by the order of their fields.
-func list[T any](ctx context.Context, q querier, sql string, args ...any) ([]T, error) {
-	rows, _ := q.Query(ctx, sql, args...)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[T])
-}
-
-// values reads rows of one column.
-func values[T any](ctx context.Context, q querier, sql string, args ...any) ([]T, error) {
-	rows, _ := q.Query(ctx, sql, args...)
-	return pgx.CollectRows(rows, pgx.RowTo[T])
-}
-
-// value reads one row of one column.
-func value[T any](ctx context.Context, q querier, sql string, args ...any) (T, error) {
-	rows, _ := q.Query(ctx, sql, args...)
-	return pgx.CollectOneRow(rows, pgx.RowTo[T])
-}
-
-// found turns the absence of a row into a refusal.
-func found(err error, format string, args ...any) error {
-	if errors.Is(err, pgx.ErrNoRows) {
-		return refuse(ErrNotFound, format, args...)
-	}
-	return err
 }
 
 // A Page is part of a list.

@@ -46,8 +46,7 @@ func (s *Store) Accept(ctx context.Context, sub contest.Submission, quota int, f
 		if isNew, err := admit(ctx, tx, sub, quota); err != nil || !isNew {
 			return err
 		}
-		turn, err := value[int64](ctx, tx, `INSERT INTO participants AS p SELECT $1, turn FROM scheduler
-			ON CONFLICT (name) DO UPDATE SET last_turn = greatest(excluded.last_turn, p.last_turn + 1) RETURNING last_turn`, sub.Participant)
+		round, err := findRound(ctx, tx, sub.Round)
 		if err != nil {
 			return err
 		}
@@ -61,8 +60,14 @@ func (s *Store) Accept(ctx context.Context, sub contest.Submission, quota int, f
 		if err != nil {
 			return err
 		}
-		if err := addShards(ctx, tx, sub.Round, []int64{id}, &turn); err != nil {
-			return err
+		if failure == nil {
+			turn, err := takeTurn(ctx, tx, sub.Participant, round.Cores)
+			if err != nil {
+				return err
+			}
+			if err := addShards(ctx, tx, round, []int64{id}, &turn); err != nil {
+				return err
+			}
 		}
 		if err := emit(ctx, tx, contest.Accepted, `g.id = $1`, id); err != nil {
 			return err
@@ -77,11 +82,7 @@ func (s *Store) Accept(ctx context.Context, sub contest.Submission, quota int, f
 }
 
 // addShards cuts new gradings of one round into shards. Those of a re-score have no turn.
-func addShards(ctx context.Context, tx pgx.Tx, roundName string, gradings []int64, turn *int64) error {
-	round, err := findRound(ctx, tx, roundName)
-	if err != nil {
-		return err
-	}
+func addShards(ctx context.Context, tx pgx.Tx, round contest.Round, gradings []int64, turn *int64) error {
 	var firsts, counts []int
 	for _, span := range contest.Spans(round.Public.Count, round.Sealed.Count, round.Rules.ShardSize) {
 		firsts, counts = append(firsts, span.First), append(counts, span.Count)

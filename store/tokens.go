@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"graderd/internal/contest"
 )
 
 // A Role is what a token may do.
@@ -39,6 +41,13 @@ func hashSecret(secret string) []byte {
 
 // CreateToken returns a new token's secret, which cannot be read again.
 func (s *Store) CreateToken(ctx context.Context, act Act, role Role, name string) (id int64, secret string, err error) {
+	if role != Participant && role != Pipeline && role != Admin {
+		return 0, "", contest.Refuse("the role is %.100q; it must be %s, %s or %s", role, Participant, Pipeline, Admin)
+	}
+	// A participant's token must spell the name as their submissions do.
+	if name, err = contest.PersonName(name); err != nil {
+		return 0, "", err
+	}
 	secret = "graderd_" + rand.Text()
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		id, err = value[int64](ctx, tx, `INSERT INTO tokens (sha256, role, name) VALUES ($1, $2, $3) RETURNING id`, hashSecret(secret), role, name)
@@ -52,8 +61,7 @@ func (s *Store) CreateToken(ctx context.Context, act Act, role Role, name string
 
 // Authenticate finds the token that has a secret, unless it is revoked.
 func (s *Store) Authenticate(ctx context.Context, secret string) (Token, error) {
-	rows, _ := s.pool.Query(ctx, selectTokens+`WHERE sha256 = $1 AND NOT revoked`, hashSecret(secret))
-	token, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Token])
+	token, err := one[Token](ctx, s.pool, selectTokens+`WHERE sha256 = $1 AND NOT revoked`, hashSecret(secret))
 	return token, found(err, "the token is unknown or revoked")
 }
 

@@ -1,0 +1,82 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// conclude moves a re-score from one state to another, along with what fn does.
+func (s *Store) conclude(ctx context.Context, act Act, id int64, action, from, to string, fn func(pgx.Tx, Rescore) error) error {
+	return s.change(ctx, func(tx pgx.Tx) error {
+		rescore, err := findRescore(ctx, tx, id)
+		if err != nil || rescore.State == to { // so that a command whose answer was lost can be repeated
+			return err
+		}
+		if rescore.State != from {
+			return refuse(ErrConflict, "re-score %d is %s; only one that is %s can be %s", id, rescore.State, from, to)
+		}
+		if err := fn(tx, rescore); err != nil {
+			return err
+		}
+		if err := exec(ctx, tx, `UPDATE rescores SET state = $2 WHERE id = $1`, id, to); err != nil {
+			return err
+		}
+		return act.record(ctx, tx, "rescore "+action, id)
+	})
+}
+
+// ApplyRescore makes a finished re-score's gradings current in its target round, but for any that were cancelled.
+func (s *Store) ApplyRescore(ctx context.Context, act Act, id int64) error {
+	return s.conclude(ctx, act, id, "apply", "open", "applied", func(tx pgx.Tx, r Rescore) error {
+		if !r.Ready() {
+			return refuse(ErrConflict, "%d of the re-score's %d gradings have not ended, and %d of those are parked; wait for them, or retry or cancel them",
+				r.Total-r.Ended, r.Total, r.Parked)
+		}
+		return swapCurrent(ctx, tx, r, `g.rescore = $1`,
+			`UPDATE gradings g SET replaced = (SELECT id FROM gradings WHERE submission = g.submission AND round = g.round AND current)
+				WHERE rescore = $1 AND state <> 'cancelled'`,
+			`UPDATE gradings SET current = false WHERE id IN (SELECT replaced FROM gradings WHERE rescore = $1)`,
+			`UPDATE gradings SET current = true WHERE rescore = $1 AND state <> 'cancelled'`)
+	})
+}
+
+// RevertRescore makes current again what applying a re-score replaced.
+func (s *Store) RevertRescore(ctx context.Context, act Act, id int64) error {
+	return s.conclude(ctx, act, id, "revert", "applied", "reverted", func(tx pgx.Tx, r Rescore) error {
+		later, err := value[int64](ctx, tx, `SELECT x.id FROM gradings mine JOIN gradings g ON g.replaced = mine.id JOIN rescores x ON x.id = g.rescore
+			WHERE mine.rescore = $1 AND x.state = 'applied' LIMIT 1`, id)
+		if err == nil {
+			return refuse(ErrConflict, "re-score %d has since replaced some of these gradings; revert that one first", later)
+		}
+		if !errors.Is(err, pgx.ErrNoRows) {
+			return err
+		}
+		const replaced = `id IN (SELECT replaced FROM gradings WHERE rescore = $1)`
+		return swapCurrent(ctx, tx, r, `g.`+replaced,
+			`UPDATE gradings SET current = false WHERE rescore = $1`,
+			`UPDATE gradings SET current = true WHERE `+replaced)
+	})
+}
+
+// swapCurrent runs statements that take the re-score's id, and announces the gradings that they made current.
+func swapCurrent(ctx context.Context, tx pgx.Tx, r Rescore, nowCurrent string, statements ...string) error {
+	for _, statement := range statements {
+		if err := exec(ctx, tx, statement, r.ID); err != nil {
+			return err
+		}
+	}
+	if err := rebuildStandings(ctx, tx, r.To); err != nil {
+		return err
+	}
+	return announce(ctx, tx, nowCurrent, r.ID)
+}
+
+// CancelRescore stops an open re-score. What it has graded is kept, unseen.
+func (s *Store) CancelRescore(ctx context.Context, act Act, id int64) error {
+	return s.conclude(ctx, act, id, "cancel", "open", "cancelled", func(tx pgx.Tx, _ Rescore) error {
+		_, err := cancelGradings(ctx, tx, `rescore = $1`, id)
+		return err
+	})
+}

@@ -1,0 +1,46 @@
+package store
+
+import (
+	"fmt"
+	"testing"
+	"time"
+)
+
+// BenchmarkLongQueue reports what each call costs with 10,000 submissions queued, as a multiple of its cost with 1,000.
+// Run it with -benchtime 500x: it times the two queues by turns, and each iteration takes a shard from both.
+func BenchmarkLongQueue(b *testing.B) {
+	for _, teams := range []int{20, 10_000} {
+		b.Run(fmt.Sprint(teams, " teams"), func(b *testing.B) {
+			var beds [2]*bed
+			for i, size := range []int{1_000, 10_000} {
+				beds[i] = newBed(b)
+				for n := range size {
+					beds[i].submit("main", fmt.Sprint(n%teams, "-", n))
+				}
+			}
+			spent := map[string]*[2]time.Duration{"Accept": {}, "Release": {}, "ClaimShard": {}, "RecordOutcome": {}}
+			for n := 0; b.Loop(); n++ {
+				for i, q := range beds {
+					last := time.Now()
+					lap := func(call string) {
+						spent[call][i] += time.Since(last)
+						last = time.Now()
+					}
+					tickets := q.release()
+					lap("Release")
+					c := get(q.ClaimShard(q.ctx, tickets[0].Shard, "host", term))(b)
+					lap("ClaimShard")
+					q.finish(c, 1)
+					lap("RecordOutcome")
+					if n%3 == 0 { // as many shards as were taken
+						q.submit("main", fmt.Sprint(n%teams, "-late", n))
+						lap("Accept")
+					}
+				}
+			}
+			for call, d := range spent {
+				b.ReportMetric(d[1].Seconds()/d[0].Seconds(), call+"-ratio")
+			}
+		})
+	}
+}

@@ -1,0 +1,287 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"graderd/internal/contest"
+)
+
+func (b *bed) rescore(from, to string, selection Selection) int64 {
+	b.t.Helper()
+	return get(b.StartRescore(b.ctx, admin, from, to, selection))(b.t)
+}
+
+// applied re-scores a whole round to one score.
+func (b *bed) applied(from, to string, score float64) int64 {
+	b.t.Helper()
+	id := b.rescore(from, to, Selection{})
+	b.drain(score)
+	must(b.t, b.ApplyRescore(b.ctx, admin, id))
+	return id
+}
+
+func (b *bed) picked(id int64) []string {
+	b.t.Helper()
+	return each(get(b.Compare(b.ctx, id))(b.t).Pairs, func(p Pair) string { return p.Submission })
+}
+
+func TestSelectionPicksSubmissions(t *testing.T) {
+	b := newBed(t)
+	for i, id := range []string{"a-1", "a-2", "b-1", "b-2"} {
+		b.submit("small", id)
+		b.drain([]float64{2, 1, 3, 4}[i])
+	}
+	b.submit("small", "c-cancelled")
+	must(t, b.Cancel(b.ctx, admin, "c-cancelled"))
+	b.submit("main", "a-elsewhere")
+	second, fourth := noon.Add(2*time.Second), noon.Add(4*time.Second)
+	for _, c := range []struct {
+		Selection
+		want []string
+	}{
+		{Selection{}, []string{"a-1", "a-2", "b-1", "b-2"}},
+		{Selection{IDs: []string{}}, []string{"a-1", "a-2", "b-1", "b-2"}},
+		{Selection{IDs: []string{"c-cancelled", "a-1", "a-1"}}, []string{"a-1", "c-cancelled"}},
+		{Selection{Participant: "team-a"}, []string{"a-1", "a-2"}},
+		{Selection{Since: &second, Until: &fourth}, []string{"a-2", "b-1"}},
+		{Selection{Best: true}, []string{"a-2", "b-1"}},
+		{Selection{Best: true, Participant: "team-b"}, []string{"b-1"}},
+	} {
+		id := b.rescore("small", "main", c.Selection)
+		wantLines(t, b.picked(id), c.want...)
+		equal(t, get(b.Rescore(b.ctx, id))(t).Selection, c.Selection)
+	}
+	start := func(to string, s Selection) error { return errOf(b.StartRescore(b.ctx, admin, "small", to, s)) }
+	wantRefusal(t, start("main", Selection{IDs: []string{"a-1", "a-elsewhere"}}), `no submission "a-elsewhere"`)
+	wantRefusal(t, start("main", Selection{Participant: "team-z"}), "matches")
+	wantRefusal(t, start("absent", Selection{}), `no round "absent"`)
+	equal(t, each(get(b.Rescores(b.ctx, Page{Limit: 2}))(t), func(r Rescore) int { return r.Total }), []int{1, 2})
+	wantError(t, errOf(b.Rescore(b.ctx, 99)), ErrNotFound)
+}
+
+func TestNothingOfARescoreShowsBeforeApply(t *testing.T) {
+	for _, to := range []string{"small", "main"} {
+		t.Run(to, func(t *testing.T) {
+			b := newBed(t)
+			b.submit("small", "a-1", "b-1")
+			b.drain(5)
+			visible := func() []any {
+				return []any{b.news(), b.report(nil), b.board("small"), b.board("main"), b.record("a-1"), get(b.Submissions(b.ctx, "", all))(t)}
+			}
+			visible()
+			before := visible()
+			id := b.rescore("small", to, Selection{})
+			equal(t, visible(), before)
+			b.drain(1)
+			equal(t, visible(), before)
+
+			hidden := Lookup{Submission: "a-1", Grading: get(b.Compare(b.ctx, id))(t).Pairs[0].New.Grading}
+			wantError(t, errOf(b.Record(b.ctx, hidden)), ErrNotFound)
+			hidden.Unapplied = true
+			equal(t, get(b.Record(b.ctx, hidden))(t).Results[0].Score, 1)
+			must(t, b.CancelRescore(b.ctx, admin, id))
+			equal(t, visible(), before)
+		})
+	}
+}
+
+func TestApplyAndRevertChangeOnlyTheTargetRound(t *testing.T) {
+	b := newBed(t)
+	b.submit("small", "a-1")
+	b.submit("main", "b-1")
+	b.drain(5)
+	b.news()
+	id := b.rescore("small", "main", Selection{})
+	b.drain(1)
+	for range 2 {
+		must(t, b.ApplyRescore(b.ctx, admin, id))
+	}
+	wantLines(t, b.news(), "a-1 graded")
+	wantLines(t, b.board("main"), "a-1 1", "b-1 5")
+	wantLines(t, b.board("small"), "a-1 5")
+	equal(t, b.record("a-1").Results[0].Score, 5)
+	equal(t, get(b.Record(b.ctx, Lookup{Submission: "a-1", Round: "main"}))(t).Results[0].Score, 1)
+
+	must(t, b.RevertRescore(b.ctx, admin, id))
+	wantLines(t, b.board("main"), "b-1 5")
+	wantLines(t, b.board("small"), "a-1 5")
+	wantError(t, errOf(b.Record(b.ctx, Lookup{Submission: "a-1", Round: "main"})), ErrNotFound)
+}
+
+func TestRescoresAreRevertedLatestFirstAndAllAreKept(t *testing.T) {
+	b := newBed(t)
+	b.submit("small", "a-1")
+	b.drain(1)
+	first, second := b.applied("small", "small", 2), b.applied("small", "small", 3)
+	wantLines(t, b.board("small"), "a-1 3")
+	wantRefusal(t, b.RevertRescore(b.ctx, admin, first), fmt.Sprint("re-score ", second))
+	b.news()
+	b.report(nil)
+	for i, id := range []int64{second, first} {
+		must(t, b.RevertRescore(b.ctx, admin, id))
+		wantLines(t, b.board("small"), fmt.Sprint("a-1 ", 2-i))
+		equal(t, each(b.publish("1"), func(e contest.Event) float64 { return e.Grading.Public.Score }), []float64{float64(2 - i)})
+		wantLines(t, b.report(nil), "a-1 graded")
+	}
+	equal(t, len(b.record("a-1").Others), 2)
+	wantError(t, b.ApplyRescore(b.ctx, admin, first), ErrConflict)
+	wantError(t, b.CancelRescore(b.ctx, admin, first), ErrConflict)
+}
+
+func TestApplyWaitsForEveryGradingAndSkipsCancelledOnes(t *testing.T) {
+	b := newBed(t)
+	b.submit("small", "a-1", "b-1")
+	b.drain(5)
+	id := b.rescore("small", "small", Selection{})
+	b.park(b.claim())
+	b.drain(1)
+	r := get(b.Rescore(b.ctx, id))(t)
+	equal(t, []any{r.Total, r.Ended, r.Parked, r.Ready()}, []any{2, 1, 1, false})
+	wantRefusal(t, b.ApplyRescore(b.ctx, admin, id), "1 of those are parked")
+	wantError(t, b.RevertRescore(b.ctx, admin, id), ErrConflict)
+
+	must(t, b.Cancel(b.ctx, admin, "a-1"))
+	must(t, b.ApplyRescore(b.ctx, admin, id))
+	wantLines(t, b.board("small"), "b-1 1", "a-1 5")
+}
+
+func TestCancelledRescoreStopsAndSparesLiveGradings(t *testing.T) {
+	b := newBed(t)
+	b.submit("main", "a-1")
+	b.drain(5)
+	id := b.rescore("main", "main", Selection{})
+	running := b.claim()
+	b.submit("small", "b-1")
+	must(t, b.CancelRescore(b.ctx, admin, id))
+	b.wantStale(running)
+	wantLines(t, b.drain(1), "b-1")
+	wantError(t, b.ApplyRescore(b.ctx, admin, id), ErrConflict)
+}
+
+func TestReplacedGradingThatEndsLateChangesNothing(t *testing.T) {
+	b := newBed(t)
+	b.submit("small", "a-1")
+	live := b.claim()
+	id := b.applied("small", "small", 5)
+	b.news()
+	b.finish(live, 1)
+	wantLines(t, b.news())
+	wantLines(t, b.board("small"), "a-1 5")
+	must(t, b.RevertRescore(b.ctx, admin, id))
+	wantLines(t, b.board("small"), "a-1 1")
+}
+
+func TestLateArrivalJoinsOpenRescoresThatWouldHavePickedIt(t *testing.T) {
+	b := newBed(t)
+	b.submit("small", "a-1")
+	b.drain(1)
+	until := b.clock.Add(time.Millisecond)
+	closed := []int64{b.applied("small", "main", 1), b.rescore("small", "small", Selection{})}
+	for _, s := range []Selection{{IDs: []string{"a-1"}}, {Best: true}, {Until: &until}} {
+		closed = append(closed, b.rescore("small", "main", s))
+	}
+	everyone, team := b.rescore("small", "main", Selection{}), b.rescore("small", "main", Selection{Participant: "team-a"})
+	b.drain(1)
+	b.submit("small", "a-2", "b-1")
+	b.submit("main", "a-elsewhere")
+	wantLines(t, b.picked(everyone), "a-1", "a-2", "b-1")
+	wantLines(t, b.picked(team), "a-1", "a-2")
+	for _, id := range closed {
+		wantLines(t, b.picked(id), "a-1")
+	}
+	wantError(t, b.ApplyRescore(b.ctx, admin, everyone), ErrConflict)
+}
+
+func TestReadersSeeAllOldScoresOrAllNew(t *testing.T) {
+	b := newBed(t)
+	const teams = 10
+	for i := range teams {
+		b.submit("small", fmt.Sprint(i))
+	}
+	b.drain(5)
+	var ids []int64
+	for range 4 {
+		ids = append(ids, b.rescore("small", "small", Selection{}))
+	}
+	b.drain(1)
+	done := make(chan struct{})
+	must(t, errors.Join(together(3, func(i int) (err error) {
+		if i == 0 {
+			defer close(done)
+			for _, id := range ids {
+				err = errors.Join(err, b.ApplyRescore(b.ctx, admin, id), b.RevertRescore(b.ctx, admin, id))
+			}
+			return err
+		}
+		for {
+			standings, err := b.Standings(b.ctx, "small", all)
+			scores := each(standings.Best, func(s contest.Standing) float64 { return s.Scores[0] })
+			if err != nil || len(scores) != teams || slices.Min(scores) != slices.Max(scores) {
+				return errors.Join(err, fmt.Errorf("the leaderboard shows %v", scores))
+			}
+			select {
+			case <-done:
+				return nil
+			default:
+			}
+		}
+	})...))
+}
+
+func TestApplyThatDiesAtItsLastStepChangesNothing(t *testing.T) {
+	b := newBed(t)
+	b.submit("small", "a-1")
+	b.drain(5)
+	id := b.rescore("small", "small", Selection{})
+	b.drain(1)
+	b.news()
+	b.sql(`CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NULL; END'`)
+	b.sql(`CREATE TRIGGER die AFTER INSERT ON audit EXECUTE FUNCTION die()`)
+	if b.ApplyRescore(b.ctx, admin, id) == nil {
+		t.Fatal("the connection survived")
+	}
+	wantLines(t, append(b.board("small"), b.news()...), "a-1 5")
+	b.sql(`DROP TRIGGER die ON audit`)
+	must(t, b.ApplyRescore(b.ctx, admin, id))
+	wantLines(t, b.board("small"), "a-1 1")
+}
+
+func TestComparisonMatchesMLPsByTheirWeights(t *testing.T) {
+	b := newBed(t)
+	round, suite := newRound("reversed", 3, 1, 1)
+	slices.Reverse(suite)
+	must(t, b.CreateRound(b.ctx, admin, round, suite))
+	billed := func(c Claim, score float64) contest.Outcome {
+		o := outcome(c, score)
+		for i, mlp := range c.MLPs {
+			o.Results[i].Measurement.FLOPs = mlp.Seed
+		}
+		return o
+	}
+	b.submit("main", "a-1")
+	must(t, b.Accept(b.ctx, b.submission("main", "b-1"), 0, invalid))
+	b.drainWith(func(c Claim) contest.Outcome { return billed(c, 5) })
+	id := b.rescore("main", "reversed", Selection{})
+	b.drainWith(func(c Claim) contest.Outcome {
+		o := billed(c, 1)
+		if c.Span.First == 0 {
+			o.Results[0].Reason = contest.TimeExhausted
+		}
+		if c.Span.Sealed {
+			o.Results[0].Measurement.FLOPs, o.Results[0].Score = 70, 9
+		}
+		return o
+	})
+	c := get(b.Compare(b.ctx, id))(t)
+	equal(t, c.Pairs, []Pair{
+		{"a-1", "team-a", Side{1, contest.Graded, "", new(5.0), new(5.0)}, Side{3, contest.Graded, "", new(1.0), new(3.0)}},
+		{"b-1", "team-b", Side{2, contest.Failed, contest.InvalidSubmission, nil, nil}, Side{4, contest.Graded, "", new(1.0), new(3.0)}},
+	})
+	equal(t, c.Changes, []Change{{"a-1", 0, "mlp-3", contest.OK, contest.TimeExhausted, 3, 3}, {"a-1", 3, "mlp-0", contest.OK, contest.OK, 0, 70}})
+	equal(t, []map[string]float64{c.FromScores, c.ToScores}, []map[string]float64{{"a-1": 5}, {}})
+	equal(t, c.To, round)
+}

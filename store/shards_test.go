@@ -1,0 +1,204 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"testing"
+
+	"graderd/internal/contest"
+)
+
+func (b *bed) endings(id string) []string {
+	b.t.Helper()
+	attempts := get(b.Attempts(b.ctx, b.record(id).Grading.ID))(b.t)
+	return each(attempts, func(a Attempt) string { return fmt.Sprintf("%d.%d %s %s", a.FirstMLP, a.Number, a.Ending, a.Cause) })
+}
+
+func (b *bed) wantStale(c Claim) {
+	b.t.Helper()
+	wantError(b.t, b.Renew(b.ctx, c.Lease, 1), ErrStale)
+	wantError(b.t, b.RecordOutcome(b.ctx, c.Lease, outcome(c, 99)), ErrStale)
+	wantError(b.t, b.RecordFault(b.ctx, c.Lease, Fault{Max: 1}), ErrStale)
+	wantError(b.t, b.HandBack(b.ctx, c.Lease), ErrStale)
+}
+
+// ageLeases also shortens them, as no lease is older than the database's start.
+func (b *bed) ageLeases() {
+	b.t.Helper()
+	b.sql(`UPDATE shards SET renewed_at = renewed_at - lease, lease = '0'`)
+}
+
+func TestShardsAddUpToAGrading(t *testing.T) {
+	b := newBed(t)
+	b.submit("main", "a-1")
+	equal(t, b.state("a-1"), contest.Queued)
+	claims := []Claim{b.claim(), b.claim(), b.claim()}
+	equal(t, each(claims, func(c Claim) contest.Span { return c.Span }), contest.Spans(3, 2, 2))
+	equal(t, claims[1].MLPs, []contest.MLP{{Name: "mlp-2", Seed: 2, WeightsSHA256: "weights-2", Truth: []float32{2, 0.5}, FinalTruth: []float32{0.5}}})
+
+	must(t, b.Renew(b.ctx, claims[0].Lease, 1))
+	b.finish(claims[2], 8)
+	running := b.record("a-1")
+	equal(t, running.Grading.State, contest.Running)
+	equal(t, []int{running.Grading.Public.Done, running.Grading.Sealed.Done, len(running.Results)}, []int{1, 2, 0})
+
+	raised := outcome(claims[1], 4)
+	raised.Results[0].Reason, raised.Image = contest.Raised, "image"
+	must(t, b.RecordOutcome(b.ctx, claims[1].Lease, raised))
+	b.finish(claims[0], 1)
+	got := b.record("a-1")
+	equal(t, got.Grading.State, contest.Graded)
+	equal(t, got.Grading.Public, contest.Tally{Done: 3, Score: 6, FinalMSE: 12, Reasons: map[contest.Reason]int{contest.OK: 2, contest.Raised: 1}})
+	equal(t, got.Grading.Sealed, contest.Tally{Done: 2, Score: 16, FinalMSE: 32, Reasons: map[contest.Reason]int{contest.OK: 2}})
+	equal(t, each(got.Results, func(r contest.Result) float64 { return r.Score }), []float64{1, 1, 4, 8, 8})
+	equal(t, got.Results[2], raised.Results[0])
+	equal(t, got.Results[0].Sampling, &contest.Breakdown{FLOPs: 7})
+	equal(t, get(b.Attempts(b.ctx, got.Grading.ID))(t)[1].Detail, &contest.Outcome{Image: "image"})
+}
+
+func TestOneOfManyClaimsAndOneOfManyOutcomesCounts(t *testing.T) {
+	b := newBed(t)
+	b.submit("small", "a-1")
+	winner := func(errs []error) int {
+		won := -1
+		for i, err := range errs {
+			if err == nil && won < 0 {
+				won = i
+			} else {
+				wantError(t, err, ErrStale)
+			}
+		}
+		return won
+	}
+	shard, claims := b.release()[0].Shard, make([]Claim, 5)
+	c := claims[winner(together(len(claims), func(i int) (err error) {
+		claims[i], err = b.ClaimShard(b.ctx, shard, "host", term)
+		return err
+	}))]
+	score := winner(together(5, func(i int) error { return b.RecordOutcome(b.ctx, c.Lease, outcome(c, float64(i))) }))
+	wantLines(t, b.board("small"), fmt.Sprint("a-1 ", score))
+	wantLines(t, b.news(), "a-1 accepted", "a-1 progress", "a-1 graded")
+	wantError(t, errOf(b.ClaimShard(b.ctx, shard, "host", term)), ErrStale)
+}
+
+func TestSilentHostLosesOnlyItsUnfinishedShard(t *testing.T) {
+	b := newBed(t)
+	b.submit("main", "a-1")
+	b.finish(b.claim(), 1)
+	b.finish(b.claim(), 1)
+	silent := b.claim()
+	b.ageLeases()
+	equal(t, len(b.release()), 0)
+	b.wantStale(silent)
+
+	b.skipPauses()
+	again := b.claim()
+	b.wantStale(silent)
+	b.finish(again, 2)
+	b.wantStale(silent)
+	equal(t, b.record("a-1").Grading.Sealed.Score, 4)
+	wantLines(t, b.endings("a-1"), "0.1 done ", "2.1 done ", "3.1 fault host host stopped answering", "3.2 done ")
+}
+
+func TestLeaseRunsFromItsRenewalOrTheDatabasesStart(t *testing.T) {
+	b := newBed(t)
+	b.submit("small", "a-1")
+	c := b.claim()
+	b.sql(`UPDATE shards SET renewed_at = pg_postmaster_start_time() - interval '1 day'`)
+	b.release()
+	must(t, b.Renew(b.ctx, c.Lease, 0))
+	equal(t, get(value[bool](b.ctx, b.pool, `SELECT renewed_at > pg_postmaster_start_time() FROM shards`))(t), true)
+}
+
+func TestOutcomeWithWrongResultsChangesNothing(t *testing.T) {
+	b := newBed(t)
+	b.submit("main", "a-1")
+	c := b.claim()
+	short, misplaced := outcome(c, 1), outcome(c, 1)
+	short.Results, misplaced.Results[1].Position = short.Results[:1], 2
+	for _, wrong := range []contest.Outcome{short, misplaced, outcome(c, math.NaN()), outcome(c, -1)} {
+		if err := b.RecordOutcome(b.ctx, c.Lease, wrong); err == nil || errors.Is(err, ErrStale) {
+			t.Errorf("%+v: got %v", wrong, err)
+		}
+	}
+	b.finish(c, 1)
+}
+
+func TestFaultsBackOffThenParkUntilRetried(t *testing.T) {
+	b := newBed(t)
+	b.submit("small", "a-1")
+	for _, pause := range []float64{1, 2, 4} {
+		b.skipPauses()
+		c := b.claim()
+		must(t, b.RecordFault(b.ctx, c.Lease, Fault{Cause: "no disk", Max: maxFaults}))
+		equal(t, get(value[float64](b.ctx, b.pool, `SELECT extract(epoch FROM not_before - max(ended_at)) FROM shards, attempts GROUP BY id`))(t), pause)
+		b.sql(`UPDATE shards SET not_before = not_before + interval '1 hour'`)
+		equal(t, len(b.release()), 0)
+	}
+	b.skipPauses()
+	equal(t, len(b.release()), 0)
+	equal(t, b.state("a-1"), contest.Parked)
+
+	wantError(t, errOf(b.Retry(b.ctx, admin, "b-1")), ErrNotFound)
+	equal(t, get(b.Retry(b.ctx, admin, "a-1"))(t), 1)
+	must(t, b.RecordFault(b.ctx, b.claim().Lease, Fault{Max: maxFaults}))
+	equal(t, b.state("a-1"), contest.Running)
+	b.skipPauses()
+	b.drain(1)
+	equal(t, b.state("a-1"), contest.Graded)
+}
+
+func TestParkedGradingBlocksNoOther(t *testing.T) {
+	b := newBed(t)
+	b.submit("main", "a-1", "a-2")
+	b.park(b.claim())
+	b.submit("main", "b-1")
+	b.drain(1)
+	equal(t, each([]string{"a-1", "a-2", "b-1"}, b.state), []contest.State{contest.Parked, contest.Graded, contest.Graded})
+	equal(t, get(b.Retry(b.ctx, admin, ""))(t), 1)
+	wantLines(t, b.drain(1), "a-1")
+	equal(t, b.state("a-1"), contest.Graded)
+}
+
+func TestHandingBackIsNoFault(t *testing.T) {
+	b := newBed(t)
+	b.submit("small", "a-1")
+	for range maxFaults + 1 {
+		c := b.claim()
+		must(t, b.Renew(b.ctx, c.Lease, 1))
+		must(t, b.HandBack(b.ctx, c.Lease))
+		b.wantStale(c)
+	}
+	equal(t, b.record("a-1").Grading.Public.Done, 0)
+	wantLines(t, b.drain(1), "a-1")
+	equal(t, b.endings("a-1")[0], "0.1 handed_back ")
+}
+
+func TestFailureOfOneShardStopsTheOthers(t *testing.T) {
+	b := newBed(t)
+	b.submit("main", "a-1")
+	running, parked, sealed := b.claim(), b.claim(), b.claim()
+	b.park(parked)
+	failure := &contest.Failure{Reason: contest.SetupFailed}
+	must(t, b.RecordOutcome(b.ctx, sealed.Lease, contest.Outcome{Run: contest.Run{Failure: failure}}))
+	b.wantStale(running)
+	got := b.record("a-1").Grading
+	equal(t, []any{got.State, got.Failure, got.FailedSealed}, []any{contest.Failed, failure, true})
+	wantError(t, errOf(b.Retry(b.ctx, admin, "")), ErrNotFound)
+	wantLines(t, b.board("main"))
+}
+
+func TestCancelStopsRunningReleasedAndWaitingShards(t *testing.T) {
+	b := newBed(t)
+	b.submit("main", "a-1")
+	running, released := b.claim(), b.release()[0]
+	must(t, b.Cancel(b.ctx, admin, "a-1"))
+	b.wantStale(running)
+	wantError(t, errOf(b.ClaimShard(b.ctx, released.Shard, "host", term)), ErrStale)
+	wantLines(t, b.drain(1))
+	equal(t, b.state("a-1"), contest.Cancelled)
+	wantLines(t, b.endings("a-1"), "0.1 cancelled ")
+	wantLines(t, b.news(), "a-1 accepted", "a-1 progress", "a-1 failed")
+	wantError(t, b.Cancel(b.ctx, admin, "a-1"), ErrNotFound)
+}

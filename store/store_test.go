@@ -1,0 +1,123 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"graderd/internal/testbed"
+)
+
+// together runs n calls at once, and returns their errors.
+func together(n int, fn func(i int) error) []error {
+	errs := make([]error, n)
+	var group sync.WaitGroup
+	for i := range n {
+		group.Go(func() { errs[i] = fn(i) })
+	}
+	group.Wait()
+	return errs
+}
+
+func TestHostsMigrateAnEmptyDatabaseAtOnce(t *testing.T) {
+	t.Parallel()
+	url := testbed.Database(t)
+	stores := []*Store{open(t, url), open(t, url), open(t, url), open(t, url)}
+	must(t, errors.Join(together(len(stores), func(i int) error { return stores[i].Migrate(t.Context()) })...))
+	versions := get(values[int](t.Context(), stores[0].pool, `SELECT version_id FROM goose_db_version WHERE version_id <= 1 ORDER BY 1`))(t)
+	equal(t, versions, []int{0, 1})
+}
+
+func TestOlderProgramRefusesNewerSchema(t *testing.T) {
+	b := newBed(t)
+	must(t, b.Migrate(b.ctx))
+	b.sql(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`)
+	wantRefusal(t, b.Migrate(b.ctx), "schema version 9999")
+}
+
+func TestBadURLIsRefusedWithoutItsPassword(t *testing.T) {
+	_, err := Open("postgres://user:hunter2@host:port/db")
+	wantRefusal(t, err, "postgres.url")
+	equal(t, strings.Contains(err.Error(), "hunter2"), false)
+}
+
+func TestPingTellsWhetherTheDatabaseAnswers(t *testing.T) {
+	must(t, open(t, testbed.Database(t)).Ping(t.Context()))
+	if open(t, "host="+t.TempDir()).Ping(t.Context()) == nil {
+		t.Error("an empty folder answered")
+	}
+}
+
+func TestArchivesOfAnySizeComeBackWhole(t *testing.T) {
+	b := newBed(t)
+	for name, size := range map[string]int{"empty": 0, "short": 10, "one chunk": chunkSize, "long": 2*chunkSize + 1} {
+		data := get(io.ReadAll(io.LimitReader(rand.NewChaCha8([32]byte{}), int64(size))))(t)
+		must(t, errors.Join(together(2, func(int) error { return b.PutArchive(b.ctx, name, bytes.NewReader(data)) })...))
+		var got bytes.Buffer
+		must(t, b.CopyArchive(b.ctx, name, &got))
+		if !bytes.Equal(got.Bytes(), data) {
+			t.Errorf("%s: got %d other bytes", name, got.Len())
+		}
+	}
+}
+
+func TestInterruptedArchiveLeavesNothing(t *testing.T) {
+	b := newBed(t)
+	cut := io.MultiReader(bytes.NewReader(make([]byte, chunkSize+1)), iotest.ErrReader(io.ErrClosedPipe))
+	wantError(t, b.PutArchive(b.ctx, "hash", cut), io.ErrClosedPipe)
+	if b.CopyArchive(b.ctx, "hash", io.Discard) == nil {
+		t.Error("half of the archive was stored")
+	}
+}
+
+func TestLatestImageOfARecipeWins(t *testing.T) {
+	b := newBed(t)
+	equal(t, get(b.Image(b.ctx, "recipe"))(t), "")
+	must(t, errors.Join(b.SetImage(b.ctx, "recipe", "one"), b.SetImage(b.ctx, "recipe", "two")))
+	equal(t, get(b.Image(b.ctx, "recipe"))(t), "two")
+}
+
+func TestWatchHearsOfChanges(t *testing.T) {
+	b := newBed(t)
+	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
+	var group sync.WaitGroup
+	defer group.Wait()
+	defer cancel()
+	listening := b.changes.wait()
+	group.Go(func() { b.Listen(ctx) })
+	<-listening
+
+	changes := []func(){
+		func() { b.submit("main", "a-1") },
+		func() {
+			b.sql(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%'`)
+		},
+		func() { must(t, b.SetHost(ctx, Host{Name: "new"}, term)) },
+	}
+	must(t, b.Watch(ctx, time.Hour, func() (bool, error) {
+		if len(changes) == 0 {
+			return true, nil
+		}
+		changes[0]()
+		changes = changes[1:]
+		return false, nil
+	}))
+	cancel()
+	wantError(t, b.Watch(ctx, time.Hour, func() (bool, error) { return false, nil }), context.Canceled)
+}
+
+func TestWatchChecksEachPeriodWithoutListen(t *testing.T) {
+	checks := 0
+	must(t, new(Store).Watch(t.Context(), time.Millisecond, func() (bool, error) {
+		checks++
+		return checks == 3, nil
+	}))
+	equal(t, checks, 3)
+}
