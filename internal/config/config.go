@@ -97,6 +97,7 @@ type Serving struct {
 // HTTP is where the pages, the API and the metrics are.
 type HTTP struct {
 	Listen            string `toml:"listen"`
+	MonitorListen     string `toml:"monitor_listen"` // /metrics, /healthz and /readyz; apart from listen, as participants must not see them
 	PublicURL         string `toml:"public_url"`
 	RequestsPerMinute int    `toml:"requests_per_minute"`
 	TrustProxy        bool   `toml:"trust_proxy"`
@@ -118,7 +119,7 @@ func Default() Config {
 		NATS:    NATS{Replicas: 1, Listen: "127.0.0.1:4280"},
 		Grading: Grading{Enabled: true, Cgroup: "graderd", CacheMB: 20480, MinFreeDiskMB: 1024, MaxFaults: 5, Lease: 30},
 		Serving: Serving{Enabled: true},
-		HTTP:    HTTP{Listen: "127.0.0.1:8480", RequestsPerMinute: 600},
+		HTTP:    HTTP{Listen: "127.0.0.1:8480", MonitorListen: "127.0.0.1:8481", RequestsPerMinute: 600},
 	}
 }
 
