@@ -11,12 +11,13 @@ import (
 	"testing"
 
 	"graderd/internal/contest"
+	"graderd/internal/testbed"
 )
 
 func bakeAndImport(t *testing.T, r Recipe) (dir string, mlps []contest.MLP) {
 	t.Helper()
 	dir = filepath.Join(t.TempDir(), "new", "dataset")
-	must(t, Bake(t.Context(), python, r, dir, nil))
+	testbed.Must(t, Bake(t.Context(), python, r, dir, nil))
 	return dir, importDefault(t, dir)
 }
 
@@ -24,7 +25,7 @@ func importDefault(t *testing.T, dir string) []contest.MLP {
 	t.Helper()
 	d := open(t, dir, t.TempDir())
 	r, err := d.Select("")
-	must(t, err)
+	testbed.Must(t, err)
 	return mustImport(t, d, r)
 }
 
@@ -34,8 +35,8 @@ func TestBakeMatchesTheReference(t *testing.T) {
 	dir := t.TempDir()
 	writeFile(t, dir, "seeds.json", []byte("[0, 9223372036854775807]"))
 	seeds, err := ReadSeeds(filepath.Join(dir, "seeds.json"))
-	must(t, err)
-	must(t, run(t.Context(), nil, "whest", "dataset", "bake", "--n-mlps", "2", "--n-samples", "5000", "--width", "300", "--depth", "4",
+	testbed.Must(t, err)
+	testbed.Must(t, run(t.Context(), nil, "whest", "dataset", "bake", "--n-mlps", "2", "--n-samples", "5000", "--width", "300", "--depth", "4",
 		"--mlp-seeds", filepath.Join(dir, "seeds.json"), "--output", filepath.Join(dir, "reference")))
 	theirs := importDefault(t, filepath.Join(dir, "reference"))
 	_, ours := bakeAndImport(t, Recipe{MLPs: 2, Samples: samples, Width: 300, Depth: 4, Seeds: seeds})
@@ -109,7 +110,7 @@ print(json.dumps(ours == make_features(width=2, depth=3)))`, filepath.Join(dir, 
 func TestBakeSpreadsManyMLPsOverSeveralRuns(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "dataset")
 	r := Recipe{MLPs: seedsPerRun + 1, Samples: 1, Width: 1, Depth: 1, Seeds: randomSeeds(seedsPerRun + 1)}
-	must(t, Bake(t.Context(), python, r, dir, nil))
+	testbed.Must(t, Bake(t.Context(), python, r, dir, nil))
 	got := mustImport(t, open(t, dir, t.TempDir()), Range{"public", seedsPerRun, 1})[0]
 	_, alone := bakeAndImport(t, Recipe{MLPs: 1, Samples: 1, Width: 1, Depth: 1, Seeds: r.Seeds[seedsPerRun:]})
 	if got.WeightsSHA256 != alone[0].WeightsSHA256 || got.Seed != alone[0].Seed {

@@ -3,6 +3,8 @@ package dataset
 import (
 	"flag"
 	"testing"
+
+	"graderd/internal/testbed"
 )
 
 var benchmarkDataset = flag.String("dataset", "", "the dataset whose default split BenchmarkImport reads; without it, two 1024x16 MLPs are baked")
@@ -11,14 +13,14 @@ func BenchmarkImport(b *testing.B) {
 	source := *benchmarkDataset
 	if source == "" {
 		source = b.TempDir() + "/dataset"
-		must(b, Bake(b.Context(), python, Recipe{MLPs: 2, Samples: 1, Width: 1024, Depth: 16}, source, nil))
+		testbed.Must(b, Bake(b.Context(), python, Recipe{MLPs: 2, Samples: 1, Width: 1024, Depth: 16}, source, nil))
 	}
 	var d *Dataset
 	load := func(b *testing.B) {
 		r, err := d.Select("")
-		must(b, err)
+		testbed.Must(b, err)
 		_, err = d.Import(b.Context(), r)
-		must(b, err)
+		testbed.Must(b, err)
 	}
 	b.Run("first", func(first *testing.B) {
 		for first.Loop() {

@@ -18,6 +18,8 @@ import (
 // cacheFormat is part of every fingerprint. Change it when a record's fields or their meaning change.
 const cacheFormat = "graderd-import-1"
 
+const recordExtension = "gob"
+
 // A cache is a folder with two files per MLP: its weights, and a record of the rest.
 // The record is added last, so an MLP with a record is complete and can be loaded without the lock.
 type cache string
@@ -39,7 +41,7 @@ func (o Options) cacheRoot() (string, error) {
 }
 
 func (c cache) weights(mlp *contest.MLP) string { return c.path(mlp, "f32") }
-func (c cache) record(mlp *contest.MLP) string  { return c.path(mlp, "gob") }
+func (c cache) record(mlp *contest.MLP) string  { return c.path(mlp, recordExtension) }
 func (c cache) staging() cache                  { return cache(filepath.Join(string(c), "staging")) }
 func (c cache) downloads() string               { return filepath.Join(string(c), "downloads") }
 

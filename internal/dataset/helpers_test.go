@@ -15,10 +15,10 @@ import (
 	"testing"
 
 	"graderd/internal/contest"
+	"graderd/internal/testbed"
 )
 
 const (
-	venv      = "../../.venv/bin/"
 	testSplit = "my-split"
 	oneFile   = "data/my-split-00000-of-00001.parquet"
 )
@@ -40,7 +40,7 @@ func TestMain(m *testing.M) {
 // run runs a program of the development environment, which must not reach the real hub.
 func run(ctx context.Context, out io.Writer, program string, args ...string) error {
 	var stderr strings.Builder
-	command := exec.CommandContext(ctx, venv+program, args...)
+	command := exec.CommandContext(ctx, testbed.Path(".venv", "bin", program), args...)
 	command.Stdout, command.Stderr = out, &stderr
 	command.Env = append(os.Environ(), "HF_HOME="+filepath.Join(fixtureRoot, "hf"), "HF_HUB_DISABLE_TELEMETRY=1", "OPENBLAS_NUM_THREADS=1")
 	if program == "whest" {
@@ -63,7 +63,7 @@ func runJSON(t *testing.T, v any, program string, args ...string) {
 	if err := run(t.Context(), &out, program, args...); err != nil {
 		t.Fatal(err, out.String())
 	}
-	must(t, json.Unmarshal([]byte(out.String()), v))
+	testbed.Must(t, json.Unmarshal([]byte(out.String()), v))
 }
 
 var writeFixtures = sync.OnceValue(func() error {
@@ -73,9 +73,9 @@ var writeFixtures = sync.OnceValue(func() error {
 // fixture returns a private copy of a dataset from testdata/fixtures.py.
 func fixture(t *testing.T, name string) string {
 	t.Helper()
-	must(t, writeFixtures())
+	testbed.Must(t, writeFixtures())
 	dir := filepath.Join(t.TempDir(), "dataset")
-	must(t, os.CopyFS(dir, os.DirFS(filepath.Join(fixtureRoot, name))))
+	testbed.Must(t, os.CopyFS(dir, os.DirFS(filepath.Join(fixtureRoot, name))))
 	return dir
 }
 
@@ -83,36 +83,36 @@ func fixture(t *testing.T, name string) string {
 func editMetadata(t *testing.T, dir, fields string) {
 	t.Helper()
 	var m map[string]json.RawMessage
-	must(t, json.Unmarshal(readFile(t, dir, metadataName), &m))
-	must(t, json.Unmarshal([]byte("{"+fields+"}"), &m))
+	testbed.Must(t, json.Unmarshal(readFile(t, dir, metadataName), &m))
+	testbed.Must(t, json.Unmarshal([]byte("{"+fields+"}"), &m))
 	data, err := json.Marshal(m)
-	must(t, err)
+	testbed.Must(t, err)
 	writeFile(t, dir, metadataName, data)
 }
 
 func readFile(t *testing.T, path ...string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(path...))
-	must(t, err)
+	testbed.Must(t, err)
 	return data
 }
 
 func writeFile(t *testing.T, dir, name string, data []byte) {
 	t.Helper()
-	must(t, os.WriteFile(filepath.Join(dir, name), data, 0o644))
+	testbed.Must(t, os.WriteFile(filepath.Join(dir, name), data, 0o644))
 }
 
 func open(t testing.TB, source, cacheDir string) *Dataset {
 	t.Helper()
 	d, err := Open(t.Context(), source, Options{CacheDir: cacheDir})
-	must(t, err)
+	testbed.Must(t, err)
 	return d
 }
 
 func mustImport(t *testing.T, d *Dataset, r Range) []contest.MLP {
 	t.Helper()
 	mlps, err := d.Import(t.Context(), r)
-	must(t, err)
+	testbed.Must(t, err)
 	return mlps
 }
 
@@ -150,7 +150,7 @@ func wantFixtureRows(t *testing.T, mlps []contest.MLP, r Range) {
 // cachedFiles lists the files under a cache folder that have one of the extensions.
 func cachedFiles(t *testing.T, cacheDir string, extensions ...string) (paths []string) {
 	t.Helper()
-	must(t, filepath.WalkDir(cacheDir, func(path string, entry fs.DirEntry, err error) error {
+	testbed.Must(t, filepath.WalkDir(cacheDir, func(path string, entry fs.DirEntry, err error) error {
 		for _, extension := range extensions {
 			if err == nil && !entry.IsDir() && filepath.Ext(path) == extension {
 				paths = append(paths, path)
@@ -184,12 +184,5 @@ func wantFault(t *testing.T, err error, phrase string) {
 	t.Helper()
 	if err == nil || contest.IsRefusal(err) || !strings.Contains(err.Error(), phrase) {
 		t.Fatalf("got %v, want a plain error that says %q", err, phrase)
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"graderd/internal/testbed"
 )
 
 func TestFakeHubSatisfiesTheRealClient(t *testing.T) {
@@ -48,7 +50,7 @@ func TestHubImportDownloadsEachNeededFileOnce(t *testing.T) {
 	h, cacheDir := serveHub(t, fixture(t, "many-files")), t.TempDir()
 	var progress strings.Builder
 	d, err := Open(t.Context(), testRepo+"@v1", Options{cacheDir, &progress})
-	must(t, err)
+	testbed.Must(t, err)
 	if d.Source != testRepo+"@"+testCommit {
 		t.Errorf("the source is %s", d.Source)
 	}

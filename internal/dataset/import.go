@@ -80,6 +80,9 @@ func (d *Dataset) add(ctx context.Context, c cache, split string, mlps map[int]*
 	if err := d.extract(ctx, parts, c.staging(), bar); err != nil {
 		return err
 	}
+	if err := d.writeSummary(c); err != nil {
+		return err
+	}
 	for _, mlp := range mlps {
 		if err := c.adopt(mlp); err != nil {
 			return err

@@ -16,6 +16,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"graderd/internal/contest"
+	"graderd/internal/testbed"
 )
 
 func TestImportReadsOnlyTheRowsAskedForInAnyLayout(t *testing.T) {
@@ -41,7 +42,7 @@ func TestSecondImportReadsNoParquet(t *testing.T) {
 	dir := fixture(t, "one-group")
 	d := open(t, dir, t.TempDir())
 	mustImport(t, d, everything)
-	must(t, os.RemoveAll(dir))
+	testbed.Must(t, os.RemoveAll(dir))
 	wantFixtureRows(t, mustImport(t, d, everything), everything)
 }
 
@@ -49,7 +50,7 @@ func TestChangedFileIsImportedAgain(t *testing.T) {
 	dir, cacheDir := fixture(t, "one-group"), t.TempDir()
 	mustImport(t, open(t, dir, cacheDir), everything)
 	writeFile(t, dir, oneFile, readFile(t, fixture(t, "nan-weight"), oneFile))
-	must(t, os.Chtimes(filepath.Join(dir, oneFile), time.Time{}, time.Unix(1, 0)))
+	testbed.Must(t, os.Chtimes(filepath.Join(dir, oneFile), time.Time{}, time.Unix(1, 0)))
 	_, err := open(t, dir, cacheDir).Import(t.Context(), everything)
 	wantRefusal(t, err, "NaN")
 }
@@ -58,11 +59,11 @@ func TestDamagedCacheIsRepaired(t *testing.T) {
 	d := open(t, fixture(t, "one-group"), t.TempDir())
 	mlps := mustImport(t, d, everything)
 	c := cache(filepath.Dir(mlps[0].WeightsPath))
-	must(t, os.Remove(c.weights(&mlps[1])))
-	must(t, os.Truncate(c.record(&mlps[3]), 10))
+	testbed.Must(t, os.Remove(c.weights(&mlps[1])))
+	testbed.Must(t, os.Truncate(c.record(&mlps[3]), 10))
 	// This is what a killed import leaves.
-	must(t, os.Mkdir(string(c.staging()), 0o700))
-	must(t, os.WriteFile(c.staging().weights(&mlps[1]), []byte("half"), 0o444))
+	testbed.Must(t, os.Mkdir(string(c.staging()), 0o700))
+	testbed.Must(t, os.WriteFile(c.staging().weights(&mlps[1]), []byte("half"), 0o444))
 	wantFixtureRows(t, mustImport(t, d, everything), everything)
 }
 
@@ -77,7 +78,7 @@ func TestImportsAtOnceAllSucceed(t *testing.T) {
 		imports.Go(func() { results[i], errs[i] = d.Import(t.Context(), r) })
 	}
 	imports.Wait()
-	must(t, errors.Join(errs...))
+	testbed.Must(t, errors.Join(errs...))
 	for i, r := range ranges {
 		wantFixtureRows(t, results[i], r)
 	}
@@ -95,7 +96,7 @@ func TestInterruptedImportAddsNothing(t *testing.T) {
 	defer cancel()
 	o := Options{t.TempDir(), writerFunc(func([]byte) { cancel() })}
 	d, err := Open(ctx, fixture(t, "many-groups"), o)
-	must(t, err)
+	testbed.Must(t, err)
 	if _, err := d.Import(ctx, everything); !errors.Is(err, context.Canceled) || contest.IsRefusal(err) {
 		t.Errorf("got %v, want a cancellation", err)
 	}
@@ -137,8 +138,8 @@ func TestImportRefusesBadRowsAndAddsNothing(t *testing.T) {
 func TestImportRefusesAnIncompleteSetOfFiles(t *testing.T) {
 	second := dataFileName(testSplit, 1, 3)
 	for phrase, damage := range map[string]func(dir string){
-		second + " is missing":   func(dir string) { must(t, os.Remove(filepath.Join(dir, second))) },
-		second + " is truncated": func(dir string) { must(t, os.Truncate(filepath.Join(dir, second), 1000)) },
+		second + " is missing":   func(dir string) { testbed.Must(t, os.Remove(filepath.Join(dir, second))) },
+		second + " is truncated": func(dir string) { testbed.Must(t, os.Truncate(filepath.Join(dir, second), 1000)) },
 		"truncated or corrupt":   func(dir string) { writeFile(t, dir, second, nil) },
 		"different bakes":        func(dir string) { writeFile(t, dir, oneFile, nil) },
 		"past the end":           func(dir string) { writeFile(t, dir, dataFileName(testSplit, 3, 3), nil) },
@@ -197,12 +198,12 @@ func TestDiskFaultIsNotARefusal(t *testing.T) {
 	wantFault(t, d.readParquet(d.files[0], failingDisk{}, nil), "input/output error")
 }
 
-func TestImportShowsProgress(t *testing.T) {
+func TestImportWritesOneLineToALog(t *testing.T) {
 	var progress strings.Builder
 	d, err := Open(t.Context(), fixture(t, "one-group"), Options{t.TempDir(), &progress})
-	must(t, err)
+	testbed.Must(t, err)
 	mustImport(t, d, everything)
-	if !strings.Contains(progress.String(), "5/5") || !strings.HasSuffix(progress.String(), "\n") {
+	if progress.String() != "importing my-split: 5 MLP(s)\n" {
 		t.Errorf("got %q", &progress)
 	}
 }

@@ -3,9 +3,12 @@ package dataset
 import (
 	"fmt"
 	"io"
+	"os"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
 )
 
 // Progress is advisory: a writer that fails stops no import or bake.
@@ -19,7 +22,15 @@ func byteBar(out io.Writer, label string, total int64) *progressbar.ProgressBar 
 }
 
 func newBar(out io.Writer, label string, total int64, inBytes bool) *progressbar.ProgressBar {
-	if out == nil {
+	// A log gets one line, and none of the redrawing.
+	if file, ok := out.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		amount := fmt.Sprint(total, " MLP(s)")
+		if inBytes {
+			amount = humanize.IBytes(uint64(total))
+		}
+		if out != nil {
+			_, _ = fmt.Fprintf(out, "%s: %s\n", label, amount)
+		}
 		out = io.Discard
 	}
 	return progressbar.NewOptions64(total,

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"graderd/internal/testbed"
 )
 
 func TestSeedsEqualTheReferences(t *testing.T) {
@@ -60,7 +62,7 @@ func TestSaltIsCheckedAndNeverQuoted(t *testing.T) {
 
 	t.Setenv(saltVariable, salt+"\n")
 	want, err := (&Dataset{SeedProtocol: "4.0", salt: []byte{0xc0, 0xff, 0xee}}).estimatorSeed(100)
-	must(t, err)
+	testbed.Must(t, err)
 	for _, fields := range []string{withheld, `"salt": "C0FFEE"`} {
 		editMetadata(t, dir, fmt.Sprintf(protocol, fields))
 		if got := mustImport(t, open(t, dir, t.TempDir()), everything)[0].Seed; got != want {
