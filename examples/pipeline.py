@@ -32,9 +32,7 @@ async def enqueue_and_wait(submission: str, round_name: str, participant: str, a
         }
         await jetstream.publish("graderd.submit", json.dumps(message).encode())
 
-        events = await jetstream.pull_subscribe_bind(
-            "pipeline", "GRADERD_EVENTS", inbox_prefix=b"_INBOX_pipeline."
-        )
+        events = await jetstream.pull_subscribe_bind("pipeline", "GRADERD_EVENTS")
         while True:
             with contextlib.suppress(asyncio.TimeoutError):
                 (delivery,) = await events.fetch(timeout=30)

@@ -48,6 +48,15 @@ func (b Bucket) Put(ctx context.Context, name string, content io.Reader, size in
 	return err
 }
 
+// Has reports whether there is an object of that name.
+func (b Bucket) Has(ctx context.Context, name string) (bool, error) {
+	_, _, err := b.find(ctx, name)
+	if errors.Is(err, ErrNoObject) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
 // Delete removes an object.
 func (b Bucket) Delete(ctx context.Context, name string) error {
 	objects, _, err := b.find(ctx, name)
@@ -75,7 +84,10 @@ func (b Bucket) Read(ctx context.Context, name string, use func(io.Reader) error
 	reader, writer := io.Pipe()
 	context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
 	go func() {
-		_, err := io.Copy(writer, content)
+		n, err := io.Copy(writer, content)
+		if errors.Is(err, jetstream.ErrDigestMismatch) && uint64(n) == info.Size {
+			err = nil // every reader checks a hash of its own, and knows what to do about a wrong one
+		}
 		writer.CloseWithError(err)
 		_ = content.Close()
 	}()
@@ -90,8 +102,9 @@ func (b Bucket) find(ctx context.Context, name string) (jetstream.ObjectStore, *
 		return nil, nil, fmt.Errorf("open the bucket %s: %w", b.name, err)
 	}
 	info, err := objects.GetInfo(ctx, name)
+	absent := errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrNameRequired) || errors.Is(err, jetstream.ErrBadObjectMeta)
 	// Get would follow a link into any bucket, with our rights.
-	if errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrBadObjectMeta) || err == nil && info.Opts != nil && info.Opts.Link != nil {
+	if absent || err == nil && (info.NUID == "" || info.Opts != nil && info.Opts.Link != nil) {
 		err = fmt.Errorf("%w in %s: %.200q", ErrNoObject, b.name, name)
 	}
 	return objects, info, err

@@ -2,14 +2,11 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
@@ -17,9 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"graderd/internal/config"
-	"graderd/internal/contest"
 	"graderd/internal/host"
-	"graderd/internal/report"
 	"graderd/metering"
 )
 
@@ -91,42 +86,9 @@ func (a *app) ensureImage(ctx context.Context) error {
 	if _, err := image.Digest(); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	fmt.Fprintln(os.Stderr, "Building the runtime image. This takes about a minute, once.")
+	say("Building the runtime image. This takes about a minute, once.")
 	if err := image.Build(ctx, metering.Recipe()); err != nil {
 		return fmt.Errorf("build the runtime image, which needs mmdebstrap, python3-pip and a network: %w", err)
 	}
 	return nil
-}
-
-// printJSON escapes even the control characters that JSON allows, since the output may go to a terminal.
-func printJSON(v any) error {
-	data, err := json.MarshalIndent(v, "", "  ")
-	if err != nil {
-		return err
-	}
-	var out strings.Builder
-	for _, r := range string(data) + "\n" {
-		if unicode.IsGraphic(r) || r == '\n' {
-			out.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	_, err = os.Stdout.WriteString(out.String())
-	return err
-}
-
-// printReport also sets the exit status of a failed submission.
-func printReport(r report.Report, asJSON bool) (err error) {
-	if asJSON {
-		err = printJSON(r)
-	} else {
-		err = r.WriteText(os.Stdout)
-	}
-	if err == nil && r.Status == contest.Failed {
-		return errSubmissionFailed
-	}
-	return err
 }

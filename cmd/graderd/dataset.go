@@ -4,13 +4,18 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
+	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"graderd/internal/contest"
 	"graderd/internal/dataset"
 	"graderd/internal/host"
+	"graderd/internal/report"
 	"graderd/internal/rulebook"
 	"graderd/metering"
 )
@@ -41,7 +46,44 @@ func (a *app) openDataset(ctx context.Context, source string) (*dataset.Dataset,
 }
 
 func (a *app) datasetCommand() *cobra.Command {
-	return group("dataset", "Bake and inspect datasets", a.bakeCommand())
+	return group("dataset", "Bake and inspect datasets", a.bakeCommand(), a.datasetListCommand(), a.datasetShowCommand())
+}
+
+func (a *app) datasetListCommand() *cobra.Command {
+	var out format
+	return out.offerJSON(a.command("list", "List the datasets that this host has imported", "graderd dataset list", cobra.NoArgs,
+		func(context.Context, []string) error {
+			cached, err := dataset.List(dataset.Options{CacheDir: a.config.CacheDir})
+			if err != nil {
+				return err
+			}
+			return printList(out, cached, "DATASET\tSHAPE\tIMPORTED\tSIZE\tCACHE FOLDER", func(c dataset.Cached) []any {
+				var splits []string
+				for _, split := range c.Splits {
+					splits = append(splits, fmt.Sprintf("%s: %d of %d", split.Name, split.Imported, split.MLPs))
+				}
+				return []any{c.Source, fmt.Sprintf("%dx%d", c.Width, c.Depth), strings.Join(splits, ", "), humanize.IBytes(uint64(c.Bytes)), c.Folder}
+			})
+		}))
+}
+
+func (a *app) datasetShowCommand() *cobra.Command {
+	var out format
+	return out.offerJSON(a.command("show DATASET", "Check the metadata of a folder or of hf://OWNER/REPO@TAG, and show its shape and splits",
+		"graderd dataset show ./my-dataset", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
+			d, err := a.openDataset(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			described := map[string]any{"source": d.Source, "width": d.Width, "depth": d.Depth, "seed_protocol": d.SeedProtocol, "splits": d.Splits}
+			return out.print(described, func(w io.Writer) error {
+				rows := [][]any{{"Dataset", d.Source}, {"Shape", fmt.Sprintf("%dx%d", d.Width, d.Depth)}, {"Seed protocol", d.SeedProtocol}}
+				for _, split := range slices.Sorted(maps.Keys(d.Splits)) {
+					rows = append(rows, []any{"Split " + split, fmt.Sprint(d.Splits[split], " MLPs")})
+				}
+				return report.Table(w, rows...)
+			})
+		}))
 }
 
 func (a *app) bakeCommand() *cobra.Command {

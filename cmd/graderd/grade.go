@@ -5,12 +5,8 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
-	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"graderd/internal/contest"
 	"graderd/internal/grader"
@@ -24,7 +20,7 @@ func (a *app) gradeCommand() *cobra.Command {
 		source       suiteFlags
 		split        string
 		count, cores int
-		asJSON       bool
+		out          format
 	)
 	command := a.command("grade SUBMISSION", "Grade an archive, a folder or one .py file on this machine",
 		"graderd grade examples/zeros --rules v2-phase2 --dataset ./my-dataset --n-mlps 10", cobra.ExactArgs(1),
@@ -67,14 +63,13 @@ func (a *app) gradeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printReport(report.Local(rules, run), asJSON)
+			return out.printReport(report.Local(rules, run))
 		})
 	source.register(command)
 	command.Flags().StringVar(&split, "split", "", "the `MLPS` to grade on: a split, or a range such as full:0-49 (default: the dataset's default split)")
 	command.Flags().IntVar(&count, "n-mlps", 0, "grade only the first `N` of them")
 	command.Flags().IntVar(&cores, "cores", 1, "give each worker `N` cores")
-	jsonFlag(command, &asJSON)
-	return command
+	return out.offerJSON(command)
 }
 
 // pack makes the archive of a submission. A path that cannot be read is a refusal around an fs.PathError.
@@ -85,14 +80,4 @@ func pack(path string) (*bytes.Buffer, error) {
 		err = contest.Refuse("read the submission: %w", err)
 	}
 	return &archive, err
-}
-
-func jsonFlag(command *cobra.Command, asJSON *bool) {
-	command.Flags().BoolVar(asJSON, "json", false, "print JSON, for scripts")
-}
-
-func newBar(title string, total int) *progressbar.ProgressBar {
-	return progressbar.NewOptions(total, progressbar.OptionSetDescription(title), progressbar.OptionSetWriter(os.Stderr),
-		progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond),
-		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))))
 }

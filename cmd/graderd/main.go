@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -12,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"graderd/internal/contest"
-	"graderd/internal/report"
 )
 
 // Exit statuses.
@@ -42,7 +40,7 @@ func run() int {
 	case ctx.Err() != nil:
 		return exitInterrupted
 	}
-	fmt.Fprintln(os.Stderr, "graderd:", report.Plain(err.Error()))
+	say("graderd: %s", err)
 	if !app.started || contest.IsRefusal(err) {
 		return exitRefused
 	}
@@ -51,7 +49,10 @@ func run() int {
 
 func newRoot(app *app) *cobra.Command {
 	root := group("graderd", "Grade submissions to WhestBench",
-		app.gradeCommand(), app.datasetCommand(), app.imageCommand(),
+		app.gradeCommand(), app.submitCommand(), app.reportCommand(),
+		app.datasetCommand(), app.roundCommand(), app.leaderboardCommand(), app.rescoreCommand(), app.tokenCommand(), app.auditCommand(),
+		app.serveCommand(), app.queueCommand(), app.hostsCommand(), app.attemptsCommand(), app.retryCommand(), app.cancelCommand(),
+		app.doctorCommand(), app.imageCommand(), app.versionCommand(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().StringVar(&app.configPath, "config", os.Getenv("GRADERD_CONFIG"), "the configuration `FILE` (default /etc/graderd/graderd.toml, if there is one)")

@@ -12,6 +12,23 @@ import (
 	"graderd/internal/contest"
 )
 
+// sharedDir holds what all of a package's tests use.
+var sharedDir = "/nonexistent/call-testbed.Main"
+
+// Main is the TestMain of a package that uses Database, Binary or Dataset.
+func Main(m *testing.M) {
+	var err error
+	if sharedDir, err = os.MkdirTemp("/tmp", "gt"); err != nil {
+		panic(err)
+	}
+	_ = os.Chmod(sharedDir, 0o755)
+	m.Run()
+	if postgres != nil {
+		postgres.Stop()
+	}
+	_ = os.RemoveAll(sharedDir)
+}
+
 // Must ends the test on an error.
 func Must(t testing.TB, err error) {
 	t.Helper()
@@ -43,7 +60,7 @@ func Config(t testing.TB) config.Config {
 	images := filepath.Join(c.CacheDir, "images")
 	c.StateDir, c.CacheDir, c.RunDir = filepath.Join(dir, "state"), filepath.Join(dir, "cache"), filepath.Join(dir, "run")
 	c.Grading.Cgroup = "graderd-test-" + rand.Text()[:8]
-	c.NATS.Listen, c.HTTP.Listen = "127.0.0.1:0", "127.0.0.1:0"
+	c.NATS.Listen, c.HTTP.Listen, c.HTTP.MonitorListen = "127.0.0.1:0", "127.0.0.1:0", "127.0.0.1:0"
 	Must(t, os.Mkdir(c.CacheDir, 0o755))
 	Must(t, os.Symlink(images, filepath.Join(c.CacheDir, "images")))
 	return c

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"graderd/store"
+)
+
+func (a *app) auditCommand() *cobra.Command {
+	var out format
+	var limit uint32
+	command := a.storeCommand("audit", "List what admins did, latest first", "graderd audit --limit 20", cobra.NoArgs,
+		func(ctx context.Context, s *store.Store, _ []string) error {
+			entries, err := s.Audit(ctx, store.Page{Limit: int(limit)})
+			if err != nil {
+				return err
+			}
+			return printList(out, entries, "WHEN\tWHO\tACTION\tSUBJECT\tWHY", func(e store.AuditEntry) []any {
+				return []any{moment(e.At), e.Who, e.Action, e.Subject, e.Why}
+			})
+		})
+	command.Flags().Uint32Var(&limit, "limit", 1000, "list at most `N` entries")
+	return out.offerJSON(command)
+}

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"graderd/internal/contest"
+	"graderd/store"
+)
+
+func (a *app) queueCommand() *cobra.Command {
+	var out format
+	return out.offerJSON(a.storeCommand("queue", "Show what runs where, and what waits and why", "graderd queue", cobra.NoArgs,
+		func(ctx context.Context, s *store.Store, _ []string) error {
+			overview, err := s.Overview(ctx)
+			if err != nil {
+				return err
+			}
+			return out.print(overview, func(w io.Writer) error { return writeOverview(w, overview) })
+		}))
+}
+
+func writeOverview(w io.Writer, o store.Overview) error {
+	fmt.Fprintf(w, "Gradings: %d running, %d queued, %d parked.\n", o.InProgress, o.Queued, o.Stuck)
+	if o.OldestWaiting > 0 {
+		fmt.Fprintf(w, "The oldest live submission has waited %.0f s.\n", o.OldestWaiting)
+	}
+	for _, section := range []struct {
+		title string
+		items []store.Item
+	}{{"RUNNING", o.Running}, {"WAITING", o.Waiting}, {"PARKED", o.Parked}, {"FLAGGED", o.Flagged}, {"NOT AT AICROWD", o.Updates}} {
+		if len(section.items) == 0 {
+			continue
+		}
+		fmt.Fprintln(w)
+		err := writeTable(w, section.items, section.title+"\tPARTICIPANT\tROUND\tMLPS\tSINCE\tNOTE", func(i store.Item) []any {
+			round := i.Round
+			if i.Rescore != nil {
+				round += fmt.Sprintf(" (re-score %d)", *i.Rescore)
+			}
+			return []any{i.Submission, i.Participant, round, i.MLPs, moment(i.Since), i.Note}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) hostsCommand() *cobra.Command {
+	var out format
+	return out.offerJSON(a.storeCommand("hosts", "List the hosts, and why any takes no work", "graderd hosts", cobra.NoArgs,
+		func(ctx context.Context, s *store.Store, _ []string) error {
+			hosts, err := s.Hosts(ctx)
+			if err != nil {
+				return err
+			}
+			return printList(out, hosts, "HOST\tVERSION\tCORES\tRUNNING\tSEEN\tSTATUS", func(h store.HostState) []any {
+				return []any{h.Name, h.Version, h.Cores, h.Running, moment(h.SeenAt), h.Status()}
+			})
+		}))
+}
+
+func (a *app) retryCommand() *cobra.Command {
+	var act store.Act
+	var all bool
+	command := a.storeCommand("retry {ID | --all}", "Resume a submission's parked grading, and its parked updates to AIcrowd",
+		`graderd retry 1234 --why "the disk is replaced"`+"\ngraderd retry --all", cobra.MaximumNArgs(1),
+		func(ctx context.Context, s *store.Store, args []string) error {
+			id := append(args, "")[0]
+			if all == (id != "") {
+				return contest.Refuse("give either a submission's id or --all")
+			}
+			resumed, err := s.Retry(ctx, act, id)
+			if err == nil {
+				say("Resumed %d parked shard(s) and update(s).", resumed)
+			}
+			return err
+		})
+	command.Flags().BoolVar(&all, "all", false, "resume everything that is parked")
+	return audited(command, &act)
+}
+
+func (a *app) cancelCommand() *cobra.Command {
+	var act store.Act
+	return audited(a.storeCommand("cancel ID", "End a submission's unfinished gradings, and kill their workers",
+		`graderd cancel 1234 --why "withdrawn by the team"`, cobra.ExactArgs(1),
+		func(ctx context.Context, s *store.Store, args []string) error {
+			err := s.Cancel(ctx, act, args[0])
+			if err == nil {
+				say("Submission %s is cancelled.", args[0])
+			}
+			return err
+		}), &act)
+}
+
+func (a *app) attemptsCommand() *cobra.Command {
+	var out format
+	var lookup store.Lookup
+	command := a.storeCommand("attempts ID", "List every attempt at a submission's shards; --json adds the discarded runs", "graderd attempts 1234", cobra.ExactArgs(1),
+		func(ctx context.Context, s *store.Store, args []string) error {
+			lookup.Submission, lookup.Unapplied = args[0], true
+			record, err := s.Record(ctx, lookup)
+			if err != nil {
+				return err
+			}
+			attempts, err := s.Attempts(ctx, record.Grading.ID)
+			if err != nil {
+				return err
+			}
+			return printList(out, attempts, "FIRST MLP\tATTEMPT\tHOST\tSTARTED\tENDING\tNOTE", func(a store.Attempt) []any {
+				note := a.Cause
+				if note == "" && a.Detail != nil && len(a.Detail.Discarded) > 0 {
+					note = "run again after " + a.Detail.Discarded[0].Disturbance
+				}
+				return []any{a.FirstMLP, a.Number, a.Host, moment(a.StartedAt), a.Ending, note}
+			})
+		})
+	command.Flags().StringVar(&lookup.Round, "round", "", "the `ROUND` (default: the one that it was sent to)")
+	command.Flags().Int64Var(&lookup.Grading, "grading", 0, "the grading's `NUMBER` (default: the current one)")
+	return out.offerJSON(command)
+}

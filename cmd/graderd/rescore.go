@@ -1,0 +1,156 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"graderd/internal/contest"
+	"graderd/internal/rescore"
+	"graderd/store"
+)
+
+func (a *app) rescoreCommand() *cobra.Command {
+	return group("rescore", "Grade a round's submissions again, then preview, apply or undo the result",
+		a.rescoreStartCommand(), a.rescoreListCommand(), a.rescoreShowCommand(),
+		a.concludeCommand("apply", "Make a finished re-score's gradings current in its target round", "applied", (*store.Store).ApplyRescore),
+		a.concludeCommand("cancel", "Stop a re-score that has not been applied", "cancelled", (*store.Store).CancelRescore),
+		a.concludeCommand("revert", "Make current again what applying a re-score replaced", "reverted", (*store.Store).RevertRescore))
+}
+
+func (a *app) rescoreStartCommand() *cobra.Command {
+	var (
+		from, to, since, until string
+		selection              store.Selection
+		wait                   bool
+		act                    store.Act
+		out                    format
+	)
+	command := a.storeCommand("start", "Start a re-score. Only admins see it until it is applied",
+		"graderd rescore start --from phase1 --to phase1-again --best --wait", cobra.NoArgs,
+		func(ctx context.Context, s *store.Store, _ []string) (err error) {
+			if selection.Since, err = parseTime("--since", since); err != nil {
+				return err
+			}
+			if selection.Until, err = parseTime("--until", until); err != nil {
+				return err
+			}
+			if selection.Participant != "" {
+				if selection.Participant, err = contest.PersonName(selection.Participant); err != nil {
+					return err
+				}
+			}
+			id, err := s.StartRescore(ctx, act, from, to, selection)
+			if err != nil {
+				return err
+			}
+			if wait {
+				say("Re-score %d has started. It goes on if you interrupt this command.", id)
+			}
+			r, err := awaitRescore(ctx, s, id, wait)
+			if err != nil {
+				return err
+			}
+			return out.print(r, func(w io.Writer) error {
+				_, err := fmt.Fprintf(w, "Re-score %d: %d of %d gradings have ended. Preview it with `graderd rescore show %[1]d`.\n", id, r.Ended, r.Total)
+				return err
+			})
+		})
+	flags := command.Flags()
+	flags.StringVar(&from, "from", "", "take the submissions of this `ROUND`")
+	flags.StringVar(&to, "to", "", "grade them in this `ROUND`, which may be the same")
+	flags.StringSliceVar(&selection.IDs, "ids", nil, "only the submissions with these `IDS`, with commas between")
+	flags.StringVar(&selection.Participant, "participant", "", "only the submissions of this `NAME`")
+	flags.StringVar(&since, "since", "", "only those submitted at or after this `TIME`: 2026-03-01 (UTC) or 2026-03-01T12:00:00+01:00")
+	flags.StringVar(&until, "until", "", "only those submitted before this `TIME`")
+	flags.BoolVar(&selection.Best, "best", false, "only each participant's best")
+	flags.BoolVar(&wait, "wait", false, "wait until all its gradings have ended")
+	require(command, "from", "to")
+	return audited(out.offerJSON(command), &act)
+}
+
+func awaitRescore(ctx context.Context, s *store.Store, id int64, wait bool) (r store.Rescore, err error) {
+	bar := newBar("Re-scoring", 1)
+	defer bar.Close()
+	err = s.Watch(ctx, time.Second, func() (bool, error) {
+		if err := patiently(ctx, func(ctx context.Context) (err error) { r, err = s.Rescore(ctx, id); return err }); err != nil || !wait {
+			return true, err
+		}
+		bar.ChangeMax(r.Total)
+		_ = bar.Set(r.Ended)
+		if r.Parked > 0 && r.Ended+r.Parked == r.Total {
+			return true, fmt.Errorf("%d gradings of re-score %d are parked; `graderd queue` says why", r.Parked, id)
+		}
+		return r.Ended == r.Total, nil
+	})
+	return r, err
+}
+
+func parseTime(flag, text string) (*time.Time, error) {
+	if text == "" {
+		return nil, nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateOnly, "2006-01-02 15:04:05Z07:00"} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return &t, nil
+		}
+	}
+	return nil, contest.Refuse("%s is %q; write a day such as 2026-03-01, which begins at 00:00 UTC, or a time with its zone, such as 2026-03-01T12:00:00+01:00", flag, text)
+}
+
+func parseNumber(what, text string) (int64, error) {
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return 0, contest.Refuse("%q is not the number of a %s; `graderd %[2]s list` has them", text, what)
+	}
+	return n, nil
+}
+
+func (a *app) rescoreListCommand() *cobra.Command {
+	var out format
+	return out.offerJSON(a.storeCommand("list", "List the latest re-scores", "graderd rescore list", cobra.NoArgs,
+		func(ctx context.Context, s *store.Store, _ []string) error {
+			rescores, err := s.Rescores(ctx, store.Page{Limit: 1000})
+			if err != nil {
+				return err
+			}
+			return printList(out, rescores, "ID\tFROM\tTO\tSTATE\tENDED\tSTARTED", func(r store.Rescore) []any {
+				return []any{r.ID, r.From, r.To, r.State, fmt.Sprintf("%d of %d", r.Ended, r.Total), moment(r.CreatedAt)}
+			})
+		}))
+}
+
+func (a *app) rescoreShowCommand() *cobra.Command {
+	var out format
+	return out.offerCSV(a.storeCommand("show ID", "Preview a re-score: rules, scores, ranks and verdicts that change", "graderd rescore show 1", cobra.ExactArgs(1),
+		func(ctx context.Context, s *store.Store, args []string) error {
+			id, err := parseNumber("rescore", args[0])
+			if err != nil {
+				return err
+			}
+			preview, err := rescore.Show(ctx, s, id)
+			if err != nil {
+				return err
+			}
+			return out.printSheet(preview)
+		}))
+}
+
+func (a *app) concludeCommand(verb, short, state string, conclude func(*store.Store, context.Context, store.Act, int64) error) *cobra.Command {
+	var act store.Act
+	return audited(a.storeCommand(verb+" ID", short, "graderd rescore "+verb+` 1 --why "agreed by the organisers"`, cobra.ExactArgs(1),
+		func(ctx context.Context, s *store.Store, args []string) error {
+			id, err := parseNumber("rescore", args[0])
+			if err == nil {
+				err = conclude(s, ctx, act, id)
+			}
+			if err == nil {
+				say("Re-score %d is %s.", id, state)
+			}
+			return err
+		}), &act)
+}

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+
+	"graderd/internal/contest"
+	"graderd/internal/dispatch"
+	"graderd/internal/embedded"
+	"graderd/internal/filecache"
+	"graderd/internal/host"
+	"graderd/internal/web"
+	"graderd/store"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	return a.command("serve", "Run the daemon: take submissions in, grade them and serve the results",
+		"graderd serve\ngraderd serve --config ./graderd.toml", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+			if err := a.serve(ctx); ctx.Err() == nil {
+				return err
+			}
+			return nil // a signal is the usual way to stop
+		})
+}
+
+func (a *app) serve(ctx context.Context) (err error) {
+	c := a.config
+	if !c.Grading.Enabled && !c.Serving.Enabled {
+		return contest.Refuse("grading.enabled and serving.enabled are both false, which leaves nothing to do")
+	}
+	if c.Grading.Enabled {
+		if err := host.RequireRoot(); err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(c.StateDir, 0o755); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(c.StateDir, "lock"))
+	if free, err := lock.TryLock(); !free {
+		return cmp.Or(err, contest.Refuse("another daemon uses %s; stop it, or give this one a state_dir of its own", c.StateDir))
+	}
+	defer lock.Close()
+
+	options := dispatch.Options{Config: c, Version: version(), Log: a.log}
+	postgresURL, natsURL := string(c.Postgres.URL), string(c.NATS.URL)
+	if natsURL == "" {
+		server, err := embedded.StartNATS(c.StateDir, c.NATS.Listen, a.log)
+		if err != nil {
+			return err
+		}
+		defer server.Stop()
+		natsURL = server.URL
+	}
+	if postgresURL == "" {
+		server, err := embedded.StartPostgres(ctx, c.StateDir, c.RunDir, a.log)
+		if err != nil {
+			return err
+		}
+		defer server.Stop()
+		postgresURL = server.URL
+	}
+	if options.Store, err = store.Open(postgresURL); err != nil {
+		return err
+	}
+	defer options.Store.Close()
+	if options.Queue, err = a.connect(natsURL); err != nil {
+		return err
+	}
+	defer options.Queue.Close()
+	if options.Files, err = a.openFiles(); err != nil {
+		return err
+	}
+	return a.runDaemon(ctx, options)
+}
+
+func (a *app) openFiles() (*filecache.Cache, error) {
+	return filecache.Open(a.config.CacheDir, a.config.Grading.CacheMB<<20)
+}
+
+func (a *app) runDaemon(ctx context.Context, options dispatch.Options) error {
+	c := &options.Config
+	var pages net.Listener
+	if c.Serving.Enabled {
+		var err error
+		if pages, err = listen("http.listen", c.HTTP.Listen); err != nil {
+			return err
+		}
+		c.HTTP.PublicURL = cmp.Or(c.HTTP.PublicURL, "http://"+pages.Addr().String())
+	}
+	monitor, err := listen("http.monitor_listen", c.HTTP.MonitorListen)
+	if err != nil {
+		return err
+	}
+	daemon := dispatch.New(options)
+	defer a.serveHTTP(monitor, daemon.Monitor())()
+	addresses := []zap.Field{zap.String("version", options.Version), zap.String("monitor", "http://"+monitor.Addr().String())}
+	if pages != nil {
+		defer a.serveHTTP(pages, web.New(web.Options{Store: options.Store, Intake: daemon.Intake(), Config: c.HTTP, Log: a.log}))()
+		addresses = append(addresses, zap.String("pages", c.HTTP.PublicURL))
+	}
+	a.log.Info("listening", addresses...)
+	return daemon.Run(ctx)
+}
+
+func listen(key, address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, contest.Refuse("%s: %w", key, err)
+	}
+	return listener, nil
+}
+
+// serveHTTP returns the function that stops the server.
+func (a *app) serveHTTP(listener net.Listener, handler http.Handler) func() {
+	server := &http.Server{
+		Handler: handler, ErrorLog: zap.NewStdLog(a.log), MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ReadTimeout: 10 * time.Minute, WriteTimeout: 11 * time.Minute, // the largest archive, on a slow line
+	}
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			a.log.Error(fmt.Sprint("stopped listening at ", listener.Addr()), zap.Error(err))
+		}
+	}()
+	return func() {
+		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+		defer cancel()
+		_ = server.Shutdown(ctx)
+		_ = server.Close()
+	}
+}

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/user"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/spf13/cobra"
+
+	"graderd/internal/contest"
+	"graderd/internal/embedded"
+	"graderd/queue"
+	"graderd/store"
+)
+
+// startPatience is how long a command waits for a daemon that may be just starting.
+const startPatience = 10 * time.Second
+
+// storeCommand is a command that works on the contest's database.
+func (a *app) storeCommand(use, short, example string, args cobra.PositionalArgs, action func(context.Context, *store.Store, []string) error) *cobra.Command {
+	return a.command(use, short, example, args, func(ctx context.Context, args []string) error {
+		return a.withStore(ctx, func(s *store.Store) error { return action(ctx, s, args) })
+	})
+}
+
+// withStore uses the configured database, or else that of this host's daemon.
+func (a *app) withStore(ctx context.Context, action func(*store.Store) error) error {
+	s, err := store.Open(cmp.Or(string(a.config.Postgres.URL), embedded.PostgresURL(a.config.RunDir)))
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	switch err := patiently(ctx, s.Ping); {
+	case err == nil:
+	case a.config.Postgres.URL != "":
+		return err
+	case errors.Is(err, fs.ErrPermission):
+		return contest.Refuse("only root can reach this host's daemon; use sudo, or --url and a token where the command takes them")
+	default:
+		return errors.New("no daemon runs on this host; start `graderd serve`, or name one with --config or --url")
+	}
+	if err := s.Migrate(ctx); err != nil {
+		return err
+	}
+	listening, stop := context.WithCancel(ctx)
+	defer stop()
+	go s.Listen(listening)
+	return action(s)
+}
+
+// withQueue uses the configured NATS, or else that of this host's daemon.
+func (a *app) withQueue(ctx context.Context, action func(*queue.Queue) error) error {
+	url := string(a.config.NATS.URL)
+	if url == "" {
+		err := patiently(ctx, func(context.Context) error {
+			saved, err := os.ReadFile(embedded.NATSURLFile(a.config.StateDir, "graderd"))
+			url = string(saved)
+			return err
+		})
+		if err != nil {
+			return fmt.Errorf("find the NATS of this host's daemon: %w", err)
+		}
+	}
+	q, err := a.connect(url)
+	if err != nil {
+		return err
+	}
+	defer q.Close()
+	if err := patiently(ctx, q.Prepare); err != nil {
+		return err
+	}
+	return action(q)
+}
+
+func (a *app) connect(url string) (*queue.Queue, error) {
+	c := a.config.NATS
+	return queue.Connect(queue.Options{
+		URL: url, CredentialsFile: c.CredentialsFile, CAFile: c.CAFile, CertFile: c.CertFile, KeyFile: c.KeyFile, Replicas: c.Replicas,
+	}, a.log)
+}
+
+func patiently(ctx context.Context, step func(context.Context) error) error {
+	_, err := backoff.Retry(ctx, func() (any, error) {
+		err := step(ctx)
+		if errors.Is(err, fs.ErrPermission) || contest.IsRefusal(err) {
+			err = backoff.Permanent(err)
+		}
+		return nil, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(100*time.Millisecond)), backoff.WithMaxElapsedTime(startPatience))
+	return err
+}
+
+// audited gives a command the --why of the audit log, and fills in who runs it.
+func audited(command *cobra.Command, act *store.Act) *cobra.Command {
+	act.Who = fmt.Sprint("uid ", os.Getuid())
+	if account, err := user.Current(); err == nil {
+		act.Who = cmp.Or(os.Getenv("SUDO_USER"), account.Username)
+	}
+	command.Flags().StringVar(&act.Why, "why", "", "the `REASON`, for the audit log")
+	return command
+}

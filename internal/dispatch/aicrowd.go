@@ -1,0 +1,87 @@
+package dispatch
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"graderd/internal/contest"
+	"graderd/internal/report"
+)
+
+const (
+	// reporters is how many updates a host sends at once, so that a slow one holds up no other.
+	reporters = 2
+	// aicrowdTimeout must stay below the time for which the store lets a transaction idle.
+	aicrowdTimeout = 10 * time.Second
+)
+
+// noMarkup is for messages, which quote participants' text, on pages whose escaping we do not control.
+var noMarkup = strings.NewReplacer("<", "‹", ">", "›", "](", "] (")
+
+func (d *Daemon) reportEvents(ctx context.Context) error {
+	// The rest waits for the next call, well before this one's time runs out.
+	for start := time.Now(); time.Since(start) < callTimeout/2; {
+		some, err := d.Store.ReportEvent(ctx, func(e contest.Event) error { return d.tellAIcrowd(ctx, d.render(e)) })
+		if !some || err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// aicrowdForm leaves the link out, since AIcrowd shows a submission's fields to everyone.
+func aicrowdForm(e Event) url.Values {
+	status, message := "failed", ""
+	form := url.Values{}
+	if s := e.Summary; s == nil {
+		message = "Rejected: " + e.Rejection.Message
+	} else {
+		switch message = s.Message; s.Status {
+		case contest.Queued:
+			status = "submitted"
+		case contest.Running, contest.Parked:
+			status = "initiated"
+		case contest.Graded:
+			status = "graded"
+			form.Set("score", strconv.FormatFloat(*s.Score, 'g', -1, 64))
+			form.Set("score_secondary", strconv.FormatFloat(*s.FinalMSE, 'g', -1, 64))
+		default:
+		}
+	}
+	form.Set("grading_status", status)
+	form.Set("grading_message", noMarkup.Replace(report.Plain(message)))
+	return form
+}
+
+// tellAIcrowd returns a refusal if sending the same again cannot help.
+func (d *Daemon) tellAIcrowd(ctx context.Context, e Event) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPatch,
+		d.Config.AIcrowd.URL+"/api/external_graders/"+e.AIcrowdID, strings.NewReader(aicrowdForm(e).Encode()))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	request.Header.Set("Authorization", "Token token="+string(d.Config.AIcrowd.Key))
+	// Following a redirect would turn the PATCH into a GET, whose success says nothing.
+	client := http.Client{Timeout: aicrowdTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	response, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	said, _ := io.ReadAll(io.LimitReader(response.Body, 300))
+	if response.StatusCode/100 == 2 {
+		return nil
+	}
+	err = fmt.Errorf("AIcrowd answered with status %d: %s", response.StatusCode, strings.ReplaceAll(string(said), string(d.Config.AIcrowd.Key), "[secret]"))
+	if passing(response.StatusCode) {
+		return err
+	}
+	return contest.Refuse("%w", err)
+}

@@ -1,0 +1,115 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"go.uber.org/zap"
+
+	"graderd/internal/filecache"
+	"graderd/internal/host"
+	"graderd/metering"
+	"graderd/queue"
+)
+
+// Share puts a file in NATS under its SHA-256, unless it is there.
+func Share(ctx context.Context, q *queue.Queue, sum, path string) error {
+	return withFile(path, func(content io.Reader, size int64) error { return q.Files().Put(ctx, sum, content, size) })
+}
+
+func withFile(path string, use func(content io.Reader, size int64) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	return use(file, info.Size())
+}
+
+// fetch links a shared file to target, by way of the cache. A damaged copy in NATS is deleted, to be restored.
+func (d *Daemon) fetch(ctx context.Context, sum, target string) error {
+	err := d.Files.Link(sum, target, func(save func(io.Reader) error) error { return d.Queue.Files().Read(ctx, sum, save) })
+	if errors.Is(err, filecache.ErrCorrupt) {
+		err = errors.Join(err, d.Queue.Files().Delete(ctx, sum))
+	}
+	return err
+}
+
+func (d *Daemon) fetchWeights(ctx context.Context, sum, target string) error {
+	err := d.fetch(ctx, sum, target)
+	if errors.Is(err, queue.ErrNoObject) {
+		return fmt.Errorf("NATS has lost the weights %s; run the round's `graderd round create` again, which restores them", sum)
+	}
+	return err
+}
+
+func (d *Daemon) fetchArchive(ctx context.Context, sum, target string) error {
+	return d.Files.Link(sum, target, func(save func(io.Reader) error) error {
+		reader, writer := io.Pipe()
+		defer reader.Close()
+		go func() { writer.CloseWithError(d.Store.CopyArchive(ctx, sum, writer)) }()
+		return save(reader)
+	})
+}
+
+// obtainImage fetches the runtime image from another host, or else builds it.
+func (d *Daemon) obtainImage(ctx context.Context, h *host.Host) error {
+	if _, err := h.Image.Digest(); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	sum, err := d.Store.Image(ctx, metering.Recipe().ID())
+	if err != nil {
+		return err
+	}
+	if sum != "" {
+		d.Log.Info("fetching the runtime image", zap.String("sha256", sum))
+		archive := filepath.Join(h.WorkDir, "image")
+		defer os.Remove(archive)
+		if err = d.fetch(ctx, sum, archive); err == nil {
+			return h.Image.Unpack(ctx, archive)
+		}
+		if !errors.Is(err, queue.ErrNoObject) {
+			return err
+		}
+	}
+	d.Log.Info("building the runtime image, which takes about a minute")
+	return h.Image.Build(ctx, metering.Recipe())
+}
+
+// restoreFiles puts in NATS whatever this host has of the weights and the image that NATS lacks.
+func (d *Daemon) restoreFiles(ctx context.Context) error {
+	weights, err := d.Store.Weights(ctx)
+	if err != nil {
+		return err
+	}
+	for _, sum := range weights {
+		if err := Share(ctx, d.Queue, sum, d.Files.Path(sum)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	image, recipe := host.ImageOf(d.Config), metering.Recipe().ID()
+	ours, err := image.Digest()
+	if err != nil || d.Config.NATS.URL == "" { // we have none, or no other host could fetch it
+		return nil
+	}
+	shared, err := d.Store.Image(ctx, recipe)
+	if err != nil {
+		return err
+	}
+	if has, err := d.Queue.Files().Has(ctx, shared); has || err != nil {
+		return err
+	}
+	if err := Share(ctx, d.Queue, ours, image.Archive()); err != nil {
+		return err
+	}
+	return d.Store.SetImage(ctx, recipe, ours)
+}
