@@ -31,7 +31,8 @@ type Report struct {
 	Submission *Summary  `json:"submission,omitempty"`
 	Ahead      *int      `json:"gradings_ahead,omitempty"` // in the queue
 	Earlier    []Summary `json:"other_gradings,omitempty"`
-	Reproduce  []string  `json:"reproduce,omitempty"` // commands
+	Reproduce  []string  `json:"reproduce,omitempty"`      // commands
+	Images     []string  `json:"runtime_images,omitempty"` // the SHA-256 of each that ran public MLPs
 }
 
 // A Summary is a grading without its MLPs.

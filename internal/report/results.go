@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -12,9 +11,6 @@ import (
 
 // estimatorNamespace is where the reference books operations that name no namespace.
 const estimatorNamespace = "estimator.estimator-client"
-
-// nearShare of a limit or more earns a passing MLP a warning.
-const nearShare = 0.9
 
 // Results has every field of the reference's `results`, with the same meaning.
 type Results struct {
@@ -180,35 +176,6 @@ func referenceError(rules contest.Rulebook, r contest.Result) (code string, desc
 	return "PREDICT_ERROR", map[string]any{"message": r.Message, "details": map[string]any{
 		"expected_shape": expected, "got_shape": got, "hint": r.Message, "cause_hints": []string{r.Message},
 	}}
-}
-
-func warnings(rules contest.Rulebook, m Measured) (near []string) {
-	for _, use := range Uses(rules, m) {
-		if use.Share >= nearShare {
-			near = append(near, fmt.Sprintf("used %.0f%% of the limit on %s", 100*use.Share, use.Name))
-		}
-	}
-	return near
-}
-
-// A Use is how much of one limit an MLP took.
-type Use struct {
-	Name  string
-	Share float64
-}
-
-// Uses lists an MLP's share of each limit that the rulebook has.
-func Uses(rules contest.Rulebook, m Measured) []Use {
-	uses := []Use{
-		{"compute", (float64(m.FLOPs) + rules.Lambda*m.Residual) / float64(rules.FLOPBudget)},
-		{"wall time", m.Wall / rules.WallLimit},
-	}
-	if rules.ResidualLimit.Finite() {
-		uses = append(uses, Use{"residual time", m.Residual / float64(rules.ResidualLimit)})
-	}
-	return append(uses,
-		Use{"Python memory", float64(m.PeakMemory) / float64(rules.MemoryLimitMB<<20)},
-		Use{"array memory", float64(m.PeakArrayMemory) / float64(rules.ArrayMemoryLimitMB<<20)})
 }
 
 // sum adds b to total, which it makes if there is none yet.

@@ -2,9 +2,11 @@ package web
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strconv"
 
+	"graderd/internal/report"
 	"graderd/internal/rescore"
 	"graderd/store"
 )
@@ -68,9 +70,14 @@ func (c *call) preview() (rescore.Preview, error) {
 	return rescore.Show(c.ctx, c.Store, id)
 }
 
-// conclude applies, cancels or reverts a re-score, whichever step does.
-func conclude(step func(*store.Store, context.Context, store.Act, int64) error) func(*call, order) (store.Rescore, error) {
-	return func(c *call, o order) (store.Rescore, error) {
+var (
+	applyRescore  = conclude((*store.Store).ApplyRescore)
+	cancelRescore = conclude((*store.Store).CancelRescore)
+	revertRescore = conclude((*store.Store).RevertRescore)
+)
+
+func conclude(step func(*store.Store, context.Context, store.Act, int64) error) func(*call) (store.Rescore, error) {
+	return ordered(func(c *call, o order) (store.Rescore, error) {
 		id, err := c.rescoreID()
 		if err == nil {
 			err = step(c.Store, c.ctx, o.act, id)
@@ -79,5 +86,41 @@ func conclude(step func(*store.Store, context.Context, store.Act, int64) error) 
 			return store.Rescore{}, err
 		}
 		return c.Store.Rescore(c.ctx, id)
+	})
+}
+
+func toQueue[T any](T) string { return "/admin/queue" }
+
+func toPreview(r store.Rescore) string { return fmt.Sprint("/admin/rescores/", r.ID) }
+
+type rescoresPage struct {
+	list[store.Rescore]
+	Rounds []report.Round
+}
+
+func (c *call) rescoresPage() (p rescoresPage, err error) {
+	if p.list, err = c.rescores(); err == nil {
+		p.Rounds, err = c.allRounds()
 	}
+	return p, err
+}
+
+type previewPage struct {
+	rescore.Preview
+	Rows list[rescore.Submission]
+}
+
+func (c *call) previewPage() (p previewPage, err error) {
+	if p.Preview, err = c.preview(); err == nil {
+		p.Rows, err = paged(c, from(p.Submissions))
+	}
+	return p, err
+}
+
+func (c *call) previewCSV() error {
+	preview, err := c.preview()
+	if err != nil {
+		return err
+	}
+	return c.download(fmt.Sprintf("rescore-%d.csv", preview.ID), csvType, preview.WriteCSV)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime"
 	"net/http"
 
 	"go.uber.org/zap"
@@ -70,7 +71,14 @@ func (c *call) fail(err error) {
 	case http.StatusUnauthorized:
 		c.w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	err = c.json(status, map[string]string{"error": message})
+	switch {
+	case c.api:
+		err = c.json(status, map[string]string{"error": message})
+	case status == http.StatusUnauthorized:
+		err = c.page(status, "login", loginPage{Problem: message, Next: c.afterLogin()})
+	default:
+		err = c.page(status, "error", struct{ Title, Message string }{http.StatusText(status), message})
+	}
 	if err != nil {
 		c.Log.Error("could not show an error", zap.Error(err))
 	}
@@ -95,6 +103,13 @@ func (c *call) send(status int, contentType string, render func(io.Writer) error
 
 func (c *call) json(status int, v any) error {
 	return c.send(status, "application/json", func(w io.Writer) error { return report.JSON(w, v) })
+}
+
+const csvType = "text/csv; charset=utf-8"
+
+func (c *call) download(name, contentType string, render func(io.Writer) error) error {
+	c.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	return c.send(http.StatusOK, contentType, render)
 }
 
 // answer makes a route of the API from what finds its data.

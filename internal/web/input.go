@@ -3,22 +3,17 @@ package web
 import (
 	"errors"
 	"io"
-	"math"
 	"net/http"
 	"strconv"
 	"time"
 
 	"github.com/dustin/go-humanize"
-
-	"graderd/store"
 )
 
 const (
-	defaultPageSize = 50
-	maxPageSize     = 200
-	maxFormBytes    = 64 << 10
-	formTime        = 30 * time.Second
-	uploadTime      = 10 * time.Minute
+	maxFormBytes = 64 << 10
+	formTime     = 30 * time.Second
+	uploadTime   = 10 * time.Minute
 )
 
 func (c *call) query(name string) string { return c.r.URL.Query().Get(name) }
@@ -34,33 +29,6 @@ func (c *call) number(name string, absent, least, most int) (int, error) {
 		return 0, deny(http.StatusBadRequest, "%s is %.40q; it must be a whole number from %d to %d", name, text, least, most)
 	}
 	return n, nil
-}
-
-// Paging says where the next page of a list begins, if there is one.
-type paging struct {
-	Next *int `json:"next_offset"`
-	page store.Page
-}
-
-type list[T any] struct {
-	Items []T `json:"items"`
-	paging
-}
-
-// paged asks for one item more than the page holds, to learn whether another page follows.
-func paged[T any](c *call, find func(store.Page) ([]T, error)) (l list[T], err error) {
-	if l.page.Offset, err = c.number("offset", 0, 0, math.MaxInt32); err != nil {
-		return l, err
-	}
-	if l.page.Limit, err = c.number("limit", defaultPageSize, 1, maxPageSize); err != nil {
-		return l, err
-	}
-	items, err := find(store.Page{Offset: l.page.Offset, Limit: l.page.Limit + 1})
-	if len(items) > l.page.Limit {
-		items, l.Next = items[:l.page.Limit], new(l.page.Offset+l.page.Limit)
-	}
-	l.Items = append([]T{}, items...)
-	return l, err
 }
 
 // limitBody bounds the request's body in size and time, and makes every failure to read it the client's.

@@ -1,6 +1,11 @@
 package web
 
 import (
+	"io"
+	"math"
+
+	"github.com/pelletier/go-toml/v2"
+
 	"graderd/internal/report"
 	"graderd/store"
 )
@@ -15,10 +20,11 @@ func (c *call) allRounds() ([]report.Round, error) {
 }
 
 func (c *call) rounds() (list[report.Round], error) {
-	return paged(c, func(page store.Page) ([]report.Round, error) {
-		all, err := c.allRounds()
-		return all[min(page.Offset, len(all)):], err
-	})
+	all, err := c.allRounds()
+	if err != nil {
+		return list[report.Round]{}, err
+	}
+	return paged(c, from(all))
 }
 
 func (c *call) round() (report.Round, error) {
@@ -46,4 +52,30 @@ func (c *call) leaderboard() (board leaderboard, err error) {
 	})
 	board.Entries, board.paging = entries.Items, entries.paging
 	return board, err
+}
+
+type leaderboardPage struct {
+	leaderboard
+	Plot intervalPlot
+}
+
+func (c *call) leaderboardPage() (leaderboardPage, error) {
+	board, err := c.leaderboard()
+	return leaderboardPage{board, newIntervalPlot(board.Leaderboard)}, err
+}
+
+func (c *call) leaderboardCSV() error {
+	board, err := c.standings(store.Page{Limit: math.MaxInt32})
+	if err != nil {
+		return err
+	}
+	return c.download(board.Round.Name+".csv", csvType, board.WriteCSV)
+}
+
+func (c *call) rulesFile() error {
+	round, err := c.round()
+	if err != nil {
+		return err
+	}
+	return c.download("rules.toml", "application/toml", func(w io.Writer) error { return toml.NewEncoder(w).Encode(round.Rules) })
 }

@@ -1,10 +1,6 @@
 package web
 
-import (
-	"net/http"
-
-	"graderd/store"
-)
+import "net/http"
 
 // An access is who may use a route.
 type access int
@@ -22,6 +18,30 @@ type route struct {
 }
 
 var routes = []route{
+	{"GET /{$}", anyone, show("home", (*call).rounds)},
+	{"GET /assets/{file}", anyone, (*call).asset},
+	{"GET /login", anyone, (*call).loginPage},
+	{"POST /login", anyone, (*call).login},
+	{"POST /logout", anyone, (*call).logout},
+	{"GET /rounds/{name}", anyone, show("leaderboard", (*call).leaderboardPage)},
+	{"GET /rounds/{name}/leaderboard.csv", anyone, (*call).leaderboardCSV},
+	{"GET /rounds/{name}/rules.toml", anyone, (*call).rulesFile},
+	{"GET /r/{id}/{key}", anyone, show("submission", presented((*call).linkedReport))},
+	{"GET /submissions", anyToken, show("submissions", (*call).submissionsPage)},
+	{"POST /submissions", anyToken, (*call).uploadForm},
+	{"GET /submissions/{id}", anyToken, show("submission", presented((*call).report))},
+	{"GET /admin/queue", adminOnly, show("queue", (*call).queue)},
+	{"POST /admin/queue/retry", adminOnly, then(ordered((*call).retry), toQueue)},
+	{"POST /admin/queue/cancel", adminOnly, then(ordered((*call).cancel), toQueue)},
+	{"GET /admin/rescores", adminOnly, show("rescores", (*call).rescoresPage)},
+	{"POST /admin/rescores", adminOnly, then(ordered((*call).startRescore), toPreview)},
+	{"GET /admin/rescores/{id}", adminOnly, show("preview", (*call).previewPage)},
+	{"GET /admin/rescores/{id}/preview.csv", adminOnly, (*call).previewCSV},
+	{"POST /admin/rescores/{id}/apply", adminOnly, then(applyRescore, toPreview)},
+	{"POST /admin/rescores/{id}/cancel", adminOnly, then(cancelRescore, toPreview)},
+	{"POST /admin/rescores/{id}/revert", adminOnly, then(revertRescore, toPreview)},
+
+	{"GET /api/v1/openapi.yaml", anyone, (*call).openAPI},
 	{"GET /api/v1/rounds", anyone, answer(http.StatusOK, (*call).rounds)},
 	{"GET /api/v1/rounds/{name}", anyone, answer(http.StatusOK, (*call).round)},
 	{"GET /api/v1/rounds/{name}/leaderboard", anyone, answer(http.StatusOK, (*call).leaderboard)},
@@ -34,8 +54,8 @@ var routes = []route{
 	{"GET /api/v1/rescores", adminOnly, answer(http.StatusOK, (*call).rescores)},
 	{"POST /api/v1/rescores", adminOnly, answer(http.StatusCreated, ordered((*call).startRescore))},
 	{"GET /api/v1/rescores/{id}", adminOnly, answer(http.StatusOK, (*call).preview)},
-	{"POST /api/v1/rescores/{id}/apply", adminOnly, answer(http.StatusOK, ordered(conclude((*store.Store).ApplyRescore)))},
-	{"POST /api/v1/rescores/{id}/cancel", adminOnly, answer(http.StatusOK, ordered(conclude((*store.Store).CancelRescore)))},
-	{"POST /api/v1/rescores/{id}/revert", adminOnly, answer(http.StatusOK, ordered(conclude((*store.Store).RevertRescore)))},
+	{"POST /api/v1/rescores/{id}/apply", adminOnly, answer(http.StatusOK, applyRescore)},
+	{"POST /api/v1/rescores/{id}/cancel", adminOnly, answer(http.StatusOK, cancelRescore)},
+	{"POST /api/v1/rescores/{id}/revert", adminOnly, answer(http.StatusOK, revertRescore)},
 	{"GET /api/v1/audit", adminOnly, answer(http.StatusOK, (*call).audit)},
 }

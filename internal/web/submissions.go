@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"net/http"
+	"slices"
 
 	"graderd/internal/contest"
 	"graderd/internal/report"
@@ -19,16 +20,23 @@ func Report(ctx context.Context, s *store.Store, lookup store.Lookup, audience r
 	if err != nil {
 		return report.Report{}, err
 	}
-	return reportOf(record, audience), nil
+	return reportOf(ctx, s, record, audience)
 }
 
-func reportOf(record store.Record, audience report.Audience) report.Report {
+func reportOf(ctx context.Context, s *store.Store, record store.Record, audience report.Audience) (report.Report, error) {
 	r := report.New(record.Grading, record.Results, audience)
 	r.Ahead = record.Ahead
 	for _, other := range record.Others {
 		r.Earlier = append(r.Earlier, report.Summarize(other, audience))
 	}
-	return r
+	attempts, err := s.Attempts(ctx, record.Grading.ID)
+	for _, a := range attempts {
+		public := a.FirstMLP < record.Grading.Round.Public.Count
+		if public && a.Ending == "done" && a.Detail != nil && !slices.Contains(r.Images, a.Detail.Image) {
+			r.Images = append(r.Images, a.Detail.Image)
+		}
+	}
+	return r, err
 }
 
 // reportIf answers alike for a submission that is missing and one that the caller may not see.
@@ -46,7 +54,7 @@ func (c *call) reportIf(audience report.Audience, allowed func(contest.Submissio
 	if err != nil {
 		return report.Report{}, err
 	}
-	return reportOf(record, audience), nil
+	return reportOf(c.ctx, c.Store, record, audience)
 }
 
 func (c *call) report() (report.Report, error) {
@@ -100,4 +108,16 @@ func (c *call) submissions() (none list[report.Summary], err error) {
 		}
 		return summaries, err
 	})
+}
+
+type submissionsPage struct {
+	list[report.Summary]
+	Rounds []report.Round
+}
+
+func (c *call) submissionsPage() (p submissionsPage, err error) {
+	if p.list, err = c.submissions(); err == nil {
+		p.Rounds, err = c.allRounds()
+	}
+	return p, err
 }

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -51,4 +52,37 @@ func (c *call) upload() (none report.Summary, err error) {
 	}
 	c.w.Header().Set("Location", "/api/v1/submissions/"+id)
 	return report.Summarize(record.Grading, report.Participant), nil
+}
+
+// uploadForm streams the archive, so it must be the form's last field.
+func (c *call) uploadForm() error {
+	if err := c.limitBody(submission.MaxArchiveBytes+maxFormBytes, uploadTime); err != nil {
+		return err
+	}
+	form, err := c.r.MultipartReader()
+	if err != nil {
+		return unreadable(err)
+	}
+	fields := url.Values{}
+	for range 3 { // round, participant and archive
+		part, err := form.NextPart()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return unreadable(err)
+		}
+		if part.FormName() == "archive" {
+			id, err := c.take(fields, clientBody{part})
+			if err == nil {
+				c.redirect("/submissions/" + id)
+			}
+			return err
+		}
+		value, err := io.ReadAll(io.LimitReader(part, maxFormBytes))
+		if err != nil {
+			return unreadable(err)
+		}
+		fields.Set(part.FormName(), string(value))
+	}
+	return deny(http.StatusBadRequest, "the form has no archive")
 }

@@ -1,0 +1,492 @@
+openapi: 3.0.3
+info:
+  title: graderd
+  version: "1"
+  description: >-
+    Uploads, reports and leaderboards of WhestBench rounds. Until a round is unsealed, every answer but an admin's
+    view leaves out its sealed MLPs, apart from their count per reason. Times are in seconds.
+servers: [{ url: /api/v1 }]
+security: [{ token: [] }]
+
+paths:
+  /openapi.yaml:
+    get:
+      summary: This file
+      security: []
+      responses:
+        "200": { description: The description of the API, content: { application/yaml: {} } }
+        default: { $ref: "#/components/responses/Error" }
+  /rounds:
+    get:
+      summary: List the rounds, oldest first
+      security: []
+      parameters: [{ $ref: "#/components/parameters/offset" }, { $ref: "#/components/parameters/limit" }]
+      responses:
+        "200":
+          description: A page of rounds
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next_offset]
+                properties:
+                  items: { type: array, items: { $ref: "#/components/schemas/Round" } }
+                  next_offset: { $ref: "#/components/schemas/NextOffset" }
+        default: { $ref: "#/components/responses/Error" }
+  /rounds/{name}:
+    get:
+      summary: Show a round
+      security: []
+      parameters: [{ $ref: "#/components/parameters/name" }]
+      responses:
+        "200": { description: The round, content: { application/json: { schema: { $ref: "#/components/schemas/Round" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /rounds/{name}/leaderboard:
+    get:
+      summary: Rank each participant's best submission
+      security: []
+      parameters: [{ $ref: "#/components/parameters/name" }, { $ref: "#/components/parameters/offset" }, { $ref: "#/components/parameters/limit" }]
+      responses:
+        "200": { description: A page of the leaderboard, content: { application/json: { schema: { $ref: "#/components/schemas/Leaderboard" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /submissions:
+    get:
+      summary: List current gradings, latest first
+      description: A participant's token lists only its own.
+      parameters:
+        - { name: participant, in: query, schema: { type: string } }
+        - { $ref: "#/components/parameters/view" }
+        - { $ref: "#/components/parameters/offset" }
+        - { $ref: "#/components/parameters/limit" }
+      responses:
+        "200":
+          description: A page of gradings
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next_offset]
+                properties:
+                  items: { type: array, items: { $ref: "#/components/schemas/Summary" } }
+                  next_offset: { $ref: "#/components/schemas/NextOffset" }
+        default: { $ref: "#/components/responses/Error" }
+    post:
+      summary: Upload a submission
+      description: An archive that is not a valid submission is accepted, and fails at once as invalid_submission.
+      parameters:
+        - { name: round, in: query, required: true, schema: { type: string } }
+        - { name: participant, in: query, description: Required of pipeline and admin tokens., schema: { type: string } }
+        - name: id
+          in: query
+          description: For pipeline and admin tokens only. Sending the same id and archive again changes nothing.
+          schema: { type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_-]{0,99}$" }
+      requestBody:
+        required: true
+        description: The archive from `whest package`, of at most 64 MiB.
+        content: { application/gzip: { schema: { type: string, format: binary } } }
+      responses:
+        "202":
+          description: It is stored and queued
+          headers: { Location: { required: true, description: The report's address, schema: { type: string } } }
+          content: { application/json: { schema: { $ref: "#/components/schemas/Summary" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /submissions/{id}:
+    get:
+      summary: Report on a submission
+      description: Another participant's submission is answered like a missing one.
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string } }
+        - { name: round, in: query, description: "The round whose current grading to show; by default, the one it was sent to.", schema: { type: string } }
+        - { name: grading, in: query, description: One of its gradings by number., schema: { type: integer, minimum: 1 } }
+        - { $ref: "#/components/parameters/view" }
+      responses:
+        "200": { description: The report, content: { application/json: { schema: { $ref: "#/components/schemas/Report" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /queue:
+    get:
+      summary: Show the hosts, and what runs, waits, is parked or is flagged (admins)
+      responses:
+        "200": { description: The queue, content: { application/json: { schema: { $ref: "#/components/schemas/Queue" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /queue/retry:
+    post:
+      summary: Resume what is parked, of one submission or of all (admins)
+      requestBody: { $ref: "#/components/requestBodies/QueueOrder" }
+      responses:
+        "200":
+          description: How many shards and updates to AIcrowd were resumed
+          content: { application/json: { schema: { type: object, required: [resumed], properties: { resumed: { type: integer } } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /queue/cancel:
+    post:
+      summary: End a submission's unfinished gradings (admins)
+      requestBody: { $ref: "#/components/requestBodies/QueueOrder" }
+      responses:
+        "200":
+          description: The submission
+          content: { application/json: { schema: { type: object, required: [cancelled], properties: { cancelled: { type: string } } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /rescores:
+    get:
+      summary: List re-scores, latest first (admins)
+      parameters: [{ $ref: "#/components/parameters/offset" }, { $ref: "#/components/parameters/limit" }]
+      responses:
+        "200":
+          description: A page of re-scores
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next_offset]
+                properties:
+                  items: { type: array, items: { $ref: "#/components/schemas/Rescore" } }
+                  next_offset: { $ref: "#/components/schemas/NextOffset" }
+        default: { $ref: "#/components/responses/Error" }
+    post:
+      summary: Start a re-score (admins)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [from, to, why]
+              properties:
+                from: { type: string }
+                to: { type: string }
+                selection: { $ref: "#/components/schemas/Selection" }
+                why: { $ref: "#/components/schemas/Why" }
+      responses:
+        "201": { $ref: "#/components/responses/Rescore" }
+        default: { $ref: "#/components/responses/Error" }
+  /rescores/{id}:
+    get:
+      summary: Preview a re-score (admins)
+      parameters: [{ $ref: "#/components/parameters/rescore" }]
+      responses:
+        "200": { $ref: "#/components/responses/Rescore" }
+        default: { $ref: "#/components/responses/Error" }
+  /rescores/{id}/apply:
+    post:
+      summary: Make a finished re-score's gradings current (admins)
+      parameters: [{ $ref: "#/components/parameters/rescore" }]
+      requestBody: { $ref: "#/components/requestBodies/Order" }
+      responses:
+        "200": { $ref: "#/components/responses/Rescore" }
+        default: { $ref: "#/components/responses/Error" }
+  /rescores/{id}/cancel:
+    post:
+      summary: Stop an open re-score (admins)
+      parameters: [{ $ref: "#/components/parameters/rescore" }]
+      requestBody: { $ref: "#/components/requestBodies/Order" }
+      responses:
+        "200": { $ref: "#/components/responses/Rescore" }
+        default: { $ref: "#/components/responses/Error" }
+  /rescores/{id}/revert:
+    post:
+      summary: Restore what an applied re-score replaced (admins)
+      parameters: [{ $ref: "#/components/parameters/rescore" }]
+      requestBody: { $ref: "#/components/requestBodies/Order" }
+      responses:
+        "200": { $ref: "#/components/responses/Rescore" }
+        default: { $ref: "#/components/responses/Error" }
+  /audit:
+    get:
+      summary: List what admins did, latest first (admins)
+      parameters: [{ $ref: "#/components/parameters/offset" }, { $ref: "#/components/parameters/limit" }]
+      responses:
+        "200":
+          description: A page of the audit log
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next_offset]
+                properties:
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      properties: { at: &time { type: string, format: date-time }, who: &text { type: string }, action: *text, subject: *text, why: *text }
+                  next_offset: { $ref: "#/components/schemas/NextOffset" }
+        default: { $ref: "#/components/responses/Error" }
+
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer, description: "From `graderd token`: a participant's, the pipeline's or an admin's." }
+  parameters:
+    name: { name: name, in: path, required: true, schema: *text }
+    rescore: { name: id, in: path, required: true, schema: &int { type: integer } }
+    offset: { name: offset, in: query, schema: { type: integer, minimum: 0, default: 0 } }
+    limit: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 200, default: 50 } }
+    view:
+      name: view
+      in: query
+      description: The admin view needs an admin's token. It adds sealed MLPs, audits and the gradings of unapplied re-scores.
+      schema: { type: string, enum: [participant, admin], default: participant }
+  requestBodies:
+    Order:
+      required: true
+      content: { application/json: { schema: { type: object, required: [why], properties: { why: { $ref: "#/components/schemas/Why" } } } } }
+    QueueOrder:
+      required: true
+      content: { application/json: { schema: { type: object, required: [why], properties: { submission: *text, why: { $ref: "#/components/schemas/Why" } } } } }
+  responses:
+    Error:
+      description: "400 bad input, 401 no valid token, 403 wrong role, 404 missing, 409 conflict, 413 too large, 429 rate or quota, 500 our fault"
+      content: { application/json: { schema: { type: object, required: [error], properties: { error: *text } } } }
+    Rescore: { description: The re-score, content: { application/json: { schema: { $ref: "#/components/schemas/Rescore" } } } }
+  schemas:
+    Why: { type: string, minLength: 1, maxLength: 500, description: For the audit log. }
+    NextOffset: { type: integer, nullable: true, description: "The offset of the next page, or null on the last." }
+    Status: { type: string, enum: [queued, running, parked, graded, failed, cancelled] }
+    Reason:
+      type: string
+      enum: [ok, memory_exhausted, budget_exhausted, time_exhausted, residual_wall_time_exhausted, combined_budget_exhausted, crashed, exception, bad_shape, non_finite]
+    FailureReason: { type: string, enum: [invalid_submission, import_failed, setup_failed, setup_timeout] }
+    Counts: { type: object, additionalProperties: *int }
+    Rulebook:
+      type: object
+      properties:
+        name: *text
+        width: *int
+        depth: *int
+        flop_budget: *int
+        lambda_flops_per_second: &number { type: number }
+        wall_time_limit_s: *number
+        residual_wall_time_limit_s: { type: number, nullable: true, description: Null if there is no limit. }
+        setup_timeout_s: *number
+        memory_limit_mb: *int
+        array_memory_limit_mb: *int
+        pure_python: &bool { type: boolean }
+        flopscope: *text
+        shard_size: *int
+    Round:
+      type: object
+      required: [name, rules, cores, public_mlps, sealed_mlps, unsealed]
+      properties: { name: *text, rules: { $ref: "#/components/schemas/Rulebook" }, cores: *int, public_mlps: *int, sealed_mlps: *int, unsealed: *bool }
+    Leaderboard:
+      type: object
+      required: [round, mlps, monte_carlo_score, entries, next_offset]
+      properties:
+        round: { $ref: "#/components/schemas/Round" }
+        mlps: { type: integer, description: How many MLPs count. }
+        monte_carlo_score: { type: number, description: The score of plain sampling with the whole budget. }
+        next_offset: { $ref: "#/components/schemas/NextOffset" }
+        entries:
+          type: array
+          items:
+            type: object
+            required: [rank, participant, submission, score]
+            properties:
+              rank: *int
+              participant: *text
+              submission: *text
+              submitted_at: *time
+              score: *number
+              score_low: { type: number, nullable: true, description: "With score_high, the 95% confidence interval over MLPs." }
+              score_high: &optionalNumber { type: number, nullable: true }
+              monte_carlo_ratio: { type: number, nullable: true, description: The score over monte_carlo_score. }
+              final_layer_mse: *number
+              n_failed_mlps: *int
+    Summary:
+      type: object
+      required: [id, participant, round, grading, current, status, message, submitted_at, ended_at, mlps_done, mlps_total, score, final_layer_mse]
+      properties:
+        id: *text
+        participant: *text
+        round: *text
+        grading: *int
+        current: *bool
+        status: { $ref: "#/components/schemas/Status" }
+        message: *text
+        submitted_at: *time
+        ended_at: { type: string, format: date-time, nullable: true }
+        mlps_done: *int
+        mlps_total: *int
+        score: *optionalNumber
+        final_layer_mse: *optionalNumber
+        reasons: { $ref: "#/components/schemas/Counts" }
+        sealed_reasons: { $ref: "#/components/schemas/Counts" }
+        failure_reason: { $ref: "#/components/schemas/FailureReason" }
+    Report:
+      type: object
+      required: [status, failure, rules, results, submission]
+      properties:
+        status: { $ref: "#/components/schemas/Status" }
+        failure:
+          type: object
+          nullable: true
+          required: [reason, message, traceback]
+          properties: { reason: { $ref: "#/components/schemas/FailureReason" }, message: *text, traceback: *text, output: *text }
+        rules: { $ref: "#/components/schemas/Rulebook" }
+        results: { $ref: "#/components/schemas/Results" }
+        submission: { $ref: "#/components/schemas/Summary" }
+        gradings_ahead: { type: integer, description: While it is queued. The count stops at 1000. }
+        other_gradings: { type: array, items: { $ref: "#/components/schemas/Summary" } }
+        reproduce: &texts { type: array, items: *text }
+        runtime_images: *texts
+    Results:
+      type: object
+      nullable: true
+      description: Has every field of `results` from `whest run --format json`, with the same meaning. Null unless graded.
+      required: [adjusted_final_layer_score, per_mlp]
+      properties:
+        adjusted_final_layer_score: *number
+        final_layer_mse: *number
+        all_layers_mse: *number
+        per_layer_mse: &numbers { type: array, items: *number }
+        best_mlp_adjusted_final_layer_score: *number
+        worst_mlp_adjusted_final_layer_score: *number
+        mean_score_multiplier: *number
+        mean_compute_utilization: *number
+        n_failed_mlps: *int
+        mean_effective_compute: *number
+        failure_breakdown: { $ref: "#/components/schemas/Counts" }
+        per_mlp: { type: array, items: { $ref: "#/components/schemas/MLP" } }
+        breakdowns: &breakdowns { type: object, additionalProperties: { $ref: "#/components/schemas/Breakdown" } }
+    MLP:
+      type: object
+      required: [mlp_index, mlp_name, reason, message, adjusted_final_layer_score, measured]
+      properties:
+        mlp_index: *int
+        mlp_name: *text
+        final_layer_mse: *number
+        all_layers_mse: *number
+        per_layer_mse: *numbers
+        adjusted_final_layer_score: *number
+        flops_used: *int
+        effective_compute: *number
+        budget_exhausted: *bool
+        time_exhausted: *bool
+        residual_wall_time_exhausted: *bool
+        combined_budget_exhausted: *bool
+        wall_time_s: *number
+        flopscope_backend_time_s: *number
+        flopscope_overhead_time_s: *number
+        residual_wall_time_s: *number
+        breakdowns: *breakdowns
+        error: { oneOf: [*text, { type: object }] }
+        error_code: *text
+        traceback: { type: string, nullable: true }
+        reason: { $ref: "#/components/schemas/Reason" }
+        message: *text
+        warnings: *texts
+        output: *text
+        sealed: *bool
+        measured:
+          type: object
+          description: What the MLP really used, even where the reference's fields show zeros.
+          properties:
+            flops: *int
+            operations: { $ref: "#/components/schemas/Operations" }
+            wall_time_s: *number
+            residual_wall_time_s: *number
+            peak_memory_bytes: *int
+            peak_array_memory_bytes: *int
+        audit:
+          type: object
+          description: How the residual time was checked. In the admin view only.
+          properties: { requests: *int, client_residual_s: *number, cpu_time_s: *number, allowance_s: *number, stolen_s: *number, flag: *text }
+    Operations:
+      type: object
+      nullable: true
+      additionalProperties:
+        type: object
+        properties: { flop_cost: *int, calls: *int, flopscope_backend_time_s: *number, flopscope_overhead_time_s: *number }
+    Breakdown:
+      type: object
+      nullable: true
+      properties:
+        flop_budget: *int
+        flops_used: *int
+        flops_remaining: *int
+        wall_time_s: *number
+        flopscope_backend_time_s: *number
+        flopscope_overhead_time_s: *number
+        residual_wall_time_s: *number
+        time_source: *text
+        by_namespace:
+          type: object
+          additionalProperties:
+            type: object
+            properties:
+              flops_used: *int
+              calls: *int
+              flopscope_backend_time_s: *number
+              flopscope_overhead_time_s: *number
+              operations: { $ref: "#/components/schemas/Operations" }
+    Queue:
+      type: object
+      properties:
+        queued_gradings: *int
+        running_gradings: *int
+        parked_gradings: *int
+        oldest_waiting_s: *number
+        unpublished_events: *int
+        unreported_events: *int
+        running: { $ref: "#/components/schemas/QueueItems" }
+        waiting: { $ref: "#/components/schemas/QueueItems" }
+        parked: { $ref: "#/components/schemas/QueueItems" }
+        flagged: { $ref: "#/components/schemas/QueueItems" }
+        aicrowd_updates: { $ref: "#/components/schemas/QueueItems" }
+        hosts:
+          type: array
+          items:
+            type: object
+            properties: { name: *text, version: *text, serving: *bool, cores: *int, trouble: *text, alive: *bool, seen_at: *time, running: *int }
+    QueueItems:
+      type: array
+      maxItems: 100
+      items:
+        type: object
+        properties:
+          { submission: *text, participant: *text, round: *text, grading: *int, rescore: { type: integer, nullable: true }, since: *time, mlps: *text, note: *text }
+    Selection:
+      type: object
+      description: Every condition that is set must hold. `until` is exclusive.
+      properties: { ids: *texts, participant: *text, since: *time, until: *time, best: *bool }
+    Rescore:
+      type: object
+      description: Only a preview has rule_differences and submissions.
+      required: [id, from, to, state, total, ended, parked]
+      properties:
+        id: *int
+        from: *text
+        to: *text
+        selection: { $ref: "#/components/schemas/Selection" }
+        state: { type: string, enum: [open, applied, cancelled, reverted] }
+        created_at: *time
+        total: *int
+        ended: *int
+        parked: *int
+        rule_differences: { type: array, items: { type: object, properties: { key: *text, old: *text, new: *text } } }
+        submissions:
+          type: array
+          items:
+            type: object
+            properties:
+              id: *text
+              participant: *text
+              old: { $ref: "#/components/schemas/Side" }
+              new: { $ref: "#/components/schemas/Side" }
+              changed_mlps:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    mlp_index: *int
+                    mlp_name: *text
+                    old_reason: { $ref: "#/components/schemas/Reason" }
+                    new_reason: { $ref: "#/components/schemas/Reason" }
+                    old_flops: *int
+                    new_flops: *int
+    Side:
+      type: object
+      properties:
+        grading: *int
+        status: { $ref: "#/components/schemas/Status" }
+        failure_reason: { $ref: "#/components/schemas/FailureReason" }
+        score: { type: number, nullable: true, description: As on the leaderboard. }
+        score_all_mlps: *optionalNumber
+        rank: { type: integer, description: Among all of the round's graded submissions. }

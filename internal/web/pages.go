@@ -1,0 +1,135 @@
+package web
+
+import (
+	"embed"
+	"fmt"
+	"html/template"
+	"io"
+	"io/fs"
+	"mime"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+
+	"graderd/internal/report"
+	"graderd/internal/rulebook"
+	"graderd/internal/submission"
+	"graderd/store"
+)
+
+//go:embed assets templates openapi.yaml
+var files embed.FS
+
+var functions = template.FuncMap{
+	"figure":     report.Figure,
+	"number":     func(v float64) string { return report.Figure(&v) },
+	"comma":      humanize.Comma,
+	"bytes":      func(n int64) string { return humanize.IBytes(uint64(n)) },
+	"percent":    percent,
+	"seconds":    func(s float64) string { return fmt.Sprintf("%.3f s", s) },
+	"duration":   func(s float64) time.Duration { return time.Duration(s) * time.Second },
+	"when":       func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") },
+	"ago":        humanize.Time,
+	"sentence":   sentence,
+	"settings":   rulebook.Settings,
+	"uses":       report.Uses,
+	"operations": operations,
+	"maxArchive": func() int64 { return submission.MaxArchiveBytes },
+	"longestWhy": func() int { return longestWhy },
+}
+
+// pages holds each file of templates/pages by name, together with the parts that all share.
+var pages = func() map[string]*template.Template {
+	shared := template.Must(template.New("layout.html").Funcs(functions).ParseFS(files, "templates/*.html"))
+	names, _ := fs.Glob(files, "templates/pages/*.html") // the pattern is valid
+	all := map[string]*template.Template{}
+	for _, name := range names {
+		all[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
+	}
+	return all
+}()
+
+// A frame is what the layout needs around a page's own data.
+type frame struct {
+	Name    string
+	Token   store.Token
+	Admin   bool
+	ForLink bool // the address holds a link's key
+	Page    any
+}
+
+func (c *call) page(status int, name string, data any) error {
+	return c.send(status, "text/html; charset=utf-8", func(w io.Writer) error {
+		var html strings.Builder
+		if err := pages[name].Execute(&html, frame{name, c.token, c.isAdmin(), c.r.PathValue("key") != "", data}); err != nil {
+			return err
+		}
+		// The templates escape markup. This shows what else could mislead: escapes, and marks that reorder text.
+		_, err := io.WriteString(w, report.Plain(html.String()))
+		return err
+	})
+}
+
+// show makes a page's route from what finds its data.
+func show[T any](name string, find func(*call) (T, error)) func(*call) error {
+	return func(c *call) error {
+		data, err := find(c)
+		if err != nil {
+			return err
+		}
+		return c.page(http.StatusOK, name, data)
+	}
+}
+
+// then makes a form's route from its action and the page to see afterwards.
+func then[T any](action func(*call) (T, error), next func(T) string) func(*call) error {
+	return func(c *call) error {
+		done, err := action(c)
+		if err == nil {
+			c.redirect(next(done))
+		}
+		return err
+	}
+}
+
+func (c *call) redirect(to string) {
+	c.status = http.StatusSeeOther
+	http.Redirect(c.w, c.r, to, c.status)
+}
+
+func (c *call) asset() error {
+	name := "assets/" + c.r.PathValue("file")
+	return c.file(name, mime.TypeByExtension(path.Ext(name)))
+}
+
+func (c *call) openAPI() error { return c.file("openapi.yaml", "application/yaml") }
+
+func (c *call) file(name, contentType string) error {
+	data, err := files.ReadFile(name)
+	if err != nil {
+		return c.noRoute()
+	}
+	c.w.Header().Set("Cache-Control", "max-age=600")
+	return c.send(http.StatusOK, contentType, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+func percent(share float64) string {
+	if share > 0 && share < 0.001 {
+		return "<0.1%"
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*share), ".0") + "%"
+}
+
+// sentence makes one of an error's text.
+func sentence(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
+}

@@ -1,0 +1,69 @@
+package web
+
+import (
+	"math"
+	"net/url"
+	"strconv"
+
+	"graderd/store"
+)
+
+const (
+	defaultPageSize = 50
+	maxPageSize     = 200
+)
+
+// A paging says where the next page of a list begins, if there is one.
+type paging struct {
+	Next  *int `json:"next_offset"`
+	page  store.Page
+	query url.Values
+}
+
+// Later is the query of the next page, if there is one.
+func (p paging) Later() string {
+	if p.Next == nil {
+		return ""
+	}
+	return p.link(*p.Next)
+}
+
+// Sooner is the query of the page before, if there is one.
+func (p paging) Sooner() string {
+	if p.page.Offset == 0 {
+		return ""
+	}
+	return p.link(max(0, p.page.Offset-p.page.Limit))
+}
+
+func (p paging) link(offset int) string {
+	p.query.Set("offset", strconv.Itoa(offset))
+	return "?" + p.query.Encode()
+}
+
+type list[T any] struct {
+	Items []T `json:"items"`
+	paging
+}
+
+// paged asks for one item more than the page holds, to learn whether another page follows.
+func paged[T any](c *call, find func(store.Page) ([]T, error)) (l list[T], err error) {
+	l.query = c.r.URL.Query()
+	if l.page.Offset, err = c.number("offset", 0, 0, math.MaxInt32); err != nil {
+		return l, err
+	}
+	if l.page.Limit, err = c.number("limit", defaultPageSize, 1, maxPageSize); err != nil {
+		return l, err
+	}
+	items, err := find(store.Page{Offset: l.page.Offset, Limit: l.page.Limit + 1})
+	if len(items) > l.page.Limit {
+		items, l.Next = items[:l.page.Limit], new(l.page.Offset+l.page.Limit)
+	}
+	l.Items = append([]T{}, items...)
+	return l, err
+}
+
+// from pages a list that is already in memory.
+func from[T any](all []T) func(store.Page) ([]T, error) {
+	return func(page store.Page) ([]T, error) { return all[min(page.Offset, len(all)):], nil }
+}
