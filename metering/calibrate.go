@@ -5,17 +5,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"graderd/internal/contest"
 )
 
 // The workloads of calibration.py.
 const (
-	smallOperations = iota
-	floatList
-	integerList
-	booleanColumn
-	workloads
+	smallOperations = 0
+	workloads       = 4
 )
 
 // An allowance that is too small fails an honest entry, and one that is too large only lets a
@@ -24,7 +22,7 @@ const (
 const (
 	baseAllowance = 0.05 // seconds
 	requestMargin = 8
-	byteMargin    = 4
+	valueMargin   = 4
 	usualMargin   = 4
 )
 
@@ -54,26 +52,37 @@ func (e *Environment) Calibrate(ctx context.Context, flopscope string, cores []i
 	if _, err := worker.Setup(ctx); err != nil {
 		return c, err
 	}
-	var cost [workloads]float64 // seconds per request, or per byte
-	for workload := range cost {
-		m, err := worker.Predict(ctx, weights, int64(workload))
-		if err != nil {
+	var costs [workloads]float64
+	for workload := range costs {
+		if costs[workload], err = worker.cost(ctx, weights, workload); err != nil {
 			return c, err
 		}
-		units := m.Bytes
+	}
+	perRequest, perValue := costs[smallOperations], slices.Max(costs[smallOperations+1:])
+	return contest.Calibration{
+		Allowance: contest.Rate{Base: baseAllowance, PerRequest: requestMargin * perRequest, PerValue: valueMargin * perValue},
+		// Values cost a forger next to nothing, so they never explain a flag away.
+		Usual: contest.Rate{Base: baseAllowance, PerRequest: usualMargin * perRequest},
+	}, nil
+}
+
+// cost is a workload's CPU seconds per request, or per value: the median of three runs.
+func (w *Worker) cost(ctx context.Context, weights string, workload int) (float64, error) {
+	costs := make([]float64, 3)
+	for i := range costs {
+		m, err := w.Predict(ctx, weights, int64(workload))
+		if err != nil {
+			return 0, err
+		}
+		units := m.Values
 		if workload == smallOperations {
 			units = m.Requests
 		}
 		if len(m.Prediction) == 0 || units == 0 {
-			return c, fmt.Errorf("the calibration's workload %d failed: %s %+v", workload, m.Crash, m.Exception)
+			return 0, fmt.Errorf("the calibration's workload %d failed: %s %+v", workload, m.Crash, m.Exception)
 		}
-		cost[workload] = m.CPU / float64(units)
+		costs[i] = m.CPU / float64(units)
 	}
-	return contest.Calibration{
-		Allowance: contest.Rate{
-			Base: baseAllowance, PerRequest: requestMargin * cost[smallOperations],
-			PerByte: byteMargin * max(cost[integerList], cost[booleanColumn]),
-		},
-		Usual: contest.Rate{Base: baseAllowance, PerRequest: usualMargin * cost[smallOperations], PerByte: cost[floatList]},
-	}, nil
+	slices.Sort(costs)
+	return costs[1], nil
 }

@@ -27,7 +27,7 @@ type report struct {
 	FLOPs          int64                        `json:"flops"`
 	Operations     map[string]contest.Operation `json:"operations"`
 	Requests       int64                        `json:"requests"`
-	Bytes          int64                        `json:"bytes"`
+	Values         int64                        `json:"values"`
 	Wall           float64                      `json:"wall"`
 	Backend        float64                      `json:"backend"`
 	Waited         float64                      `json:"waited"`

@@ -106,7 +106,7 @@ func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err
 		return m, errors.New(r.Fault)
 	}
 	m = contest.Measurement{
-		FLOPs: r.FLOPs, Operations: r.Operations, Requests: r.Requests, Bytes: r.Bytes,
+		FLOPs: r.FLOPs, Operations: r.Operations, Requests: r.Requests, Values: r.Values,
 		Wall: r.Wall, Backend: r.Backend, Waited: r.Waited, ClientResidual: r.ClientResidual,
 		BudgetRefused: r.BudgetRefused, Stalled: r.Stalled, Imported: r.Imported,
 		Exception: r.Error, Returned: r.Returned, Prediction: contest.Floats(r.Prediction),

@@ -5,7 +5,7 @@ type Measurement struct {
 	FLOPs      int64                `json:"flops"`
 	Operations map[string]Operation `json:"operations,omitempty"`
 	Requests   int64                `json:"requests"` // that the meter served
-	Bytes      int64                `json:"bytes"`    // in large requests and replies
+	Values     int64                `json:"values"`   // numbers and lists that went to or from the meter
 
 	Wall           float64 `json:"wall_s"`
 	Backend        float64 `json:"backend_s"`
@@ -53,16 +53,16 @@ type Returned struct {
 type Rate struct {
 	Base       float64 `json:"base"`
 	PerRequest float64 `json:"per_request"`
-	PerByte    float64 `json:"per_byte"`
+	PerValue   float64 `json:"per_value"`
 }
 
 // Of is the price of a window's traffic.
 func (r Rate) Of(m Measurement) float64 {
-	return r.Base + r.PerRequest*float64(m.Requests) + r.PerByte*float64(m.Bytes)
+	return r.Base + r.PerRequest*float64(m.Requests) + r.PerValue*float64(m.Values)
 }
 
 // A Calibration is what flopscope's client costs on one host.
 type Calibration struct {
 	Allowance Rate `json:"allowance"` // more than any honest entry needs
-	Usual     Rate `json:"usual"`     // more than most need
+	Usual     Rate `json:"usual"`     // more than most need; moving values earns nothing here
 }

@@ -21,6 +21,8 @@ const maxRuns = 3
 // ErrHostTooSmall means that an entry was killed within its limits even with the host to itself.
 var ErrHostTooSmall = errors.New("host_too_small")
 
+var errTooBusy = errors.New("the host is too busy")
+
 // A Job is a submission and some MLPs, whose files are all on this host.
 type Job struct {
 	Rules      contest.Rulebook
@@ -42,7 +44,9 @@ func RunShard(ctx context.Context, h *host.Host, job Job) (contest.Outcome, erro
 		return outcome, err
 	}
 	// A neighbour may have had the memory, and holding every core keeps neighbours out.
+	discarded := outcome.Discarded
 	outcome, err = runInSlot(ctx, h, job, len(h.Cores))
+	outcome.Discarded = append(discarded, outcome.Discarded...)
 	if errors.Is(err, metering.ErrHostMemory) {
 		err = fmt.Errorf("%w: the entry kept to the rulebook's %d + %d MiB, but this host has only %s for workers",
 			ErrHostTooSmall, job.Rules.MemoryLimitMB, job.Rules.ArrayMemoryLimitMB, humanize.IBytes(uint64(h.Memory)))
@@ -77,7 +81,7 @@ func runInSlot(ctx context.Context, h *host.Host, job Job, cores int) (outcome c
 		}
 		outcome.Discarded = append(outcome.Discarded, run)
 	}
-	return outcome, fmt.Errorf("the host is too busy: in the last of %d runs, %s", maxRuns, outcome.Discarded[maxRuns-1].Disturbance)
+	return outcome, fmt.Errorf("%w: in the last of %d runs, %s", errTooBusy, maxRuns, outcome.Discarded[maxRuns-1].Disturbance)
 }
 
 // runOnce stops at the first disturbance. In the last run, a mere rise in price stands, with a flag.

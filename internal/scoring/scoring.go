@@ -20,10 +20,10 @@ const (
 // Score judges one MLP. A failed one counts as a prediction of zeros at the full budget.
 func Score(rules contest.Rulebook, mlp contest.MLP, m contest.Measurement) contest.Result {
 	r := contest.Result{Name: mlp.Name, Measurement: m, Residual: residual(m), Multiplier: 1, Sampling: mlp.Sampling}
-	r.Measurement.Prediction = nil
 	r.Compute = compute(rules, m, r.Residual)
 	r.Reason = verdict(rules, m, r.Residual)
 	r.Message = message(rules, r)
+	r.Measurement.Prediction = nil
 
 	prediction := m.Prediction
 	if r.Reason == contest.OK {
@@ -41,8 +41,8 @@ func Score(rules contest.Rulebook, mlp contest.MLP, m contest.Measurement) conte
 	// Only a window that ran its course has the client's figure to compare with.
 	reported := len(m.Prediction) > 0
 	if reported && m.CPU-m.ClientResidual-m.UsualCPU > suspiciousCPU {
-		r.Flag = fmt.Sprintf("used %.2f s of CPU time; its reported residual time and its %d operations explain %.2f s",
-			m.CPU, m.Requests, m.ClientResidual+m.UsualCPU)
+		r.Flag = fmt.Sprintf("used %.2f s of CPU time; its reported residual time and its %d operations explain %.2f s, and it moved %d values to or from Python",
+			m.CPU, m.Requests, m.ClientResidual+m.UsualCPU, m.Values)
 	}
 	return r
 }

@@ -20,6 +20,7 @@ sys.modules["zmq"] = types.ModuleType("zmq")  # only the stock network loop uses
 
 import flopscope
 import flopscope.numpy
+import numpy as np
 from flopscope._registry import REGISTRY
 from flopscope_server import _protocol
 from flopscope_server._request_handler import RequestHandler
@@ -31,10 +32,48 @@ warnings.simplefilter("ignore")  # nobody reads the meter's
 _denied = {"load"} | {op for op, entry in REGISTRY.items() if entry["category"] == "blacklisted"}
 if not hasattr(RequestHandler, "_handle_save"):  # later versions only bill a save; 0.7.0 writes
     _denied |= {"save", "savez", "savez_compressed"}
+# 0.7.0 calls these methods with any value as self, which numpy's C code then takes for a generator.
+_denied |= {op for op in REGISTRY if op.startswith(("random.Generator.", "random.RandomState."))}
 _protocol.WHITELIST -= _denied
+
+Message = dict[str, Any]
 
 # 0.7.0 keeps these in the session, and would reuse a kept array's handle in the next one.
 _SESSION_STORES = ("_store", "_generators", "_gen_counter")
+
+
+_stock_charge = flopscope.BudgetContext._charge_op
+
+
+def _charge(context: object, op: str, cost: int, *args: object, **kwargs: object) -> None:
+    """No version checks a price's sign, and 0.7.0 pays FLOPs back for `svd(a, k=-1)`."""
+    if cost < 0:
+        raise ValueError(f"{op} got a negative size")
+    _stock_charge(context, op, cost, *args, **kwargs)
+
+
+flopscope.BudgetContext._charge_op = _charge
+
+
+class _Handler(RequestHandler):  # type: ignore[misc]
+    carried: list[int] | None = None
+
+    def _handle_fetch(self, request: Message) -> Message:
+        reply: Message = super()._handle_fetch(request)
+        self.carried = reply["shape"]
+        return reply
+
+    def _handle_create_from_data(self, request: Message) -> Message:
+        reply: Message = super()._handle_create_from_data(request)
+        self.carried = reply.get("result", {}).get("shape")
+        return reply
+
+    def _pack_result(self, result: object) -> Any:
+        # 0.7.0 keeps arrays of Python objects: their bytes are addresses, and their integers have any size.
+        for part in result if isinstance(result, tuple | list) else (result,):
+            if isinstance(part, np.ndarray) and part.dtype.hasobject:
+                raise TypeError("an array cannot hold Python objects")
+        return super()._pack_result(result)
 
 
 class Server(FlopscopeServer):  # type: ignore[misc]
@@ -42,16 +81,21 @@ class Server(FlopscopeServer):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__()
-        self.process = self._process_request
         self.client_closed = False
         self._kept: dict[str, object] = {}
 
     def begin(self, budget: int) -> None:
         super()._handle_budget_open({"flop_budget": budget}, 0, 0)
         vars(self._session).update(self._kept)
+        self._handler: Any = _Handler(self._session)
         self.client_closed = False
 
-    def end(self) -> dict[str, Any]:
+    def process(self, request: bytes) -> tuple[bytes, list[int] | None]:
+        """Returns the reply, and the shape of the array whose data went either way, if any did."""
+        self._handler.carried = None
+        return self._process_request(request), self._handler.carried
+
+    def end(self) -> Message:
         """Returns the bill. Arrays outlive the session, as the estimator's state does."""
         session = self._session
         bill = self._bill()
@@ -75,7 +119,7 @@ class Server(FlopscopeServer):  # type: ignore[misc]
     def free(self, request: bytes) -> None:
         self._session.free_arrays(msgpack.unpackb(request)["kwargs"]["handles"])
 
-    def _bill(self) -> dict[str, Any]:
+    def _bill(self) -> Message:
         return {
             "budget_summary": "",
             "budget_breakdown": self._session.budget_context.summary_dict(by_namespace=True),

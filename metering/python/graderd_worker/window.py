@@ -4,6 +4,9 @@ import base64
 import json
 import os
 import signal
+from itertools import accumulate
+from math import prod
+from operator import mul
 from time import perf_counter
 from typing import Any
 
@@ -21,6 +24,16 @@ _ORDINARY_FRAME = 256
 _TICK = 0.1
 
 
+def _array_values(shape: list[int]) -> int:
+    """How many Python objects an array is as nested lists. An empty one could claim any number."""
+    return min(sum(accumulate(shape, mul)), 4 * prod(shape))
+
+
+def _frame_values(frame: bytes) -> int:
+    """Msgpack takes at least a byte for a value."""
+    return len(frame) if len(frame) > _ORDINARY_FRAME else 0
+
+
 class _Stalled(BaseException):
     """The estimator has kept the meter waiting for longer than any passing MLP could."""
 
@@ -32,7 +45,7 @@ class Window:
     def __init__(self, server: Server, link: Link, command: dict[str, Any]) -> None:
         self._server, self._link, self._command = server, link, command
         self._predicting = command["task"]["call"] == "predict"
-        self._requests = self._bytes = self._largest_reply = 0
+        self._requests = self._values = self._largest_array = 0
         self._waited = 0.0
         self._waiting_since: float | None = None
         self._refused = self._allocation_failed = False
@@ -63,7 +76,7 @@ class Window:
         except Exception as error:  # the stock server trusts a request's form
             report = {"violation": f"a malformed frame ({type(error).__name__})"}
         wall = (end or perf_counter()) - start
-        used = {"requests": self._requests, "bytes": self._bytes}
+        used = {"requests": self._requests, "values": self._values}
         return report | used | {"wall": wall, "waited": self._waited}
 
     def _serve(self, task: bytes) -> bytes:
@@ -81,15 +94,15 @@ class Window:
                 continue
             if server.client_closed and self._predicting:
                 raise BrokenProtocolError("an operation after its budget was closed")
-            reply = server.process(request)
+            reply, shape = server.process(request)
             self._requests += 1
-            if len(request) > _ORDINARY_FRAME:
-                self._bytes += len(request)
             if reply.startswith(_ERROR, 1):
                 self._note_error(msgpack.unpackb(reply))
-            elif len(reply) > _ORDINARY_FRAME:
-                self._bytes += len(reply)
-                self._largest_reply = max(self._largest_reply, len(reply))
+                self._values += _frame_values(request)
+            else:
+                values = _array_values(shape) if shape else _frame_values(request) + _frame_values(reply)
+                self._values += values
+                self._largest_array = max(self._largest_array, values)
             self._waiting_since = perf_counter()
             link.send(REQUEST, reply)
 
@@ -103,11 +116,11 @@ class Window:
             return
         rate = self._command["allowance"]
         silence = perf_counter() - self._waiting_since
-        earned = rate["per_request"] * self._requests + rate["per_byte"] * self._bytes
+        earned = rate["per_request"] * self._requests + rate["per_value"] * self._values
         # Earlier requests cannot explain one long silence, but an array that came down may be
         # on its way back up.
         unexplained = max(
-            self._waited + silence - earned, silence - rate["per_byte"] * self._largest_reply
+            self._waited + silence - earned, silence - rate["per_value"] * self._largest_array
         )
         if unexplained - rate["base"] > self._command["patience"]:
             raise _Stalled(unexplained - rate["base"])

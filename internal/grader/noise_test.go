@@ -1,0 +1,155 @@
+package grader
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"graderd/internal/config"
+	"graderd/internal/contest"
+	"graderd/internal/testbed"
+)
+
+// runThroughNoise tries again, as the daemon does, when the tests' own machine is too busy.
+func runThroughNoise(t *testing.T, r rig, job Job) contest.Outcome {
+	t.Helper()
+	var discarded []contest.Run
+	for attempt := 1; ; attempt++ {
+		outcome, err := RunShard(t.Context(), r.Host, job)
+		discarded = append(discarded, outcome.Discarded...)
+		if !errors.Is(err, errTooBusy) || attempt == r.config.Grading.MaxFaults {
+			testbed.Must(t, err)
+			outcome.Discarded = discarded
+			return outcome
+		}
+	}
+}
+
+// robbedRig gives the workers a quarter of one core, until stop.
+func robbedRig(t *testing.T) (r rig, stop func()) {
+	r = newRig(t)
+	core, _ := r.holdOtherCores(t)
+	r.passes(t, entry{}) // calibrates in peace
+	thieves := []func(){r.occupy(t, core, busyLoop), r.occupy(t, core, busyLoop), r.occupy(t, core, busyLoop)}
+	return r, func() {
+		for _, stop := range thieves {
+			stop()
+		}
+	}
+}
+
+func TestAFailureThatStolenTimeExplainsIsRunAgainAndBothRunsAreKept(t *testing.T) {
+	for reason, rules := range map[contest.Reason]func(*contest.Rulebook){
+		contest.ResidualExhausted: gated,
+		contest.TimeExhausted:     func(r *contest.Rulebook) { r.WallLimit = seconds(0.4) },
+	} {
+		t.Run(string(reason), func(t *testing.T) {
+			r, stop := robbedRig(t)
+			job := r.job(t, entry{predict: "spin(0.18 * SECOND)", rules: rules})
+			job.Progress = func(int) { stop() }
+			outcome := runThroughNoise(t, r, job)
+			want(t, outcome.Run, contest.OK)
+			if len(outcome.Discarded) == 0 {
+				t.Fatal("no run was discarded")
+			}
+			want(t, outcome.Discarded[0], reason)
+			mustSay(t, outcome.Discarded[0].Disturbance, "stolen CPU time explain")
+		})
+	}
+}
+
+func TestOnARobbedCore(t *testing.T) {
+	r, _ := robbedRig(t)
+	t.Run("a late setup is our fault, after three runs", func(t *testing.T) {
+		job := r.job(t, entry{setup: "spin(0.18 * SECOND)", rules: func(r *contest.Rulebook) { r.SetupTimeout = seconds(0.4) }})
+		outcome, err := RunShard(t.Context(), r.Host, job)
+		if !errors.Is(err, errTooBusy) || len(outcome.Discarded) != 3 || outcome.Failure != nil {
+			t.Fatalf("got %v and %+v", err, outcome)
+		}
+	})
+	t.Run("a raised price stands in the third run, with a flag", func(t *testing.T) {
+		outcome := r.run(t, entry{predict: "spin(0.1 * SECOND)", rules: func(r *contest.Rulebook) { r.Lambda = 2e7 / seconds(1) }})
+		mustSay(t, want(t, outcome.Run, contest.OK)[0].Flag, "raised the multiplier")
+		if len(outcome.Discarded) != 2 {
+			t.Errorf("%d runs were discarded", len(outcome.Discarded))
+		}
+	})
+	t.Run("a sleeper earns no second run", func(t *testing.T) {
+		wantNoRerun(t, r, entry{predict: "time.sleep(0.6 * SECOND)", rules: gated})
+	})
+}
+
+func wantNoRerun(t *testing.T, r rig, e entry) {
+	t.Helper()
+	outcome := r.run(t, e)
+	want(t, outcome.Run, contest.ResidualExhausted)
+	if len(outcome.Discarded) > 0 {
+		t.Errorf("it ran again: %s", outcome.Discarded[0].Disturbance)
+	}
+}
+
+func TestAnEstimatorsOwnContentionEarnsNoSecondRun(t *testing.T) {
+	// The first thread mostly waits for its core, as if it were robbed.
+	wantNoRerun(t, newRig(t), entry{rules: func(r *contest.Rulebook) { gated(r); impure(r) }, predict: `for _ in range(7):
+    if os.fork() == 0:
+        while True: pass
+fnp.zeros(1 << 23, dtype=fnp.int8)._fetch_data()  # allowance, so that the client's figure decides
+spin(0.15 * SECOND)`})
+}
+
+func smallHost(c *config.Config) { c.Grading.MemoryMB = 600 }
+
+func roomy(r *contest.Rulebook) { r.MemoryLimitMB = 2048 }
+
+func TestAHostTooSmallForAnEntrySaysSoAndScoresNothing(t *testing.T) {
+	r := newRig(t, smallHost)
+	outcome, err := RunShard(t.Context(), r.Host, r.job(t, entry{predict: `b"x" * (700 << 20)`, rules: roomy}))
+	if !errors.Is(err, ErrHostTooSmall) || len(outcome.Results) > 0 {
+		t.Fatalf("got %v and %+v", err, outcome)
+	}
+	mustSay(t, err.Error(), "600 MiB")
+}
+
+func TestAnEntryKilledForItsNeighboursMemoryRunsAgainAlone(t *testing.T) {
+	r := newRig(t, smallHost)
+	slot, err := r.TakeSlot(t.Context(), 1)
+	testbed.Must(t, err)
+	stop := r.occupy(t, slot.Cores[0], "import time\nkept = b'x' * (220 << 20)\nprint(end='.')\ntime.sleep(1000)")
+	job := r.job(t, entry{mlps: 2, predict: `b"x" * (mlp.seed * 400 << 20)`, rules: roomy})
+
+	// The neighbour leaves once the shard, which has started, is waiting for cores again.
+	started, left := make(chan struct{}, 10), make(chan struct{})
+	job.Progress = func(int) { started <- struct{}{} }
+	go func() {
+		defer close(left)
+		<-started
+		turn := flock.New(filepath.Join(r.config.RunDir, "cores.lock"))
+		for range time.Tick(20 * time.Millisecond) {
+			if free, _ := turn.TryLock(); turn.Close() != nil || !free || t.Context().Err() != nil {
+				break
+			}
+		}
+		stop()
+		slot.Release()
+	}()
+	want(t, runTogether(t, r, job)[0].Run, contest.OK, contest.OK)
+	select {
+	case <-left:
+	default:
+		t.Error("the entry passed beside its neighbour")
+	}
+}
+
+func TestCancellingAShardIsNoVerdict(t *testing.T) {
+	r := newRig(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	job := r.job(t, entry{mlps: 2, predict: "time.sleep(1000 * mlp.seed)"})
+	job.Progress = func(int) { cancel() }
+	if outcome, err := RunShard(ctx, r.Host, job); !errors.Is(err, context.Canceled) || len(outcome.Results) > 0 {
+		t.Fatalf("got %v and %+v", err, outcome)
+	}
+}
