@@ -99,6 +99,7 @@ CREATE TABLE gradings (
 CREATE UNIQUE INDEX one_current_grading ON gradings (submission, round) WHERE current;
 CREATE INDEX ON gradings (submission);
 CREATE INDEX ON gradings (rescore) WHERE rescore IS NOT NULL;
+CREATE INDEX ON gradings (replaced) WHERE replaced IS NOT NULL;
 CREATE INDEX unfinished_gradings ON gradings (id) WHERE ended_at IS NULL;
 CREATE INDEX flagged_gradings ON gradings (id) WHERE flagged;
 
@@ -187,6 +188,7 @@ CREATE TABLE events (
 CREATE INDEX ON events (submission, id);
 CREATE INDEX unpublished_events ON events (id) WHERE NOT published;
 CREATE INDEX unreported_events ON events (aicrowd_id, id) WHERE aicrowd_due IS NOT NULL;
+CREATE INDEX due_events ON events (aicrowd_due, id) WHERE aicrowd_due IS NOT NULL;
 
 CREATE TABLE hosts (
     name    text PRIMARY KEY,

@@ -14,7 +14,7 @@ func TestEveryAdminActionIsAuditedOnceAndNoRefusedOne(t *testing.T) {
 	get(b.Retry(b.ctx, admin, ""))(t)
 	wantError(t, errOf(b.Retry(b.ctx, admin, "")), ErrNotFound)
 	must(t, b.Cancel(b.ctx, admin, "a-1"))
-	applied := b.applied("small", "main", 1)
+	applied := b.applied("main", 1)
 	must(t, b.RevertRescore(b.ctx, admin, applied))
 	wantError(t, b.ApplyRescore(b.ctx, admin, applied), ErrConflict)
 	must(t, b.CancelRescore(b.ctx, admin, b.rescore("small", "small", Selection{})))

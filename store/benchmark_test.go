@@ -9,12 +9,18 @@ import (
 // BenchmarkLongQueue reports what each call costs with 10,000 submissions queued, as a multiple of its cost with 1,000.
 // Run it with -benchtime 500x: it times the two queues by turns, and each iteration takes a shard from both.
 func BenchmarkLongQueue(b *testing.B) {
-	for _, teams := range []int{20, 10_000} {
-		b.Run(fmt.Sprint(teams, " teams"), func(b *testing.B) {
+	for _, c := range []struct{ teams, analysedAt int }{{20, -1}, {20, 0}, {20, 999}, {10_000, 0}} {
+		teams := c.teams
+		b.Run(fmt.Sprintf("%+v", c), func(b *testing.B) {
 			var beds [2]*bed
 			for i, size := range []int{1_000, 10_000} {
 				beds[i] = newBed(b)
+				beds[i].submit("main", numbered("past", 30)...)
+				beds[i].drain(1)
 				for n := range size {
+					if n == c.analysedAt { // so that the planner's statistics are missing, of an empty queue, or fair
+						beds[i].sql(`ANALYZE`)
+					}
 					beds[i].submit("main", fmt.Sprint(n%teams, "-", n))
 				}
 			}

@@ -87,6 +87,9 @@ func (s *Store) PublishEvents(ctx context.Context, stream string, keep time.Dura
 // submission's later events wait behind it, and no other's. send must return within 15 seconds.
 func (s *Store) ReportEvent(ctx context.Context, send func(contest.Event) error) (some bool, err error) {
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		if err := exec(ctx, tx, `SELECT `+followIndexes); err != nil {
+			return err
+		}
 		// The lock is advisory, as a lock on the row would hold up PublishEvents.
 		events, err := list[contest.Event](ctx, tx, `SELECT * FROM (SELECT `+eventColumns+` FROM events e WHERE aicrowd_due <= now()
 			AND NOT EXISTS (SELECT FROM events WHERE aicrowd_id = e.aicrowd_id AND aicrowd_due IS NOT NULL AND id < e.id)

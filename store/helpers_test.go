@@ -88,9 +88,9 @@ func (b *bed) setCores(cores int) {
 	must(b.t, b.SetHost(b.ctx, Host{Name: "host", Serving: true, Cores: cores}, term))
 }
 
-func (b *bed) sql(sql string, args ...any) {
+func (b *bed) sql(sql string) {
 	b.t.Helper()
-	must(b.t, exec(b.ctx, b.pool, sql, args...))
+	must(b.t, exec(b.ctx, b.pool, sql))
 }
 
 // submission belongs to the team before the id's hyphen: "a-1" is team-a's. Each is a second later than the last.

@@ -63,14 +63,14 @@ const (
 func takeTurn(ctx context.Context, tx pgx.Tx, participant string, cores int) (int64, error) {
 	// A turn in which nobody waits is over, so that yesterday's submission does not count against today's.
 	err := exec(ctx, tx, `UPDATE lanes SET turn = turn + 1
-		WHERE cores = $1 AND (SELECT min(turn) FROM shards WHERE state = 'waiting' AND cores = $1) IS NULL`, cores)
+		WHERE cores = $1 AND (SELECT turn FROM shards WHERE state = 'waiting' AND cores = $1 ORDER BY turn LIMIT 1) IS NULL`, cores)
 	if err != nil {
 		return 0, err
 	}
 	const theirs = `participant = $1 AND cores = $2 AND turn IS NOT NULL AND state <> 'cancelled'`
-	return value[int64](ctx, tx, `WITH last AS (SELECT max(turn) AS turn FROM shards WHERE `+theirs+`),
+	return value[int64](ctx, tx, `WITH last AS (SELECT turn FROM shards WHERE `+theirs+` ORDER BY turn DESC LIMIT 1),
 		marked AS (UPDATE shards SET followed = true WHERE `+theirs+` AND turn = (SELECT turn FROM last) AND state <> 'done')
-		SELECT greatest(lanes.turn, last.turn + 1) FROM lanes, last WHERE cores = $2`, participant, cores)
+		SELECT greatest(turn, (SELECT turn + 1 FROM last)) FROM lanes WHERE cores = $2`, participant, cores)
 }
 
 func releaseNext(ctx context.Context, tx pgx.Tx, cores int) error {

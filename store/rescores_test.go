@@ -15,10 +15,10 @@ func (b *bed) rescore(from, to string, selection Selection) int64 {
 	return get(b.StartRescore(b.ctx, admin, from, to, selection))(b.t)
 }
 
-// applied re-scores a whole round to one score.
-func (b *bed) applied(from, to string, score float64) int64 {
+// applied re-scores all of "small" to one score.
+func (b *bed) applied(to string, score float64) int64 {
 	b.t.Helper()
-	id := b.rescore(from, to, Selection{})
+	id := b.rescore("small", to, Selection{})
 	b.drain(score)
 	must(b.t, b.ApplyRescore(b.ctx, admin, id))
 	return id
@@ -116,7 +116,7 @@ func TestRescoresAreRevertedLatestFirstAndAllAreKept(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1")
 	b.drain(1)
-	first, second := b.applied("small", "small", 2), b.applied("small", "small", 3)
+	first, second := b.applied("small", 2), b.applied("small", 3)
 	wantLines(t, b.board("small"), "a-1 3")
 	wantRefusal(t, b.RevertRescore(b.ctx, admin, first), fmt.Sprint("re-score ", second))
 	b.news()
@@ -166,7 +166,7 @@ func TestReplacedGradingThatEndsLateChangesNothing(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1")
 	live := b.claim()
-	id := b.applied("small", "small", 5)
+	id := b.applied("small", 5)
 	b.news()
 	b.finish(live, 1)
 	wantLines(t, b.news())
@@ -180,7 +180,7 @@ func TestLateArrivalJoinsOpenRescoresThatWouldHavePickedIt(t *testing.T) {
 	b.submit("small", "a-1")
 	b.drain(1)
 	until := b.clock.Add(time.Millisecond)
-	closed := []int64{b.applied("small", "main", 1), b.rescore("small", "small", Selection{})}
+	closed := []int64{b.applied("main", 1), b.rescore("small", "small", Selection{})}
 	for _, s := range []Selection{{IDs: []string{"a-1"}}, {Best: true}, {Until: &until}} {
 		closed = append(closed, b.rescore("small", "main", s))
 	}

@@ -62,6 +62,7 @@ func Open(url string) (*Store, error) {
 	config.ConnConfig.ConnectTimeout = 5 * time.Second
 	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = fmt.Sprint(idleLimit.Milliseconds())
 	config.ConnConfig.RuntimeParams["timezone"] = "UTC" // of the times inside JSON
+	config.ConnConfig.RuntimeParams["jit"] = "off"      // it takes longer than any query here
 	config.AfterConnect = cleanJSON
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	return &Store{pool: pool}, err
@@ -98,11 +99,15 @@ func (s *Store) Migrate(ctx context.Context) error {
 	return err
 }
 
+// followIndexes is for a transaction that reads the head of a queue. A queue fills faster than its statistics
+// follow; told that it is short, the planner would read all of it, and keep that plan.
+const followIndexes = `set_config('enable_seqscan', 'off', true), set_config('enable_sort', 'off', true)`
+
 // exclusively runs a transaction while no other change to gradings, shards or events can. A contest
 // makes a few of those a second, so one lock costs little, and it rules out races and deadlocks.
 func (s *Store) exclusively(ctx context.Context, fn func(pgx.Tx) error) error {
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		if err := exec(ctx, tx, `SELECT pg_advisory_xact_lock($1)`, changeLock); err != nil {
+		if err := exec(ctx, tx, `SELECT pg_advisory_xact_lock($1), `+followIndexes, changeLock); err != nil {
 			return err
 		}
 		return fn(tx)
