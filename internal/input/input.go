@@ -3,6 +3,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"math/big"
 	"os"
 	"reflect"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/unicode"
@@ -53,7 +55,18 @@ func JSON(data []byte, v any) error {
 		}
 		return fmt.Errorf("%s must be %s; found %s", field, kindName(wrong.Type), wrong.Value)
 	}
-	return err
+	// Package json would pass a name with its accents replaced.
+	return cmp.Or(err, checkUTF8(text))
+}
+
+func checkUTF8(text []byte) error {
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; !utf8.Valid(line) {
+			return fmt.Errorf("line %d is not UTF-8; save it as UTF-8", number)
+		}
+	}
+	return nil
 }
 
 // A Whole is a JSON integer that may also be written as 4.0 or 2.72e11.

@@ -1,13 +1,17 @@
 package input
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/pelletier/go-toml/v2"
@@ -43,13 +47,26 @@ func (s Settings) ReadTOML(data []byte) ([]string, error) {
 	}
 	var document map[string]any
 	if err := toml.Unmarshal(text, &document); err != nil {
-		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, column := syntax.Position()
-			return nil, fmt.Errorf("line %d, column %d: %w", line, column, err)
-		}
-		return nil, err
+		return nil, cmp.Or(checkUTF8(text), explain(err, text))
 	}
 	return s.setTable("", document)
+}
+
+func explain(err error, text []byte) error {
+	syntax, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return err
+	}
+	line, column := syntax.Position()
+	// The parser names only the first byte of a curly quote or a no-break space.
+	rest := bytes.SplitAfterN(text, []byte("\n"), line)
+	if r, size := utf8.DecodeRune(rest[len(rest)-1][column-1:]); size > 1 {
+		err = fmt.Errorf("%#U may stand only in text or a comment; type plain spaces and straight quotes", r)
+	}
+	if strings.Contains(err.Error(), "strconv.") { // which repeats the value, and that may be a secret
+		err = errors.New("not a valid number; put text in quotes")
+	}
+	return fmt.Errorf("line %d, column %d: %w", line, column, err)
 }
 
 func (s Settings) setTable(prefix string, table map[string]any) (set []string, err error) {
@@ -68,24 +85,34 @@ func (s Settings) setTable(prefix string, table map[string]any) (set []string, e
 	return set, nil
 }
 
-// SetText sets a key from a variable or a flag, where text has no quotes and a list has only commas.
+// SetText sets a key from a variable or a flag, where text has no quotes and a list needs only commas.
 func (s Settings) SetText(key, text string) error {
 	field, known := s[key]
-	if !known || field.Kind() == reflect.String {
+	if !known {
 		return s.set(key, text)
 	}
-	if field.Kind() != reflect.Slice {
-		return s.set(key, parseValue(text))
-	}
-	list := []any{}
-	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(`, []"`, r) }) {
-		if field.Type().Elem().Kind() == reflect.String {
-			list = append(list, item)
-		} else {
-			list = append(list, parseValue(item))
+	return s.set(key, parseAs(field.Type(), text))
+}
+
+// parseAs leaves it to set to refuse what is not of the type.
+func parseAs(t reflect.Type, text string) any {
+	switch t.Kind() {
+	case reflect.String:
+		return text
+	case reflect.Bool:
+		if truth, err := strconv.ParseBool(text); err == nil {
+			return truth
 		}
+	case reflect.Slice:
+		list, ok := parseValue(text).([]any)
+		if !ok {
+			for item := range strings.FieldsSeq(strings.ReplaceAll(text, ",", " ")) {
+				list = append(list, parseAs(t.Elem(), item))
+			}
+		}
+		return list
 	}
-	return s.set(key, list)
+	return parseValue(text)
 }
 
 func parseValue(text string) any {
@@ -101,15 +128,23 @@ func (s Settings) set(key string, value any) error {
 	if !known {
 		return fmt.Errorf("unknown key %q; the nearest is %q", key, Nearest(key, s.Keys()))
 	}
-	if !assign(field, value) {
-		// The value may be a secret, so a text is not repeated.
-		found := fmt.Sprint(value)
-		if _, isText := value.(string); isText {
-			found = "text"
-		}
-		return fmt.Errorf("%s must be %s; found %s", key, kindName(field.Type()), found)
+	if assign(field, value) {
+		return nil
 	}
-	return nil
+	if field.Kind() == reflect.Slice {
+		return fmt.Errorf("%s must be a list in which each item is %s", key, kindName(field.Type().Elem()))
+	}
+	// Text, or anything in the place of text, may be a secret.
+	found := kindName(reflect.TypeOf(value))
+	switch value.(type) {
+	case string:
+		found = "text"
+	case int64, float64, bool:
+		if field.Kind() != reflect.String {
+			found = fmt.Sprint(value)
+		}
+	}
+	return fmt.Errorf("%s must be %s; found %s", key, kindName(field.Type()), found)
 }
 
 func assign(field reflect.Value, value any) bool {

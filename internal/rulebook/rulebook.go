@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"graderd/configs"
 	"graderd/internal/contest"
@@ -67,7 +68,7 @@ func parse(data []byte) (r contest.Rulebook, err error) {
 	if missing := slices.DeleteFunc(settings.Keys(), func(key string) bool { return slices.Contains(set, key) }); len(missing) > 0 {
 		return r, fmt.Errorf("every key is required; add %s", strings.Join(missing, ", "))
 	}
-	if r.Name == "" || r.Name != contest.CleanText(r.Name) {
+	if r.Name == "" || strings.ContainsFunc(r.Name, unicode.IsControl) {
 		return r, errors.New("name must be plain text, and not empty")
 	}
 	const day = 86400
@@ -88,7 +89,7 @@ func parse(data []byte) (r contest.Rulebook, err error) {
 		{"shard_size", float64(r.ShardSize), 1, 1000},
 	} {
 		if !(bound.value >= bound.low && bound.value <= bound.high) { // NaN too
-			return r, fmt.Errorf("%s is %v; it must be from %v to %v", bound.key, bound.value, bound.low, bound.high)
+			return r, fmt.Errorf("%s is %.16g; it must be from %.16g to %.16g", bound.key, bound.value, bound.low, bound.high)
 		}
 	}
 	return r, nil
@@ -114,7 +115,10 @@ func Settings(rules contest.Rulebook) []Setting {
 	fields := input.SettingsOf(&rules)
 	var settings []Setting
 	for _, key := range fields.Keys() {
-		value := strings.Replace(fmt.Sprintf("%#v", fields[key]), "+Inf", "inf", 1)
+		value := fmt.Sprintf("%#v", fields[key])
+		if value == "+Inf" {
+			value = "inf"
+		}
 		settings = append(settings, Setting{key, value})
 	}
 	return settings
