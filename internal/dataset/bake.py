@@ -19,9 +19,7 @@ from numpy.typing import NDArray
 BATCH_VALUES = 1 << 20
 
 
-def draw_weights(
-    seed: np.random.SeedSequence, width: int, depth: int
-) -> NDArray[np.float32]:
+def draw_weights(seed: np.random.SeedSequence, width: int, depth: int) -> NDArray[np.float32]:
     rng = np.random.default_rng(seed)
     weights = np.empty((depth, width, width), dtype=np.float32)
     for layer in range(depth):

@@ -64,7 +64,7 @@ func (u *unpacker) members() error {
 			return u.stream.finish()
 		}
 		if err != nil {
-			if u.stream.read <= tarBlockBytes && u.stream.finish() == nil {
+			if u.stream.source.unpacked <= tarBlockBytes && u.stream.finish() == nil {
 				return contest.Refuse("the submission is a gzip file with no tar archive inside; %s", repack)
 			}
 			return u.stream.blame(err)

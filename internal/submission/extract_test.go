@@ -15,6 +15,7 @@ import (
 	"testing/iotest"
 
 	"graderd/internal/contest"
+	"graderd/internal/testbed"
 )
 
 func TestOrdinaryArchivesPass(t *testing.T) {
@@ -56,7 +57,7 @@ func TestLimitsCountNeitherManifestNorLitter(t *testing.T) {
 		validWith(file("weights", strings.Repeat("\x00", maxFileBytes-len(estimatorSource)))),
 		numbered(48, emptyFile),
 		numbered(949, func(name string) member { return file("__pycache__/"+name, "x") }))
-	must(t, Check(bytes.NewReader(archiveOf(t, members...))))
+	testbed.Must(t, Check(bytes.NewReader(archiveOf(t, members...))))
 }
 
 func TestModesIgnoreTheUmask(t *testing.T) {
@@ -67,7 +68,7 @@ func TestModesIgnoreTheUmask(t *testing.T) {
 func TestSystemTarArchivesPass(t *testing.T) {
 	long := strings.Repeat("long", 20) + "/" + strings.Repeat("é", 40)
 	dir := folderOf(t, validWith(file(long, "x"), emptyFile("__pycache__/estimator.pyc"), emptyFile("holes"))...)
-	must(t, os.Truncate(filepath.Join(dir, "holes"), 1<<20))
+	testbed.Must(t, os.Truncate(filepath.Join(dir, "holes"), 1<<20))
 	for _, flags := range []string{"", "--format=ustar", "--format=pax", "-S", "--format=pax -S"} {
 		t.Run(flags, func(t *testing.T) {
 			wantFiles(t, run(t, "tar", append(strings.Fields(flags), "-czf", "-", "-C", dir, ".")...), long, "holes")

@@ -12,9 +12,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"graderd/internal/contest"
+	"graderd/internal/testbed"
 )
 
 const estimatorSource = `from whestbench import BaseEstimator
@@ -56,20 +58,13 @@ func hashOf(body string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(
 
 // manifestText lists estimator.py and the given files.
 func manifestText(listed ...member) string {
-	files := fmt.Sprintf(`{"name": "estimator.py", "sha256": %q}`, hashOf(estimatorSource))
-	for _, m := range listed {
-		files += fmt.Sprintf(`, {"name": %q, "sha256": %q}`, m.Name, hashOf(m.body))
+	var files []string
+	for _, m := range append([]member{estimator()}, listed...) {
+		files = append(files, fmt.Sprintf(`{"name": %q, "sha256": %q}`, m.Name, hashOf(m.body)))
 	}
 	return `{"schema_version": "1.0", "api_version": "2.0", "python": {"min_version": "9.99"},
 "entrypoint": {"module": "estimator", "class": "Mine"},
-"files": [` + files + "]}\n"
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+"files": [` + strings.Join(files, ", ") + "]}\n"
 }
 
 func tarOf(t testing.TB, members ...member) []byte {
@@ -77,11 +72,11 @@ func tarOf(t testing.TB, members ...member) []byte {
 	var out bytes.Buffer
 	w := tar.NewWriter(&out)
 	for _, m := range members {
-		must(t, w.WriteHeader(&m.Header))
+		testbed.Must(t, w.WriteHeader(&m.Header))
 		_, err := w.Write([]byte(m.body))
-		must(t, err)
+		testbed.Must(t, err)
 	}
-	must(t, w.Close())
+	testbed.Must(t, w.Close())
 	return out.Bytes()
 }
 
@@ -89,10 +84,10 @@ func gzipOf(t testing.TB, data []byte) []byte {
 	t.Helper()
 	var out bytes.Buffer
 	w, err := gzip.NewWriterLevel(&out, gzip.BestSpeed)
-	must(t, err)
+	testbed.Must(t, err)
 	_, err = w.Write(data)
-	must(t, err)
-	must(t, w.Close())
+	testbed.Must(t, err)
+	testbed.Must(t, w.Close())
 	return out.Bytes()
 }
 
@@ -112,7 +107,7 @@ func extract(t *testing.T, archive []byte) (entry Entry, files map[string]string
 	t.Helper()
 	parent := t.TempDir()
 	dir := filepath.Join(parent, "submission")
-	must(t, os.Mkdir(dir, 0o700))
+	testbed.Must(t, os.Mkdir(dir, 0o700))
 	entry, refusal = Extract(bytes.NewReader(archive), dir)
 	if refusal != nil && !contest.IsRefusal(refusal) {
 		t.Fatalf("Extract took the blame: %v", refusal)
@@ -124,10 +119,10 @@ func extract(t *testing.T, archive []byte) (entry Entry, files map[string]string
 		t.Fatalf("beside the folder: %v, %v", beside, err)
 	}
 	files = map[string]string{}
-	must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
-		must(t, err)
+	testbed.Must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
+		testbed.Must(t, err)
 		info, err := d.Info()
-		must(t, err)
+		testbed.Must(t, err)
 		if !d.IsDir() && !d.Type().IsRegular() || refusal == nil && info.Mode() != 0o444 && info.Mode() != fs.ModeDir|0o755 {
 			t.Fatalf("%q has mode %v", name, info.Mode())
 		}
@@ -148,7 +143,7 @@ func extract(t *testing.T, archive []byte) (entry Entry, files map[string]string
 func wantFiles(t *testing.T, archive []byte, names ...string) Entry {
 	t.Helper()
 	entry, files, err := extract(t, archive)
-	must(t, err)
+	testbed.Must(t, err)
 	want := slices.Sorted(slices.Values(append([]string{"estimator.py", manifestName}, names...)))
 	if got := slices.Sorted(maps.Keys(files)); !slices.Equal(got, want) {
 		t.Errorf("extracted %q\nwant      %q", got, want)
@@ -171,11 +166,11 @@ func folderOf(t *testing.T, members ...member) string {
 	dir := t.TempDir()
 	for _, m := range members {
 		path := filepath.Join(dir, m.Name)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		testbed.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
 		if m.Typeflag == tar.TypeSymlink {
-			must(t, os.Symlink(m.Linkname, path))
+			testbed.Must(t, os.Symlink(m.Linkname, path))
 		} else {
-			must(t, os.WriteFile(path, []byte(m.body), 0o600))
+			testbed.Must(t, os.WriteFile(path, []byte(m.body), 0o600))
 		}
 	}
 	return dir
@@ -184,7 +179,7 @@ func folderOf(t *testing.T, members ...member) string {
 func pack(t *testing.T, path string) []byte {
 	t.Helper()
 	var out bytes.Buffer
-	must(t, Pack(path, &out))
+	testbed.Must(t, Pack(path, &out))
 	return out.Bytes()
 }
 

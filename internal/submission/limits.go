@@ -28,6 +28,7 @@ const (
 	maxNameBytes     = 255 // one part of a path; what file systems allow
 	maxManifestBytes = 256 << 10
 	maxTarBytes      = 80 << 20 // everything that comes out of gzip: headers, litter and padding too
+	maxFillerBytes   = 1 << 20  // read beyond twice what has come out of gzip; no compressor expands that much
 )
 
 func archiveTooLarge() error {

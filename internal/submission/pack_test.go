@@ -15,9 +15,10 @@ import (
 	"time"
 
 	"graderd/internal/contest"
+	"graderd/internal/testbed"
 )
 
-const venv = "../../.venv/bin/"
+var venv = testbed.Path(".venv", "bin") + "/"
 
 func TestPackPicksTheFilesThatWhestPackageDoes(t *testing.T) {
 	kept := []string{
@@ -45,7 +46,7 @@ func TestPackPicksTheFilesThatWhestPackageDoes(t *testing.T) {
 	output := filepath.Join(t.TempDir(), "reference.tar.gz")
 	run(t, venv+"whest", "package", "--yes", "--estimator", dir, "--output", output)
 	reference, err := os.ReadFile(output)
-	must(t, err)
+	testbed.Must(t, err)
 	if entry := wantFiles(t, reference, kept...); entry != (Entry{"estimator.py", "Mine"}) {
 		t.Errorf("the reference's entry is %+v", entry)
 	}
@@ -68,7 +69,7 @@ func TestGlobsMatchAsInPython(t *testing.T) {
 		cases[i] = [2]string{word(`abé/\**?[[]]!-^`, 7), word(`abé/\[]!-^`, 3)}
 	}
 	data, err := json.Marshal(cases)
-	must(t, err)
+	testbed.Must(t, err)
 	answers := run(t, venv+"python", "-c",
 		"import fnmatch, json, sys; print(*(int(fnmatch.fnmatch(t, g)) for g, t in json.load(open(sys.argv[1], 'rb'))), sep='')",
 		filepath.Join(folderOf(t, file("cases", string(data))), "cases"))
@@ -82,8 +83,8 @@ func TestGlobsMatchAsInPython(t *testing.T) {
 func TestSameContentPacksToSameBytes(t *testing.T) {
 	first := folderOf(t, estimator(), file("a/b", "x"))
 	second := folderOf(t, file("a/b", "x"), estimator(), emptyFile("._estimator.py"))
-	must(t, os.Chtimes(filepath.Join(second, "a/b"), time.Time{}, time.Unix(1e9, 0)))
-	must(t, os.Chmod(filepath.Join(second, "a/b"), 0o755))
+	testbed.Must(t, os.Chtimes(filepath.Join(second, "a/b"), time.Time{}, time.Unix(1e9, 0)))
+	testbed.Must(t, os.Chmod(filepath.Join(second, "a/b"), 0o755))
 	link := filepath.Join(folderOf(t, special(tar.TypeSymlink, "link", second)), "link")
 	if !bytes.Equal(pack(t, first), pack(t, link)) {
 		t.Error("the archives differ")
@@ -116,8 +117,8 @@ func TestBadFoldersAreRefusedBeforeAnythingIsWritten(t *testing.T) {
 func TestOversizedPathsAreRefusedBeforeAnythingIsWritten(t *testing.T) {
 	const tooMuch = `"estimator.py" brings the files to 67108865 bytes and the limit is 52428800 (50 MiB)` + thenLeaveOut
 	dir := folderOf(t, estimator(), emptyFile("a.tar.gz"))
-	must(t, os.Truncate(filepath.Join(dir, "estimator.py"), MaxArchiveBytes+1))
-	must(t, os.Truncate(filepath.Join(dir, "a.tar.gz"), MaxArchiveBytes+1))
+	testbed.Must(t, os.Truncate(filepath.Join(dir, "estimator.py"), MaxArchiveBytes+1))
+	testbed.Must(t, os.Truncate(filepath.Join(dir, "a.tar.gz"), MaxArchiveBytes+1))
 	for name, message := range map[string]string{
 		".":            tooMuch,
 		"estimator.py": tooMuch,

@@ -5,12 +5,14 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"graderd/internal/contest"
+	"graderd/internal/testbed"
 )
 
 const (
@@ -124,7 +126,7 @@ func TestWrappedArchiveIsToldFromOneWithoutManifest(t *testing.T) {
 func announce(t *testing.T, name string, size int64) []byte {
 	t.Helper()
 	var out bytes.Buffer
-	must(t, tar.NewWriter(&out).WriteHeader(plainHeader(name, size)))
+	testbed.Must(t, tar.NewWriter(&out).WriteHeader(plainHeader(name, size)))
 	return out.Bytes()
 }
 
@@ -150,7 +152,9 @@ func (e *endless) Read(p []byte) (int, error) {
 func TestEndlessArchivesAreRefusedInBoundedMemory(t *testing.T) {
 	const unpacksTooFar = "the archive unpacks to more than the limit of 80 MiB, counting headers and caches" + thenRepack
 	const tooLarge = "the archive is larger than the limit of 64 MiB" + thenLeaveOut
-	zeros := make([]byte, 1<<20)
+	const filler = "the archive has more than the limit of 1.0 MiB of filler that unpacks to nothing" + thenRepack
+	zeros, noise := make([]byte, 1<<20), make([]byte, 1<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	commented := emptyFile("a")
 	commented.PAXRecords = map[string]string{"comment": strings.Repeat("x", 1<<19)}
 	pax := tarOf(t, commented)
@@ -163,8 +167,11 @@ func TestEndlessArchivesAreRefusedInBoundedMemory(t *testing.T) {
 		"litter":             {gzipOf(t, announce(t, "._big", 1<<40)), gzipOf(t, zeros), unpacksTooFar},
 		"PAX headers":        {nil, gzipOf(t, pax), unpacksTooFar},
 		"after the tar":      {good, gzipOf(t, zeros), unpacksTooFar},
-		"after the gzip":     {good, zeros, tooLarge},
-		"empty gzip streams": {nil, bytes.Repeat(gzipOf(t, nil), 1000), tooLarge},
+		"after the gzip":     {good, zeros, filler},
+		"empty gzip streams": {nil, bytes.Repeat(gzipOf(t, nil), 1000), filler},
+		// Four blocks of ten bits each, after gzip's header.
+		"empty deflate blocks": {good[:10], bytes.Repeat([]byte{0x02, 0x08, 0x20, 0x80, 0x00}, 1000), filler},
+		"incompressible":       {good, gzipOf(t, noise), tooLarge},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := &heapWatcher{r: io.MultiReader(bytes.NewReader(c.start), &endless{unit: c.unit})}

@@ -20,9 +20,10 @@ var gzipMagic = []byte{0x1f, 0x8b}
 // A source is the caller's reader, cut off at MaxArchiveBytes. It remembers why it
 // failed, because gzip and tar report a failed reader and a damaged archive alike.
 type source struct {
-	r    io.Reader
-	read int64
-	err  error
+	r        io.Reader
+	read     int64
+	unpacked int64 // what gzip has made of it so far
+	err      error
 }
 
 func (s *source) Read(p []byte) (int, error) {
@@ -34,7 +35,9 @@ func (s *source) Read(p []byte) (int, error) {
 	switch {
 	case s.read > MaxArchiveBytes:
 		s.err = archiveTooLarge()
-	case err != nil && err != io.EOF: //nolint:errorlint // A wrapped EOF is a failure, not the end.
+	case s.read > 2*s.unpacked+maxFillerBytes: // empty deflate blocks are slow to read
+		s.err = contest.Refuse("the archive has more than the limit of %s of filler that unpacks to nothing; %s", humanize.IBytes(maxFillerBytes), repack)
+	case err != nil && err != io.EOF: // A wrapped EOF is a failure, not the end.
 		s.err = fmt.Errorf("read archive: %w", err)
 	default:
 		return n, err
@@ -47,7 +50,6 @@ type stream struct {
 	source     *source
 	compressed *bufio.Reader
 	gzip       gzip.Reader
-	read       int64
 }
 
 func openStream(r io.Reader) (*stream, error) {
@@ -77,7 +79,7 @@ func (s *stream) startGzip() error {
 func (s *stream) Read(p []byte) (int, error) {
 	for {
 		n, err := s.gzip.Read(p)
-		if s.read += int64(n); s.read > maxTarBytes {
+		if s.source.unpacked += int64(n); s.source.unpacked > maxTarBytes {
 			return 0, contest.Refuse("the archive unpacks to more than the limit of %s, counting headers and caches; %s",
 				humanize.IBytes(maxTarBytes), repack)
 		}

@@ -39,9 +39,7 @@ def sound() -> Rows:
             "all_layer_means": (-1000.0 * i - truth).tolist(),
             "final_means": (-1000.0 * i - truth[-1]).tolist(),
             "avg_variance": i / 4,
-            "sampling_budget_breakdown": json.dumps(
-                {"flops_used": i, "by_namespace": {}}
-            ),
+            "sampling_budget_breakdown": json.dumps({"flops_used": i, "by_namespace": {}}),
         }
         for i in range(MLPS)
     ]
@@ -56,9 +54,7 @@ def changed(path: tuple[str | int, ...], value: object) -> Rows:
     return rows
 
 
-def write(
-    name: str, files: list[Rows], types: dict[str, Any] = TYPES, **options: object
-) -> None:
+def write(name: str, files: list[Rows], types: dict[str, Any] = TYPES, **options: object) -> None:
     root = Path(sys.argv[1], name)
     (root / "data").mkdir(parents=True)
     for i, rows in enumerate(files):
