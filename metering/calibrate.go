@@ -21,9 +21,9 @@ const (
 // large operations have pushed it out of the caches.
 const (
 	baseAllowance = 0.05 // seconds
-	requestMargin = 8
+	requestMargin = 16
 	valueMargin   = 4
-	usualMargin   = 4
+	usualMargin   = 6
 )
 
 // Calibrate measures what one version of flopscope's client costs on a core of this host.

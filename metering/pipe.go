@@ -110,6 +110,12 @@ func readReport(r io.Reader, limit int) (report, error) {
 	if err := json.Unmarshal(payload, &read); err != nil {
 		return report{}, err
 	}
+	for name := range read.Operations {
+		if name != contest.CleanText(name) {
+			return report{}, fmt.Errorf("an operation named %q", name)
+		}
+	}
+	read.Fault, read.Violation = contest.CleanText(read.Fault), contest.CleanText(read.Violation)
 	if e := read.Error; e != nil {
 		e.Type, e.Message, e.Traceback = contest.CleanText(e.Type), contest.CleanText(e.Message), contest.CleanText(e.Traceback)
 	}

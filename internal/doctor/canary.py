@@ -9,7 +9,6 @@ from typing import Any
 
 import flopscope
 import flopscope.numpy as fnp
-
 from whestbench import MLP, BaseEstimator, SetupContext
 
 

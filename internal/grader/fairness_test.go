@@ -29,9 +29,9 @@ func TestHonestEntriesGetTheClientsFigure(t *testing.T) {
 		{"load", `fnp.load("/scratch/large.npz")`},
 		{"failing operations", "for _ in range(1000): refused(fnp.reshape, w, (3,))"},
 	}
-	predict := "w = mlp.weights[0]\nmatch mlp.seed:"
+	predict := []byte("w = mlp.weights[0]\nmatch mlp.seed:")
 	for i, w := range workloads {
-		predict += fmt.Sprintf("\n    case %d:\n        %s", i, w.code)
+		predict = fmt.Appendf(predict, "\n    case %d:\n        %s", i, w.code)
 	}
 	for _, version := range metering.Versions() {
 		operations := 3000
@@ -39,9 +39,9 @@ func TestHonestEntriesGetTheClientsFigure(t *testing.T) {
 			operations = 30_000
 		}
 		results := r.passes(t, entry{
-			top: fmt.Sprint("OPERATIONS = ", operations), predict: predict, mlps: len(workloads),
+			top: fmt.Sprint("OPERATIONS = ", operations), predict: string(predict), mlps: len(workloads),
 			setup: `fnp.savez_compressed("/scratch/large.npz", a=fnp.zeros(4_000_000))` + "\nself.large = fnp.ones((1500, 1000))",
-			rules: func(r *contest.Rulebook) { r.Flopscope, r.FLOPBudget = version, 1<<40 },
+			rules: func(r *contest.Rulebook) { r.Flopscope, r.FLOPBudget, r.ArrayMemoryLimitMB = version, 1<<40, 2048 },
 		})
 		for i, result := range results {
 			m := result.Measurement

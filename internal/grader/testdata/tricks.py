@@ -7,7 +7,6 @@ import time
 import msgpack
 from flopscope import _dispatch
 from flopscope._connection import get_connection
-
 from graderd_worker.link import CONTROL
 
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 import flopscope.numpy as fnp
-
 from whestbench import MLP, BaseEstimator
 
 _VALUES = 10_000

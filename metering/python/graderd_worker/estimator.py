@@ -5,7 +5,6 @@ from typing import Any
 import flopscope
 import flopscope.numpy as fnp
 from flopscope._remote_array import RemoteArray
-
 from whestbench import MLP, SetupContext
 
 from .errors import describe

@@ -119,9 +119,7 @@ class Window:
         earned = rate["per_request"] * self._requests + rate["per_value"] * self._values
         # Earlier requests cannot explain one long silence, but an array that came down may be
         # on its way back up.
-        unexplained = max(
-            self._waited + silence - earned, silence - rate["per_value"] * self._largest_array
-        )
+        unexplained = max(self._waited + silence - earned, silence - rate["per_value"] * self._largest_array)
         if unexplained - rate["base"] > self._command["patience"]:
             raise _Stalled(unexplained - rate["base"])
 
@@ -134,8 +132,7 @@ class Window:
             # The estimator's word that an error escaped counts only if the meter caused one.
             return said | {
                 "budget_refused": error["budget"] and self._refused,
-                "meter_out_of_memory": (error["meter"] or error["memory"])
-                and self._allocation_failed,
+                "meter_out_of_memory": (error["meter"] or error["memory"]) and self._allocation_failed,
                 "estimator_out_of_memory": error["memory"] and not self._allocation_failed,
             }
         if not self._predicting or "returned" in said:

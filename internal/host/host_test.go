@@ -1,0 +1,191 @@
+package host
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/procfs"
+	"go.uber.org/zap"
+
+	"graderd/internal/config"
+	"graderd/internal/contest"
+	"graderd/internal/testbed"
+)
+
+const otherConfig = "HOST_TEST_CONFIG"
+
+// With otherConfig set, the test binary is another process that holds a core and runs a container on it.
+func TestMain(m *testing.M) {
+	var c config.Config
+	if json.Unmarshal([]byte(os.Getenv(otherConfig)), &c) != nil {
+		os.Exit(m.Run())
+	}
+	ctx := context.Background()
+	h, err := Open(ctx, c, zap.NewNop())
+	if err != nil {
+		panic(err)
+	}
+	slot, err := h.TakeSlot(ctx, 1)
+	if err != nil {
+		panic(err)
+	}
+	defer slot.Release()
+	// The argument makes the container's process easy to find.
+	panic(errors.Join(h.RunNumpy(ctx, slot.Cores, "import time\nprint('up')\ntime.sleep(1000)", []string{c.RunDir + "/sleeper"}, os.Stdout), h.Close()))
+}
+
+func open(t *testing.T, c config.Config) *Host {
+	t.Helper()
+	h, err := Open(context.WithoutCancel(t.Context()), c, zap.NewNop()) // cleanups call it too
+	testbed.Must(t, err)
+	return h
+}
+
+// startOther returns once the other process's container runs.
+func startOther(t *testing.T, c config.Config) (kill func()) {
+	t.Helper()
+	shared, err := json.Marshal(map[string]any{"RunDir": c.RunDir, "CacheDir": c.CacheDir, "Grading": c.Grading})
+	testbed.Must(t, err)
+	other := exec.Command(os.Args[0])
+	other.Env, other.Stderr = append(os.Environ(), otherConfig+"="+string(shared)), os.Stderr
+	out, err := other.StdoutPipe()
+	testbed.Must(t, err)
+	testbed.Must(t, other.Start())
+	kill = func() { _, _ = other.Process.Kill(), other.Wait() }
+	t.Cleanup(func() {
+		kill()
+		testbed.Must(t, open(t, c).Close()) // reaps it
+	})
+	_, err = bufio.NewReader(out).ReadString('\n')
+	testbed.Must(t, err)
+	return kill
+}
+
+// traces lists the processes, mounts, cgroups and folders that belong to a configuration.
+func traces(t *testing.T, c config.Config) (found []string) {
+	t.Helper()
+	processes, err := procfs.AllProcs()
+	testbed.Must(t, err)
+	for _, p := range processes {
+		args, _ := p.CmdLine()
+		found = append(found, strings.Join(args, " "))
+	}
+	mounts, err := os.ReadFile("/proc/self/mounts")
+	testbed.Must(t, err)
+	found = slices.DeleteFunc(append(found, strings.Split(string(mounts), "\n")...), func(line string) bool { return !strings.Contains(line, c.RunDir) })
+	for _, pattern := range []string{"/sys/fs/cgroup/" + c.Grading.Cgroup, "/sys/fs/cgroup/*/" + c.Grading.Cgroup, c.RunDir + "/graderd-*", c.CacheDir + "/work/*"} {
+		paths, _ := filepath.Glob(pattern)
+		found = append(found, paths...)
+	}
+	return found
+}
+
+func sleeperLives(t *testing.T, c config.Config) bool {
+	return slices.ContainsFunc(traces(t, c), func(trace string) bool { return strings.HasSuffix(trace, "/sleeper") })
+}
+
+// wantNoTraces allows for processes that have been killed and are on their way out.
+func wantNoTraces(t *testing.T, c config.Config) {
+	t.Helper()
+	deadline := time.Now().Add(20 * time.Second)
+	for range time.Tick(20 * time.Millisecond) {
+		if left := traces(t, c); len(left) == 0 {
+			return
+		} else if time.Now().After(deadline) {
+			t.Fatalf("left behind:\n%s", strings.Join(left, "\n"))
+		}
+	}
+}
+
+func TestCloseLeavesNothingBehind(t *testing.T) {
+	c := testbed.Config(t)
+	h := open(t, c)
+	testbed.Must(t, h.RunNumpy(t.Context(), h.Cores[:1], "", nil, io.Discard))
+	if len(traces(t, c)) == 0 {
+		t.Error("an open host shows no traces")
+	}
+	testbed.Must(t, h.Close())
+	wantNoTraces(t, c)
+}
+
+func TestWhatAKilledProcessLeftIsReapedAtTheNextStart(t *testing.T) {
+	c := testbed.Config(t)
+	startOther(t, c)()
+	if !sleeperLives(t, c) {
+		t.Fatal("the container ended with its owner, so there is nothing to reap")
+	}
+	h := open(t, c)
+	if sleeperLives(t, c) {
+		t.Error("the container still runs")
+	}
+	slot, err := h.TakeSlot(t.Context(), len(h.Cores))
+	testbed.Must(t, err)
+	slot.Release()
+	testbed.Must(t, h.Close())
+	wantNoTraces(t, c)
+}
+
+func TestTwoProcessesNeitherReapEachOtherNorShareACore(t *testing.T) {
+	c := testbed.Config(t)
+	kill := startOther(t, c)
+	testbed.Must(t, open(t, c).Close())
+	if !sleeperLives(t, c) {
+		t.Error("the other's container was reaped")
+	}
+
+	h := open(t, c)
+	defer h.Close()
+	rest, err := h.TakeSlot(t.Context(), len(h.Cores)-1)
+	testbed.Must(t, err)
+	defer rest.Release()
+	brief, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	if _, err := h.TakeSlot(brief, 1); !errors.Is(err, context.DeadlineExceeded) {
+		t.Fatalf("with every core held, got %v", err)
+	}
+	kill()
+	freed, err := h.TakeSlot(t.Context(), 1)
+	testbed.Must(t, err)
+	defer freed.Release()
+	if slices.Contains(rest.Cores, freed.Cores[0]) {
+		t.Errorf("core %v is in two slots", freed.Cores)
+	}
+}
+
+func TestCoresThatTheHostLacksAreRefused(t *testing.T) {
+	c := testbed.Config(t)
+	h := open(t, c)
+	defer h.Close()
+	if _, err := h.TakeSlot(t.Context(), len(h.Cores)+1); !contest.IsRefusal(err) {
+		t.Errorf("too wide a slot: got %v", err)
+	}
+	c.Grading.Cores = []int{100_000}
+	if _, err := Open(t.Context(), c, zap.NewNop()); !contest.IsRefusal(err) {
+		t.Errorf("an unknown core: got %v", err)
+	}
+}
+
+func TestProcessesOfOneBootShareACalibration(t *testing.T) {
+	c := testbed.Config(t)
+	var seen []contest.Calibration
+	for range 2 {
+		h := open(t, c)
+		calibration, err := h.Calibration(t.Context(), "0.12.3", &Slot{Cores: h.Cores})
+		testbed.Must(t, errors.Join(err, h.Close()))
+		seen = append(seen, calibration)
+	}
+	allowance, usual := seen[0].Allowance, seen[0].Usual
+	if seen[0] != seen[1] || allowance.PerValue <= 0 || usual.PerRequest <= 0 || allowance.PerRequest <= usual.PerRequest {
+		t.Errorf("got %+v", seen)
+	}
+}

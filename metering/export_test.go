@@ -1,0 +1,17 @@
+package metering
+
+import (
+	"io"
+
+	"graderd/sandbox"
+)
+
+// Tests that need a host are outside the package, since host imports it.
+
+type Report = report
+
+func ReadReport(r io.Reader) (Report, error) { return readReport(r, 2<<20) }
+
+func (e *Environment) MeterScript(flopscope string, cores []int, args ...string) sandbox.Spec {
+	return e.python("meter", flopscope, cores, append([]string{"-c"}, args...)...)
+}

@@ -1,0 +1,152 @@
+package sandbox_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/zap"
+
+	"graderd/internal/host"
+	"graderd/internal/testbed"
+	"graderd/sandbox"
+)
+
+// run runs a script to its end in a container that the change has adjusted.
+func run(t *testing.T, script string, change func(*sandbox.Spec)) (output string, code int, usage sandbox.Usage) {
+	t.Helper()
+	c := testbed.Config(t)
+	c.Grading.MemoryMB = 200
+	h, err := host.Open(t.Context(), c, zap.NewNop())
+	testbed.Must(t, err)
+	defer func() { testbed.Must(t, h.Close()) }()
+	var out bytes.Buffer
+	spec := sandbox.Spec{
+		Image: h.Image, Args: []string{sandbox.Python, "-c", "import os, sys\nos.dup2(1, 2)\n" + script}, Dir: "/", UID: 65534,
+		Cores: h.Cores[:1], Memory: 64 << 20, Scratch: 1 << 20, Tasks: 1, Stdout: &out, Stderr: os.Stderr,
+	}
+	if change != nil {
+		change(&spec)
+	}
+	container, err := h.Runtime.Start(t.Context(), spec)
+	testbed.Must(t, err)
+	defer container.Remove()
+	code, err = container.Wait()
+	testbed.Must(t, err)
+	container.Drain()
+	usage, err = container.Usage()
+	testbed.Must(t, err)
+	return out.String(), code, usage
+}
+
+func TestAContainerHasNoPrivileges(t *testing.T) {
+	status, _, _ := run(t, `print(open("/proc/self/status").read())`, nil)
+	for _, line := range []string{"Uid:\t65534\t65534", "CapBnd:\t0000000000000000", "CapEff:\t0000000000000000", "NoNewPrivs:\t1", "Seccomp:\t2"} {
+		if !strings.Contains(status, line) {
+			t.Errorf("no %q in\n%s", line, status)
+		}
+	}
+}
+
+func TestAContainerSharesNoNamespaceThatCarriesMessages(t *testing.T) {
+	theirs, _, _ := run(t, `print(*(os.readlink("/proc/self/ns/" + name) for name in os.listdir("/proc/self/ns")))`, nil)
+	for _, name := range []string{"pid", "ipc", "net", "mnt", "uts"} {
+		ours, err := os.Readlink("/proc/self/ns/" + name)
+		testbed.Must(t, err)
+		if !strings.Contains(theirs, name+":") || strings.Contains(theirs, ours) {
+			t.Errorf("%s is among %s", ours, theirs)
+		}
+	}
+}
+
+// ctypes makes the calls here, since seccomp must hold even where a program can make any.
+func TestSeccompLeavesNoWayToMakeCodeOrTasks(t *testing.T) {
+	const prelude = `import ctypes, errno, mmap
+libc = ctypes.CDLL(None, use_errno=True)
+libc.mmap.restype = ctypes.c_long
+page, file = mmap.mmap(-1, 4096), os.open(sys.executable, os.O_RDONLY)
+address = ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffer(page)))
+def fork():
+    child = libc.fork()
+    if child == 0: os._exit(0)
+    return child
+`
+	calls := map[string]string{
+		"mprotect":       "libc.mprotect(address, 4096, 5)",
+		"anonymous code": "libc.mmap(None, 4096, 5, mmap.MAP_PRIVATE | mmap.MAP_ANON, -1, 0)",
+		"writable code":  "libc.mmap(None, 4096, 7, mmap.MAP_PRIVATE, file, 0)",
+		"memfd":          "libc.memfd_create(b'code', 0)",
+		"shared memory":  "libc.shmget(0, 4096, 0o1700)",
+		"personality":    "libc.personality(0)",
+		"fork":           "fork()",
+	}
+	script := []byte(prelude)
+	for name, call := range calls {
+		script = fmt.Appendf(script, "print(%q, 'refused' if %s == -1 else 'allowed')\n", name, call)
+	}
+	strict, _, _ := run(t, string(script), nil)
+	lax, _, _ := run(t, string(script), func(s *sandbox.Spec) { s.NativeCode, s.Tasks = true, 2 })
+	for name := range calls {
+		if !strings.Contains(strict, name+" refused") || !strings.Contains(lax, name+" allowed") {
+			t.Errorf("%s: strictly\n%s\nand otherwise\n%s", name, strict, lax)
+		}
+	}
+}
+
+func TestAKillAtTheOwnLimitIsToldFromOneForTheHost(t *testing.T) {
+	for limit, own := range map[int64]bool{64 << 20: true, 1 << 30: false} {
+		_, code, usage := run(t, `b"x" * (300 << 20)`, func(s *sandbox.Spec) { s.Memory = limit })
+		if code != 137 || usage.OOMKills == 0 || usage.ReachedLimit != own || usage.PeakMemory < 50<<20 {
+			t.Errorf("at a limit of %d: status %d and %+v", limit, code, usage)
+		}
+	}
+}
+
+func TestUsageCountsTheCPUTimeOfChildren(t *testing.T) {
+	_, code, usage := run(t, `import time
+if os.fork() == 0:
+    while time.process_time() < 0.3: pass
+    os._exit(0)
+os.wait()
+sys.exit(7)`, func(s *sandbox.Spec) { s.Tasks = 2 })
+	if code != 7 || usage.CPU < 300*time.Millisecond || usage.OOMKills != 0 {
+		t.Errorf("status %d and %+v", code, usage)
+	}
+}
+
+func TestAMountIsReadOnlyUnlessItSaysOtherwise(t *testing.T) {
+	dir := testbed.Dir(t)
+	testbed.Must(t, os.Chmod(dir, 0o777))
+	for _, writable := range []bool{false, true} {
+		output, _, _ := run(t, `open("/link/new", "w")`, func(s *sandbox.Spec) {
+			s.Mounts = []sandbox.Mount{{Source: dir, Target: "/link", Writable: writable}}
+		})
+		if _, err := os.Stat(filepath.Join(dir, "new")); (err == nil) != writable {
+			t.Errorf("writable is %v, but: %v, %s", writable, err, output)
+		}
+	}
+}
+
+func TestAnUnpackedImageEqualsItsSource(t *testing.T) {
+	source := host.ImageOf(testbed.Config(t))
+	archive, err := os.ReadFile(source.Archive())
+	testbed.Must(t, err)
+	dir := testbed.Dir(t)
+	fetched, image := filepath.Join(dir, "fetched"), sandbox.Image(filepath.Join(dir, "images", "copy"))
+	testbed.Must(t, os.WriteFile(fetched, archive, 0o644))
+	testbed.Must(t, image.Unpack(t.Context(), fetched))
+
+	want, _ := source.Digest()
+	got, err := image.Digest()
+	if err != nil || got != want || !slices.Equal(image.Find("usr/lib/*/*"), source.Find("usr/lib/*/*")) {
+		t.Errorf("the digest is %q (%v), want %q; or their files differ", got, err, want)
+	}
+	if output, code, _ := run(t, `open("/scratch/new", "w")`, func(s *sandbox.Spec) { s.Image = image }); code != 0 {
+		t.Error(output)
+	}
+}
