@@ -76,7 +76,7 @@ func (v *view) showRemote(ctx context.Context) error {
 	}
 }
 
-func (v *view) showLocal(ctx context.Context, s *store.Store, grading int64) error {
+func (a *app) showLocal(ctx context.Context, s *store.Store, v *view, grading int64) error {
 	audience := report.Participant
 	if v.admin {
 		audience = report.Admin
@@ -93,6 +93,9 @@ func (v *view) showLocal(ctx context.Context, s *store.Store, grading int64) err
 	if err != nil {
 		return err
 	}
+	if record, err := s.Record(ctx, lookup); err == nil && record.Grading.Current && !v.out.json {
+		defer say("\nIts page: %s", dispatch.Link(cmp.Or(a.config.HTTP.PublicURL, "http://"+a.config.HTTP.Listen), record.Grading))
+	}
 	return v.print(r)
 }
 
@@ -103,7 +106,7 @@ func (a *app) reportCommand() *cobra.Command {
 		"graderd report 1234\ngraderd report 1234 --url https://grader.example.org --json", cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) error {
 			if v.id = args[0]; v.remote.URL == "" {
-				return a.withStore(ctx, func(s *store.Store) error { return v.showLocal(ctx, s, grading) })
+				return a.withStore(ctx, func(s *store.Store) error { return a.showLocal(ctx, s, &v, grading) })
 			}
 			if grading != 0 {
 				return contest.Refuse("--grading does not work with --url; the submission's page links to its other gradings")
@@ -155,5 +158,5 @@ func (a *app) submitLocal(ctx context.Context, s *store.Store, v *view, particip
 		return err
 	}
 	say("Submission %s is accepted.", v.id)
-	return v.showLocal(ctx, s, 0)
+	return a.showLocal(ctx, s, v, 0)
 }

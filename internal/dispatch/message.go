@@ -3,6 +3,7 @@ package dispatch
 import (
 	"encoding/json"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"graderd/internal/contest"
@@ -37,8 +38,9 @@ type ID string
 
 // UnmarshalJSON takes 123 for "123".
 func (id *ID) UnmarshalJSON(data []byte) error {
-	if numberPattern.Match(data) {
-		*id = ID(data)
+	var n input.Whole
+	if string(data) != "null" && n.UnmarshalJSON(data) == nil {
+		*id = ID(strconv.FormatInt(int64(n), 10))
 		return nil
 	}
 	return json.Unmarshal(data, (*string)(id))

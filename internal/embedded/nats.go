@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -101,6 +102,13 @@ type natsLog struct {
 
 func (l natsLog) Noticef(format string, args ...any) { l.Debugf(format, args...) }
 func (l natsLog) Tracef(string, ...any)              {}
+
+// Warnf drops the advice to hash the passwords, which are random and never leave the state folder.
+func (l natsLog) Warnf(format string, args ...any) {
+	if !strings.HasPrefix(format, "Plaintext passwords") {
+		l.SugaredLogger.Warnf(format, args...)
+	}
+}
 
 func (l natsLog) Fatalf(format string, args ...any) {
 	select {

@@ -16,6 +16,9 @@ import (
 	"time"
 )
 
+// maxFiles keeps Trim quick, however small the files are.
+const maxFiles = 2000
+
 // ErrCorrupt means that content does not have the hash that it is named by.
 var ErrCorrupt = errors.New("the content does not match its SHA-256")
 
@@ -83,8 +86,8 @@ func (c *Cache) Trim() error {
 	}
 	slices.SortFunc(own, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64
-	for _, info := range own {
-		if total += info.Size(); total > c.limit {
+	for i, info := range own {
+		if total += info.Size(); total > c.limit || i >= maxFiles {
 			err = errors.Join(err, os.RemoveAll(c.Path(info.Name())))
 		}
 	}

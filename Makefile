@@ -1,0 +1,72 @@
+PREFIX ?= /usr/local
+VERSION ?= 0.1.0+$(shell git log -1 --format=%ct.g%h 2>/dev/null || echo unknown)
+export CGO_ENABLED = 0
+# The tests time real workers, so no two packages may run at once.
+GO_TEST = go test -p 1 -count=1
+FAST_PACKAGES = $(addprefix ./internal/,config contest dispatch filecache input report rulebook scoring)
+
+.NOTPARALLEL:
+.PHONY: setup packages build run dev test test-fast test-cgroup2 test-fresh soak bench lint install package clean
+
+setup: packages build
+	@bin/graderd image build
+
+packages:
+	@scripts/install-packages run
+
+build:
+	@command -v go >/dev/null || { echo "graderd is built with Go 1.26 or later; install it and put it on the PATH" >&2; exit 1; }
+	go build -buildvcs=false -ldflags "-X main.release=$(VERSION)" -o bin/graderd ./cmd/graderd
+
+run: setup
+	@exec scripts/demo
+
+dev: setup .venv/installed .tools/nfpm
+	@scripts/install-packages test
+
+.venv/installed: requirements-dev.txt
+	@scripts/install-packages test
+	python3 -m venv .venv
+	.venv/bin/pip install --quiet --requirement requirements-dev.txt
+	@touch $@
+
+.tools/nfpm:
+	GOBIN=$(CURDIR)/.tools go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
+
+.tools/golangci-lint:
+	GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+
+test: dev
+	$(GO_TEST) -timeout 18m ./...
+
+test-fast:
+	go test $(FAST_PACKAGES)
+
+test-cgroup2: setup
+	scripts/test-cgroup2
+
+test-fresh:
+	scripts/test-fresh
+
+soak: dev
+	$(GO_TEST) -timeout 2h -v ./e2e -run 'TestFaults|TestResources' -soak
+
+bench: dev
+	go run ./bench $(BENCH)
+
+lint: .tools/golangci-lint .venv/installed
+	.tools/golangci-lint run --allow-serial-runners ./...
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	scripts/mypy
+
+install: build
+	scripts/stage "$(DESTDIR)" "$(PREFIX)"
+
+package: build .tools/nfpm
+	rm -rf dist/root
+	scripts/stage dist/root /usr
+	VERSION=$(VERSION) GOARCH=$$(go env GOARCH) .tools/nfpm package --config packaging/nfpm.yaml --packager deb --target dist/
+
+clean:
+	rm -rf bin dist

@@ -1,0 +1,176 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"graderd/internal/report"
+	"graderd/internal/testbed"
+)
+
+var (
+	soak      = flag.Bool("soak", false, "run the fault and resource tests at full size")
+	faultSeed = flag.Uint64("seed", 1, "the seed of the fault test")
+)
+
+// sized picks a test's size for `make test` or for `make soak`.
+func sized(short, full int) int {
+	if *soak {
+		return full
+	}
+	return short
+}
+
+// variedEntries have results that repeat exactly, and that a lost worker or a pause could spoil.
+func variedEntries(t *testing.T) []string {
+	return []string{
+		examplePath("zeros"), examplePath("mean_propagation"), examplePath("monte_carlo"),
+		testbed.Entry(t, "self.calls = getattr(self, 'calls', 0) + 1", "time.sleep(0.05)", "return fnp.ones((mlp.depth, mlp.width)) / self.calls"),
+		testbed.Entry(t, "for _ in range(400): fnp.sum(mlp.weights[0]); print('x' * 1000)"),
+		testbed.Entry(t, "if mlp.seed % 2: raise ValueError('odd')"),
+		testbed.Entry(t, "if mlp.seed % 3 == 0: os._exit(3)"),
+		testbed.Entry(t, "for _ in range(200): mlp.weights[0] @ mlp.weights[1]"),
+	}
+}
+
+// A troubledContest is two daemons and their services, with the ways to hurt them.
+type troubledContest struct {
+	t        *testing.T
+	random   *rand.Rand
+	postgres *ownPostgres
+	nats     natsCluster
+	daemons  []*testbed.Daemon
+	resumes  sync.WaitGroup
+}
+
+// outage is how long a fault lasts: from well within a lease or a wall limit to well beyond both.
+func (c *troubledContest) outage() time.Duration {
+	return time.Duration(100+c.random.IntN(3500)) * time.Millisecond
+}
+
+func (c *troubledContest) faults() map[string]func(daemon int) {
+	restartDaemon := func(signal syscall.Signal) func(int) {
+		return func(i int) {
+			c.daemons[i].Stop(signal)
+			c.daemons[i] = c.daemons[i].Launch()
+		}
+	}
+	restartNATS := func(signal syscall.Signal) func(int) {
+		return func(int) {
+			node := c.nats[c.random.IntN(len(c.nats))]
+			node.stop(signal)
+			<-time.After(c.outage())
+			node.start()
+		}
+	}
+	return map[string]func(int){
+		"kill a daemon": restartDaemon(syscall.SIGKILL), "stop a daemon": restartDaemon(syscall.SIGTERM),
+		"kill a NATS node": restartNATS(syscall.SIGKILL), "stop a NATS node": restartNATS(syscall.SIGINT),
+		"pause a daemon": func(i int) {
+			process, length := c.daemons[i].Process, c.outage()
+			_ = process.Signal(syscall.SIGSTOP)
+			c.resumes.Go(func() {
+				<-time.After(length)
+				_ = process.Signal(syscall.SIGCONT)
+			})
+		},
+		"kill containerd": func(i int) {
+			for _, p := range c.daemons[i].Processes("containerd --config") {
+				_ = syscall.Kill(p.PID, syscall.SIGKILL)
+			}
+		},
+		"crash PostgreSQL": func(int) { c.postgres.crash() },
+		"stop PostgreSQL": func(int) {
+			c.postgres.Stop()
+			<-time.After(c.outage())
+			c.postgres.start()
+		},
+	}
+}
+
+func TestFaultsChangeNoResultAndLoseNothing(t *testing.T) {
+	rules := testbed.Rules()
+	rules.WallLimit, rules.ShardSize = 2, 3
+	entries := variedEntries(t)
+	var undisturbed []string
+	for _, entry := range entries {
+		var r report.Report
+		testbed.NewSite(t).JSON(&r, "grade", entry, "--rules", testbed.RulesFile(t, rules), "--dataset", testbed.Dataset(t), "--n-mlps=6")
+		undisturbed = append(undisturbed, outcomes(r))
+	}
+
+	c := &troubledContest{t: t, random: rand.New(rand.NewPCG(*faultSeed, 0)), postgres: startOwnPostgres(t), nats: startNATS(t, 3, "")}
+	services := contestServices{t, c.nats, c.postgres.URL}
+	for core := range 2 {
+		c.daemons = append(c.daemons, services.site(fmt.Sprint("host-", core), fmt.Sprint("grading.cores=", core), "grading.lease_s=2", "grading.max_faults=20").Start())
+	}
+	c.daemons[0].CreateRound("one", rules, "--public", "full:0-2", "--sealed", "full:3-5")
+	p, db := services.pipeline(), databaseOf(t, c.daemons[0].Site)
+	var archives []map[string]any
+	for _, entry := range entries {
+		archives = append(archives, p.upload(archiveOf(t, entry)))
+	}
+
+	start, faults, counts, sent := time.Now(), c.faults(), map[string]int{}, 0
+	for range sized(1, 8) {
+		kinds := slices.Sorted(maps.Keys(faults))
+		c.random.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
+		for _, kind := range kinds {
+			for range sized(3, 4) {
+				message := submitMessage(fmt.Sprint(sent), fmt.Sprint("team-", sent%5), "one", archives[sent%len(entries)])
+				for range 1 + c.random.IntN(5)/4 { // now and then a duplicate
+					p.publish(message)
+				}
+				sent++
+			}
+			// Strike while there is work under way, and at no fixed point of it.
+			victim := c.random.IntN(2)
+			db.await("true", `SELECT EXISTS (SELECT FROM shards WHERE state = 'running' AND host = $1 AND renewed_at > now() - interval '1 second')
+				OR (SELECT count(*) FROM gradings WHERE ended_at IS NOT NULL) = $2`, fmt.Sprint("host-", victim), sent)
+			<-time.After(time.Duration(c.random.IntN(800)) * time.Millisecond)
+			faults[kind](victim)
+			counts[kind]++
+		}
+	}
+	c.resumes.Wait()
+
+	for i := range sent {
+		id := fmt.Sprint(i)
+		p.graded(id)
+		var r report.Report
+		c.daemons[0].JSON(&r, "report", id, "--admin")
+		if got, want := outcomes(r), undisturbed[i%len(entries)]; got != want {
+			t.Errorf("submission %s:\n%s\nundisturbed:\n%s\n%s", id, got, want, c.daemons[0].Run("report", id, "--admin"))
+		}
+	}
+	db.expect(fmt.Sprintf("(%d,%d,%d)", sent, 6*sent, 2*sent),
+		`SELECT ((SELECT count(*) FROM gradings), (SELECT count(*) FROM results), (SELECT count(*) FROM attempts WHERE ending = 'done'))`)
+	db.expect("0", `SELECT count(*) FROM attempts WHERE ending IS NULL`)
+	_, js := connectNATS(t, c.nats.url("graderd"))
+	for _, name := range []string{"GRADERD_SUBMISSIONS", "GRADERD_WORK"} {
+		testbed.Eventually(t, name+" is empty", func() bool {
+			stream, err := js.Stream(t.Context(), name)
+			return err == nil && stream.CachedInfo().State.Msgs == 0
+		})
+	}
+	t.Logf("%d submissions in %.0f s, with these faults: %v; attempts: %s", sent, time.Since(start).Seconds(), counts,
+		db.text(`SELECT jsonb_object_agg(ending, n) FROM (SELECT ending, count(*) AS n FROM attempts GROUP BY ending) counted`))
+	t.Log("causes:", db.text(`SELECT jsonb_object_agg(cause, n) FROM (SELECT left(cause, 60) AS cause, count(*) AS n FROM attempts WHERE ending = 'fault' GROUP BY 1) counted`))
+}
+
+// outcomes lists what must never depend on where, when or how often an MLP ran.
+func outcomes(r report.Report) string {
+	var lines []string
+	for _, mlp := range r.Results.MLPs {
+		lines = append(lines, fmt.Sprint(mlp.Index, " ", mlp.Reason, " ", mlp.Measured.FLOPs, " ", mlp.FinalMSE))
+	}
+	return strings.Join(lines, "\n")
+}

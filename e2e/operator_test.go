@@ -1,0 +1,86 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"graderd/internal/contest"
+	"graderd/internal/testbed"
+)
+
+func TestOurFaultParksAGradingUntilAnAdminRetriesIt(t *testing.T) {
+	d := testbed.StartDaemon(t, "grading.max_faults=2", "serving.daily_quota=1")
+	d.CreateRound("hurt", testbed.Rules(), "--public", "full:0")
+	d.CreateRound("sound", testbed.Rules(), "--public", "full:1")
+	p, db := connectPipeline(t, privateNATS(t, d.Site, "pipeline")), databaseOf(t, d.Site)
+
+	// The weights are damaged in NATS, and gone from the cache.
+	weights := db.text(`SELECT weights FROM mlps WHERE round = 'hurt'`)
+	testbed.Must(t, os.Remove(filepath.Join(d.Config.CacheDir, "files", weights)))
+	_, js := connectNATS(t, privateNATS(t, d.Site, "graderd"))
+	files, err := js.ObjectStore(t.Context(), "graderd-files")
+	testbed.Must(t, err)
+	_, err = files.PutBytes(t.Context(), weights, make([]byte, 4*64*64*4))
+	testbed.Must(t, err)
+
+	out := d.Try("submit", examplePath("zeros"), "--round=hurt", "--participant=team-a", "--id=held", "--wait")
+	if out.Status != 3 {
+		t.Errorf("waiting for a parked grading: %+v", out)
+	}
+	expectText(t, out.Stdout, "It does not count against you")
+	expectText(t, d.Run("attempts", "held"), "does not match its SHA-256")
+	expectText(t, d.Run("queue"), "1 parked", "graderd round create")
+	db.expect("0", `SELECT count(*) FROM results`)
+
+	p.submit("other", "team-a", "sound", examplePath("zeros")) // neither blocked nor over the quota
+	p.graded("other")
+
+	d.CreateRound("hurt", testbed.Rules(), "--public", "full:0")
+	d.Run("retry", "held", "--why", "the weights are back")
+	if s := p.graded("held").Summary; s.Reasons[contest.OK] != 1 {
+		t.Error(s.Message)
+	}
+	expectText(t, d.Run("audit"), "retry", "the weights are back")
+}
+
+func TestCancelKillsRunningWorkers(t *testing.T) {
+	d := testbed.StartDaemon(t)
+	rules := testbed.Rules()
+	rules.WallLimit, rules.ResidualLimit = 3600, 3600
+	d.CreateRound("one", rules, "--cores=2")
+	p := connectPipeline(t, privateNATS(t, d.Site, "pipeline"))
+	p.submit("endless", "team-a", "one", testbed.Entry(t, "time.sleep(3000)"))
+	p.await("endless", "progress")
+	testbed.Eventually(t, "an estimator runs", func() bool { return len(d.Processes("harness")) > 0 })
+	expectText(t, d.Run("queue"), "RUNNING", "on "+d.Config.Name, "WAITING")
+
+	d.Run("cancel", "endless", "--why", "withdrawn")
+	if s := p.await("endless", "failed").Summary; s.Status != contest.Cancelled {
+		t.Errorf("it ended as %s", s.Status)
+	}
+	testbed.Eventually(t, "no estimator runs", func() bool { return len(d.Processes("harness")) == 0 })
+	p.submit("next", "team-a", "one", examplePath("zeros"))
+	p.graded("next")
+}
+
+func TestOneSubmissionOvertakesAnotherParticipantsFifty(t *testing.T) {
+	d := testbed.StartDaemon(t, "grading.cores=0")
+	d.CreateRound("one", testbed.Rules(), "--public", "full:0-7")
+	p, db := connectPipeline(t, privateNATS(t, d.Site, "pipeline")), databaseOf(t, d.Site)
+	archive := p.upload(archiveOf(t, testbed.Entry(t, "time.sleep(0.05)")))
+	for i := range 50 {
+		p.publish(submitMessage(fmt.Sprint("many-", i), "team-a", "one", archive))
+	}
+	db.await("50", `SELECT count(*) FROM submissions`)
+	p.publish(submitMessage("single", "team-b", "one", archive))
+	p.graded("single")
+
+	before, _ := strconv.Atoi(db.text(`SELECT count(*) FROM attempts a JOIN shards h ON h.id = a.shard, gradings single
+		WHERE single.submission = 'single' AND h.grading <> single.id AND a.ended_at BETWEEN single.created_at AND single.ended_at`))
+	if before > 2 {
+		t.Errorf("%d of the other participant's shards came first", before)
+	}
+}
