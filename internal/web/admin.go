@@ -44,6 +44,9 @@ func (c *call) rescores() (list[store.Rescore], error) {
 }
 
 func (c *call) startRescore(o order) (none store.Rescore, err error) {
+	if o.Selection.IDs != nil && len(o.Selection.IDs) == 0 {
+		return none, deny(http.StatusBadRequest, "ids is empty; leave it out to re-score every submission")
+	}
 	if o.Selection.Participant, err = c.participant(o.Selection.Participant); err != nil {
 		return none, err
 	}
