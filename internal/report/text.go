@@ -54,7 +54,8 @@ func (r Report) WriteText(w io.Writer) error {
 	var out strings.Builder
 	_ = Table(&out, r.headline()...) // a Builder takes every write
 	if f := r.Failure; f != nil {
-		fmt.Fprintf(&out, "\n%s\n", Plain(f.Message))
+		out.WriteString("\n")
+		_ = Table(&out, []any{f.Message})
 		section(&out, "Traceback", f.Traceback)
 		section(&out, "Output", f.Output)
 	}
