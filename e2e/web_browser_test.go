@@ -21,7 +21,7 @@ class Estimator(BaseEstimator):
         self.calls += 1
         samples = 1340 if self.calls == 6 else 500 + 70 * self.calls
         print("drawing", samples, "samples")
-        time.sleep({3: 0.44, 4: 0.47, 8: 0.52}.get(self.calls, 0.01 * self.calls))
+        time.sleep({3: 0.47, 4: 0.49, 8: 0.56}.get(self.calls, 0.01 * self.calls))
         x = fnp.random.default_rng(0).standard_normal((samples, mlp.width), dtype=fnp.float32)
         means = []
         for layer in range(mlp.depth + (self.calls == 2)):
@@ -65,7 +65,7 @@ func TestParticipantGetsFromUploadToAFailuresReason(t *testing.T) {
 	expectText(t, b.text("#near"), "MLP 6", "of the limit on compute")
 	expectText(t, b.text("#sealed"), "2 ok")
 	if *updateScreenshot {
-		b.do(chromedp.EmulateViewport(1200, 1400))
+		b.do(chromedp.EmulateViewport(1200, 1340))
 		b.save(chromedp.CaptureScreenshot(), testbed.Path("docs", "screenshot.png"))
 	}
 

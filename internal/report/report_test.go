@@ -85,8 +85,10 @@ func TestParticipantsViewDependsOnSealedMLPsOnlyByTheirCounts(t *testing.T) {
 			t.Fatal(diff)
 		}
 	}
-	if views(Admin, false) == views(Admin, false) || views(Participant, true) == views(Participant, true) {
-		t.Error("sealed MLPs are hidden from admins, or after unsealing")
+	for audience, unsealed := range map[Audience]bool{Admin: false, Participant: true} {
+		if cmp.Equal(views(audience, unsealed), views(audience, unsealed)) {
+			t.Errorf("sealed MLPs are hidden from audience %d, with unsealed = %v", audience, unsealed)
+		}
 	}
 }
 

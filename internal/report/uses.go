@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/dustin/go-humanize"
 
@@ -28,7 +29,7 @@ func Uses(rules contest.Rulebook, m Measured) []Use {
 		return Use{name, used / limit, unit(used), unit(limit), reason}
 	}
 	flops := func(n float64) string { return humanize.SIWithDigits(n, 2, "FLOP") }
-	seconds := func(s float64) string { return humanize.FtoaWithDigits(s, 3) + " s" }
+	seconds := func(s float64) string { return humanize.Ftoa(math.Round(1000*s)/1000) + " s" }
 	bytes := func(n float64) string { return humanize.IBytes(uint64(n)) }
 
 	uses := []Use{

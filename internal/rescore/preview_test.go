@@ -42,11 +42,11 @@ func TestRanksAreAmongTheWholeRoundWhetherAppliedOrNot(t *testing.T) {
 	applied.FromScores = map[string]float64{"b": 9, "c": 2.5, "d": 4, "fifth": 2.5}
 	applied.ToScores = applied.FromScores
 	for _, c := range []store.Comparison{comparison(), applied} {
-		got := ""
+		var got []string
 		for _, s := range newPreview(c).Submissions {
-			got += fmt.Sprintf("%s %s>%s ", s.ID, s.Old.Place(), s.New.Place())
+			got = append(got, fmt.Sprintf("%s %s>%s", s.ID, s.Old.Place(), s.New.Place()))
 		}
-		if want := "a 1>- b 2>4 c 4>1 d 5>- "; got != want {
+		if want := "[a 1>- b 2>4 c 4>1 d 5>-]"; fmt.Sprint(got) != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

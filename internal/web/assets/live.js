@@ -31,9 +31,12 @@ function swap(live, fresh) {
 }
 
 (async () => {
-  while (shown) {
-    await new Promise((resume) => setTimeout(resume, period));
+  for (let took = 0; shown; ) {
+    // A page that is slow to make, such as a large re-score's, is asked for less often.
+    await new Promise((resume) => setTimeout(resume, Math.max(period, 5 * took)));
+    const started = performance.now();
     // A failed request is simply made again.
     if (!document.hidden) await refresh().catch(() => {});
+    took = performance.now() - started;
   }
 })();

@@ -1,0 +1,88 @@
+package web
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"graderd/internal/testbed"
+)
+
+// copies makes $1 more submissions like the one called model, spread over $2 participants, each with a score of its own.
+var copies = []string{
+	`INSERT INTO submissions SELECT (jsonb_populate_record(s, jsonb_build_object('id', 'copy-' || n, 'participant', 'team-' || n % $2::int))).*
+		FROM submissions s, generate_series(1, $1::int) n`,
+	`INSERT INTO gradings OVERRIDING SYSTEM VALUE SELECT (jsonb_populate_record(g, jsonb_build_object(
+		'id', 1000000 + n, 'submission', 'copy-' || n, 'public_score', random(), 'flagged', n % $2::int % 10 = 0))).* FROM gradings g, generate_series(1, $1::int) n`,
+}
+
+var copiedDetails = []string{
+	`INSERT INTO results SELECT g.id, position, x.sealed, reason, flops, final_mse, score, detail FROM gradings g, results x WHERE g.id > 1 ORDER BY 1, 2`,
+	`INSERT INTO shards (grading, first, count, sealed, cores, participant, state, attempt)
+		SELECT g.id, first, count, x.sealed, cores, participant, 'done', 1 FROM gradings g, shards x WHERE g.id > 1`,
+	`INSERT INTO attempts SELECT h.id, a.number, a.host, a.started_at, a.ended_at, a.ending, a.cause, a.detail
+		FROM shards h, (SELECT * FROM attempts LIMIT 1) a WHERE h.grading > 1`,
+	`INSERT INTO standings SELECT DISTINCT ON (participant) g.round, participant, g.id, public_score, submitted_at
+		FROM gradings g JOIN submissions s ON s.id = g.submission WHERE g.id > 1 ORDER BY participant, public_score`,
+	`ANALYZE`,
+}
+
+// filledBed holds graded submissions of 100 MLPs, ten for each participant and a tenth of them flagged, and 1% more that wait.
+func filledBed(b *testing.B, size int) *bed {
+	bed, rules := newBed(b), testbed.Rules()
+	rules.ShardSize = 10
+	bed.addRound("large", rules, 50, 50)
+	bed.submit("model", "team-a", "large")
+	bed.grade()
+
+	conn, err := pgx.Connect(b.Context(), bed.database)
+	testbed.Must(b, err)
+	defer conn.Close(b.Context())
+	for _, statement := range copies {
+		_, err := conn.Exec(b.Context(), statement, size-1, size/10)
+		testbed.Must(b, err)
+	}
+	for _, statement := range copiedDetails {
+		_, err := conn.Exec(b.Context(), statement)
+		testbed.Must(b, err)
+	}
+	for n := range size / 100 {
+		bed.submit(fmt.Sprint("waiting-", n), fmt.Sprint("team-", n), "large")
+	}
+	var results int
+	testbed.Must(b, conn.QueryRow(b.Context(), `SELECT count(*) FROM results`).Scan(&results))
+	if results != 100*size {
+		b.Fatalf("%d submissions have %d results", size, results)
+	}
+	return bed
+}
+
+// BenchmarkPages reports what each page takes with 10,000 submissions stored, as a multiple of what it takes with 1,000.
+// It times the two by turns. Run it with -benchtime 200x.
+func BenchmarkPages(b *testing.B) {
+	beds := [2]*bed{filledBed(b, 1_000), filledBed(b, 10_000)}
+	paths := map[string]string{"submission": "/submissions/copy-500", "queue": "/admin/queue", "leaderboard": "/rounds/large"}
+	var spent [2]map[string]time.Duration
+	for i := range spent {
+		spent[i] = map[string]time.Duration{}
+	}
+	for b.Loop() {
+		for name, path := range paths {
+			for i, bed := range beds {
+				started := time.Now()
+				bed.get("admin", path)
+				spent[i][name] += time.Since(started)
+			}
+		}
+	}
+	for name := range paths {
+		ratio := spent[1][name].Seconds() / spent[0][name].Seconds()
+		b.ReportMetric(ratio, name+"-ratio")
+		b.ReportMetric(1000*spent[1][name].Seconds()/float64(b.N), name+"-ms")
+		if ratio > 2 {
+			b.Errorf("the %s page takes %.2f times as long", name, ratio)
+		}
+	}
+}
