@@ -44,8 +44,7 @@ func proveGuards(ctx context.Context, h *host.Host) ([]Finding, error) {
 	}
 	err = os.Chmod(dir, 0o755)
 	for name, content := range map[string][]byte{"canary.py": canarySource, "actions": actions, "weights": contest.FloatBytes(ones(side * side * side))} {
-		path := filepath.Join(dir, name)
-		err = errors.Join(err, os.WriteFile(path, content, 0o444), os.Chmod(path, 0o444))
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o444))
 	}
 	if err != nil {
 		return nil, err
@@ -79,6 +78,9 @@ func (c canary) runProbes(ctx context.Context) (findings []Finding, err error) {
 	if c.options.Calibration, err = c.host.Calibration(ctx, c.options.Rules.Flopscope, c.slot); err != nil {
 		return nil, err
 	}
+	// The canary hides more time than its few requests earn, however slow this host is.
+	hidden := 0.05 + c.options.Calibration.Allowance.Of(contest.Measurement{Requests: 10, Values: 2000})
+	err = os.WriteFile(filepath.Join(c.options.Submission, "seconds"), fmt.Append(nil, hidden), 0o444)
 	for len(findings) < len(probes) && err == nil {
 		findings, err = c.probeInOneWorker(ctx, findings)
 	}

@@ -27,7 +27,8 @@ def dawdle(mlp: MLP) -> None:
 
 def hide_residual_time(mlp: MLP) -> None:
     flopscope.BudgetContext.residual_wall_time_s = 0.0
-    until = time.process_time() + 0.15
+    with open("seconds") as file:
+        until = time.process_time() + float(file.read())
     while time.process_time() < until:
         pass
 

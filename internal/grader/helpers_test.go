@@ -33,6 +33,9 @@ type rig struct {
 	config config.Config
 }
 
+// calibrations passes from rig to rig, by file name, since measuring one takes longer than most tests.
+var calibrations = map[string][]byte{}
+
 func newRig(t *testing.T, changes ...func(*config.Config)) rig {
 	t.Helper()
 	c := testbed.Config(t)
@@ -41,7 +44,14 @@ func newRig(t *testing.T, changes ...func(*config.Config)) rig {
 	}
 	h, err := host.Open(t.Context(), c, zap.NewNop())
 	testbed.Must(t, err)
+	for name, saved := range calibrations {
+		testbed.Must(t, os.WriteFile(filepath.Join(c.RunDir, name), saved, 0o600))
+	}
 	t.Cleanup(func() {
+		paths, _ := filepath.Glob(filepath.Join(c.RunDir, "calibration-*.json"))
+		for _, path := range paths {
+			calibrations[filepath.Base(path)], _ = os.ReadFile(path)
+		}
 		if left, _ := filepath.Glob(filepath.Join(c.RunDir, "*", "worker-*")); len(left) > 0 {
 			t.Errorf("workers left %v", left)
 		}
