@@ -1,4 +1,5 @@
 PREFIX ?= /usr/local
+BENCH ?= .
 VERSION ?= 0.1.0+$(shell git log -1 --format=%ct.g%h 2>/dev/null || echo unknown)
 export CGO_ENABLED = 0
 # The tests time real workers, so no two packages may run at once.
@@ -52,13 +53,14 @@ soak: dev
 	$(GO_TEST) -timeout 2h -v ./e2e -run 'TestFaults|TestResources' -soak
 
 bench: dev
-	go run ./bench $(BENCH)
+	$(GO_TEST) -timeout 2h ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x
 
 lint: .tools/golangci-lint .venv/installed
 	.tools/golangci-lint run --allow-serial-runners ./...
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	scripts/mypy
+	GOOS=darwin GOARCH=arm64 go build -buildvcs=false -o /dev/null ./cmd/graderd
 
 install: build
 	scripts/stage "$(DESTDIR)" "$(PREFIX)"

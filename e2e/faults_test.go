@@ -46,7 +46,7 @@ type troubledContest struct {
 	t        *testing.T
 	random   *rand.Rand
 	postgres *ownPostgres
-	nats     natsCluster
+	nats     testbed.NATSCluster
 	daemons  []*testbed.Daemon
 	resumes  sync.WaitGroup
 }
@@ -66,14 +66,14 @@ func (c *troubledContest) faults() map[string]func(daemon int) {
 	restartNATS := func(signal syscall.Signal) func(int) {
 		return func(int) {
 			node := c.nats[c.random.IntN(len(c.nats))]
-			node.stop(signal)
+			node.Stop(signal)
 			<-time.After(c.outage())
-			node.start()
+			node.Start()
 		}
 	}
 	return map[string]func(int){
 		"kill a daemon": restartDaemon(syscall.SIGKILL), "stop a daemon": restartDaemon(syscall.SIGTERM),
-		"kill a NATS node": restartNATS(syscall.SIGKILL), "stop a NATS node": restartNATS(syscall.SIGINT),
+		"kill a NATS node": retestbed.StartNATS(syscall.SIGKILL), "stop a NATS node": retestbed.StartNATS(syscall.SIGINT),
 		"pause a daemon": func(i int) {
 			process, length := c.daemons[i].Process, c.outage()
 			_ = process.Signal(syscall.SIGSTOP)
@@ -107,7 +107,7 @@ func TestFaultsChangeNoResultAndLoseNothing(t *testing.T) {
 		undisturbed = append(undisturbed, outcomes(r))
 	}
 
-	c := &troubledContest{t: t, random: rand.New(rand.NewPCG(*faultSeed, 0)), postgres: startOwnPostgres(t), nats: startNATS(t, 3, "")}
+	c := &troubledContest{t: t, random: rand.New(rand.NewPCG(*faultSeed, 0)), postgres: startOwnPostgres(t), nats: testbed.StartNATS(t, 3, "")}
 	services := contestServices{t, c.nats, c.postgres.URL}
 	for core := range 2 {
 		c.daemons = append(c.daemons, services.site(fmt.Sprint("host-", core), fmt.Sprint("grading.cores=", core), "grading.lease_s=2", "grading.max_faults=20").Start())
@@ -154,7 +154,7 @@ func TestFaultsChangeNoResultAndLoseNothing(t *testing.T) {
 	db.expect(fmt.Sprintf("(%d,%d,%d)", sent, 6*sent, 2*sent),
 		`SELECT ((SELECT count(*) FROM gradings), (SELECT count(*) FROM results), (SELECT count(*) FROM attempts WHERE ending = 'done'))`)
 	db.expect("0", `SELECT count(*) FROM attempts WHERE ending IS NULL`)
-	_, js := connectNATS(t, c.nats.url("graderd"))
+	_, js := connectNATS(t, c.nats.URL("graderd"))
 	for _, name := range []string{"GRADERD_SUBMISSIONS", "GRADERD_WORK"} {
 		testbed.Eventually(t, name+" is empty", func() bool {
 			stream, err := js.Stream(t.Context(), name)

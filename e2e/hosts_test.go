@@ -64,11 +64,11 @@ func TestMessagePublishedWhileNoDaemonRunsIsGradedOverTLS(t *testing.T) {
 	testbed.Must(t, err)
 	keyFile := testbed.File(t, "key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
 	certFile := testbed.File(t, "cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: borrowed.Certificate().Raw})))
-	services := contestServices{t, startNATS(t, 1, fmt.Sprintf("tls { cert_file: %q, key_file: %q }", certFile, keyFile)), testbed.Database(t)}
+	services := contestServices{t, testbed.StartNATS(t, 1, fmt.Sprintf("tls { cert_file: %q, key_file: %q }", certFile, keyFile)), testbed.Database(t)}
 
 	site := services.site("only", "nats.ca_file="+certFile, "log_level=debug")
 	site.CreateRound("one", testbed.Rules(), "--public", "full:0")
-	p := connectPipeline(t, services.nats.url("pipeline"), nats.Secure(&tls.Config{}), nats.RootCAs(certFile))
+	p := connectPipeline(t, services.nats.URL("pipeline"), nats.Secure(&tls.Config{}), nats.RootCAs(certFile))
 	p.submit("early", "team-a", "one", examplePath("zeros"))
 	d := site.Start()
 	p.graded("early")
@@ -90,13 +90,13 @@ func TestAllThatNATSLosesIsMadeAgain(t *testing.T) {
 	db.await("2", `SELECT count(*) FROM shards WHERE state = 'released'`)
 
 	node := services.nats[0]
-	node.stop(syscall.SIGKILL)
+	node.Stop(syscall.SIGKILL)
 	testbed.Eventually(t, "the daemon is not ready", func() bool {
 		status, _ := fetchURL(t, front.MonitorURL+"/readyz")
 		return status == http.StatusServiceUnavailable
 	})
-	testbed.Must(t, os.RemoveAll(filepath.Join(node.dir, "store")))
-	node.start()
+	testbed.Must(t, os.RemoveAll(filepath.Join(node.Dir, "store")))
+	node.Start()
 
 	services.site("worker", "serving.enabled=false").Start()
 	again := services.pipeline()

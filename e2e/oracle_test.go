@@ -5,16 +5,18 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
 	"os/exec"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"graderd/internal/testbed"
 )
 
-// uncompared are the fields that hold timings, error texts or namespace names. They must still be there.
-var uncompared = regexp.MustCompile(`_time_s$|\.(error|traceback|by_namespace)$`)
+// uncompared are the fields that hold timings and error texts in `whest run`'s results. They must still be there.
+var uncompared = regexp.MustCompile(`^results\..*(_time_s|\.error|\.traceback)$`)
 
 // differences lists where ours departs from the reference's document. Ours may have more fields.
 func differences(path string, reference, ours any) (found []string) {
@@ -87,9 +89,12 @@ func TestReportEqualsTheReferences(t *testing.T) {
 			"while True: mlp.weights[0] @ mlp.weights[1]"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			whest := testbed.Capture(t, exec.Command(testbed.Path(".venv", "bin", "whest"), "run", "--runner=subprocess", "--format=json",
+			command := exec.Command(testbed.Path(".venv", "bin", "whest"), "run", "--runner=subprocess", "--format=json",
 				"--estimator", estimator, "--dataset", testbed.Dataset(t), "--split=full", "--n-mlps=4", "--max-threads=1", "--setup-timeout=120",
-				fmt.Sprint("--flop-budget=", rules.FLOPBudget), "--wall-time-limit=60", "--residual-wall-time-limit=30"))
+				fmt.Sprint("--flop-budget=", rules.FLOPBudget), "--wall-time-limit=60", "--residual-wall-time-limit=30")
+			// A worker lets BLAS pick its kernels, and other kernels round differently.
+			command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "OPENBLAS_") })
+			whest := testbed.Capture(t, command)
 			var reference, ours struct{ Results map[string]any }
 			if err := json.Unmarshal([]byte(whest.Stdout), &reference); err != nil || len(reference.Results) == 0 {
 				t.Fatalf("the reference gave no results (%v): %+v", err, whest)

@@ -49,7 +49,10 @@ func TestResourcesStayFlat(t *testing.T) {
 		for i := range total {
 			p.graded(fmt.Sprint(i))
 		}
-		testbed.Eventually(t, "the last containers are gone", func() bool { return len(d.Processes("containerd-shim")) == 0 })
+		testbed.Eventually(t, "the last containers are gone", func() bool {
+			streams, _ := filepath.Glob(filepath.Join(d.Config.RunDir, "graderd-*", "fifo", "*")) // they go last
+			return len(streams) == 0
+		})
 	}
 
 	gradeUpTo(sized(12, 100))

@@ -19,7 +19,7 @@ import (
 )
 
 var buildBinary = sync.OnceValue(func() error {
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", filepath.Join(sharedDir, "bin", "graderd"), "./cmd/graderd")
+	build := exec.Command("go", "build", "-buildvcs=false", "-o", Shared("bin/graderd"), "./cmd/graderd")
 	build.Dir = Path()
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, output)
@@ -31,7 +31,7 @@ var buildBinary = sync.OnceValue(func() error {
 func Binary(t testing.TB) string {
 	t.Helper()
 	Must(t, buildBinary())
-	return filepath.Join(sharedDir, "bin", "graderd")
+	return Shared("bin/graderd")
 }
 
 // A Site is one host's folders and settings, on which the real graderd runs.
@@ -124,7 +124,7 @@ func (s *Site) CreateRound(name string, rules contest.Rulebook, flags ...string)
 // Dataset is a folder with one split, full, of 12 MLPs in the shape of Rules. Its seeds are fixed.
 func Dataset(t testing.TB) string {
 	t.Helper()
-	dir := filepath.Join(sharedDir, "dataset")
+	dir := Shared("dataset")
 	if _, err := os.Stat(dir); err != nil {
 		NewSite(t).Run("dataset", "bake", "--n-mlps=12", "--n-samples=20000", "--width=64", "--depth=4", "--split=full",
 			"--mlp-seeds", File(t, "seeds.json", "[1,2,3,4,5,6,7,8,9,10,11,12]"), "--output", dir)

@@ -29,6 +29,9 @@ func Main(m *testing.M) {
 	_ = os.RemoveAll(sharedDir)
 }
 
+// Shared is a path that lasts for all of a package's tests.
+func Shared(name string) string { return filepath.Join(sharedDir, name) }
+
 // Must ends the test on an error.
 func Must(t testing.TB, err error) {
 	t.Helper()

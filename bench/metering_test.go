@@ -1,0 +1,162 @@
+package bench
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"graderd/internal/dataset"
+	"graderd/internal/host"
+	"graderd/internal/report"
+	"graderd/internal/testbed"
+	"graderd/sandbox"
+)
+
+// A timing is one predict() on one side.
+type timing struct {
+	Wall, Residual float64
+	FLOPs          int64
+}
+
+// A rig runs the benchmark's own entries on each side, with the same Python, wheels, weights and core.
+type rig struct {
+	b       *testing.B
+	site    *testbed.Site
+	data    string
+	weights []string // each MLP's file and seed
+}
+
+// Each side's first MLP warms it up, and the second is measured.
+const rigMLPs = 2
+
+func newRig(b *testing.B) rig {
+	r := rig{b: b, site: testbed.NewSite(b, "grading.cores=0"), data: realData(b, 10)}
+	data, err := dataset.Open(b.Context(), r.data, dataset.Options{CacheDir: r.site.Config.CacheDir})
+	testbed.Must(b, err)
+	mlps, err := data.Import(b.Context(), dataset.Range{Split: "public", Count: rigMLPs})
+	testbed.Must(b, err)
+	for _, mlp := range mlps {
+		r.weights = append(r.weights, mlp.WeightsPath, fmt.Sprint(mlp.Seed))
+	}
+	return r
+}
+
+func (r rig) graderd(estimator string) (timing, float64) {
+	var graded report.Report
+	testbed.Must(r.b, json.Unmarshal([]byte(testbed.Succeed(r.b, grade(r.site, estimator, r.data, rigMLPs))), &graded))
+	mlp := graded.Results.MLPs[rigMLPs-1]
+	if mlp.Message != "" {
+		r.b.Fatal(mlp.Message)
+	}
+	var operations int64
+	for _, operation := range mlp.Measured.Operations {
+		operations += operation.Calls
+	}
+	return timing{mlp.Wall, mlp.Residual, mlp.FLOPs}, float64(operations)
+}
+
+// python is the image's interpreter with one side's wheels. Only pyzmq comes from the tests' environment.
+func (r rig) python(side string, core int, args ...string) *exec.Cmd {
+	image := host.ImageOf(r.site.Config)
+	environment, _ := filepath.Glob(testbed.Path(".venv", "lib", "python3*", "site-packages"))
+	path := append([]string{testbed.Path("metering", "python"), image.Wheels(side + "-" + rules().Flopscope), image.Wheels(side)}, environment...)
+	command := exec.Command("taskset", append([]string{"--cpu-list", fmt.Sprint(core), filepath.Join(string(image), "root", sandbox.Python), "-B"}, args...)...)
+	command.Env = append(os.Environ(), "PYTHONPATH="+strings.Join(path, ":"), "FLOPSCOPE_MAX_ARRAY_BYTES=4294967296", "FLOPSCOPE_MAX_ARRAY_COUNT=10000000")
+	return command
+}
+
+func (r rig) peer(side, estimator string, environment ...string) timing {
+	command := r.python(side, 0, append([]string{"peer.py", estimator, fmt.Sprint(rules().FLOPBudget)}, r.weights...)...)
+	command.Env = append(command.Env, environment...)
+	var timings []timing
+	testbed.Must(r.b, json.Unmarshal([]byte(testbed.Succeed(r.b, command)), &timings))
+	return timings[rigMLPs-1]
+}
+
+func (r rig) floor(estimator string) timing { return r.peer("meter", estimator) }
+
+// zeroMQ is the stock client on core 0 and the stock server on a core of the caller's choice.
+func (r rig) zeroMQ(estimator string, serverCore int) timing {
+	url := "ipc://" + filepath.Join(testbed.Dir(r.b), "socket")
+	server := r.python("meter", serverCore, "-m", "flopscope_server", "--url", url)
+	testbed.Must(r.b, server.Start())
+	defer func() {
+		_ = server.Process.Kill()
+		_ = server.Wait()
+	}()
+	return r.peer("estimator", estimator, "FLOPSCOPE_SERVER_URL="+url)
+}
+
+// race runs an entry on graderd and on the peers, by turns. It returns each side's timings, and the count of operations.
+func (r rig) race(estimator string, times int, peers ...string) (wall, residual map[string]series, operations float64) {
+	wall, residual = map[string]series{}, map[string]series{}
+	for range times {
+		var ours timing
+		ours, operations = r.graderd(estimator)
+		timings := map[string]timing{"graderd": ours}
+		for _, name := range peers {
+			timings[name] = map[string]func() timing{
+				"floor":              func() timing { return r.floor(estimator) },
+				"ZeroMQ":             func() timing { return r.zeroMQ(estimator, 1) },
+				"ZeroMQ on one core": func() timing { return r.zeroMQ(estimator, 0) },
+			}[name]()
+		}
+		for name, t := range timings {
+			if t.FLOPs != ours.FLOPs {
+				r.b.Errorf("%s billed %d FLOPs, and graderd %d", name, t.FLOPs, ours.FLOPs)
+			}
+			wall[name], residual[name] = append(wall[name], t.Wall), append(residual[name], t.Residual)
+		}
+	}
+	return wall, residual, operations
+}
+
+func BenchmarkSmallOperations(b *testing.B) {
+	wall, residual, operations := newRig(b).race(entry("small_operations"), repeats, "floor", "ZeroMQ", "ZeroMQ on one core")
+	for name := range wall {
+		for i := range wall[name] {
+			wall[name][i] *= 1e6 / operations
+			residual[name][i] *= 1e6 / operations
+		}
+	}
+	for _, peer := range []string{"ZeroMQ", "ZeroMQ on one core"} {
+		compare("an operation", "µs", peer, wall[peer], "graderd", wall["graderd"])
+		compare("its residual time", "µs", "graderd", residual["graderd"], peer, residual[peer])
+	}
+	compare("an operation", "µs", "graderd", wall["graderd"], "floor", wall["floor"])
+}
+
+func BenchmarkLargeOperations(b *testing.B) {
+	r := newRig(b)
+	for _, name := range []string{"covariance_propagation", "monte_carlo"} {
+		wall, _, _ := r.race(example(name), repeats, "floor")
+		compare(name, "s", "graderd", wall["graderd"], "floor", wall["floor"])
+	}
+}
+
+func BenchmarkLeader(b *testing.B) {
+	wall, _, operations := newRig(b).race(entry("leader"), 3, "floor", "ZeroMQ", "ZeroMQ on one core")
+	for _, peer := range []string{"ZeroMQ", "ZeroMQ on one core", "floor"} {
+		compare(fmt.Sprintf("a leader's %.0f operations", operations), "s", peer, wall[peer], "graderd", wall["graderd"])
+	}
+}
+
+func BenchmarkLeadersMemory(b *testing.B) {
+	source, err := os.ReadFile(entry("leader"))
+	testbed.Must(b, err)
+	dir := filepath.Dir(testbed.File(b, "estimator.py", string(source)))
+	testbed.Must(b, os.WriteFile(filepath.Join(dir, "hoard"), nil, 0o644))
+	oneWorker := rules()
+	oneWorker.ShardSize = 20
+	var graded report.Report
+	testbed.NewSite(b).JSON(&graded, "grade", dir, "--rules", testbed.RulesFile(b, oneWorker), "--dataset", realData(b, 30), "--n-mlps=20")
+	if graded.Results.Failed > 0 {
+		b.Errorf("%d MLPs failed", graded.Results.Failed)
+	}
+	peak := func(mlp int) series { return series{float64(graded.Results.MLPs[mlp].Measured.PeakArrayMemory >> 20)} }
+	compare("the meter's peak", "MiB", "after 20 MLPs", peak(19), "after the first", peak(0))
+}

@@ -1,0 +1,42 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"testing"
+
+	"graderd/internal/testbed"
+)
+
+// whest runs the reference on zeros. It keeps its own import of the dataset in home.
+func whest(runner, data, home string, mlps int) *exec.Cmd {
+	command := exec.Command(testbed.Path(".venv", "bin", "whest"), "run", "--runner", runner, "--format=json", "--max-threads=1",
+		"--setup-timeout=120", "--estimator", example("zeros"), "--dataset", data, fmt.Sprint("--n-mlps=", mlps))
+	command.Env = append(os.Environ(), "HF_HOME="+home)
+	return command
+}
+
+func BenchmarkZerosAgainstTheReference(b *testing.B) {
+	data, home := realData(b, 10), testbed.Dir(b)
+	var first series
+	for range 3 {
+		first = append(first, seconds(b, grade(testbed.NewSite(b, "grading.cores=0"), example("zeros"), data, 10)))
+	}
+	compare("first run of 10 MLPs", "s", "whest local", series{seconds(b, whest("local", data, home, 10))}, "graderd", first)
+
+	// A further shard of ten MLPs brings a worker's start with it. One slot, as the reference has one process.
+	more, site := realData(b, 30), testbed.NewSite(b, "grading.cores=0")
+	testbed.Succeed(b, grade(site, example("zeros"), more, 30))
+	var ours series
+	for range repeats {
+		ours = append(ours, 1000*(seconds(b, grade(site, example("zeros"), more, 30))-seconds(b, grade(site, example("zeros"), more, 10)))/20)
+	}
+	for _, runner := range []string{"local", "subprocess"} {
+		var theirs series
+		for range 3 {
+			theirs = append(theirs, 1000*(seconds(b, whest(runner, data, home, 3))-seconds(b, whest(runner, data, home, 1)))/2)
+		}
+		compare("a further MLP", "ms", "whest "+runner, theirs, "graderd", ours)
+	}
+}
