@@ -1,6 +1,6 @@
-"""Times one of the benchmark's own entries on whichever flopscope is on the path: in-process, or the stock client.
+"""Times one of the benchmark's own entries on whichever flopscope is on the path: library or client.
 
-Arguments: the entry's file, the FLOP budget, and for each MLP a file of 16 x 1024 x 1024 weights and its seed.
+Arguments: the entry's file, the FLOP budget, and for each MLP the file of its weights and its seed.
 """
 
 import json

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,7 +39,7 @@ func TestTheManualsCommandsWork(t *testing.T) {
 		for _, block := range runnableBlock.FindAllStringSubmatch(readText(t, page), -1) {
 			shell := exec.Command("bash", "-euxo", "pipefail", "-c", ours.Replace(block[1]))
 			shell.Dir = dir
-			shell.Env = append(d.Env, "PATH="+strings.Join([]string{filepath.Dir(testbed.Binary(t)), testbed.Path(".venv", "bin"), os.Getenv("PATH")}, ":"))
+			shell.Env = append(slices.Clone(d.Env), "PATH="+strings.Join([]string{filepath.Dir(testbed.Binary(t)), testbed.Path(".venv", "bin"), os.Getenv("PATH")}, ":"))
 			printed[filepath.Base(page)] += testbed.Succeed(t, shell)
 		}
 	}

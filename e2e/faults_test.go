@@ -73,7 +73,7 @@ func (c *troubledContest) faults() map[string]func(daemon int) {
 	}
 	return map[string]func(int){
 		"kill a daemon": restartDaemon(syscall.SIGKILL), "stop a daemon": restartDaemon(syscall.SIGTERM),
-		"kill a NATS node": retestbed.StartNATS(syscall.SIGKILL), "stop a NATS node": retestbed.StartNATS(syscall.SIGINT),
+		"kill a NATS node": restartNATS(syscall.SIGKILL), "stop a NATS node": restartNATS(syscall.SIGINT),
 		"pause a daemon": func(i int) {
 			process, length := c.daemons[i].Process, c.outage()
 			_ = process.Signal(syscall.SIGSTOP)

@@ -1,14 +1,11 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
@@ -35,7 +32,7 @@ func (f *format) offerCSV(command *cobra.Command) *cobra.Command {
 // print writes v as JSON if that was asked for, and otherwise calls text.
 func (f *format) print(v any, text func(io.Writer) error) error {
 	if f.json {
-		return printJSON(v)
+		return report.JSON(os.Stdout, v)
 	}
 	return text(os.Stdout)
 }
@@ -76,26 +73,6 @@ func writeTable[T any](w io.Writer, items []T, header string, row func(T) []any)
 		rows = append(rows, row(item))
 	}
 	return report.Table(w, rows...)
-}
-
-// printJSON escapes even the control characters that JSON allows, since the output may go to a terminal.
-func printJSON(v any) error {
-	data, err := json.MarshalIndent(v, "", "  ")
-	if err != nil {
-		return err
-	}
-	var out strings.Builder
-	for _, r := range string(data) + "\n" {
-		if unicode.IsGraphic(r) || r == '\n' {
-			out.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	_, err = os.Stdout.WriteString(out.String())
-	return err
 }
 
 // say tells a person what has happened, on stderr, so that stdout holds only results.

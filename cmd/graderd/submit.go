@@ -63,10 +63,11 @@ func (v *view) showRemote(ctx context.Context) error {
 			r, err = v.remote.Report(ctx, v.id, v.round, v.admin)
 			return err
 		})
-		if err != nil {
+		switch {
+		case v.wait && errors.Is(err, client.ErrTooManyRequests):
+		case err != nil:
 			return err
-		}
-		if v.settled(r) {
+		case v.settled(r):
 			return v.print(r)
 		}
 		select {

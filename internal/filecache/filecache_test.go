@@ -52,7 +52,7 @@ func TestFileIsFetchedOnceForManySlots(t *testing.T) {
 
 func TestWrongContentIsNeverCached(t *testing.T) {
 	c, dir := open(t, 100)
-	err := c.Link(sum("weights"), filepath.Join(dir, "target"), source("weigths", new(atomic.Int32)))
+	err := c.Link(sum("weights"), filepath.Join(dir, "target"), source("damaged", new(atomic.Int32)))
 	if _, missing := os.Stat(c.Path(sum("weights"))); !errors.Is(err, ErrCorrupt) || missing == nil {
 		t.Errorf("Link gave %v, and the cache %v", err, missing)
 	}
