@@ -82,7 +82,7 @@ func (e *Environment) RunNumpy(ctx context.Context, cores []int, script string, 
 	var log bytes.Buffer
 	reader, writer := io.Pipe()
 	spec.Stdout, spec.Stderr = writer, &log
-	container, err := e.runtime.Start(ctx, spec)
+	container, err := retryStart(ctx, func() (*sandbox.Container, error) { return e.runtime.Start(ctx, spec) })
 	if err != nil {
 		return err
 	}

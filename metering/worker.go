@@ -20,6 +20,7 @@ import (
 
 const (
 	startTimeout  = 2 * time.Minute
+	startTries    = 3
 	teardownLimit = 1.0 // seconds
 	// stallGrace is how many seconds longer than any passing MLP could an estimator may keep the meter waiting.
 	stallGrace = 5.0
@@ -54,13 +55,26 @@ type Worker struct {
 
 // Start returns once both containers are ready. None of the participant's code has run yet.
 func (e *Environment) Start(ctx context.Context, options Options) (*Worker, error) {
-	w := &Worker{Options: options, env: e, output: newCapture(), meterLog: newCapture()}
-	if err := w.start(ctx); err != nil {
-		w.ended = true
-		w.Close(ctx)
-		return nil, err
+	return retryStart(ctx, func() (*Worker, error) {
+		w := &Worker{Options: options, env: e, output: newCapture(), meterLog: newCapture()}
+		if err := w.start(ctx); err != nil {
+			w.ended = true
+			w.Close(ctx)
+			return nil, err
+		}
+		return w, nil
+	})
+}
+
+// retryStart covers a container that dies before its program begins, as one may on a starved core:
+// runc's own start-up runs under the limit of one task, and cannot add a thread.
+func retryStart[T any](ctx context.Context, start func() (T, error)) (started T, err error) {
+	for range startTries {
+		if started, err = start(); err == nil || ctx.Err() != nil || errors.Is(err, ErrHostMemory) {
+			break
+		}
 	}
-	return w, nil
+	return started, err
 }
 
 func (w *Worker) start(ctx context.Context) (err error) {

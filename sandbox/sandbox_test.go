@@ -83,7 +83,9 @@ def fork():
 		"memfd":          "libc.memfd_create(b'code', 0)",
 		"shared memory":  "libc.shmget(0, 4096, 0o1700)",
 		"personality":    "libc.personality(0)",
-		"fork":           "fork()",
+		// The kernel refuses these flags with EINVAL before it looks at the pids limit.
+		"clone": `(libc.syscall({"x86_64": 56, "aarch64": 220}[os.uname().machine], 0x10000, 0, 0, 0, 0), -(ctypes.get_errno() == errno.EAGAIN))[1]`,
+		"fork":  "fork()",
 	}
 	script := []byte(prelude)
 	for name, call := range calls {

@@ -3,6 +3,9 @@ package grader
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -152,4 +155,16 @@ func TestCancellingAShardIsNoVerdict(t *testing.T) {
 	if outcome, err := RunShard(ctx, r.Host, job); !errors.Is(err, context.Canceled) || len(outcome.Results) > 0 {
 		t.Fatalf("got %v and %+v", err, outcome)
 	}
+}
+
+func TestAContainerThatFailsToStartIsStartedAgain(t *testing.T) {
+	runc, err := exec.LookPath("runc")
+	testbed.Must(t, err)
+	dir := testbed.Dir(t)
+	failOnce := fmt.Sprintf("#!/bin/sh\ncase \" $* \" in *' start '*) mkdir %s/failed && exit 1;; esac\nexec %s \"$@\"\n", dir, runc)
+	testbed.Must(t, os.WriteFile(filepath.Join(dir, "runc"), []byte(failOnce), 0o755))
+	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	newRig(t).passes(t, entry{})
+	_, err = os.Stat(filepath.Join(dir, "failed"))
+	testbed.Must(t, err)
 }
