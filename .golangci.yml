@@ -45,9 +45,17 @@ linters:
             - { pkg: graderd/store, desc: grading needs no database }
             - { pkg: graderd/queue, desc: grading needs no NATS }
             - { pkg: graderd/internal/dispatch, desc: dispatch is above }
+        host:
+          files: ["**/internal/host/*.go", "!$test"]
+          deny: [{ pkg: graderd/internal/grader, desc: above host }, { pkg: graderd/internal/doctor, desc: above host }]
+        views:
+          list-mode: lax
+          files: ["**/internal/{client,rescore}/*.go", "!$test"]
+          allow: [graderd/internal/contest, graderd/internal/report, graderd/internal/rulebook, graderd/store]
+          deny: [{ pkg: graderd/, desc: these only show what is stored }]
         web:
           files: ["$all", "!**/cmd/**", "!$test", "!**/internal/web/**"]
-          deny: [{ pkg: graderd/internal/web, desc: only cmd is above web }]
+          deny: [{ pkg: graderd/internal/web, desc: for cmd only }, { pkg: graderd/internal/client, desc: for cmd only }]
         testbed:
           files: ["$all", "!$test", "!**/internal/testbed/**", "!**/bench/**"]
           deny: [{ pkg: graderd/internal/testbed, desc: for tests only }]

@@ -4,7 +4,7 @@ VERSION ?= 0.1.0+$(shell git log -1 --format=%ct.g%h 2>/dev/null || echo unknown
 export CGO_ENABLED = 0
 # The tests time real workers, so no two packages may run at once.
 GO_TEST = go test -p 1 -count=1
-FAST_PACKAGES = $(addprefix ./internal/,config contest dispatch filecache input report rulebook scoring)
+FAST_PACKAGES = $(addprefix ./internal/,config contest dispatch filecache input rulebook scoring)
 
 .NOTPARALLEL:
 .PHONY: setup packages build run dev test test-fast test-cgroup2 test-fresh soak bench lint install package clean
@@ -53,7 +53,7 @@ soak: dev
 	$(GO_TEST) -timeout 2h -v ./e2e -run 'TestFaults|TestResources' -soak
 
 bench: dev
-	$(GO_TEST) -timeout 2h ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x
+	$(GO_TEST) -timeout 2h ./bench ./internal/web ./store -run '^$$' -bench '$(BENCH)' -benchtime 1x
 
 lint: .tools/golangci-lint .venv/installed
 	.tools/golangci-lint run --allow-serial-runners ./...

@@ -73,7 +73,7 @@ func BenchmarkDaemonMemory(b *testing.B) {
 	unfinished := func() int {
 		load, err := s.Load(b.Context())
 		testbed.Must(b, err)
-		return load.Queued + load.InProgress
+		return load.QueuedGradings + load.RunningGradings
 	}
 	afterGrading := func(submissions int) series {
 		send(submissions - sent)

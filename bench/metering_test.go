@@ -116,7 +116,7 @@ func (r rig) race(estimator string, times int, peers ...string) (wall, residual 
 }
 
 func BenchmarkSmallOperations(b *testing.B) {
-	wall, residual, operations := newRig(b).race(entry("small_operations"), repeats, "floor", "ZeroMQ", "ZeroMQ on one core")
+	wall, residual, operations := newRig(b).race(entry("small_operations"), 3, "floor", "ZeroMQ", "ZeroMQ on one core")
 	for name := range wall {
 		for i := range wall[name] {
 			wall[name][i] *= 1e6 / operations

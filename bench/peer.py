@@ -3,6 +3,7 @@
 Arguments: the entry's file, the FLOP budget, and for each MLP the file of its weights and its seed.
 """
 
+import array
 import json
 import runpy
 import sys
@@ -19,9 +20,9 @@ WIDTH, DEPTH = 1024, 16
 
 def load(path: str) -> list[Any]:
     """Puts the weights in memory, which is not timed."""
-    values, size = memoryview(Path(path).read_bytes()).cast("f"), WIDTH * WIDTH
-    layers = (values[size * i : size * (i + 1)] for i in range(DEPTH))
-    return [fnp.array(layer, dtype=fnp.float32).reshape((WIDTH, WIDTH)) for layer in layers]
+    data, size = Path(path).read_bytes(), 4 * WIDTH * WIDTH
+    layers = (array.array("f", data[size * i : size * (i + 1)]) for i in range(DEPTH))
+    return [fnp.array(layer).reshape((WIDTH, WIDTH)) for layer in layers]
 
 
 def main() -> None:

@@ -92,7 +92,7 @@ func TestAIcrowdIsToldInOrderThroughItsFailures(t *testing.T) {
 	p.graded("s1")
 	expectText(t, d.Run("queue"), "NOT AT AICROWD", "parked: AIcrowd answered with status 400: not now")
 	d.Run("retry", "s1")
-	if statuses, _ = aicrowd.await(t, "1", "graded"); !slices.Equal(statuses, inOrder) {
+	if statuses, _ = aicrowd.await(t, "1", "graded"); !slices.Equal(statuses, inOrder[1:]) {
 		t.Errorf("after the retry, AIcrowd had %v", statuses)
 	}
 	if strings.Contains(d.Log(), "the-key") {

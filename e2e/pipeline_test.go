@@ -119,6 +119,7 @@ func TestNATSMessageBecomesRowsInPostgreSQL(t *testing.T) {
 func TestBadMessagesAreRejectedByCauseAndBlockNothing(t *testing.T) {
 	d := testbed.StartDaemon(t, "serving.daily_quota=2")
 	d.CreateRound("one", testbed.Rules(), "--public", "full:0")
+	d.CreateRound("closed", testbed.Rules(), "--public", "full:0", "--closed")
 	p := connectPipeline(t, privateNATS(t, d.Site, "pipeline"))
 	good := p.upload(archiveOf(t, examplePath("zeros")))
 	with := func(id, key string, value any) map[string]any {
@@ -137,6 +138,8 @@ func TestBadMessagesAreRejectedByCauseAndBlockNothing(t *testing.T) {
 		{"nameless", with("nameless", "participant", " "), "invalid_message", "participant"},
 		{"lost", with("lost", "round", "two"), "unknown_round", `no round "two"`},
 		{"absent", with("absent", "archive", map[string]any{"object": "nothing", "sha256": good["sha256"]}), "archive_unavailable", "no such object"},
+		{"long", with("long", "archive", map[string]any{"object": strings.Repeat("x", 5000), "sha256": good["sha256"]}), "archive_unavailable", "255 bytes"},
+		{"late", with("late", "round", "closed"), "round_closed", "closed at"},
 		{"altered", with("altered", "archive", map[string]any{"object": good["object"], "sha256": hashOf(nil)}), "archive_unavailable", "SHA-256 is"},
 		{"unlisted", with("unlisted", "archive", map[string]any{"url": "https://127.0.0.1:1/a?secret", "sha256": hashOf(nil)}), "archive_unavailable", "allowed_hosts"},
 	}

@@ -63,7 +63,12 @@ func TestSealedMLPsTellAParticipantOnlyTheirCounts(t *testing.T) {
 		if len(weights) == 0 || mlp.Measured.FLOPs < 100_000 {
 			t.Fatalf("the entry did not even try: %+v", mlp)
 		}
-		secrets = append(secrets, weights[len(weights)-1], mlp.Name, fmt.Sprint(mlp.Score), humanize.Comma(mlp.Measured.FLOPs), fmt.Sprint(`"flops": `, mlp.Measured.FLOPs))
+		secrets = append(secrets, weights[len(weights)-1], mlp.Name, report.Figure(&mlp.Score), humanize.Comma(mlp.Measured.FLOPs), fmt.Sprint(`"flops": `, mlp.Measured.FLOPs))
+	}
+	// Pages and terminals round.
+	secrets = append(secrets, report.Figure(&full.Results.Score), fmt.Sprintf("%.6g", full.Results.Score))
+	for _, mlp := range full.Results.MLPs[3:] {
+		secrets = append(secrets, fmt.Sprint(mlp.Score))
 	}
 
 	events, err := json.Marshal(pipeline.events["smuggler"])
@@ -110,5 +115,5 @@ func TestSealedMLPsTellAParticipantOnlyTheirCounts(t *testing.T) {
 	}
 
 	d.Run("round", "unseal", "sealed")
-	expectText(t, fetchAs(t, "", link), secrets[4], secrets[5], secrets[7])
+	expectText(t, fetchAs(t, "", link), secrets[4], secrets[5], secrets[6], secrets[7], report.Figure(&full.Results.Score))
 }

@@ -16,6 +16,7 @@ CREATE TABLE rounds (
     sealed     jsonb NOT NULL,
     suite      text NOT NULL, -- a hash of its MLPs
     unsealed   boolean NOT NULL DEFAULT false,
+    closes_at  timestamptz, -- it takes no submission that is sent later
     created_at timestamptz NOT NULL DEFAULT now()
 );
 
@@ -32,6 +33,7 @@ CREATE TABLE mlps (
     sampling     jsonb,
     PRIMARY KEY (round, position)
 );
+CREATE INDEX ON mlps (weights);
 
 -- +goose StatementBegin
 CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -171,8 +173,11 @@ CREATE TABLE event_stream (
 );
 INSERT INTO event_stream DEFAULT VALUES;
 
+-- An id is never below the clock's microseconds, so ids go on growing after a backup is restored.
+CREATE SEQUENCE event_ids;
 CREATE TABLE events (
-    id            bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    id            bigint PRIMARY KEY
+                  DEFAULT setval('event_ids', greatest(nextval('event_ids'), (1e6 * extract(epoch FROM now()))::bigint)),
     submission    text NOT NULL, -- a rejected one is in no other table
     type          text NOT NULL CHECK (type IN ('accepted', 'rejected', 'progress', 'graded', 'failed')),
     grading       jsonb,

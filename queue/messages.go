@@ -53,7 +53,7 @@ func (q *Queue) PublishEvent(ctx context.Context, id string, event []byte) error
 func (q *Queue) EventsEpoch(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	stream, err := q.js.Stream(ctx, eventsStream)
+	stream, err := q.js().Stream(ctx, eventsStream)
 	if err != nil {
 		return "", err
 	}

@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"graderd/internal/contest"
 )
 
 const (
@@ -16,6 +19,13 @@ const (
 	// A transfer gets callTimeout, and a second more for every so many bytes.
 	slowestRate = 1 << 20
 )
+
+// maxObjectName is the most bytes in an object's name. Names go into subjects, and the server
+// drops the connection of a client that sends too long a subject.
+const maxObjectName = 255
+
+// chunksName matches the part of an object's description, written by its uploader, that goes into a subject.
+var chunksName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
 // ErrNoObject means that a bucket has nothing under a name.
 var ErrNoObject = errors.New("no such object")
@@ -27,10 +37,10 @@ type Bucket struct {
 }
 
 // Uploads is where the pipeline puts archives.
-func (q *Queue) Uploads() Bucket { return Bucket{q.js, uploadsBucket} }
+func (q *Queue) Uploads() Bucket { return Bucket{q.js(), uploadsBucket} }
 
 // Files holds weights and runtime images under their SHA-256. The pipeline cannot reach it.
-func (q *Queue) Files() Bucket { return Bucket{q.js, filesBucket} }
+func (q *Queue) Files() Bucket { return Bucket{q.js(), filesBucket} }
 
 func transferTime(size uint64) time.Duration {
 	return callTimeout + time.Duration(min(size/slowestRate, 3600))*time.Second
@@ -95,6 +105,9 @@ func (b Bucket) Read(ctx context.Context, name string, use func(io.Reader) error
 }
 
 func (b Bucket) find(ctx context.Context, name string) (jetstream.ObjectStore, *jetstream.ObjectInfo, error) {
+	if len(name) > maxObjectName {
+		return nil, nil, contest.Refuse("an object's name may have %d bytes, not %d", maxObjectName, len(name))
+	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	objects, err := b.js.ObjectStore(ctx, b.name)
@@ -104,7 +117,7 @@ func (b Bucket) find(ctx context.Context, name string) (jetstream.ObjectStore, *
 	info, err := objects.GetInfo(ctx, name)
 	absent := errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrNameRequired) || errors.Is(err, jetstream.ErrBadObjectMeta)
 	// Get would follow a link into any bucket, with our rights.
-	if absent || err == nil && (info.NUID == "" || info.Opts != nil && info.Opts.Link != nil) {
+	if absent || err == nil && (!chunksName.MatchString(info.NUID) || info.Opts != nil && info.Opts.Link != nil) {
 		err = fmt.Errorf("%w in %s: %.200q", ErrNoObject, b.name, name)
 	}
 	return objects, info, err

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -35,13 +36,32 @@ type Options struct {
 
 // A Queue is a connection that is made again, for ever, whenever it is lost.
 type Queue struct {
-	conn     *nats.Conn
-	js       jetstream.JetStream
-	replicas int
+	options Options
+	log     *zap.Logger
+
+	mu     sync.Mutex
+	stream jetstream.JetStream
+	closed bool
 }
 
 // Connect does not wait for a server to answer.
 func Connect(o Options, log *zap.Logger) (*Queue, error) {
+	q := &Queue{options: o, log: log}
+	return q, q.dial()
+}
+
+// js replaces a connection that the library has given up, as it does after any error that it does not know.
+func (q *Queue) js() jetstream.JetStream {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if conn := q.stream.Conn(); conn.IsClosed() && !q.closed {
+		q.log.Warn("connecting to NATS anew", zap.Error(errors.Join(conn.LastError(), q.dial())))
+	}
+	return q.stream
+}
+
+func (q *Queue) dial() error {
+	o, log := q.options, q.log
 	options := []nats.Option{
 		nats.Name("graderd"), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectWait(250 * time.Millisecond), nats.PingInterval(5 * time.Second),
@@ -63,21 +83,27 @@ func Connect(o Options, log *zap.Logger) (*Queue, error) {
 		err = errors.New("nats.url is not a valid URL; percent-encode any special character of its password")
 	}
 	if err != nil {
-		return nil, contest.Refuse("connect to NATS: %w", err)
+		return contest.Refuse("connect to NATS: %w", err)
 	}
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(callTimeout))
-	return &Queue{conn, js, o.Replicas}, err
+	q.stream, err = jetstream.New(conn, jetstream.WithDefaultTimeout(callTimeout))
+	return err
 }
 
 // Close ends the connection.
-func (q *Queue) Close() { q.conn.Close() }
+func (q *Queue) Close() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.closed = true
+	q.stream.Conn().Close()
+}
 
 // Connected says why there is no connection, if there is none.
 func (q *Queue) Connected() error {
-	if q.conn.IsConnected() {
+	conn := q.js().Conn()
+	if conn.IsConnected() {
 		return nil
 	}
-	if err := q.conn.LastError(); err != nil {
+	if err := conn.LastError(); err != nil {
 		return fmt.Errorf("not connected to NATS: %w", err)
 	}
 	return errors.New("not connected to NATS")
@@ -86,7 +112,7 @@ func (q *Queue) Connected() error {
 func (q *Queue) publish(ctx context.Context, subject string, data []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	_, err := q.js.Publish(ctx, subject, data)
+	_, err := q.js().Publish(ctx, subject, data)
 	return err
 }
 

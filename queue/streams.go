@@ -43,15 +43,15 @@ func (q *Queue) Prepare(ctx context.Context) error {
 		},
 		{Name: eventsStream, Subjects: []string{eventsPrefix + "*"}, MaxAge: Retention},
 	} {
-		config.Replicas = q.replicas
-		err := q.ensure(ctx, config.Name, func() error { _, err := q.js.CreateStream(ctx, config); return err })
+		config.Replicas = q.options.Replicas
+		err := q.ensure(ctx, config.Name, func() error { _, err := q.js().CreateStream(ctx, config); return err })
 		if err != nil {
 			return err
 		}
 	}
 	for _, config := range []jetstream.ObjectStoreConfig{{Bucket: uploadsBucket, TTL: Retention}, {Bucket: filesBucket}} {
-		config.Replicas = q.replicas
-		err := q.ensure(ctx, "OBJ_"+config.Bucket, func() error { _, err := q.js.CreateObjectStore(ctx, config); return err })
+		config.Replicas = q.options.Replicas
+		err := q.ensure(ctx, "OBJ_"+config.Bucket, func() error { _, err := q.js().CreateObjectStore(ctx, config); return err })
 		if err != nil {
 			return err
 		}
@@ -63,13 +63,13 @@ func (q *Queue) Prepare(ctx context.Context) error {
 
 // ensure never lowers the number of replicas, so that one host's stale setting cannot weaken the cluster.
 func (q *Queue) ensure(ctx context.Context, name string, create func() error) error {
-	stream, err := q.js.Stream(ctx, name)
+	stream, err := q.js().Stream(ctx, name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		err = create()
-	} else if err == nil && stream.CachedInfo().Config.Replicas < q.replicas {
+	} else if err == nil && stream.CachedInfo().Config.Replicas < q.options.Replicas {
 		config := stream.CachedInfo().Config
-		config.Replicas = q.replicas
-		_, err = q.js.UpdateStream(ctx, config)
+		config.Replicas = q.options.Replicas
+		_, err = q.js().UpdateStream(ctx, config)
 	}
 	if err != nil {
 		return fmt.Errorf("prepare the stream %s: %w", name, err)
@@ -83,9 +83,9 @@ func (q *Queue) consumer(ctx context.Context, stream string, config jetstream.Co
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	consumer, err := q.js.Consumer(ctx, stream, config.Durable)
+	consumer, err := q.js().Consumer(ctx, stream, config.Durable)
 	if errors.Is(err, jetstream.ErrConsumerNotFound) {
-		return q.js.CreateConsumer(ctx, stream, config)
+		return q.js().CreateConsumer(ctx, stream, config)
 	}
 	return consumer, err
 }

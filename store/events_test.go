@@ -117,7 +117,7 @@ func TestFailedUpdateHoldsBackOnlyItsOwnSubmission(t *testing.T) {
 	b.sql(`UPDATE events SET aicrowd_due = aicrowd_due - interval '1 year'`)
 	wantLines(t, b.report(nil), "a-1 accepted", "a-1 progress", "a-1 graded")
 	equal(t, get(b.Retry(b.ctx, admin, "b-1"))(t), 1)
-	wantLines(t, b.report(nil), "b-1 accepted", "b-1 progress", "b-1 graded")
+	wantLines(t, b.report(nil), "b-1 progress", "b-1 graded") // the refused one is out of date
 }
 
 func TestUpdateInFlightIsNeitherRepeatedNorOvertaken(t *testing.T) {

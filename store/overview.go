@@ -22,12 +22,12 @@ type Overview struct {
 
 // Load counts unfinished gradings.
 type Load struct {
-	Queued        int     `json:"queued_gradings"`
-	InProgress    int     `json:"running_gradings"`
-	Stuck         int     `json:"parked_gradings"`
-	OldestWaiting float64 `json:"oldest_waiting_s"` // the age of the oldest live submission that is queued or running
-	Unpublished   int     `json:"unpublished_events"`
-	Unreported    int     `json:"unreported_events"` // to AIcrowd
+	QueuedGradings  int     `json:"queued_gradings"`
+	RunningGradings int     `json:"running_gradings"`
+	ParkedGradings  int     `json:"parked_gradings"`
+	OldestWaiting   float64 `json:"oldest_waiting_s"` // the age of the oldest live submission that is queued or running
+	Unpublished     int     `json:"unpublished_events"`
+	Unreported      int     `json:"unreported_events"` // to AIcrowd
 }
 
 // An Item is one line of an Overview.

@@ -44,8 +44,8 @@ func TestOverviewSaysWhatRunsAndWhyTheRestWaits(t *testing.T) {
 	load := get(b.Load(b.ctx))(t)
 	equal(t, int(load.OldestWaiting/86400), 1)
 	events := len(b.news())
-	equal(t, load, Load{Queued: 3, InProgress: 2, Stuck: 1, OldestWaiting: load.OldestWaiting, Unpublished: events, Unreported: events})
-	equal(t, o.Queued, 3)
+	equal(t, load, Load{QueuedGradings: 3, RunningGradings: 2, ParkedGradings: 1, OldestWaiting: load.OldestWaiting, Unpublished: events, Unreported: events})
+	equal(t, o.QueuedGradings, 3)
 }
 
 func TestHostsSayWhatTheyDo(t *testing.T) {

@@ -57,6 +57,10 @@ const (
 	ready       = `state = 'waiting' AND cores = $1 AND not_before <= now()`
 	nextLive    = `SELECT id FROM shards WHERE ` + ready + ` AND turn IS NOT NULL ORDER BY turn, followed, id LIMIT 1`
 	nextRescore = `SELECT id FROM shards WHERE ` + ready + ` AND turn IS NULL ORDER BY turn, followed, id LIMIT 1`
+	// Lanes share hosts, so a re-score also yields to the live shards of another lane that some host can run.
+	liveElsewhere = `EXISTS (SELECT FROM lanes other WHERE other.cores <> $1
+		AND other.cores <= (SELECT max(h.cores) FROM hosts h WHERE h.trouble = '' AND ` + hostAlive + `)
+		AND (SELECT turn FROM shards WHERE state = 'waiting' AND cores = other.cores AND not_before <= now() AND turn IS NOT NULL ORDER BY turn LIMIT 1) IS NOT NULL)`
 )
 
 // takeTurn finds the turn of a participant's new submission. What was cancelled has used no turn.
@@ -75,12 +79,13 @@ func takeTurn(ctx context.Context, tx pgx.Tx, participant string, cores int) (in
 
 func releaseNext(ctx context.Context, tx pgx.Tx, cores int) error {
 	live, err := value[bool](ctx, tx, `UPDATE shards SET state = 'released' WHERE id = (
-		SELECT coalesce(CASE WHEN live_in_a_row >= $2 THEN (`+nextRescore+`) END, (`+nextLive+`), (`+nextRescore+`)) FROM lanes WHERE cores = $1)
+		SELECT coalesce(CASE WHEN live_in_a_row >= $2 THEN (`+nextRescore+`) END, (`+nextLive+`),
+			CASE WHEN NOT `+liveElsewhere+` THEN (`+nextRescore+`) END) FROM lanes WHERE cores = $1)
 		RETURNING turn IS NOT NULL`, cores, liveInARow)
 	if err != nil {
 		return err
 	}
-	return exec(ctx, tx, `UPDATE lanes SET live_in_a_row = CASE WHEN $2 THEN least(live_in_a_row + 1, $3) ELSE 0 END WHERE cores = $1`,
+	return exec(ctx, tx, `UPDATE lanes SET live_in_a_row = CASE WHEN $2 THEN least(live_in_a_row + 1, $3) ELSE 0 END WHERE cores = $1 OR $2`,
 		cores, live, liveInARow)
 }
 

@@ -15,7 +15,7 @@ const maxCores = 1024
 
 // roundJSON is the contest.Round of a row r.
 const roundJSON = `jsonb_build_object('name', r.name, 'rules', r.rules, 'cores', r.cores, 'dataset', r.dataset,
-	'public', r.public, 'sealed', r.sealed, 'unsealed', r.unsealed)`
+	'public', r.public, 'sealed', r.sealed, 'unsealed', r.unsealed, 'closes_at', r.closes_at)`
 
 // CreateRound adds a round whose suite is its public MLPs and then its sealed ones.
 // Creating the very same round again does nothing.
@@ -45,8 +45,8 @@ func (s *Store) CreateRound(ctx context.Context, act Act, round contest.Round, s
 		if err := exec(ctx, tx, `INSERT INTO lanes (cores) VALUES ($1) ON CONFLICT DO NOTHING`, round.Cores); err != nil {
 			return err
 		}
-		err = exec(ctx, tx, `INSERT INTO rounds (name, rules, cores, dataset, public, sealed, suite) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-			round.Name, round.Rules, round.Cores, round.Dataset, round.Public, round.Sealed, suiteHash)
+		err = exec(ctx, tx, `INSERT INTO rounds (name, rules, cores, dataset, public, sealed, suite, closes_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+			round.Name, round.Rules, round.Cores, round.Dataset, round.Public, round.Sealed, suiteHash, round.ClosesAt)
 		if err != nil {
 			return err
 		}
@@ -83,29 +83,6 @@ func (s *Store) Round(ctx context.Context, name string) (contest.Round, error) {
 func findRound(ctx context.Context, q querier, name string) (contest.Round, error) {
 	round, err := value[contest.Round](ctx, q, `SELECT `+roundJSON+` FROM rounds r WHERE name = $1`, name)
 	return round, found(err, "there is no round %.100q", name)
-}
-
-// Unseal shows a round's sealed MLPs to participants, and ranks by all MLPs. It cannot be undone.
-func (s *Store) Unseal(ctx context.Context, act Act, name string) error {
-	return s.change(ctx, func(tx pgx.Tx) error {
-		round, err := findRound(ctx, tx, name)
-		if err != nil || round.Unsealed {
-			return err
-		}
-		if err := exec(ctx, tx, `UPDATE rounds SET unsealed = true WHERE name = $1`, name); err != nil {
-			return err
-		}
-		if err := rebuildStandings(ctx, tx, name); err != nil {
-			return err
-		}
-		// The scores that the pipeline has are now out of date.
-		if round.Sealed.Count > 0 {
-			if err := announce(ctx, tx, `g.round = $1 AND g.state = 'graded'`, name); err != nil {
-				return err
-			}
-		}
-		return act.record(ctx, tx, "round unseal", name)
-	})
 }
 
 // Weights lists the SHA-256 of every MLP's weights, in all rounds.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,10 @@ import (
 
 // ErrStale means that a shard is no longer the caller's: it was taken back, cancelled, or is done.
 var ErrStale = errors.New("the shard is no longer ours")
+
+// ErrElsewhere means that a shard has just failed twice on the caller, and waits for another host. A host
+// with a flaw of its own is the idle one, and would otherwise use up all of the shard's retries.
+var ErrElsewhere = errors.New("the shard waits for another host")
 
 // A Lease is one attempt's right to a shard.
 type Lease struct {
@@ -43,6 +48,12 @@ type Claim struct {
 // ClaimShard starts an attempt at a released shard. The host must Renew it within each term.
 func (s *Store) ClaimShard(ctx context.Context, shard int64, host string, term time.Duration) (c Claim, err error) {
 	err = s.change(ctx, func(tx pgx.Tx) error {
+		shunned, err := value[bool](ctx, tx, `SELECT EXISTS (SELECT FROM shards x WHERE id = $1 AND state = 'released' AND faults >= 2
+			AND (SELECT count(*) FROM attempts WHERE shard = x.id AND number > x.attempt - 2 AND host = $2 AND ending = 'fault') = 2
+			AND EXISTS (SELECT FROM hosts h WHERE h.name <> $2 AND h.cores >= x.cores AND h.trouble = '' AND `+hostAlive+`))`, shard, host)
+		if err != nil || shunned {
+			return cmp.Or(err, ErrElsewhere)
+		}
 		claimed, err := one[shardRow](ctx, tx, `UPDATE shards SET state = 'running', attempt = attempt + 1, host = $2, lease = $3,
 			renewed_at = clock_timestamp() WHERE id = $1 AND state = 'released'`+returningShard, shard, host, term)
 		if err != nil {

@@ -32,6 +32,7 @@ var (
 	ErrNotFound = errors.New("not found")
 	ErrConflict = errors.New("conflict")
 	ErrQuota    = errors.New("over the quota")
+	ErrClosed   = errors.New("the round is closed")
 )
 
 type kindedError struct {

@@ -25,7 +25,11 @@ func admit(ctx context.Context, q querier, sub contest.Submission, quota int) (i
 	if !errors.Is(err, pgx.ErrNoRows) {
 		return false, err
 	}
-	if _, err := findRound(ctx, q, sub.Round); err != nil || quota == 0 {
+	round, err := findRound(ctx, q, sub.Round)
+	if err == nil && round.ClosedAt(sub.SubmittedAt) {
+		err = refuse(ErrClosed, "round %q closed at %s", round.Name, round.ClosesAt.UTC().Format("2006-01-02 15:04:05 UTC"))
+	}
+	if err != nil || quota == 0 {
 		return true, err
 	}
 	// What a fault of ours holds up, or an admin has cancelled, is not counted.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -28,7 +29,11 @@ func main() { os.Exit(run()) }
 
 func run() int {
 	syscall.Umask(0o022) // containers' users must read what we write for them
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	defer stop()
 	app := &app{}
 	err := newRoot(app).ExecuteContext(ctx)
@@ -50,10 +55,16 @@ func run() int {
 func newRoot(app *app) *cobra.Command {
 	root := group("graderd", "Grade submissions to WhestBench",
 		app.gradeCommand(), app.submitCommand(), app.reportCommand(),
-		app.datasetCommand(), app.roundCommand(), app.leaderboardCommand(), app.rescoreCommand(), app.tokenCommand(), app.auditCommand(),
+		app.datasetCommand(), app.roundCommand(), app.leaderboardCommand(), app.rescoreCommand(), app.archiveCommand(), app.disqualifyCommand(), app.tokenCommand(), app.auditCommand(),
 		app.serveCommand(), app.queueCommand(), app.hostsCommand(), app.attemptsCommand(), app.retryCommand(), app.cancelCommand(),
 		app.doctorCommand(), app.imageCommand(), app.versionCommand(),
 	)
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Example = "  graderd completion bash > graderd.bash"
+	for _, shell := range completion.Commands() {
+		shell.Example = strings.ReplaceAll(completion.Example, "bash", shell.Name())
+	}
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().StringVar(&app.configPath, "config", os.Getenv("GRADERD_CONFIG"), "the configuration `FILE` (default /etc/graderd/graderd.toml, if there is one)")
 	root.PersistentFlags().StringArrayVar(&app.overrides, "set", nil, "override one setting, as `KEY=VALUE`")

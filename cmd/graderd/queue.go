@@ -24,7 +24,7 @@ func (a *app) queueCommand() *cobra.Command {
 }
 
 func writeOverview(w io.Writer, o store.Overview) error {
-	fmt.Fprintf(w, "Gradings: %d running, %d queued, %d parked.\n", o.InProgress, o.Queued, o.Stuck)
+	fmt.Fprintf(w, "Gradings: %d running, %d queued, %d parked.\n", o.RunningGradings, o.QueuedGradings, o.ParkedGradings)
 	if o.OldestWaiting > 0 {
 		fmt.Fprintf(w, "The oldest live submission has waited %.0f s.\n", o.OldestWaiting)
 	}
@@ -86,15 +86,22 @@ func (a *app) retryCommand() *cobra.Command {
 
 func (a *app) cancelCommand() *cobra.Command {
 	var act store.Act
-	return audited(a.storeCommand("cancel ID", "End a submission's unfinished gradings, and kill their workers",
+	var rescore int64
+	command := a.storeCommand("cancel ID", "End a submission's unfinished gradings, and kill their workers",
 		`graderd cancel 1234 --why "withdrawn by the team"`, cobra.ExactArgs(1),
-		func(ctx context.Context, s *store.Store, args []string) error {
-			err := s.Cancel(ctx, act, args[0])
+		func(ctx context.Context, s *store.Store, args []string) (err error) {
+			if rescore != 0 {
+				err = s.CancelInRescore(ctx, act, args[0], rescore)
+			} else {
+				err = s.Cancel(ctx, act, args[0])
+			}
 			if err == nil {
-				say("Submission %s is cancelled.", args[0])
+				say("What was unfinished of submission %s is cancelled.", args[0])
 			}
 			return err
-		}), &act)
+		})
+	command.Flags().Int64Var(&rescore, "rescore", 0, "cancel only its grading in the re-score with this `NUMBER`")
+	return audited(command, &act)
 }
 
 func (a *app) attemptsCommand() *cobra.Command {

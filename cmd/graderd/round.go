@@ -1,119 +1,23 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"math"
-	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"graderd/internal/contest"
-	"graderd/internal/dataset"
-	"graderd/internal/dispatch"
 	"graderd/internal/report"
 	"graderd/internal/rulebook"
-	"graderd/queue"
 	"graderd/store"
 )
 
 func (a *app) roundCommand() *cobra.Command {
-	return group("round", "Create and inspect rounds", a.roundCreateCommand(), a.roundListCommand(), a.roundShowCommand(), a.unsealCommand())
-}
-
-func (a *app) roundCreateCommand() *cobra.Command {
-	var (
-		source         suiteFlags
-		public, sealed []string
-		round          contest.Round
-		act            store.Act
-	)
-	command := a.storeCommand("create NAME", "Create a round: a rulebook, a suite of MLPs and a number of cores",
-		"graderd round create phase2 --rules v2-phase2 --dataset ./my-dataset --public full:0-49 --sealed full:50-99", cobra.ExactArgs(1),
-		func(ctx context.Context, s *store.Store, args []string) (err error) {
-			if err := contest.CheckRoundName(args[0]); err != nil {
-				return err
-			}
-			if round.Cores < 1 || round.Cores > 1024 {
-				return contest.Refuse("--cores is %d; it must be from 1 to 1024", round.Cores)
-			}
-			var data *dataset.Dataset
-			if round.Rules, data, err = a.openSuite(ctx, source); err != nil {
-				return err
-			}
-			round.Name, round.Dataset = args[0], data.Source
-			suite, err := importSuite(ctx, data, &round, public, sealed)
-			if err != nil {
-				return err
-			}
-			// The weights go first, so that no host ever has a shard without them.
-			if err := a.withQueue(ctx, func(q *queue.Queue) error { return a.shareWeights(ctx, q, suite) }); err != nil {
-				return err
-			}
-			if err := s.CreateRound(ctx, act, round, suite); err != nil {
-				return err
-			}
-			say("Round %s has %d public and %d sealed MLPs under %s.", round.Name, round.Public.Count, round.Sealed.Count, round.Rules.Name)
-			return nil
-		})
-	source.register(command)
-	flags := command.Flags()
-	flags.StringSliceVar(&public, "public", []string{""}, "the public `MLPS`: splits or ranges, such as full:0-49")
-	flags.Lookup("public").DefValue = "the dataset's default split"
-	flags.StringSliceVar(&sealed, "sealed", nil, "the `MLPS` of which participants learn only counts, until the round is unsealed")
-	flags.IntVar(&round.Cores, "cores", 1, "give each worker `N` cores")
-	return audited(command, &act)
-}
-
-// importSuite fills in the round's two parts, and returns their MLPs.
-func importSuite(ctx context.Context, data *dataset.Dataset, round *contest.Round, public, sealed []string) (suite []contest.MLP, err error) {
-	var ranges []dataset.Range
-	for i, spec := range append(public, sealed...) {
-		r, err := data.Select(strings.TrimSpace(spec))
-		if err != nil {
-			return nil, err
-		}
-		name := fmt.Sprintf("%s:%d-%d", r.Split, r.First, r.First+r.Count-1)
-		for _, other := range ranges {
-			if other.Split == r.Split && r.First < other.First+other.Count && other.First < r.First+r.Count {
-				return nil, contest.Refuse("some MLPs of %s are in the suite twice; give --public and --sealed ranges that do not overlap", name)
-			}
-		}
-		part := &round.Public
-		if i >= len(public) {
-			part = &round.Sealed
-		}
-		ranges, part.Ranges, part.Count = append(ranges, r), append(part.Ranges, name), part.Count+r.Count
-	}
-	for _, r := range ranges {
-		mlps, err := data.Import(ctx, r)
-		if err != nil {
-			return nil, err
-		}
-		suite = append(suite, mlps...)
-	}
-	return suite, nil
-}
-
-func (a *app) shareWeights(ctx context.Context, q *queue.Queue, suite []contest.MLP) error {
-	files, err := a.openFiles()
-	if err != nil {
-		return err
-	}
-	bar := newBar("Sharing weights", len(suite))
-	defer bar.Close()
-	for _, mlp := range suite {
-		share := func(ctx context.Context) error { return dispatch.Share(ctx, q, mlp.WeightsSHA256, mlp.WeightsPath) }
-		if err := patiently(ctx, share); err != nil {
-			return fmt.Errorf("put the weights in NATS: %w", err)
-		}
-		if err := files.Adopt(mlp.WeightsSHA256, mlp.WeightsPath); err != nil {
-			return err
-		}
-		_ = bar.Add(1)
-	}
-	return nil
+	return group("round", "Create, inspect, close and unseal rounds", a.roundCreateCommand(), a.roundListCommand(), a.roundShowCommand(),
+		a.closeCommand(), a.openCommand(), a.unsealCommand())
 }
 
 func sealing(r contest.Round) string {
@@ -121,6 +25,22 @@ func sealing(r contest.Round) string {
 		return fmt.Sprint(r.Sealed.Count, " (unsealed)")
 	}
 	return fmt.Sprint(r.Sealed.Count)
+}
+
+func closing(r contest.Round) string {
+	if r.ClosesAt == nil {
+		return "-"
+	}
+	return moment(*r.ClosesAt)
+}
+
+func warnOfLeaks(ctx context.Context, s *store.Store, round string) error {
+	leaks, err := s.Leaks(ctx, round)
+	for _, leak := range leaks {
+		say("WARNING: participants can study %d sealed MLPs of round %s through round %s. Unless you mean that, close %[3]s and re-score nothing into it.",
+			leak.MLPs, leak.Round, leak.Through)
+	}
+	return err
 }
 
 func (a *app) roundListCommand() *cobra.Command {
@@ -131,8 +51,8 @@ func (a *app) roundListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printList(out, rounds, "ROUND\tRULES\tPUBLIC\tSEALED\tCORES\tDATASET", func(r contest.Round) []any {
-				return []any{r.Name, r.Rules.Name, r.Public.Count, sealing(r), r.Cores, r.Dataset}
+			return printList(out, rounds, "ROUND\tRULES\tPUBLIC\tSEALED\tCORES\tCLOSES\tDATASET", func(r contest.Round) []any {
+				return []any{r.Name, r.Rules.Name, r.Public.Count, sealing(r), r.Cores, closing(r), r.Dataset}
 			})
 		}))
 }
@@ -148,23 +68,51 @@ func (a *app) roundShowCommand() *cobra.Command {
 			}
 			return out.print(r, func(w io.Writer) error {
 				if !onlyRules {
-					_ = report.Table(w, []any{"Round", r.Name}, []any{"Dataset", r.Dataset}, []any{"Cores", r.Cores},
+					_ = report.Table(w, []any{"Round", r.Name}, []any{"Dataset", r.Dataset}, []any{"Cores", r.Cores}, []any{"Closes", closing(r)},
 						[]any{"Public MLPs", fmt.Sprint(r.Public.Count, " ", r.Public.Ranges)},
-						[]any{"Sealed MLPs", fmt.Sprint(sealing(r), " ", r.Sealed.Ranges)}, []any{})
+						[]any{"Sealed MLPs", fmt.Sprint(sealing(r), " ", r.Sealed.Ranges, " ", r.Sealed.Dataset)}, []any{})
 				}
-				for _, setting := range rulebook.Settings(r.Rules) {
-					fmt.Fprintf(w, "%s = %s\n", setting.Key, setting.Value)
-				}
-				return nil
+				return rulebook.Write(w, r.Rules)
 			})
 		})
 	command.Flags().BoolVar(&onlyRules, "rules", false, "print only the rulebook, as a TOML file")
 	return out.offerJSON(command)
 }
 
+func (a *app) closeCommand() *cobra.Command {
+	var act store.Act
+	var at string
+	command := a.storeCommand("close NAME", "Refuse further submissions to a round. Those that were sent in time are still graded",
+		"graderd round close phase2 --at 2026-08-01T00:00:00Z", cobra.ExactArgs(1), func(ctx context.Context, s *store.Store, args []string) error {
+			deadline, err := parseTime("--at", at)
+			if err != nil {
+				return err
+			}
+			deadline = cmp.Or(deadline, new(time.Now()))
+			if err = s.CloseRound(ctx, act, args[0], deadline); err == nil {
+				say("Round %s takes no submissions from %s on.", args[0], moment(*deadline))
+			}
+			return err
+		})
+	command.Flags().StringVar(&at, "at", "", "the deadline's `TIME` (default: now)")
+	return audited(command, &act)
+}
+
+func (a *app) openCommand() *cobra.Command {
+	var act store.Act
+	return audited(a.storeCommand("open NAME", "Take submissions to a round again, with no deadline", "graderd round open phase2", cobra.ExactArgs(1),
+		func(ctx context.Context, s *store.Store, args []string) error {
+			if err := s.CloseRound(ctx, act, args[0], nil); err != nil {
+				return err
+			}
+			say("Round %s is open.", args[0])
+			return warnOfLeaks(ctx, s, args[0])
+		}), &act)
+}
+
 func (a *app) unsealCommand() *cobra.Command {
 	var act store.Act
-	return audited(a.storeCommand("unseal NAME", "Show participants a round's sealed MLPs, and rank by all. This cannot be undone",
+	return audited(a.storeCommand("unseal NAME", "Close a round, show participants its sealed MLPs, and rank by all. This cannot be undone",
 		`graderd round unseal phase2 --why "the round has closed"`, cobra.ExactArgs(1),
 		func(ctx context.Context, s *store.Store, args []string) error {
 			err := s.Unseal(ctx, act, args[0])
@@ -173,17 +121,4 @@ func (a *app) unsealCommand() *cobra.Command {
 			}
 			return err
 		}), &act)
-}
-
-func (a *app) leaderboardCommand() *cobra.Command {
-	var out format
-	return out.offerCSV(a.storeCommand("leaderboard ROUND", "Rank each participant's best submission, as participants see it",
-		"graderd leaderboard phase2 --csv > phase2.csv", cobra.ExactArgs(1),
-		func(ctx context.Context, s *store.Store, args []string) error {
-			standings, err := s.Standings(ctx, args[0], store.Page{Limit: math.MaxInt32})
-			if err != nil {
-				return err
-			}
-			return out.printSheet(report.NewLeaderboard(standings))
-		}))
 }

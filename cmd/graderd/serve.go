@@ -107,7 +107,7 @@ func (a *app) runDaemon(ctx context.Context, options dispatch.Options) error {
 	defer a.serveHTTP(monitor, daemon.Monitor())()
 	addresses := []zap.Field{zap.String("version", options.Version), zap.String("monitor", "http://"+monitor.Addr().String())}
 	if pages != nil {
-		defer a.serveHTTP(pages, web.New(web.Options{Store: options.Store, Intake: daemon.Intake(), Config: c.HTTP, Log: a.log}))()
+		defer a.serveHTTP(pages, web.New(web.Options{Store: options.Store, Intake: daemon.Intake(), Config: c.HTTP, Log: a.log, Version: options.Version}))()
 		addresses = append(addresses, zap.String("pages", c.HTTP.PublicURL))
 	}
 	a.log.Info("listening", addresses...)
@@ -117,7 +117,7 @@ func (a *app) runDaemon(ctx context.Context, options dispatch.Options) error {
 func listen(key, address string) (net.Listener, error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return nil, contest.Refuse("%s: %w", key, err)
+		return nil, fmt.Errorf("%s: %w", key, err) // no refusal: the port may be free at the next start
 	}
 	return listener, nil
 }

@@ -4,121 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
-	"errors"
-	"os"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"graderd/internal/client"
 	"graderd/internal/contest"
 	"graderd/internal/dispatch"
-	"graderd/internal/report"
-	"graderd/internal/web"
 	"graderd/queue"
 	"graderd/store"
 )
-
-// remoteFlags point a command at a daemon's HTTP API.
-func remoteFlags(command *cobra.Command, c *client.Client) {
-	command.Flags().StringVar(&c.URL, "url", "", "the grader's `URL` (default $GRADERD_URL, or else this host's daemon)")
-	command.Flags().StringVar(&c.Token, "token", "", "your `TOKEN` (default $GRADERD_TOKEN, which other users cannot see)")
-	command.PreRun = func(*cobra.Command, []string) {
-		c.URL, c.Token = cmp.Or(c.URL, os.Getenv("GRADERD_URL")), cmp.Or(c.Token, os.Getenv("GRADERD_TOKEN"))
-	}
-}
-
-// A view is a report that a command asks for, here or over HTTP.
-type view struct {
-	remote      client.Client
-	id, round   string
-	admin, wait bool
-	out         format
-}
-
-func (v *view) register(command *cobra.Command) *cobra.Command {
-	remoteFlags(command, &v.remote)
-	command.Flags().BoolVar(&v.wait, "wait", false, "wait until the grading has ended")
-	return v.out.offerJSON(command)
-}
-
-// settled also holds for a parked grading, which may wait for days.
-func (v *view) settled(r report.Report) bool {
-	return !v.wait || r.Status.Ended() || r.Status == contest.Parked
-}
-
-func (v *view) print(r report.Report) error {
-	if err := v.out.printReport(r); err != nil || !v.wait || r.Status != contest.Parked {
-		return err
-	}
-	return errors.New("the grading is parked after a fault of the grader's; it goes on when an admin resumes it")
-}
-
-func (v *view) showRemote(ctx context.Context) error {
-	var r report.Report
-	for pause := 250 * time.Millisecond; ; pause = min(2*pause, 3*time.Second) {
-		err := patiently(ctx, func(ctx context.Context) (err error) {
-			r, err = v.remote.Report(ctx, v.id, v.round, v.admin)
-			return err
-		})
-		switch {
-		case v.wait && errors.Is(err, client.ErrTooManyRequests):
-		case err != nil:
-			return err
-		case v.settled(r):
-			return v.print(r)
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
-	}
-}
-
-func (a *app) showLocal(ctx context.Context, s *store.Store, v *view, grading int64) error {
-	audience := report.Participant
-	if v.admin {
-		audience = report.Admin
-	}
-	lookup := store.Lookup{Submission: v.id, Round: v.round, Grading: grading, Unapplied: v.admin}
-	var r report.Report
-	err := s.Watch(ctx, time.Second, func() (bool, error) {
-		err := patiently(ctx, func(ctx context.Context) (err error) {
-			r, err = web.Report(ctx, s, lookup, audience)
-			return err
-		})
-		return v.settled(r), err
-	})
-	if err != nil {
-		return err
-	}
-	if record, err := s.Record(ctx, lookup); err == nil && record.Grading.Current && !v.out.json {
-		defer say("\nIts page: %s", dispatch.Link(cmp.Or(a.config.HTTP.PublicURL, "http://"+a.config.HTTP.Listen), record.Grading))
-	}
-	return v.print(r)
-}
-
-func (a *app) reportCommand() *cobra.Command {
-	var v view
-	var grading int64
-	command := a.command("report ID", "Show a submission's score, and why each MLP failed",
-		"graderd report 1234\ngraderd report 1234 --url https://grader.example.org --json", cobra.ExactArgs(1),
-		func(ctx context.Context, args []string) error {
-			if v.id = args[0]; v.remote.URL == "" {
-				return a.withStore(ctx, func(s *store.Store) error { return a.showLocal(ctx, s, &v, grading) })
-			}
-			if grading != 0 {
-				return contest.Refuse("--grading does not work with --url; the submission's page links to its other gradings")
-			}
-			return v.showRemote(ctx)
-		})
-	command.Flags().StringVar(&v.round, "round", "", "the `ROUND` (default: the one that it was sent to)")
-	command.Flags().Int64Var(&grading, "grading", 0, "show the grading with this `NUMBER`, and not the current one")
-	command.Flags().BoolVar(&v.admin, "admin", false, "include sealed MLPs, and how residual time was checked")
-	return v.register(command)
-}
 
 func (a *app) submitCommand() *cobra.Command {
 	var v view
@@ -152,7 +45,7 @@ func (a *app) submitLocal(ctx context.Context, s *store.Store, v *view, particip
 	if participant == "" {
 		return contest.Refuse("name the participant with --participant")
 	}
-	v.id = cmp.Or(v.id, strings.ToLower(rand.Text()[:12]))
+	v.id = cmp.Or(v.id, contest.NewID())
 	sub := contest.Submission{ID: v.id, Participant: participant, Round: v.round}
 	err := a.withQueue(ctx, func(q *queue.Queue) error { return dispatch.Send(ctx, s, q, sub, archive.Bytes()) })
 	if err != nil {

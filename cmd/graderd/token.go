@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -25,9 +24,6 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 	command := a.storeCommand("create NAME", "Print a new token. A participant's NAME is the one that they submit under",
 		"graderd token create team-a\ngraderd token create organiser --role admin", cobra.ExactArgs(1),
 		func(ctx context.Context, s *store.Store, args []string) error {
-			if !slices.Contains([]store.Role{store.Participant, store.Pipeline, store.Admin}, store.Role(role)) {
-				return contest.Refuse("--role is %q; it must be participant, pipeline or admin", role)
-			}
 			name, err := contest.PersonName(args[0])
 			if err != nil {
 				return err

@@ -59,6 +59,7 @@ func (c *Config) check() error {
 	require(isAddress(c.NATS.Listen), `nats.listen must be an address and a port, such as "127.0.0.1:4280"`)
 	require(c.HTTP.RequestsPerMinute >= 1, "http.requests_per_minute must be at least 1")
 	require(isURL(c.HTTP.PublicURL), "http.public_url must begin with https:// or http://")
+	require(strings.Count(strings.TrimRight(c.HTTP.PublicURL, "/"), "/") <= 2, "http.public_url must have no path, since the pages are served from /; give them a host name of their own")
 	require(isURL(c.AIcrowd.URL), "aicrowd.url must begin with https:// or http://")
 	require((c.AIcrowd.URL == "") == (c.AIcrowd.Key == ""), "aicrowd.url and aicrowd.key go together")
 	c.HTTP.PublicURL, c.AIcrowd.URL = strings.TrimRight(c.HTTP.PublicURL, "/"), strings.TrimRight(c.AIcrowd.URL, "/")

@@ -76,9 +76,10 @@ func TestAnnotatedFileHasEveryKeyAtItsDefault(t *testing.T) {
 func TestFlagsBeatVariablesBeatTheFile(t *testing.T) {
 	got := load(t, "\ufeffstate_dir = '/srv/données'\r\nlog_level = 'WARN'\r\n[grading]\r\ncache_mb = 1e3\r\nmax_faults = 1\r\nlease_s = 1\r\ncores = [0, 1, 2]\r\n",
 		[]string{"GRADERD_GRADING_MAX_FAULTS=2", "GRADERD_GRADING_LEASE_S=2", "GRADERD_GRADING_CORES=3", "GRADERD_TOKEN=x", "HOME=/root"},
-		"grading.lease_s=9", "grading.lease_s=3", "serving.enabled=false", "http.public_url=https://example.org/a=b/")
+		"grading.lease_s=9", "grading.lease_s=3", "serving.enabled=false", "http.public_url=https://example.org/", "nats.ca_file=/a=b")
 	want := config.Default()
-	want.StateDir, want.LogLevel, want.Serving.Enabled, want.HTTP.PublicURL = "/srv/données", "warn", false, "https://example.org/a=b"
+	want.StateDir, want.LogLevel, want.Serving.Enabled, want.HTTP.PublicURL = "/srv/données", "warn", false, "https://example.org"
+	want.NATS.CAFile = "/a=b"
 	want.Grading.CacheMB, want.Grading.MaxFaults, want.Grading.Lease, want.Grading.Cores = 1000, 2, 3, []int{3}
 	equal(t, got, want)
 }

@@ -15,19 +15,24 @@ type Submission struct {
 
 // A Round is a rulebook, a suite and a number of cores under a name.
 type Round struct {
-	Name     string   `json:"name"`
-	Rules    Rulebook `json:"rules"`
-	Cores    int      `json:"cores"`
-	Dataset  string   `json:"dataset"`
-	Public   Part     `json:"public"`
-	Sealed   Part     `json:"sealed"`
-	Unsealed bool     `json:"unsealed"`
+	Name     string     `json:"name"`
+	Rules    Rulebook   `json:"rules"`
+	Cores    int        `json:"cores"`
+	Dataset  string     `json:"dataset"`
+	ClosesAt *time.Time `json:"closes_at"` // nil while it is open-ended
+	Public   Part       `json:"public"`
+	Sealed   Part       `json:"sealed"`
+	Unsealed bool       `json:"unsealed"`
 }
+
+// ClosedAt reports whether the round refuses a submission that is sent at that time.
+func (r Round) ClosedAt(t time.Time) bool { return r.ClosesAt != nil && !t.Before(*r.ClosesAt) }
 
 // A Part is the public or the sealed MLPs of a suite.
 type Part struct {
-	Ranges []string `json:"ranges"` // of the dataset, such as full:0-49
-	Count  int      `json:"count"`
+	Ranges  []string `json:"ranges"` // of the dataset, such as full:0-49
+	Count   int      `json:"count"`
+	Dataset string   `json:"dataset,omitempty"` // if it is not the round's
 }
 
 // A State is how far a grading has come.

@@ -1,6 +1,7 @@
 package contest
 
 import (
+	"crypto/rand"
 	"regexp"
 	"strings"
 	"unicode"
@@ -24,6 +25,9 @@ func CheckID(field, id string) error {
 	}
 	return nil
 }
+
+// NewID makes an id for a submission that was given none.
+func NewID() string { return strings.ToLower(rand.Text()[:12]) }
 
 // CheckRoundName refuses what cannot name a round.
 func CheckRoundName(name string) error {

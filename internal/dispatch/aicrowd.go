@@ -39,9 +39,12 @@ func (d *Daemon) reportEvents(ctx context.Context) error {
 func aicrowdForm(e Event) url.Values {
 	status, message := "failed", ""
 	form := url.Values{}
-	if s := e.Summary; s == nil {
+	switch s := e.Summary; {
+	case s == nil && e.Rejection.Reason == archiveUnavailable:
+		status, message = "submitted", "The grader could not fetch the archive, which is no fault of yours; the organisers must send it again."
+	case s == nil:
 		message = "Rejected: " + e.Rejection.Message
-	} else {
+	default:
 		switch message = s.Message; s.Status {
 		case contest.Queued:
 			status = "submitted"

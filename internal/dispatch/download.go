@@ -28,7 +28,7 @@ func (d *Daemon) readArchive(ctx context.Context, m Message, use func(io.Reader)
 	}
 	err := d.Queue.Uploads().Read(ctx, m.Archive.Object, blameSource)
 	if errors.Is(err, queue.ErrNoObject) {
-		return unavailable{err, 0} // a replica may lag a moment behind
+		return unavailable{err, throughLag} // a replica may lag a moment behind
 	}
 	return err
 }
@@ -39,7 +39,7 @@ type sourceReader struct{ io.Reader }
 func (r sourceReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
 	if err != nil && err != io.EOF {
-		err = unavailable{fmt.Errorf("read the archive: %w", err), outagePatience}
+		err = unavailable{fmt.Errorf("read the archive: %w", err), throughOutage}
 	}
 	return n, err
 }
@@ -69,7 +69,7 @@ func download(ctx context.Context, address string, allowed []string, use func(io
 		if err = errors.Unwrap(err); contest.IsRefusal(err) {
 			return err
 		}
-		return unavailable{fmt.Errorf("download the archive from %s: %w", request.URL.Host, err), outagePatience}
+		return unavailable{fmt.Errorf("download the archive from %s: %w", request.URL.Host, err), throughOutage}
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusOK {
@@ -77,7 +77,7 @@ func download(ctx context.Context, address string, allowed []string, use func(io
 	}
 	err = fmt.Errorf("%s answered archive.url with status %d", request.URL.Host, response.StatusCode)
 	if passing(response.StatusCode) {
-		return unavailable{err, outagePatience}
+		return unavailable{err, throughOutage}
 	}
 	return contest.Refuse("%w; send the message again with a fresh URL", err)
 }

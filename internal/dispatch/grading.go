@@ -89,6 +89,9 @@ func (g *gradingHost) takeShard(ctx context.Context, cores int) error {
 	claim, err := g.Store.ClaimShard(claiming, shard, g.Config.Name, g.lease())
 	if err != nil && !errors.Is(err, store.ErrStale) {
 		offer.Later(poll)
+		if errors.Is(err, store.ErrElsewhere) {
+			return nil
+		}
 		return err
 	}
 	offer.Ack()

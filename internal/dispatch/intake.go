@@ -35,6 +35,10 @@ func (in Intake) Take(ctx context.Context, sub contest.Submission, archive io.Re
 	if err := errors.Join(contest.CheckID("id", sub.ID), contest.CheckRoundName(sub.Round)); err != nil {
 		return err
 	}
+	// A refusal that no archive could avert comes before the upload.
+	if _, err := in.Store.Admit(ctx, sub, in.Quota); err != nil && !errors.Is(err, store.ErrConflict) {
+		return err
+	}
 	file, err := os.CreateTemp(in.TempDir, "intake-")
 	if err != nil {
 		return err

@@ -74,9 +74,9 @@ func (c queueCollector) Collect(out chan<- prometheus.Metric) {
 	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
-	gauge(gradingsMetric, float64(load.Queued), "queued")
-	gauge(gradingsMetric, float64(load.InProgress), "running")
-	gauge(gradingsMetric, float64(load.Stuck), "parked")
+	gauge(gradingsMetric, float64(load.QueuedGradings), "queued")
+	gauge(gradingsMetric, float64(load.RunningGradings), "running")
+	gauge(gradingsMetric, float64(load.ParkedGradings), "parked")
 	gauge(oldestMetric, load.OldestWaiting)
 	gauge(unsentMetric, float64(load.Unpublished), "nats")
 	gauge(unsentMetric, float64(load.Unreported), "aicrowd")

@@ -16,19 +16,29 @@ import (
 // intakes is how many messages a host works on at once, so that a slow download holds up no other.
 const intakes = 4
 
-// An unavailable archive may yet come. It is asked for at least minDeliveries times, and for as long as patience.
+// An unavailable archive may yet come, so its message is delivered up to so many times.
+// Counting deliveries and not the message's age keeps our own outages from using the tries up.
 type unavailable struct {
 	error
-	patience time.Duration
+	deliveries int
 }
 
+// The pause between deliveries doubles from half a second to 64.
 const (
-	minDeliveries  = 3
-	outagePatience = 15 * time.Minute
+	throughLag    = 4  // 3.5 s
+	throughOutage = 21 // 15 minutes
 )
+
+// archiveUnavailable is the one reason of a rejection that is not the participant's doing.
+const archiveUnavailable = "archive_unavailable"
 
 // takeMessage handles one submission's message. It acknowledges only what it has committed.
 func (d *Daemon) takeMessage(ctx context.Context) error {
+	pinging, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	if err := d.Store.Ping(pinging); err != nil {
+		return err
+	}
 	delivery, err := d.Queue.NextSubmission(ctx)
 	if delivery == nil {
 		return err
@@ -39,7 +49,7 @@ func (d *Daemon) takeMessage(ctx context.Context) error {
 	release()
 
 	if late, ok := errors.AsType[unavailable](err); ok && ctx.Err() == nil {
-		if delivery.Count < minDeliveries || time.Since(delivery.StoredAt) < late.patience {
+		if delivery.Count < late.deliveries {
 			d.Log.Info("an archive is not available yet", zap.String("submission", string(m.ID)), zap.Error(err))
 			delivery.Later(time.Second << min(delivery.Count, 8) / 4)
 			return nil
@@ -84,8 +94,12 @@ func (d *Daemon) accept(ctx context.Context, delivery *queue.Delivery) (m Messag
 		return m, "unknown_round", err
 	case errors.Is(err, store.ErrConflict):
 		return m, "id_conflict", err
+	case errors.Is(err, store.ErrClosed):
+		return m, "round_closed", err
+	case errors.Is(err, ErrTooLarge):
+		return m, "archive_too_large", err
 	case errors.Is(err, store.ErrQuota):
 		return m, "quota_exceeded", err
 	}
-	return m, "archive_unavailable", err
+	return m, archiveUnavailable, err
 }

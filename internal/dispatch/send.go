@@ -29,7 +29,7 @@ func Send(ctx context.Context, s *store.Store, q *queue.Queue, sub contest.Submi
 	if m, err = readMessage(data); err != nil {
 		return err
 	}
-	sub.Participant = string(m.Participant)
+	sub.Participant, sub.SubmittedAt = string(m.Participant), time.Now()
 	if isNew, err := s.Admit(ctx, sub, 0); err != nil || !isNew {
 		return err
 	}

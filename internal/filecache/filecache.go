@@ -53,7 +53,7 @@ func (c *Cache) Link(sum, target string, fetch func(save func(io.Reader) error) 
 	lock := &c.filling[sha256.Sum256([]byte(sum))[0]%16]
 	lock.Lock()
 	defer lock.Unlock()
-	if os.Link(c.Path(sum), target) == nil {
+	if err := os.Link(c.Path(sum), target); err == nil || errors.Is(err, fs.ErrExist) { // a suite may have an MLP twice
 		return os.Chtimes(target, time.Time{}, time.Now())
 	}
 	if err := fetch(func(content io.Reader) error { return save(content, sum, target) }); err != nil {
@@ -63,7 +63,7 @@ func (c *Cache) Link(sum, target string, fetch func(save func(io.Reader) error) 
 }
 
 func save(content io.Reader, sum, path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o444)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o444)
 	if err != nil {
 		return err
 	}

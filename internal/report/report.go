@@ -30,7 +30,7 @@ type Report struct {
 	// The rest is absent from a local grading's.
 	Submission *Summary  `json:"submission,omitempty"`
 	Ahead      *int      `json:"gradings_ahead,omitempty"` // in the queue
-	Earlier    []Summary `json:"other_gradings,omitempty"`
+	Others     []Summary `json:"other_gradings,omitempty"`
 	Reproduce  []string  `json:"reproduce,omitempty"`      // commands
 	Images     []string  `json:"runtime_images,omitempty"` // the SHA-256 of each that ran public MLPs
 }

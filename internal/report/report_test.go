@@ -156,6 +156,7 @@ func TestWarningBeginsAtNineTenthsOfEachLimit(t *testing.T) {
 
 func TestReproduceNamesOnlyWhatAParticipantCanHave(t *testing.T) {
 	g, _ := graded()
+	g.Round.Sealed.Dataset = "/secret"
 	const start, end = "sudo graderd grade submission.tar.gz --rules ", " --split full:0-1 --cores 1"
 	if got := reproduce(g.Round); !slices.Equal(got, []string{start + "rules.toml --dataset 'our data'" + end}) {
 		t.Errorf("got %q", got)
@@ -164,6 +165,10 @@ func TestReproduceNamesOnlyWhatAParticipantCanHave(t *testing.T) {
 	g.Round.Dataset = "hf://owner/data@v2"
 	if got := reproduce(g.Round); !slices.Equal(got, []string{start + "v2-phase2 --dataset hf://owner/data@v2" + end}) {
 		t.Errorf("got %q", got)
+	}
+	g.Round.Sealed.Dataset, g.Round.Unsealed = "", false
+	if got := reproduce(g.Round)[0]; strings.Contains(got, "owner") {
+		t.Errorf("the dataset of sealed MLPs is named in %q", got)
 	}
 	g.Round.Rules.WallLimit++
 	if got := reproduce(g.Round)[0]; !strings.HasPrefix(got, start+"rules.toml") {

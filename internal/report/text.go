@@ -83,6 +83,9 @@ func (r Report) headline() (rows [][]any) {
 		}
 		rows = append(rows, []any{"Status", "Graded: " + countFailures(reasons, "MLPs") + "."})
 	}
+	if r.Ahead != nil {
+		rows = append(rows, []any{"Ahead of it", fmt.Sprint(*r.Ahead, " grading(s)")})
+	}
 	if results := r.Results; results != nil {
 		rows = append(rows,
 			[]any{"Score", fmt.Sprintf("%.6g (lower is better)", results.Score)},

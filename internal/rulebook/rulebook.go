@@ -4,11 +4,14 @@ package rulebook
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/pelletier/go-toml/v2"
 
 	"graderd/configs"
 	"graderd/internal/contest"
@@ -102,6 +105,11 @@ func CheckShape(rules contest.Rulebook, width, depth int) error {
 			width, depth, rules.Name, rules.Width, rules.Depth)
 	}
 	return nil
+}
+
+// Write writes a rulebook as a file that Load reads.
+func Write(w io.Writer, rules contest.Rulebook) error {
+	return toml.NewEncoder(w).Encode(rules)
 }
 
 // A Setting is one line of a rulebook.

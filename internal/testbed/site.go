@@ -144,9 +144,7 @@ func File(t testing.TB, name, content string) string {
 func RulesFile(t testing.TB, rules contest.Rulebook) string {
 	t.Helper()
 	var text strings.Builder
-	for _, setting := range rulebook.Settings(rules) {
-		fmt.Fprintf(&text, "%s = %s\n", setting.Key, setting.Value)
-	}
+	Must(t, rulebook.Write(&text, rules))
 	return File(t, "rules.toml", text.String())
 }
 

@@ -32,7 +32,11 @@ func (c *call) cancel(o order) (map[string]string, error) {
 	if o.Submission == "" {
 		return nil, deny(http.StatusBadRequest, "name the submission to cancel")
 	}
-	return map[string]string{"cancelled": o.Submission}, c.Store.Cancel(c.ctx, o.act, o.Submission)
+	cancelled := map[string]string{"cancelled": o.Submission}
+	if o.Rescore != 0 {
+		return cancelled, c.Store.CancelInRescore(c.ctx, o.act, o.Submission, o.Rescore)
+	}
+	return cancelled, c.Store.Cancel(c.ctx, o.act, o.Submission)
 }
 
 func (c *call) audit() (list[store.AuditEntry], error) {

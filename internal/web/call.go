@@ -47,7 +47,7 @@ func statusOf(err error) int {
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, store.ErrConflict):
+	case errors.Is(err, store.ErrConflict), errors.Is(err, store.ErrClosed):
 		return http.StatusConflict
 	case errors.Is(err, store.ErrQuota):
 		return http.StatusTooManyRequests

@@ -119,7 +119,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /queue/cancel:
     post:
-      summary: End a submission's unfinished gradings (admins)
+      summary: End a submission's unfinished gradings, or with rescore only the one in that re-score (admins)
       requestBody: { $ref: "#/components/requestBodies/QueueOrder" }
       responses:
         "200":
@@ -230,10 +230,10 @@ components:
       content: { application/json: { schema: { type: object, required: [why], properties: { why: { $ref: "#/components/schemas/Why" } } } } }
     QueueOrder:
       required: true
-      content: { application/json: { schema: { type: object, required: [why], properties: { submission: *text, why: { $ref: "#/components/schemas/Why" } } } } }
+      content: { application/json: { schema: { type: object, required: [why], properties: { submission: *text, rescore: *int, why: { $ref: "#/components/schemas/Why" } } } } }
   responses:
     Error:
-      description: "400 bad input, 401 no valid token, 403 wrong role, 404 missing, 409 conflict, 413 too large, 429 rate or quota, 500 our fault"
+      description: "400 bad input, 401 no valid token, 403 wrong role, 404 missing, 409 conflict or a closed round, 413 too large, 429 rate or quota, 500 our fault"
       content: { application/json: { schema: { type: object, required: [error], properties: { error: *text } } } }
     Rescore: { description: The re-score, content: { application/json: { schema: { $ref: "#/components/schemas/Rescore" } } } }
   schemas:
@@ -264,7 +264,8 @@ components:
     Round:
       type: object
       required: [name, rules, cores, public_mlps, sealed_mlps, unsealed]
-      properties: { name: *text, rules: { $ref: "#/components/schemas/Rulebook" }, cores: *int, public_mlps: *int, sealed_mlps: *int, unsealed: *bool }
+      properties: { name: *text, rules: { $ref: "#/components/schemas/Rulebook" }, cores: *int, public_mlps: *int, sealed_mlps: *int, unsealed: *bool, closed: *bool,
+        closes_at: { type: string, format: date-time, nullable: true } }
     Leaderboard:
       type: object
       required: [round, mlps, monte_carlo_score, entries, next_offset]

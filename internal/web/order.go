@@ -3,6 +3,7 @@ package web
 import (
 	"encoding/json"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -16,6 +17,7 @@ const longestWhy = 500
 type order struct {
 	Why        string          `json:"why"`
 	Submission string          `json:"submission"`
+	Rescore    int64           `json:"rescore"`
 	From       string          `json:"from"`
 	To         string          `json:"to"`
 	Selection  store.Selection `json:"selection"`
@@ -60,6 +62,11 @@ func (c *call) formOrder() (o order, err error) {
 	}
 	field := func(name string) string { return strings.TrimSpace(c.r.PostForm.Get(name)) }
 	o = order{Why: field("why"), Submission: field("submission"), From: field("from"), To: field("to")}
+	if field("rescore") != "" {
+		if o.Rescore, err = strconv.ParseInt(field("rescore"), 10, 64); err != nil {
+			return o, deny(http.StatusBadRequest, "rescore is %.40q; it must be a re-score's number", field("rescore"))
+		}
+	}
 	o.Selection = store.Selection{Participant: field("participant"), Best: field("best") != ""}
 	if ids := strings.Fields(strings.ReplaceAll(field("ids"), ",", " ")); len(ids) > 0 {
 		o.Selection.IDs = ids

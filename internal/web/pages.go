@@ -60,13 +60,14 @@ type frame struct {
 	Token   store.Token
 	Admin   bool
 	ForLink bool // the address holds a link's key
+	Version string
 	Page    any
 }
 
 func (c *call) page(status int, name string, data any) error {
 	return c.send(status, "text/html; charset=utf-8", func(w io.Writer) error {
 		var html strings.Builder
-		if err := pages[name].Execute(&html, frame{name, c.token, c.isAdmin(), c.r.PathValue("key") != "", data}); err != nil {
+		if err := pages[name].Execute(&html, frame{name, c.token, c.isAdmin(), c.r.PathValue("key") != "", c.Version, data}); err != nil {
 			return err
 		}
 		// The templates escape markup. This shows what else could mislead: escapes, and marks that reorder text.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"graderd/internal/contest"
 	"graderd/internal/report"
@@ -36,6 +37,7 @@ func TestSubmissionPageFollowsTheGrading(t *testing.T) {
 	}
 	contains(t, b.get("admin", "/admin/queue"), "used too much CPU time")
 
+	testbed.Must(t, b.store.CloseRound(t.Context(), store.Act{}, "other", new(time.Now())))
 	testbed.Must(t, b.store.Unseal(t.Context(), store.Act{}, "main"))
 	contains(t, b.get("team-a", "/submissions/a1"), "4 of 5", "printed at secret-4")
 }

@@ -4,9 +4,8 @@ import (
 	"io"
 	"math"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"graderd/internal/report"
+	"graderd/internal/rulebook"
 	"graderd/store"
 )
 
@@ -77,5 +76,5 @@ func (c *call) rulesFile() error {
 	if err != nil {
 		return err
 	}
-	return c.download("rules.toml", "application/toml", func(w io.Writer) error { return toml.NewEncoder(w).Encode(round.Rules) })
+	return c.download("rules.toml", "application/toml", func(w io.Writer) error { return rulebook.Write(w, round.Rules) })
 }

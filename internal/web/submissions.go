@@ -27,7 +27,7 @@ func reportOf(ctx context.Context, s *store.Store, record store.Record, audience
 	r := report.New(record.Grading, record.Results, audience)
 	r.Ahead = record.Ahead
 	for _, other := range record.Others {
-		r.Earlier = append(r.Earlier, report.Summarize(other, audience))
+		r.Others = append(r.Others, report.Summarize(other, audience))
 	}
 	attempts, err := s.Attempts(ctx, record.Grading.ID)
 	for _, a := range attempts {
@@ -118,6 +118,7 @@ type submissionsPage struct {
 func (c *call) submissionsPage() (p submissionsPage, err error) {
 	if p.list, err = c.submissions(); err == nil {
 		p.Rounds, err = c.allRounds()
+		p.Rounds = slices.DeleteFunc(p.Rounds, func(r report.Round) bool { return r.Closed })
 	}
 	return p, err
 }

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"io"
 	"net/http"
@@ -29,7 +28,7 @@ func (c *call) take(fields url.Values, archive io.Reader) (string, error) {
 		return "", deny(http.StatusForbidden, "a participant's token cannot choose the id; leave it out")
 	}
 	sub := contest.Submission{
-		ID:          cmp.Or(fields.Get("id"), strings.ToLower(rand.Text()[:12])),
+		ID:          cmp.Or(fields.Get("id"), contest.NewID()),
 		Participant: participant, Round: fields.Get("round"), SubmittedAt: time.Now(),
 	}
 	return sub.ID, c.Intake.Take(c.ctx, sub, archive)

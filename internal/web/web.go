@@ -19,10 +19,11 @@ const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; 
 
 // Options are what the handler works with.
 type Options struct {
-	Store  *store.Store
-	Intake dispatch.Intake
-	Config config.HTTP
-	Log    *zap.Logger
+	Store   *store.Store
+	Intake  dispatch.Intake
+	Config  config.HTTP
+	Log     *zap.Logger
+	Version string
 }
 
 type server struct {

@@ -1,0 +1,142 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"graderd/internal/contest"
+	"graderd/internal/dataset"
+	"graderd/internal/dispatch"
+	"graderd/queue"
+	"graderd/store"
+)
+
+// A roundPlan is a round as the command line gives it.
+type roundPlan struct {
+	source         suiteFlags
+	sealedDataset  string
+	public, sealed []string
+}
+
+func (a *app) roundCreateCommand() *cobra.Command {
+	var (
+		plan   roundPlan
+		round  contest.Round
+		closed bool
+		act    store.Act
+	)
+	command := a.storeCommand("create NAME", "Create a round: a rulebook, a suite of MLPs and a number of cores",
+		"graderd round create phase2 --rules v2-phase2 --dataset ./my-dataset --public full:0-49 --sealed full:50-99", cobra.ExactArgs(1),
+		func(ctx context.Context, s *store.Store, args []string) error {
+			if round.Name = args[0]; closed {
+				round.ClosesAt = new(time.Now())
+			}
+			if err := contest.CheckRoundName(round.Name); err != nil { // before the long import
+				return err
+			}
+			suite, err := a.importSuite(ctx, plan, &round)
+			if err != nil {
+				return err
+			}
+			// The weights go first, so that no host ever has a shard without them.
+			if err := a.withQueue(ctx, func(q *queue.Queue) error { return a.shareWeights(ctx, q, suite) }); err != nil {
+				return err
+			}
+			if err := s.CreateRound(ctx, act, round, suite); err != nil {
+				return err
+			}
+			say("Round %s has %d public and %d sealed MLPs under %s.", round.Name, round.Public.Count, round.Sealed.Count, round.Rules.Name)
+			return warnOfLeaks(ctx, s, round.Name)
+		})
+	plan.source.register(command)
+	flags := command.Flags()
+	flags.StringSliceVar(&plan.public, "public", []string{""}, "the public `MLPS`: splits or ranges, such as full:0-49")
+	flags.Lookup("public").DefValue = "the dataset's default split"
+	flags.StringSliceVar(&plan.sealed, "sealed", nil, "the `MLPS` of which participants learn only counts, until the round is unsealed")
+	flags.StringVar(&plan.sealedDataset, "sealed-dataset", "", "take the sealed MLPs from this `FOLDER` or repository, so that --dataset can be a published one")
+	flags.IntVar(&round.Cores, "cores", 1, "give each worker `N` cores")
+	flags.BoolVar(&closed, "closed", false, "take no submissions, as for the target of a re-score")
+	return audited(command, &act)
+}
+
+// importSuite fills in the round's rules and its two parts, and returns their MLPs.
+func (a *app) importSuite(ctx context.Context, plan roundPlan, round *contest.Round) (suite []contest.MLP, err error) {
+	var public, sealed *dataset.Dataset
+	if round.Rules, public, err = a.openSuite(ctx, plan.source); err != nil {
+		return nil, err
+	}
+	round.Dataset, sealed = public.Source, public
+	if plan.sealedDataset != "" {
+		if len(plan.sealed) == 0 {
+			return nil, contest.Refuse("name the MLPs of --sealed-dataset with --sealed")
+		}
+		if _, sealed, err = a.openSuite(ctx, suiteFlags{plan.source.rules, plan.sealedDataset}); err != nil {
+			return nil, err
+		}
+	}
+	if sealed.Source != public.Source {
+		round.Sealed.Dataset = sealed.Source
+	}
+
+	type pick struct {
+		data *dataset.Dataset
+		dataset.Range
+	}
+	var picks []pick
+	for i, spec := range slices.Concat(plan.public, plan.sealed) {
+		data, part := public, &round.Public
+		if i >= len(plan.public) {
+			data, part = sealed, &round.Sealed
+		}
+		r, err := data.Select(strings.TrimSpace(spec))
+		if err != nil {
+			return nil, err
+		}
+		picks = append(picks, pick{data, r})
+		part.Ranges, part.Count = append(part.Ranges, fmt.Sprintf("%s:%d-%d", r.Split, r.First, r.First+r.Count-1)), part.Count+r.Count
+	}
+	for _, p := range picks {
+		mlps, err := p.data.Import(ctx, p.Range)
+		if err != nil {
+			return nil, err
+		}
+		suite = append(suite, mlps...)
+	}
+	return suite, refuseRepeats(suite)
+}
+
+func refuseRepeats(suite []contest.MLP) error {
+	seen := map[string]bool{}
+	for _, mlp := range suite {
+		if seen[mlp.WeightsSHA256] {
+			return contest.Refuse("MLP %s:%d is in the suite twice; give --public and --sealed ranges that do not overlap", mlp.Split, mlp.Index)
+		}
+		seen[mlp.WeightsSHA256] = true
+	}
+	return nil
+}
+
+func (a *app) shareWeights(ctx context.Context, q *queue.Queue, suite []contest.MLP) error {
+	files, err := a.openFiles()
+	if err != nil {
+		return err
+	}
+	bar := newBar("Sharing weights", len(suite))
+	defer bar.Close()
+	for _, mlp := range suite {
+		share := func(ctx context.Context) error { return dispatch.Share(ctx, q, mlp.WeightsSHA256, mlp.WeightsPath) }
+		if err := patiently(ctx, share); err != nil {
+			return fmt.Errorf("put the weights in NATS: %w", err)
+		}
+		if err := files.Adopt(mlp.WeightsSHA256, mlp.WeightsPath); err != nil {
+			return err
+		}
+		_ = bar.Add(1)
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+package queue
+
+import (
+	"context"
+	"io"
+	"strings"
+	"testing"
+
+	"go.uber.org/zap"
+
+	"graderd/internal/contest"
+	"graderd/internal/testbed"
+)
+
+func connect(t *testing.T) *Queue {
+	q, err := Connect(Options{URL: testbed.StartNATS(t, 1, "").URL("graderd"), Replicas: 1}, zap.NewNop())
+	testbed.Must(t, err)
+	t.Cleanup(q.Close)
+	testbed.Eventually(t, "NATS is prepared", func() bool { return q.Prepare(t.Context()) == nil })
+	return q
+}
+
+func TestShardIsOfferedOnceUntilItIsTaken(t *testing.T) {
+	q := connect(t)
+	for _, shard := range []int64{7, 7, 8} {
+		testbed.Must(t, q.Offer(t.Context(), shard, 1))
+	}
+	testbed.Must(t, q.Offer(t.Context(), 9, 2))
+	expect := func(cores int, want int64) {
+		t.Helper()
+		shard, offer, err := q.NextOffer(t.Context(), cores)
+		if err != nil || shard != want {
+			t.Fatalf("got shard %d (%v), want %d", shard, err, want)
+		}
+		testbed.Must(t, offer.message.DoubleAck(t.Context()))
+	}
+	expect(2, 9)
+	expect(1, 7)
+	expect(1, 8)
+	testbed.Must(t, q.Offer(t.Context(), 7, 1))
+	expect(1, 7)
+}
+
+func TestLongObjectNameIsRefusedBeforeItCostsTheConnection(t *testing.T) {
+	q := connect(t)
+	err := q.Uploads().Read(t.Context(), strings.Repeat("x", 5000), func(io.Reader) error { return nil })
+	if !contest.IsRefusal(err) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestConnectionThatTheLibraryGivesUpIsMadeAnew(t *testing.T) {
+	q := connect(t)
+	first := q.js().Conn()
+	_ = first.Publish(strings.Repeat("x", 5000), nil) // the server answers with an error that ends the connection
+	testbed.Eventually(t, "the connection is closed", first.IsClosed)
+	testbed.Eventually(t, "a message goes out", func() bool { return q.Submit(t.Context(), nil) == nil })
+}
+
+func TestReadingAnObjectStopsWhenCancelled(t *testing.T) {
+	q := connect(t)
+	content := strings.Repeat("x", 3*chunkBytes)
+	testbed.Must(t, q.Files().Put(t.Context(), "name", strings.NewReader(content), int64(len(content))))
+	ctx, cancel := context.WithCancel(t.Context())
+	err := q.Files().Read(ctx, "name", func(r io.Reader) error {
+		cancel()
+		_, err := io.ReadAll(r)
+		return err
+	})
+	if err == nil {
+		t.Error("all of it was read")
+	}
+}

@@ -1,0 +1,78 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// CloseRound makes a round refuse the submissions that are sent from a time on. With nil it is open again.
+func (s *Store) CloseRound(ctx context.Context, act Act, name string, at *time.Time) error {
+	return s.change(ctx, func(tx pgx.Tx) error {
+		round, err := findRound(ctx, tx, name)
+		if err != nil {
+			return err
+		}
+		if round.Unsealed {
+			return refuse(ErrConflict, "round %q is unsealed, and so closed for good; create another for further submissions", name)
+		}
+		if err := exec(ctx, tx, `UPDATE rounds SET closes_at = $2 WHERE name = $1`, name, at); err != nil {
+			return err
+		}
+		if at == nil {
+			return act.record(ctx, tx, "round open", name)
+		}
+		return act.record(ctx, tx, "round close", name+" at "+at.UTC().Format(time.RFC3339))
+	})
+}
+
+// Unseal shows a round's sealed MLPs to participants, ranks by all MLPs, and closes the round. It cannot be undone.
+func (s *Store) Unseal(ctx context.Context, act Act, name string) error {
+	return s.change(ctx, func(tx pgx.Tx) error {
+		round, err := findRound(ctx, tx, name)
+		if err != nil || round.Unsealed {
+			return err
+		}
+		if err := exec(ctx, tx, `UPDATE rounds SET unsealed = true, closes_at = least(closes_at, now()) WHERE name = $1`, name); err != nil {
+			return err
+		}
+		leaks, err := findLeaks(ctx, tx, name)
+		if err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(leaks, func(l Leak) bool { return l.Through == name && l.Unsealing }); i >= 0 {
+			return refuse(ErrConflict, "round %q is open and seals %d of the same MLPs, which this would give away; close that round first", leaks[i].Round, leaks[i].MLPs)
+		}
+		if err := rebuildStandings(ctx, tx, name); err != nil {
+			return err
+		}
+		// The scores that the pipeline has are now out of date.
+		if round.Sealed.Count > 0 {
+			if err := announce(ctx, tx, `g.round = $1 AND g.state = 'graded'`, name); err != nil {
+				return err
+			}
+		}
+		return act.record(ctx, tx, "round unseal", name)
+	})
+}
+
+// A Leak is sealed MLPs of an open round that participants can study through another round.
+type Leak struct {
+	Round, Through string
+	MLPs           int
+	Unsealing      bool // they show because the other round is unsealed, not because they are public in it
+}
+
+// Leaks lists those from and through a round.
+func (s *Store) Leaks(ctx context.Context, round string) ([]Leak, error) {
+	return findLeaks(ctx, s.pool, round)
+}
+
+func findLeaks(ctx context.Context, q querier, round string) ([]Leak, error) {
+	return list[Leak](ctx, q, `SELECT hidden.round, shown.round, count(DISTINCT hidden.position), bool_or(shown.sealed)
+		FROM mlps hidden JOIN rounds r ON r.name = hidden.round JOIN mlps shown USING (weights) JOIN rounds other ON other.name = shown.round
+		WHERE $1 IN (r.name, other.name) AND hidden.sealed AND coalesce(r.closes_at, 'infinity') > now() AND (other.unsealed OR NOT shown.sealed)
+		GROUP BY 1, 2 ORDER BY 1, 2`, round)
+}

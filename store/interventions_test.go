@@ -1,0 +1,116 @@
+package store
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"graderd/internal/contest"
+)
+
+func TestDisqualifiedSubmissionLeavesTheLeaderboardUntilARescoreNamesIt(t *testing.T) {
+	b := newBed(t)
+	b.submit("small", "a-1")
+	b.drain(2)
+	honest := b.board("small")
+	b.submit("small", "a-2")
+	b.drain(1)
+	open := b.rescore("small", "small", Selection{})
+	b.drain(2)
+	b.news()
+
+	must(t, b.Disqualify(b.ctx, admin, "a-2"))
+	wantLines(t, b.board("small"), honest...)
+	wantLines(t, b.news(), "a-2 failed")
+	must(t, b.ApplyRescore(b.ctx, admin, open))
+	equal(t, b.state("a-2"), contest.Cancelled)
+
+	named := b.rescore("small", "small", Selection{IDs: []string{"a-2"}})
+	b.drain(1)
+	must(t, b.ApplyRescore(b.ctx, admin, named))
+	equal(t, b.state("a-2"), contest.Graded)
+	wantError(t, b.Disqualify(b.ctx, admin, "absent"), ErrNotFound)
+}
+
+func TestCancelInARescoreSparesTheLiveGrading(t *testing.T) {
+	b := newBed(t)
+	b.submit("small", "a-1")
+	id := b.rescore("small", "main", Selection{})
+	must(t, b.CancelInRescore(b.ctx, admin, "a-1", id))
+	wantLines(t, b.drain(1), "a-1")
+	equal(t, b.state("a-1"), contest.Graded)
+}
+
+func TestRescoreDoesNotBringBackAWithdrawnSubmission(t *testing.T) {
+	b := newBed(t)
+	b.submit("small", "a-1")
+	b.park(b.claim())
+	id := b.rescore("small", "small", Selection{})
+	b.drain(1)
+	must(t, b.Cancel(b.ctx, admin, "a-1"))
+	must(t, b.ApplyRescore(b.ctx, admin, id))
+	wantLines(t, b.board("small"))
+}
+
+func TestCancelGivesUpOnUpdatesThatAIcrowdRefuses(t *testing.T) {
+	b := newBed(t)
+	b.submit("small", "a-1")
+	b.drain(1)
+	b.report(map[string]error{"a-1": contest.Refuse("400")})
+	must(t, b.Cancel(b.ctx, admin, "a-1"))
+	equal(t, get(b.Load(b.ctx))(t).Unreported, 0)
+	equal(t, b.state("a-1"), contest.Graded)
+}
+
+func TestShardThatFailsTwiceOnAHostWaitsForAnother(t *testing.T) {
+	b := newBed(t)
+	b.submit("small", "a-1")
+	for range 2 {
+		must(t, b.RecordFault(b.ctx, b.claim().Lease, Fault{Cause: "no weights", Max: 5}))
+		b.skipPauses()
+	}
+	must(t, b.SetHost(b.ctx, Host{Name: "other", Cores: 1}, term))
+	shard := b.release()[0].Shard
+	wantError(t, errOf(b.ClaimShard(b.ctx, shard, "host", term)), ErrElsewhere)
+	must(t, b.SetHost(b.ctx, Host{Name: "other", Cores: 1}, 0))
+	must(t, errOf(b.ClaimShard(b.ctx, shard, "host", term)))
+}
+
+func TestRescoreYieldsToLiveShardsOfOtherCores(t *testing.T) {
+	b := newBed(t)
+	b.setCores(2)
+	b.addRound("wide", 1, 0, 2)
+	b.submit("small", numbered("old", 10)...)
+	b.drain(1)
+	b.sql(`UPDATE lanes SET live_in_a_row = 0`)
+	b.submit("small", numbered("live", 20)...)
+	b.rescore("small", "wide", Selection{})
+
+	// A host takes from each lane as soon as it has an offer.
+	rescored, live := 0, 0
+	for live < 16 {
+		for _, ticket := range slices.Clone(b.release()) {
+			c := get(b.ClaimShard(b.ctx, ticket.Shard, "host", term))(t)
+			if b.finish(c, 1); strings.HasPrefix(c.Grading.Submission.ID, "old") {
+				rescored++
+			} else {
+				live++
+			}
+		}
+	}
+	if rescored < 3 || rescored > 4 {
+		t.Errorf("%d shards of the re-score ran beside %d live ones", rescored, live)
+	}
+}
+
+func TestEventIDsGoOnGrowingAfterARestore(t *testing.T) {
+	b := newBed(t)
+	b.submit("small", "a-1")
+	before := b.publish("1")[0].ID
+	b.sql(`DELETE FROM events`)
+	b.sql(`SELECT setval('event_ids', 1)`)
+	b.submit("small", "a-2")
+	if after := b.publish("1")[0].ID; after <= before {
+		t.Errorf("event %d came after %d", after, before)
+	}
+}
