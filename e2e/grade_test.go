@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"graderd/internal/report"
 	"graderd/internal/testbed"
@@ -106,4 +107,22 @@ func TestWithoutRootOnlyTheHTTPCommandsWork(t *testing.T) {
 	expectText(t, out.Stdout, "by team-a", "1 of 1 MLPs passed")
 	expectText(t, asNobody("serve").Stderr, "needs root")
 	expectText(t, asNobody("queue").Stderr, "only root")
+}
+
+func TestPausingGraderdFailsNoMLP(t *testing.T) {
+	rules := testbed.Rules()
+	rules.WallLimit, rules.ResidualLimit, rules.ShardSize = 1, 0.9, 12
+	for name, line := range map[string]string{"a quiet entry": "pass", "an entry whose output backs up": "print('x' * 1_000_000)"} {
+		t.Run(name, func(t *testing.T) {
+			d := testbed.StartDaemon(t)
+			d.CreateRound("one", rules, "--public=full:0-5")
+			d.Run("submit", testbed.Entry(t, "time.sleep(0.4)", line), "--round=one", "--participant=team-a", "--id=first")
+			// Nearly all of the time from now on is inside a window.
+			databaseOf(t, d.Site).await("true", `SELECT progress > 0 FROM shards`)
+			testbed.Must(t, d.Process.Signal(syscall.SIGSTOP))
+			<-time.After(2 * time.Second) // the fault itself: twice the wall limit
+			testbed.Must(t, d.Process.Signal(syscall.SIGCONT))
+			expectText(t, d.Run("report", "first", "--wait"), "6 of 6 MLPs passed")
+		})
+	}
 }

@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	keptOutput = 4 << 10  // bytes at each end of a window's output
+	keptOutput = 4 << 10 // bytes at each end of a window's output
+	pipeBytes  = 64 << 10
 	maxOutput  = 32 << 20 // bytes in a window; copying more would cost other slots their time
 )
 
@@ -69,6 +70,13 @@ func (c *capture) ended() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return bytes.Contains(append(c.head[:len(c.head):len(c.head)], c.tail...), endOfOutput)
+}
+
+// mayHaveBlocked reports whether the output so far would have filled its pipes, had nobody read them.
+func (c *capture) mayHaveBlocked() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.size > pipeBytes
 }
 
 // cost is a generous figure for the host's CPU time spent on copying the output so far.

@@ -13,12 +13,14 @@ import (
 )
 
 const (
-	// deadlineSlack lets the report of a window that ended just in time reach us.
-	deadlineSlack = 50 * time.Millisecond
 	// A window runs on past its limit by the time stolen from it, to this many times the limit.
 	// Only so can we tell an entry that our noise made late from one that is late anyway.
 	maxOverrun = 3
-	lastWords  = time.Second
+	// catchUp lets a report reach us that was sent in time, even if this process was paused just then.
+	catchUp = 200 * time.Millisecond
+	// This process looks up once a pulse during a window, to notice when it has been held up.
+	pulse     = 100 * time.Millisecond
+	lastWords = time.Second
 )
 
 // An ending is how a window ended, before the kernel's counters have been consulted.
@@ -27,6 +29,7 @@ type ending struct {
 	// stopped is set when we ended the window, and holds the reading from just before.
 	stopped *reading
 	flooded bool
+	absent  time.Duration // how long this process was held up during the window
 }
 
 // measure opens a window and waits for its end, for at most limit seconds of the worker's own time.
@@ -43,37 +46,60 @@ func (w *Worker) measure(ctx context.Context, limit float64, c command) (contest
 	if err != nil {
 		return contest.Measurement{}, err
 	}
+	backedUp := w.output.mayHaveBlocked()
 	m, err := w.conclude(start, end)
-	if ctx.Err() != nil {
+	switch late := end.stopped != nil && !end.flooded; {
+	case ctx.Err() != nil:
 		return m, ctx.Err() // whatever stops us may have hit the containers first
+	case late && end.report != nil && end.report.Wall < limit-catchUp.Seconds():
+		return m, errors.New("graderd was held up, and stopped a window that was within its limit")
+	case backedUp && end.absent > 0 && (late || max(m.ClientResidual, m.Stalled) > end.absent.Seconds()/2):
+		return m, fmt.Errorf("graderd was held up for %v, and the estimator's output with it", end.absent.Round(pulse))
 	}
 	return m, err
 }
 
-func (w *Worker) await(ctx context.Context, start reading, limit time.Duration) (ending, error) {
-	deadline := time.NewTimer(limit + deadlineSlack)
+func (w *Worker) await(ctx context.Context, start reading, limit time.Duration) (end ending, err error) {
+	deadline, pulses := time.NewTimer(limit), time.NewTicker(pulse)
 	defer deadline.Stop()
+	defer pulses.Stop()
+	var absent time.Duration
+	seen := start.at
+	lookUp := func() {
+		if gap := time.Since(seen); gap > 3*pulse {
+			absent += gap
+		}
+		seen = time.Now()
+	}
+	defer func() { end.absent = absent }()
 	for {
 		select {
+		case <-pulses.C:
+			lookUp()
 		case r, ok := <-w.pipe.reports:
-			if !ok {
+			if lookUp(); !ok {
 				return ending{}, fmt.Errorf("read from the meter: %w", w.pipe.broken)
 			}
 			return ending{report: &r}, nil
 		case <-w.meter.Exited():
 			w.meter.Drain() // its last report may name a fault of ours
-			return ending{report: w.lastReport(deadlineSlack)}, nil
+			return ending{report: w.lastReport(pulse)}, nil
 		case <-w.output.flooded:
 			now, err := w.read()
 			return w.stop(now, true), err
 		case <-deadline.C:
+			lookUp()
+			if r := w.lastReport(catchUp); r != nil {
+				return ending{report: r}, nil
+			}
+			seen = time.Now()
 			now, err := w.read()
 			stolen, _ := w.stolen(start, now, 0)
 			left := min(limit+stolen, maxOverrun*limit) - now.at.Sub(start.at)
 			if left < 0 || err != nil {
 				return w.stop(now, false), err
 			}
-			deadline.Reset(left + deadlineSlack)
+			deadline.Reset(left)
 		case <-ctx.Done():
 			return ending{}, ctx.Err()
 		}

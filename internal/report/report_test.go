@@ -166,7 +166,7 @@ func TestReproduceNamesOnlyWhatAParticipantCanHave(t *testing.T) {
 	if got := reproduce(g.Round); !slices.Equal(got, []string{start + "v2-phase2 --dataset hf://owner/data@v2" + end}) {
 		t.Errorf("got %q", got)
 	}
-	g.Round.Sealed.Dataset, g.Round.Unsealed = "", false
+	g.Round.Sealed = contest.Part{Count: 8}
 	if got := reproduce(g.Round)[0]; strings.Contains(got, "owner") {
 		t.Errorf("the dataset of sealed MLPs is named in %q", got)
 	}
