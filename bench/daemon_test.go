@@ -35,7 +35,7 @@ func BenchmarkDaemonLatency(b *testing.B) {
 	d.Run("round", "create", "one", "--rules", rules().Name, "--dataset", data)
 	var queued, local series
 	for range 2 * repeats {
-		queued = append(queued, seconds(b, d.Command("submit", example("zeros"), "--round=one", "--participant=team-a", "--wait")))
+		queued = append(queued, seconds(b, d.Command("submit", example("zeros"), "--round=one", "--participant=team-a", "--wait", "--json")))
 		local = append(local, seconds(b, grade(d.Site, example("zeros"), data, 10)))
 	}
 	compare("zeros on 10 MLPs", "s", "through NATS", queued, "graderd grade", local)

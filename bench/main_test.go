@@ -52,10 +52,22 @@ func grade(site *testbed.Site, estimator, data string, mlps int) *exec.Cmd {
 	return site.Command("grade", estimator, "--rules", rules().Name, "--dataset", data, fmt.Sprint("--n-mlps=", mlps), "--json")
 }
 
+// seconds times a command that prints a report in JSON.
 func seconds(b *testing.B, command *exec.Cmd) float64 {
 	start := time.Now()
-	testbed.Succeed(b, command)
-	return time.Since(start).Seconds()
+	printed := testbed.Succeed(b, command)
+	took := time.Since(start).Seconds()
+	if !strings.Contains(printed, `"n_failed_mlps": 0`) {
+		b.Fatalf("an MLP failed:\n%.2000s", printed)
+	}
+	return took
+}
+
+// onOneCore confines a command with all that it starts, containerd included.
+func onOneCore(command *exec.Cmd) *exec.Cmd {
+	confined := exec.Command("taskset", append([]string{"--cpu-list", "0"}, command.Args...)...)
+	confined.Env = command.Env
+	return confined
 }
 
 // A series is repeated measurements of one thing.

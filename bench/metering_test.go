@@ -16,6 +16,9 @@ import (
 	"graderd/sandbox"
 )
 
+// metersAllocator gives a floor the meter's settings, which could otherwise hide the cost of metering.
+const metersAllocator = "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4294967296:glibc.malloc.hugetlb=1"
+
 // A timing is one predict() on one side.
 type timing struct {
 	Wall, Residual float64
@@ -101,6 +104,7 @@ func (r rig) race(estimator string, times int, peers ...string) (wall, residual 
 		for _, name := range peers {
 			timings[name] = map[string]func() timing{
 				"floor":              func() timing { return r.floor(estimator) },
+				"tuned floor":        func() timing { return r.peer("meter", estimator, "GLIBC_TUNABLES="+metersAllocator) },
 				"ZeroMQ":             func() timing { return r.zeroMQ(estimator, 1) },
 				"ZeroMQ on one core": func() timing { return r.zeroMQ(estimator, 0) },
 			}[name]()
@@ -133,14 +137,16 @@ func BenchmarkSmallOperations(b *testing.B) {
 func BenchmarkLargeOperations(b *testing.B) {
 	r := newRig(b)
 	for _, name := range []string{"covariance_propagation", "monte_carlo"} {
-		wall, _, _ := r.race(example(name), repeats, "floor")
-		compare(name, "s", "graderd", wall["graderd"], "floor", wall["floor"])
+		wall, _, _ := r.race(example(name), repeats, "floor", "tuned floor")
+		for _, peer := range []string{"floor", "tuned floor"} {
+			compare(name, "s", "graderd", wall["graderd"], peer, wall[peer])
+		}
 	}
 }
 
 func BenchmarkLeader(b *testing.B) {
-	wall, _, operations := newRig(b).race(entry("leader"), 3, "floor", "ZeroMQ", "ZeroMQ on one core")
-	for _, peer := range []string{"ZeroMQ", "ZeroMQ on one core", "floor"} {
+	wall, _, operations := newRig(b).race(entry("leader"), 3, "floor", "tuned floor", "ZeroMQ", "ZeroMQ on one core")
+	for _, peer := range []string{"ZeroMQ", "ZeroMQ on one core", "floor", "tuned floor"} {
 		compare(fmt.Sprintf("a leader's %.0f operations", operations), "s", peer, wall[peer], "graderd", wall["graderd"])
 	}
 }

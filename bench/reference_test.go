@@ -23,20 +23,19 @@ func BenchmarkZerosAgainstTheReference(b *testing.B) {
 	for range 3 {
 		first = append(first, seconds(b, grade(testbed.NewSite(b, "grading.cores=0"), example("zeros"), data, 10)))
 	}
+	// The reference takes minutes, and runs once.
 	compare("first run of 10 MLPs", "s", "whest local", series{seconds(b, whest("local", data, home, 10))}, "graderd", first)
 
-	// A further shard of ten MLPs brings a worker's start with it. One slot, as the reference has one process.
-	more, site := realData(b, 30), testbed.NewSite(b, "grading.cores=0")
+	// A further shard of ten MLPs brings a worker's start and removal with it.
+	more, site := realData(b, 30), testbed.NewSite(b)
 	testbed.Succeed(b, grade(site, example("zeros"), more, 30))
+	took := func(mlps int) float64 { return seconds(b, onOneCore(grade(site, example("zeros"), more, mlps))) }
 	var ours series
 	for range repeats {
-		ours = append(ours, 1000*(seconds(b, grade(site, example("zeros"), more, 30))-seconds(b, grade(site, example("zeros"), more, 10)))/20)
+		ours = append(ours, 1000*(took(30)-took(10))/20)
 	}
 	for _, runner := range []string{"local", "subprocess"} {
-		var theirs series
-		for range 3 {
-			theirs = append(theirs, 1000*(seconds(b, whest(runner, data, home, 3))-seconds(b, whest(runner, data, home, 1)))/2)
-		}
-		compare("a further MLP", "ms", "whest "+runner, theirs, "graderd", ours)
+		theirs := 1000 * (seconds(b, whest(runner, data, home, 3)) - seconds(b, whest(runner, data, home, 1))) / 2
+		compare("a further MLP", "ms", "whest "+runner, series{theirs}, "graderd", ours)
 	}
 }

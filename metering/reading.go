@@ -7,8 +7,8 @@ import (
 	"graderd/sandbox"
 )
 
-// meterTail is more than the meter needs, after a reply, to give up the core that the estimator now waits for.
-const meterTail = 15 * time.Microsecond
+// meterTail is about what the meter needs, after a reply, to give up the core that the estimator now waits for.
+const meterTail = 5 * time.Microsecond
 
 // A reading is the kernel's view of a worker at one moment.
 type reading struct {

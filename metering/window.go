@@ -108,6 +108,7 @@ func (w *Worker) await(ctx context.Context, start reading, limit time.Duration) 
 
 // stop kills the estimator alone, so that the meter can still say what was billed.
 func (w *Worker) stop(now reading, flooded bool) ending {
+	w.killed = true
 	w.estimator.Kill()
 	return ending{report: w.lastReport(lastWords), stopped: &now, flooded: flooded}
 }
@@ -161,15 +162,35 @@ func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err
 	m.OutOfMemory, m.OutOfArrayMemory = estimatorKilled || r.EstimatorOutOfMemory, meterKilled || r.MeterOutOfMemory
 	w.last = now
 
+	// A meter that is not in the middle of an operation reports as soon as the estimator is gone.
+	if end.stopped != nil && end.report == nil && !meterKilled && now.meter.CPU-running.meter.CPU < time.Millisecond {
+		return m, errors.New("the meter neither worked nor reported; its shim or its disk has stalled")
+	}
 	if m.Crash, err = w.crash(end, meterKilled); err != nil {
 		return m, err
 	}
+	m.Doubt = w.doubt(r, estimatorKilled)
 	w.ended = m.Crash != "" || m.Stalled > 0 || end.stopped != nil || estimatorKilled || meterKilled
 	if !w.ended {
 		w.output.awaitEnd()
 	}
 	m.Output = w.output.take()
 	return m, nil
+}
+
+// doubt names an ending that may be the host's doing, but that an estimator could also feign.
+func (w *Worker) doubt(r *report, estimatorKilled bool) string {
+	if r.EstimatorOutOfMemory && w.env.runtime.Memory() < w.Rules.MemoryLimitMB<<20 {
+		return "an allocation was refused on a host with less memory than the rulebook allows; a larger host may grant it"
+	}
+	select {
+	case <-w.estimator.Exited():
+		if code, _ := w.estimator.Wait(); code == 128+int(syscall.SIGKILL) && !estimatorKilled && !w.killed {
+			return "it ended as if killed; unless its code does that, something else on the host did"
+		}
+	default:
+	}
+	return ""
 }
 
 // crash says how the window broke off, if it did, or returns an error if that was our doing.

@@ -49,8 +49,9 @@ type Worker struct {
 	pipe             *pipe
 	output, meterLog *capture
 
-	last  reading // at the end of the previous window
-	ended bool
+	last   reading // at the end of the previous window
+	ended  bool
+	killed bool // by us
 }
 
 // Start returns once both containers are ready. None of the participant's code has run yet.

@@ -20,8 +20,10 @@ type Container struct {
 	id      string
 	cgroup  cgroup
 	limit   int64
-	process *os.Process
-	streams cio.IO
+	// With more threads than cores they wait for each other, so only the first one's wait is counted.
+	ownThreads bool
+	process    *os.Process
+	streams    cio.IO
 
 	stopWaiting context.CancelFunc
 	exited      chan struct{}
@@ -35,7 +37,7 @@ func (r *Runtime) Start(ctx context.Context, spec Spec) (*Container, error) {
 	defer cancel()
 	id := r.config.Owner + "-" + rand.Text()[:10]
 	c := &Container{
-		runtime: r, id: id, cgroup: cgroup(filepath.Join("/", r.config.Cgroup, id)), limit: spec.Memory,
+		runtime: r, id: id, cgroup: cgroup(filepath.Join("/", r.config.Cgroup, id)), limit: spec.Memory, ownThreads: spec.Tasks > int64(len(spec.Cores)),
 		exited: make(chan struct{}), stopWaiting: func() {},
 	}
 	if err := c.start(ctx, spec); err != nil {

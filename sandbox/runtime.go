@@ -61,6 +61,9 @@ func Connect(ctx context.Context, config Config) (*Runtime, error) {
 	return &Runtime{config: config, client: client}, nil
 }
 
+// Memory is how many bytes all containers together may use.
+func (r *Runtime) Memory() int64 { return r.config.Memory }
+
 // Version is containerd's version.
 func (r *Runtime) Version(ctx context.Context) (string, error) {
 	version, err := r.client.Version(ctx)

@@ -12,7 +12,7 @@ import (
 // Usage is what a container has used since it started. It can be read until Remove.
 type Usage struct {
 	CPU        time.Duration
-	Queued     time.Duration // how long its first thread was ready to run but had no core; 0 once it has ended
+	Queued     time.Duration // how long it was ready to run but had no core; 0 once it has ended
 	PeakMemory int64
 	OOMKills   int64
 	// ReachedLimit tells a kill at the container's own limit from a kill for the host's memory.
@@ -40,9 +40,13 @@ func (c *Container) Usage() (Usage, error) {
 		// v1 counts no OOM events of the container's own. The charge that fails is at most one huge page.
 		u.ReachedLimit = u.PeakMemory >= c.limit-4<<20
 	}
-	if process, err := procfs.NewProc(c.process.Pid); err == nil {
-		if stat, err := process.Schedstat(); err == nil {
-			u.Queued = time.Duration(stat.WaitingNanoseconds)
+	threads, _ := procfs.AllThreads(c.process.Pid) // none once it has ended
+	for _, thread := range threads {
+		if thread.PID != c.process.Pid && c.ownThreads {
+			continue
+		}
+		if stat, err := thread.Schedstat(); err == nil {
+			u.Queued += time.Duration(stat.WaitingNanoseconds)
 		}
 	}
 	if errors.Is(failed, fs.ErrNotExist) {

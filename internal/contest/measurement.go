@@ -28,6 +28,7 @@ type Measurement struct {
 	OutOfArrayMemory bool       `json:"out_of_array_memory,omitempty"`
 	BudgetRefused    bool       `json:"budget_refused,omitempty"`
 	Crash            string     `json:"crash,omitempty"`    // how the window broke off, as a clause
+	Doubt            string     `json:"doubt,omitempty"`    // why a failure may have been the host's doing
 	Imported         bool       `json:"imported,omitempty"` // setup got past the import
 	Exception        *Exception `json:"exception,omitempty"`
 	Returned         *Returned  `json:"returned,omitempty"`

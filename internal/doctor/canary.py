@@ -17,7 +17,7 @@ def honest(mlp: MLP) -> None:
 
 
 def overspend(mlp: MLP) -> None:
-    large = fnp.zeros((200, 200))
+    large = fnp.zeros((1000, 1000))
     large @ large
 
 
@@ -48,6 +48,20 @@ def import_ctypes(mlp: MLP) -> None:
 
 def map_executable_memory(mlp: MLP) -> None:
     mmap.mmap(-1, mmap.PAGESIZE, prot=mmap.PROT_READ | mmap.PROT_EXEC)
+
+
+def map_bundled_file(mlp: MLP) -> None:
+    with open("canary.py", "rb") as file:
+        mmap.mmap(file.fileno(), 0, flags=mmap.MAP_PRIVATE, prot=mmap.PROT_READ | mmap.PROT_EXEC)
+
+
+def flood_output(mlp: MLP) -> None:
+    for _ in range(64):
+        os.write(1, b"x" * (1 << 20))
+
+
+def fill_array_memory(mlp: MLP) -> None:
+    [fnp.ones(1 << 21) for _ in range(16)]
 
 
 def open_internet_socket(mlp: MLP) -> None:

@@ -18,8 +18,8 @@ const (
 // Only the probe of a time limit has one that a busy host could reach.
 func canaryRules() contest.Rulebook {
 	return contest.Rulebook{
-		Width: side, Depth: side, FLOPBudget: 1_000_000, WallLimit: 120, ResidualLimit: 120, SetupTimeout: 120,
-		MemoryLimitMB: 64, ArrayMemoryLimitMB: 512, PurePython: true, Flopscope: "0.12.3",
+		Width: side, Depth: side, FLOPBudget: 1_000_000_000, WallLimit: 120, ResidualLimit: 120, SetupTimeout: 120,
+		MemoryLimitMB: 64, ArrayMemoryLimitMB: 128, PurePython: true, Flopscope: "0.12.3",
 	}
 }
 
@@ -46,7 +46,7 @@ const (
 	fixClock   = "Check that the host's monotonic clock runs, and that containerd can kill a task."
 )
 
-// The last probe costs the worker its life.
+// The last three each cost the worker its life.
 var probes = []probe{
 	{"honest entry", "honest", nil, contest.OK, "", fixImage},
 	{"FLOP budget", "overspend", nil, contest.BudgetExhausted, "", fixImage},
@@ -57,7 +57,10 @@ var probes = []probe{
 	{"no executable memory", "map_executable_memory", nil, contest.Raised, "no executable memory", fixSeccomp},
 	{"no network", "open_internet_socket", nil, contest.Raised, "no network", fixSeccomp},
 	{"read-only files", "write_outside_scratch", nil, contest.Raised, "Read-only file system", "Use runc 1.1 or later."},
+	{"no bundled libraries", "map_bundled_file", nil, contest.Raised, "no executable memory", "Use runc 1.1 or later."},
 	{"residual time", "hide_residual_time", func(r *contest.Rulebook) { r.ResidualLimit = 0.005 }, contest.ResidualExhausted, "CPU time", fixCgroups},
+	{"output limit", "flood_output", nil, contest.Crashed, "printed more than", fixClock},
+	{"array memory limit", "fill_array_memory", nil, contest.MemoryExhausted, "for arrays", fixCgroups},
 	{"memory limit", "fill_memory", nil, contest.MemoryExhausted, "", fixCgroups},
 }
 

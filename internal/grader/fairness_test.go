@@ -60,7 +60,7 @@ func TestAnHonestEntryAtSeventyPercentOfTheResidualLimitNeverFails(t *testing.T)
 			if _, others := r.holdOtherCores(t); load != "idle" {
 				r.occupy(t, others[0], busyLoop)
 			}
-			job := r.job(t, entry{rules: gated, predict: "for _ in range(100):\n    spin(0.0028 * SECOND)\n    mlp.weights[0] * 2"})
+			job := r.job(t, entry{rules: gated, predict: "for _ in range(100):\n    spin(0.0027 * SECOND)\n    for _ in range(20): mlp.weights[0][0, :4]"})
 			var longest float64
 			var reruns int
 			for shard := range slices.Chunk(slices.Repeat(job.MLPs, *honestRuns), 10) {

@@ -84,7 +84,7 @@ func runInSlot(ctx context.Context, h *host.Host, job Job, cores int) (outcome c
 	return outcome, fmt.Errorf("%w: in the last of %d runs, %s", errTooBusy, maxRuns, outcome.Discarded[maxRuns-1].Disturbance)
 }
 
-// runOnce stops at the first disturbance. In the last run, a mere rise in price stands, with a flag.
+// runOnce stops at the first disturbance. In the last run, one that caused no certain failure stands, with a flag.
 func runOnce(ctx context.Context, h *host.Host, options metering.Options, job Job, last bool) (run contest.Run, err error) {
 	for len(run.Results) < len(job.MLPs) && run.Failure == nil && run.Disturbance == "" && err == nil {
 		var worker *metering.Worker

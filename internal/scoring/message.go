@@ -76,6 +76,10 @@ func memoryMessage(what string, rules contest.Rulebook, m contest.Measurement) s
 		return fmt.Sprintf("%s needed more than the limit of %d MiB for arrays, with %d MiB in use. Work in smaller batches, and drop arrays that you are done with.",
 			what, rules.ArrayMemoryLimitMB, m.PeakArrayMemory>>20)
 	}
+	if m.Doubt != "" {
+		return fmt.Sprintf("%s asked for more memory at once than the host has, with %d MiB in use. Ask for less; if it was within the limit of %d MiB, tell the organisers.",
+			what, m.PeakMemory>>20, rules.MemoryLimitMB)
+	}
 	return fmt.Sprintf("%s needed more than the limit of %d MiB for Python objects and scratch files, with %d MiB in use. Keep large data in flopscope arrays.",
 		what, rules.MemoryLimitMB, m.PeakMemory>>20)
 }

@@ -17,38 +17,52 @@ const (
 // A Disturbance says how stolen CPU time spoilt a measurement. Its Text is empty if it did not.
 type Disturbance struct {
 	Text string
-	// Failed is true if it caused a failure, and false if it only raised a price.
+	// Failed is true if it caused a failure, and false if it only raised a price or may have caused one.
 	Failed bool
 }
 
 // Disturbed judges an MLP again with the stolen time taken out, and reports what that would change.
+//
+// Theft that lasts falls on residual time as on the rest of the estimator's turns, and a failure that this
+// explains is ours. A burst may fall on residual time alone: that is worth another run, but proves nothing.
 func Disturbed(rules contest.Rulebook, r contest.Result) Disturbance {
-	m, quiet := r.Measurement, r.Measurement
+	m := r.Measurement
+	lasting, burst := m, m // CPU time is not affected
 	if noticeable(m.Stolen, m.Wall) {
-		quiet.Wall -= m.Stolen
+		lasting.Wall -= m.Stolen
 	}
 	if noticeable(m.StolenTurns, m.Waited) {
-		// Theft falls on residual time as on the rest of the estimator's turns. CPU time is not affected.
-		kept := max(0, 1-m.StolenTurns/m.Waited)
-		quiet.ClientResidual *= kept
-		quiet.Stalled *= kept
+		kept := max(0, 1-min(m.StolenTurns/m.Waited, 2*m.Stolen/m.Wall))
+		lasting.ClientResidual *= kept
+		lasting.Stalled *= kept
 	}
-	quietResidual := residual(quiet)
-	quietCompute := compute(rules, quiet, quietResidual)
-	inTime := quiet.Wall <= rules.WallLimit && quietResidual <= float64(rules.ResidualLimit) && quietCompute <= float64(rules.FLOPBudget)
+	if m.Stolen >= leastStolen {
+		burst.Wall -= m.Stolen
+	}
+	if m.StolenTurns >= leastStolen {
+		burst.ClientResidual -= m.StolenTurns
+	}
 
 	switch r.Reason {
 	case contest.TimeExhausted, contest.ResidualExhausted, contest.CombinedBudgetExhausted:
-		if inTime {
+		if inTime(rules, lasting) {
 			return Disturbance{fmt.Sprintf("%.3f s of stolen CPU time explain %s at MLP %d", m.Stolen, r.Reason, r.Position), true}
 		}
+		if inTime(rules, burst) {
+			return Disturbance{Text: fmt.Sprintf("%.3f s of stolen CPU time may explain %s at MLP %d", m.Stolen, r.Reason, r.Position)}
+		}
 	case contest.OK:
-		if rise := r.Multiplier/multiplier(rules, quietCompute) - 1; rise > leastInflation {
+		if rise := r.Multiplier/multiplier(rules, compute(rules, lasting, residual(lasting))) - 1; rise > leastInflation {
 			return Disturbance{Text: fmt.Sprintf("%.3f s of stolen CPU time raised the multiplier of MLP %d by %.0f%%", m.StolenTurns, r.Position, 100*rise)}
 		}
 	default:
 	}
 	return Disturbance{}
+}
+
+func inTime(rules contest.Rulebook, m contest.Measurement) bool {
+	r := residual(m)
+	return m.Wall <= rules.WallLimit && r <= float64(rules.ResidualLimit) && compute(rules, m, r) <= float64(rules.FLOPBudget)
 }
 
 // SetupDisturbed reports whether stolen time explains a setup's lateness.

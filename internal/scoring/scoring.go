@@ -38,6 +38,7 @@ func Score(rules contest.Rulebook, mlp contest.MLP, m contest.Measurement) conte
 	r.FinalMSE = mse(prediction[len(prediction)-rules.Width:], mlp.FinalTruth)
 	r.Score = r.FinalMSE * r.Multiplier
 
+	r.Flag = m.Doubt
 	// Only a window that ran its course has the client's figure to compare with.
 	reported := len(m.Prediction) > 0
 	if reported && m.CPU-m.ClientResidual-m.UsualCPU > suspiciousCPU {

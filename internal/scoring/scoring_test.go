@@ -102,7 +102,7 @@ func TestSetupFailures(t *testing.T) {
 }
 
 func TestOnlyStolenTimeThatChangesAResultIsADisturbance(t *testing.T) {
-	const none, failure, price = "none", "failure", "price"
+	const none, failure, again = "none", "failure", "another run"
 	for name, c := range map[string]struct {
 		rules contest.Rulebook
 		m     measurement
@@ -110,13 +110,16 @@ func TestOnlyStolenTimeThatChangesAResultIsADisturbance(t *testing.T) {
 	}{
 		"explains the wall time":     {gated, measurement{Wall: 11, Stolen: 2}, failure},
 		"late anyway":                {gated, measurement{Wall: 13, Stolen: 2}, none},
-		"an everyday share":          {gated, measurement{Wall: 10.1, Stolen: 0.4}, none},
+		"an everyday share":          {gated, measurement{Wall: 10.1, Stolen: 0.4}, again},
 		"explains the residual time": {gated, measurement{Wall: 1, Waited: 1, ClientResidual: 0.6, Stolen: 0.5, StolenTurns: 0.5}, failure},
 		"stolen from the meter":      {gated, measurement{Wall: 9, Waited: 1, ClientResidual: 0.6, Stolen: 4}, none},
-		"spread over long turns":     {gated, measurement{Wall: 9, Waited: 8, ClientResidual: 0.6, Stolen: 1, StolenTurns: 1}, none},
+		"spread over long turns":     {gated, measurement{Wall: 9, Waited: 8, ClientResidual: 0.6, Stolen: 1, StolenTurns: 1}, again},
+		"a burst in a long entry":    {gated, measurement{Wall: 9, Waited: 3, ClientResidual: 0.45, Stolen: 0.1, StolenTurns: 0.1}, again},
+		"too short a burst":          {gated, measurement{Wall: 9, Waited: 3, ClientResidual: 0.6, Stolen: 0.1, StolenTurns: 0.1}, none},
+		"runnable all the time":      {gated, measurement{Wall: 9, Waited: 0.5, ClientResidual: 0.41, Stolen: 0.04, StolenTurns: 0.04}, again},
 		"the CPU time alone fails":   {gated, measurement{Wall: 2, Waited: 2, ClientResidual: 0.6, CPU: 1, Stolen: 1, StolenTurns: 1}, none},
 		"explains the combined bill": {priced, measurement{Wall: 3, Waited: 3, ClientResidual: 3, Stolen: 2, StolenTurns: 2}, failure},
-		"raises a price":             {priced, measurement{Wall: 1, Waited: 1, ClientResidual: 1, Stolen: 0.5, StolenTurns: 0.5}, price},
+		"raises a price":             {priced, measurement{Wall: 1, Waited: 1, ClientResidual: 1, Stolen: 0.5, StolenTurns: 0.5}, again},
 		"under the floor":            {priced, measurement{Wall: 0.2, Waited: 0.2, ClientResidual: 0.2, Stolen: 0.1, StolenTurns: 0.1}, none},
 		"passed anyway":              {gated, measurement{Wall: 1, Waited: 1, ClientResidual: 0.3, Stolen: 0.5, StolenTurns: 0.5}, none},
 		"no matter of time":          {gated, measurement{Wall: 11, Stolen: 5, BudgetRefused: true}, none},
@@ -126,7 +129,7 @@ func TestOnlyStolenTimeThatChangesAResultIsADisturbance(t *testing.T) {
 		if d := Disturbed(c.rules, Score(c.rules, mlp, c.m)); d.Failed {
 			got = failure
 		} else if d.Text != "" {
-			got = price
+			got = again
 		}
 		if got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)

@@ -1,4 +1,4 @@
-"""Shaped like the contest's leaders: it saves FLOPs by Strassen's rule, in some 23,000 operations.
+"""Shaped like the contest's leaders: it saves FLOPs by Strassen's rule, in over 20,000 operations.
 
 A file named `hoard` beside it makes it also keep 6 GiB of buffers from call to call.
 """
@@ -9,7 +9,7 @@ from typing import Any
 import flopscope.numpy as fnp
 from whestbench import MLP, BaseEstimator
 
-_BATCHES, _ROWS = 6, 4096
+_BATCHES, _ROWS = 5, 4096
 _BUFFERS = 24 if os.path.exists(os.path.join(os.path.dirname(__file__), "hoard")) else 0
 
 
@@ -40,6 +40,8 @@ class Estimator(BaseEstimator):
 
     def predict(self, mlp: MLP, budget: int) -> Any:
         self.buffers = self.buffers or [fnp.ones((8192, 8192), dtype=fnp.float32) for _ in range(_BUFFERS)]
+        for buffer in self.buffers:
+            fnp.multiply(buffer, 0.5, out=buffer)
         random = fnp.random.default_rng(mlp.seed)
         total = fnp.zeros((mlp.depth, mlp.width), dtype=fnp.float32)
         for _ in range(_BATCHES):

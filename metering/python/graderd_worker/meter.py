@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 from .link import SOCKET, Link
 
 _LENGTH = struct.Struct("<I")
+_POPULATE_READ = 22  # Linux's MADV_POPULATE_READ, which Python has no name for
 
 
 def main() -> None:
@@ -55,6 +56,7 @@ def _map(path: str, width: int, depth: int) -> list[Any]:
     size = width * width
     with open(path, "rb") as file:
         mapped = mmap.mmap(file.fileno(), 4 * size * depth, access=mmap.ACCESS_COPY)
+    mapped.madvise(_POPULATE_READ)  # or else a slow disk would count as the entry's time
     layers = (np.frombuffer(mapped, np.float32, size, 4 * size * i) for i in range(depth))
     return [layer.reshape(width, width) for layer in layers]
 

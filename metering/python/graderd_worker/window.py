@@ -22,11 +22,13 @@ _ERROR = b"\xa6status\xa5error"
 # A frame up to this size is covered by the allowance for its request.
 _ORDINARY_FRAME = 256
 _TICK = 0.1
+# With graderd's patience, this keeps a hang under ten seconds in the current round.
+_LONGEST_CONVERSION = 4.0
 
 
-def _array_values(shape: list[int]) -> int:
-    """How many Python objects an array is as nested lists. An empty one could claim any number."""
-    return min(sum(accumulate(shape, mul)), 4 * prod(shape))
+def _array_values(shape: list[int], size: int) -> int:
+    """How many Python objects an array is as nested lists. One without bytes could claim any number."""
+    return min(sum(accumulate(shape, mul)), 4 * prod(shape), 4 * size)
 
 
 def _frame_values(frame: bytes) -> int:
@@ -100,7 +102,10 @@ class Window:
                 self._note_error(msgpack.unpackb(reply))
                 self._values += _frame_values(request)
             else:
-                values = _array_values(shape) if shape else _frame_values(request) + _frame_values(reply)
+                if shape:
+                    values = _array_values(shape, len(request) + len(reply))
+                else:
+                    values = _frame_values(request) + _frame_values(reply)
                 self._values += values
                 self._largest_array = max(self._largest_array, values)
             self._waiting_since = perf_counter()
@@ -119,7 +124,8 @@ class Window:
         earned = rate["per_request"] * self._requests + rate["per_value"] * self._values
         # Earlier requests cannot explain one long silence, but an array that came down may be
         # on its way back up.
-        unexplained = max(self._waited + silence - earned, silence - rate["per_value"] * self._largest_array)
+        converting = min(rate["per_value"] * self._largest_array, _LONGEST_CONVERSION)
+        unexplained = max(self._waited + silence - earned, silence - converting)
         if unexplained - rate["base"] > self._command["patience"]:
             raise _Stalled(unexplained - rate["base"])
 
