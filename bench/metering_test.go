@@ -30,19 +30,18 @@ type rig struct {
 	b       *testing.B
 	site    *testbed.Site
 	data    string
+	mlps    int
 	weights []string // each MLP's file and seed
 }
 
-// Each side's first MLP warms it up, and the second is measured.
-const rigMLPs = 2
-
-func newRig(b *testing.B) rig {
-	r := rig{b: b, site: testbed.NewSite(b, "grading.cores=0"), data: realData(b, 10)}
+// newRig measures the last of so many MLPs. Any before it warm the side up.
+func newRig(b *testing.B, mlps int) rig {
+	r := rig{b: b, mlps: mlps, site: testbed.NewSite(b, "grading.cores=0"), data: realData(b, 10)}
 	data, err := dataset.Open(b.Context(), r.data, dataset.Options{CacheDir: r.site.Config.CacheDir})
 	testbed.Must(b, err)
-	mlps, err := data.Import(b.Context(), dataset.Range{Split: "public", Count: rigMLPs})
+	suite, err := data.Import(b.Context(), dataset.Range{Split: "public", Count: mlps})
 	testbed.Must(b, err)
-	for _, mlp := range mlps {
+	for _, mlp := range suite {
 		r.weights = append(r.weights, mlp.WeightsPath, fmt.Sprint(mlp.Seed))
 	}
 	return r
@@ -50,8 +49,8 @@ func newRig(b *testing.B) rig {
 
 func (r rig) graderd(estimator string) (timing, float64) {
 	var graded report.Report
-	testbed.Must(r.b, json.Unmarshal([]byte(testbed.Succeed(r.b, grade(r.site, estimator, r.data, rigMLPs))), &graded))
-	mlp := graded.Results.MLPs[rigMLPs-1]
+	testbed.Must(r.b, json.Unmarshal([]byte(testbed.Succeed(r.b, grade(r.site, estimator, r.data, r.mlps))), &graded))
+	mlp := graded.Results.MLPs[r.mlps-1]
 	if mlp.Message != "" {
 		r.b.Fatal(mlp.Message)
 	}
@@ -77,7 +76,7 @@ func (r rig) peer(side, estimator string, environment ...string) timing {
 	command.Env = append(command.Env, environment...)
 	var timings []timing
 	testbed.Must(r.b, json.Unmarshal([]byte(testbed.Succeed(r.b, command)), &timings))
-	return timings[rigMLPs-1]
+	return timings[r.mlps-1]
 }
 
 func (r rig) floor(estimator string) timing { return r.peer("meter", estimator) }
@@ -120,7 +119,7 @@ func (r rig) race(estimator string, times int, peers ...string) (wall, residual 
 }
 
 func BenchmarkSmallOperations(b *testing.B) {
-	wall, residual, operations := newRig(b).race(entry("small_operations"), 3, "floor", "ZeroMQ", "ZeroMQ on one core")
+	wall, residual, operations := newRig(b, 1).race(entry("small_operations"), repeats, "floor", "ZeroMQ", "ZeroMQ on one core")
 	for name := range wall {
 		for i := range wall[name] {
 			wall[name][i] *= 1e6 / operations
@@ -135,7 +134,7 @@ func BenchmarkSmallOperations(b *testing.B) {
 }
 
 func BenchmarkLargeOperations(b *testing.B) {
-	r := newRig(b)
+	r := newRig(b, 2)
 	for _, name := range []string{"covariance_propagation", "monte_carlo"} {
 		wall, _, _ := r.race(example(name), repeats, "floor", "tuned floor")
 		for _, peer := range []string{"floor", "tuned floor"} {
@@ -145,7 +144,7 @@ func BenchmarkLargeOperations(b *testing.B) {
 }
 
 func BenchmarkLeader(b *testing.B) {
-	wall, _, operations := newRig(b).race(entry("leader"), 3, "floor", "tuned floor", "ZeroMQ", "ZeroMQ on one core")
+	wall, _, operations := newRig(b, 1).race(entry("leader"), 3, "floor", "tuned floor", "ZeroMQ", "ZeroMQ on one core")
 	for _, peer := range []string{"ZeroMQ", "ZeroMQ on one core", "floor", "tuned floor"} {
 		compare(fmt.Sprintf("a leader's %.0f operations", operations), "s", peer, wall[peer], "graderd", wall["graderd"])
 	}

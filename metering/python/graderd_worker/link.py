@@ -26,7 +26,7 @@ class Link:
         # saves context switches and keeps the other side's turn out of its run-queue wait.
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         self._write = connection.sendall
-        self._read = connection.makefile("rb", 1 << 16).read
+        self._read = open(connection.fileno(), "rb", 1 << 16, closefd=False).read  # noqa: SIM115
         self._held = b""
 
     def hold(self, kind: int, payload: bytes) -> None:

@@ -1,6 +1,6 @@
 """Drives flopscope's own server, so that every price is flopscope's.
 
-This is the only file that knows the server's private names, or how its versions differ.
+Only this file and shortcuts.py know flopscope's private names, or how its versions differ.
 """
 
 import os
@@ -26,6 +26,9 @@ from flopscope_server import _protocol
 from flopscope_server._request_handler import RequestHandler
 from flopscope_server._server import FlopscopeServer
 
+from . import shortcuts
+
+shortcuts.install()
 warnings.simplefilter("ignore")  # nobody reads the meter's
 
 # The client does its own file I/O. Forged, these would read the meter's files, or unpickle.
