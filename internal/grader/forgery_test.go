@@ -104,8 +104,9 @@ assert os.listdir("/link") == ["socket"]`,
 			"objects": `refused(request, "zeros", [2], dtype="object")
 refused(request, "broadcast_arrays", [1, None], [2, None])`,
 			"values without bytes": `for _ in range(3):
-    try: request("fetch", request("zeros", [2**62], dtype="V0")["result"]["id"])
-    except Exception: pass`,
+    try: handle = request("zeros", [2**62], dtype="V0")["result"]["id"]
+    except Exception: break
+    get_connection().send_recv(msgpack.packb({"op": "fetch", "id": handle}))`,
 			"a method on the wrong type": `refused(request, "random.RandomState.seed", -1000)`,
 			"a negative price": `before = request("budget_status")["result"]["flops_used"]
 refused(request, "linalg.svd", {"__handle__": mlp.weights[0].handle_id}, k=-1000)
