@@ -61,6 +61,7 @@ func (a *localAIcrowd) await(t *testing.T, id, status string) (statuses []string
 }
 
 func TestAIcrowdIsToldInOrderThroughItsFailures(t *testing.T) {
+	t.Parallel()
 	aicrowd := &localAIcrowd{queued: map[string][]int{"1": {400}, "2": {429, 502}}, updates: map[string][]url.Values{}}
 	server := httptest.NewServer(aicrowd)
 	defer server.Close()
@@ -101,6 +102,7 @@ func TestAIcrowdIsToldInOrderThroughItsFailures(t *testing.T) {
 }
 
 func TestArchivesComeFromAllowedHostsOnly(t *testing.T) {
+	t.Parallel()
 	archive := archiveOf(t, examplePath("zeros"))
 	var strays, tries atomic.Int32
 	unlisted := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { strays.Add(1) }))

@@ -27,6 +27,7 @@ func readText(t *testing.T, path string) string {
 }
 
 func TestTheManualsCommandsWork(t *testing.T) {
+	t.Parallel()
 	d, dir := testbed.StartDaemon(t), testbed.Dir(t)
 	testbed.Must(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(examplePath(""))))
 	ours := strings.NewReplacer("http://127.0.0.1:8480", d.URL, "http://127.0.0.1:8481", d.MonitorURL,

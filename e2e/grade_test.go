@@ -15,6 +15,7 @@ import (
 )
 
 func TestZerosAtTheRealShapeScoresATenthOfItsMSE(t *testing.T) {
+	t.Parallel()
 	site, data := testbed.NewSite(t), filepath.Join(testbed.Dir(t), "data")
 	site.Run("dataset", "bake", "--n-mlps=1", "--n-samples=100", "--width=1024", "--depth=16", "--output", data)
 	var r report.Report
@@ -26,6 +27,7 @@ func TestZerosAtTheRealShapeScoresATenthOfItsMSE(t *testing.T) {
 }
 
 func TestExitStatusSaysWhoseFaultItIs(t *testing.T) {
+	t.Parallel()
 	site, rules, data := testbed.NewSite(t), testbed.RulesFile(t, testbed.Rules()), testbed.Dataset(t)
 	grade := func(entry string, flags ...string) []string {
 		return append([]string{"grade", entry, "--rules", rules, "--dataset", data, "--n-mlps=2"}, flags...)
@@ -58,6 +60,7 @@ func TestExitStatusSaysWhoseFaultItIs(t *testing.T) {
 }
 
 func TestCtrlCDuringGradeLeavesNothing(t *testing.T) {
+	t.Parallel()
 	site, rules := testbed.NewSite(t), testbed.Rules()
 	rules.WallLimit, rules.ResidualLimit = 3600, 3600
 	grade := site.Command("grade", testbed.Entry(t, "time.sleep(3000)"), "--rules", testbed.RulesFile(t, rules), "--dataset", testbed.Dataset(t))
@@ -92,6 +95,7 @@ func TestTwoGradesAndADaemonShareAHost(t *testing.T) {
 }
 
 func TestWithoutRootOnlyTheHTTPCommandsWork(t *testing.T) {
+	t.Parallel()
 	d := testbed.StartDaemon(t)
 	d.CreateRound("one", testbed.Rules(), "--public=full:0")
 	token := strings.TrimSpace(d.Run("token", "create", "team-a"))

@@ -58,6 +58,7 @@ func TestNewHostNeedsOnlyTheTwoAddresses(t *testing.T) {
 }
 
 func TestMessagePublishedWhileNoDaemonRunsIsGradedOverTLS(t *testing.T) {
+	t.Parallel()
 	borrowed := httptest.NewTLSServer(http.NotFoundHandler()) // for its certificate, which names 127.0.0.1
 	borrowed.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(borrowed.TLS.Certificates[0].PrivateKey)
@@ -78,6 +79,7 @@ func TestMessagePublishedWhileNoDaemonRunsIsGradedOverTLS(t *testing.T) {
 }
 
 func TestAllThatNATSLosesIsMadeAgain(t *testing.T) {
+	t.Parallel()
 	services := startServices(t)
 	front := services.site("front", "grading.enabled=false", "grading.lease_s=2").Start()
 	front.CreateRound("one", testbed.Rules(), "--public", "full:0-4")
@@ -126,6 +128,7 @@ func TestAfterACrashOnlyUnfinishedShardsRunAgain(t *testing.T) {
 }
 
 func TestUnfitHostTakesNoWorkAndSaysWhy(t *testing.T) {
+	t.Parallel()
 	t.Run("a full disk", func(t *testing.T) {
 		d := testbed.NewSite(t, "grading.min_free_disk_mb=1000000000").Launch()
 		d.AwaitLog("this host takes no work", "free")

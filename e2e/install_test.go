@@ -10,6 +10,7 @@ import (
 )
 
 func TestInstalledEitherWayItNeedsNoCheckout(t *testing.T) {
+	t.Parallel()
 	dir := testbed.Dir(t)
 	clone, prefix, root := filepath.Join(dir, "clone"), filepath.Join(dir, "prefix"), filepath.Join(dir, "root")
 	run := func(args ...string) string { return testbed.Succeed(t, exec.Command(args[0], args[1:]...)) }

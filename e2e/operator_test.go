@@ -12,6 +12,7 @@ import (
 )
 
 func TestOurFaultParksAGradingUntilAnAdminRetriesIt(t *testing.T) {
+	t.Parallel()
 	d := testbed.StartDaemon(t, "grading.max_faults=2", "serving.daily_quota=1")
 	d.CreateRound("hurt", testbed.Rules(), "--public", "full:0")
 	d.CreateRound("sound", testbed.Rules(), "--public", "full:1")
@@ -47,6 +48,7 @@ func TestOurFaultParksAGradingUntilAnAdminRetriesIt(t *testing.T) {
 }
 
 func TestCancelKillsRunningWorkers(t *testing.T) {
+	t.Parallel()
 	d := testbed.StartDaemon(t)
 	rules := testbed.Rules()
 	rules.WallLimit, rules.ResidualLimit = 3600, 3600

@@ -73,6 +73,7 @@ func billedOperations(namespaces any) map[string]any {
 }
 
 func TestReportEqualsTheReferences(t *testing.T) {
+	t.Parallel()
 	rules := testbed.Rules()
 	rules.WallLimit, rules.ResidualLimit = 60, 30 // neither side may fail for a slow machine
 	for name, estimator := range map[string]string{

@@ -14,6 +14,7 @@ import (
 )
 
 func TestPipelineCanNeitherReadWeightsNorForgeWork(t *testing.T) {
+	t.Parallel()
 	d := testbed.StartDaemon(t, "grading.enabled=false")
 	d.CreateRound("one", testbed.Rules(), "--public", "full:0", "--sealed", "full:1")
 	weights := databaseOf(t, d.Site).text(`SELECT weights FROM mlps WHERE sealed`)

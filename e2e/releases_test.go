@@ -18,6 +18,7 @@ import (
 var record = flag.String("record", "", "keep what this version stores, as testdata/releases/`NAME`")
 
 func TestEarlierReleasesFilesStillOpen(t *testing.T) {
+	t.Parallel()
 	if *record != "" {
 		recordRelease(t, filepath.Join("testdata", "releases", *record))
 	}
@@ -87,6 +88,7 @@ func recordRelease(t *testing.T, dir string) {
 }
 
 func TestOlderBinaryRefusesANewerSchema(t *testing.T) {
+	t.Parallel()
 	site := testbed.NewSite(t, "postgres.url="+testbed.Database(t))
 	site.Run("round", "list")
 	_, err := databaseOf(t, site).Exec(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`)

@@ -77,6 +77,7 @@ func TestKillsDuringARescoreNeverShowAMix(t *testing.T) {
 }
 
 func TestReplayUnderAnotherFlopscopeShowsWhoseBillsChange(t *testing.T) {
+	t.Parallel()
 	d := testbed.StartDaemon(t)
 	older := testbed.Rules()
 	older.Flopscope = "0.7.0"

@@ -121,10 +121,14 @@ func (s *Site) CreateRound(name string, rules contest.Rulebook, flags ...string)
 	s.Run(append([]string{"round", "create", name, "--rules", RulesFile(s.t, rules), "--dataset", Dataset(s.t)}, flags...)...)
 }
 
+var baking sync.Mutex
+
 // Dataset is a folder with one split, full, of 12 MLPs in the shape of Rules. Its seeds are fixed.
 func Dataset(t testing.TB) string {
 	t.Helper()
 	dir := Shared("dataset")
+	baking.Lock()
+	defer baking.Unlock()
 	if _, err := os.Stat(dir); err != nil {
 		NewSite(t).Run("dataset", "bake", "--n-mlps=12", "--n-samples=20000", "--width=64", "--depth=4", "--split=full",
 			"--mlp-seeds", File(t, "seeds.json", "[1,2,3,4,5,6,7,8,9,10,11,12]"), "--output", dir)
