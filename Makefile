@@ -53,7 +53,8 @@ soak: dev
 	$(GO_TEST) -timeout 2h -v ./e2e -run 'TestFaults|TestResources' -soak
 
 bench: dev
-	$(GO_TEST) -timeout 2h ./bench ./internal/web ./store -run '^$$' -bench '$(BENCH)' -benchtime 1x
+	$(GO_TEST) -timeout 2h ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x
+	$(GO_TEST) -timeout 1h ./internal/web ./store -run '^$$' -bench '$(BENCH)' -benchtime 200x
 
 lint: .tools/golangci-lint .venv/installed
 	.tools/golangci-lint run --allow-serial-runners ./...

@@ -44,9 +44,12 @@ func BenchmarkLongQueue(b *testing.B) {
 					}
 				}
 			}
+			var total time.Duration
 			for call, d := range spent {
 				b.ReportMetric(d[1].Seconds()/d[0].Seconds(), call+"-ratio")
+				total += d[1]
 			}
+			b.ReportMetric(1000*total.Seconds()/float64(b.N), "ms/shard")
 		})
 	}
 }
