@@ -83,7 +83,7 @@ func (c *troubledContest) faults() map[string]func(daemon int) {
 			})
 		},
 		"kill containerd": func(i int) {
-			for _, p := range c.daemons[i].Processes("containerd --config") {
+			for _, p := range testbed.Processes(c.daemons[i].Config, "containerd --config") {
 				_ = syscall.Kill(p.PID, syscall.SIGKILL)
 			}
 		},

@@ -65,7 +65,7 @@ func TestCtrlCDuringGradeLeavesNothing(t *testing.T) {
 	rules.WallLimit, rules.ResidualLimit = 3600, 3600
 	grade := site.Command("grade", testbed.Entry(t, "time.sleep(3000)"), "--rules", testbed.RulesFile(t, rules), "--dataset", testbed.Dataset(t))
 	testbed.Must(t, grade.Start())
-	testbed.Eventually(t, "two estimators run", func() bool { return len(site.Processes("harness")) == 2 })
+	testbed.Eventually(t, "two estimators run", func() bool { return len(testbed.Processes(site.Config, "harness")) == 2 })
 	testbed.Must(t, syscall.Kill(-grade.Process.Pid, syscall.SIGINT))
 	if _ = grade.Wait(); grade.ProcessState.ExitCode() != 130 {
 		t.Errorf("it ended with %v", grade.ProcessState)

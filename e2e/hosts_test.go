@@ -116,7 +116,7 @@ func TestAfterACrashOnlyUnfinishedShardsRunAgain(t *testing.T) {
 	p, db := services.pipeline(), databaseOf(t, site)
 	p.submit("first", "team-a", "one", testbed.Entry(t, "time.sleep(0.2)"))
 	db.await("done,running", `SELECT string_agg(state, ',' ORDER BY first) FROM shards`)
-	testbed.Eventually(t, "an estimator runs", func() bool { return len(d.Processes("harness")) > 0 })
+	testbed.Eventually(t, "an estimator runs", func() bool { return len(testbed.Processes(d.Config, "harness")) > 0 })
 	d.Stop(syscall.SIGKILL)
 
 	site.Start()

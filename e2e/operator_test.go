@@ -56,14 +56,14 @@ func TestCancelKillsRunningWorkers(t *testing.T) {
 	p := connectPipeline(t, privateNATS(t, d.Site, "pipeline"))
 	p.submit("endless", "team-a", "one", testbed.Entry(t, "time.sleep(3000)"))
 	p.await("endless", "progress")
-	testbed.Eventually(t, "an estimator runs", func() bool { return len(d.Processes("harness")) > 0 })
+	testbed.Eventually(t, "an estimator runs", func() bool { return len(testbed.Processes(d.Config, "harness")) > 0 })
 	expectText(t, d.Run("queue"), "RUNNING", "on "+d.Config.Name, "WAITING")
 
 	d.Run("cancel", "endless", "--why", "withdrawn")
 	if s := p.await("endless", "failed").Summary; s.Status != contest.Cancelled {
 		t.Errorf("it ended as %s", s.Status)
 	}
-	testbed.Eventually(t, "no estimator runs", func() bool { return len(d.Processes("harness")) == 0 })
+	testbed.Eventually(t, "no estimator runs", func() bool { return len(testbed.Processes(d.Config, "harness")) == 0 })
 	p.submit("next", "team-a", "one", examplePath("zeros"))
 	p.graded("next")
 }

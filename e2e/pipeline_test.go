@@ -98,7 +98,7 @@ func TestNATSMessageBecomesRowsInPostgreSQL(t *testing.T) {
 	t.Run("Ctrl-C in the middle of a shard leaves nothing, and loses nothing", func(t *testing.T) {
 		before := privateNATS(t, d.Site, "pipeline")
 		p.submit("slow", "team-a", "one", testbed.Entry(t, "time.sleep(0.15)"))
-		testbed.Eventually(t, "an estimator runs", func() bool { return len(d.Processes("harness")) > 0 })
+		testbed.Eventually(t, "an estimator runs", func() bool { return len(testbed.Processes(d.Config, "harness")) > 0 })
 		if status := d.Stop(syscall.SIGINT); status != 0 {
 			t.Errorf("the daemon ended with status %d", status)
 		}

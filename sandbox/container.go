@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/containerd/containerd/api/types/runc/options"
 	containerd "github.com/containerd/containerd/v2/client"
@@ -97,8 +98,14 @@ func (c *Container) Wait() (code int, err error) {
 	return int(status), nil
 }
 
-// Drain blocks until an ended program's output has all been written to its Spec's writers.
-func (c *Container) Drain() { c.streams.Wait() }
+// Drain blocks until the program has ended and its output has all been written to its Spec's writers.
+// It gives up on a program that containerd has lost, which may run on for ever, and on a shim that has stalled.
+func (c *Container) Drain() {
+	if _, err := c.Wait(); err == nil {
+		defer time.AfterFunc(callTimeout, c.streams.Cancel).Stop()
+		c.streams.Wait()
+	}
+}
 
 // Kill ends every process in the container, even while containerd is down:
 // a PID namespace dies with its first process.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"time"
 
@@ -154,6 +155,21 @@ func TestCancellingAShardIsNoVerdict(t *testing.T) {
 	job.Progress = func(int) { cancel() }
 	if outcome, err := RunShard(ctx, r.Host, job); !errors.Is(err, context.Canceled) || len(outcome.Results) > 0 {
 		t.Fatalf("got %v and %+v", err, outcome)
+	}
+}
+
+func TestLosingContainerdIsOurFault(t *testing.T) {
+	r := newRig(t)
+	job := r.job(t, entry{mlps: 2, predict: "time.sleep(1000 * mlp.seed)"})
+	job.Progress = func(int) {
+		for _, p := range testbed.Processes(r.config, "containerd --config") {
+			testbed.Must(t, syscall.Kill(p.PID, syscall.SIGKILL))
+		}
+	}
+	outcome, err := RunShard(t.Context(), r.Host, job)
+	mustSay(t, fmt.Sprint(err), "containerd lost a container")
+	if len(outcome.Results) > 0 {
+		t.Errorf("got %+v", outcome)
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+
+	"graderd/internal/config"
 )
 
 // CheckClean fails the test if a process, mount, cgroup or work folder of the Site's remains.
@@ -39,21 +41,21 @@ func (s *Site) leftovers() (left []string) {
 			left = append(left, "the mount "+mount)
 		}
 	}
-	for _, p := range s.Processes("") {
+	for _, p := range Processes(c, "") {
 		args, _ := p.CmdLine()
 		left = append(left, fmt.Sprintf("process %d, %q", p.PID, args))
 	}
 	return left
 }
 
-// Processes finds the servers, shims and containers that were started for the Site, and whose command line holds a text.
-func (s *Site) Processes(text string) (found []procfs.Proc) {
+// Processes finds the servers, shims and containers that were started under a configuration, and whose command line holds a text.
+func Processes(c config.Config, text string) (found []procfs.Proc) {
 	all, _ := procfs.AllProcs()
 	for _, p := range all {
 		args, _ := p.CmdLine()
 		line := strings.Join(args, " ")
 		cgroups, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", p.PID))
-		ours := strings.Contains(line, s.Config.RunDir+"/") || strings.Contains(string(cgroups), s.Config.Grading.Cgroup+"/")
+		ours := strings.Contains(line, c.RunDir+"/") || strings.Contains(string(cgroups), c.Grading.Cgroup+"/")
 		if line != "" && ours && strings.Contains(line, text) {
 			found = append(found, p)
 		}
