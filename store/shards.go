@@ -106,10 +106,13 @@ func (s *Store) RecordOutcome(ctx context.Context, l Lease, outcome contest.Outc
 		if err := endAttempt(ctx, tx, l, "done", "", &detail); err != nil {
 			return err
 		}
-		if outcome.Failure != nil {
-			return failGrading(ctx, tx, shard.Grading, outcome.Failure, shard.Sealed)
+		// A sealed shard's failure is withheld from the participant, so it waits: a public one may fail too, and say why.
+		if outcome.Failure == nil {
+			err = addResults(ctx, tx, shard, outcome.Results)
+		} else if !shard.Sealed {
+			return failGrading(ctx, tx, shard.Grading, outcome.Failure, false)
 		}
-		if err := addResults(ctx, tx, shard, outcome.Results); err != nil {
+		if err != nil {
 			return err
 		}
 		return settle(ctx, tx, shard.Grading, !shard.Sealed)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"graderd/internal/contest"
@@ -178,15 +179,56 @@ func TestHandingBackIsNoFault(t *testing.T) {
 func TestFailureOfOneShardStopsTheOthers(t *testing.T) {
 	b := newBed(t)
 	b.submit("main", "a-1")
-	running, parked, sealed := b.claim(), b.claim(), b.claim()
+	failing, parked, running := b.claim(), b.claim(), b.claim()
 	b.park(parked)
-	failure := &contest.Failure{Reason: contest.SetupFailed}
-	must(t, b.RecordOutcome(b.ctx, sealed.Lease, contest.Outcome{Run: contest.Run{Failure: failure}}))
+	b.failSetup(failing, "public")
 	b.wantStale(running)
-	got := b.record("a-1").Grading
-	equal(t, []any{got.State, got.Failure, got.FailedSealed}, []any{contest.Failed, failure, true})
+	b.wantFailure("a-1", "public", false)
 	wantError(t, errOf(b.Retry(b.ctx, admin, "")), ErrNotFound)
 	wantLines(t, b.board("main"))
+}
+
+func TestFailureOfASealedShardYieldsToAPublicOne(t *testing.T) {
+	b := newBed(t)
+	b.submit("main", "a-1")
+	first, second, sealed := b.claim(), b.claim(), b.claim()
+	b.failSetup(sealed, "sealed")
+	b.finish(first, 1)
+	equal(t, b.state("a-1"), contest.Running)
+	b.failSetup(second, "public")
+	b.wantFailure("a-1", "public", false)
+}
+
+func TestFailureOfASealedShardAloneFailsTheGrading(t *testing.T) {
+	for sealedAt := range 3 {
+		t.Run(fmt.Sprint("after ", sealedAt), func(t *testing.T) {
+			b := newBed(t)
+			b.submit("main", "a-1")
+			public, sealed := []Claim{b.claim(), b.claim()}, b.claim()
+			for _, c := range slices.Insert(public, sealedAt, sealed) {
+				if c.Span.Sealed {
+					b.failSetup(c, "sealed")
+				} else {
+					b.finish(c, 1)
+				}
+			}
+			b.wantFailure("a-1", "sealed", true)
+			wantLines(t, b.board("main"))
+		})
+	}
+}
+
+func (b *bed) failSetup(c Claim, message string) {
+	b.t.Helper()
+	failure := &contest.Failure{Reason: contest.SetupFailed, Message: message}
+	must(b.t, b.RecordOutcome(b.ctx, c.Lease, contest.Outcome{Run: contest.Run{Failure: failure}}))
+}
+
+func (b *bed) wantFailure(id, message string, sealed bool) {
+	b.t.Helper()
+	got := b.record(id).Grading
+	equal(b.t, []any{got.State, got.Failure, got.FailedSealed},
+		[]any{contest.Failed, &contest.Failure{Reason: contest.SetupFailed, Message: message}, sealed})
 }
 
 func TestCancelStopsRunningReleasedAndWaitingShards(t *testing.T) {

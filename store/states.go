@@ -31,10 +31,18 @@ func settle(ctx context.Context, tx pgx.Tx, grading int64, publicProgress bool) 
 }
 
 func finishGrading(ctx context.Context, tx pgx.Tx, grading int64) error {
+	sealedFailures, err := values[*contest.Failure](ctx, tx, `SELECT a.detail->'failure' FROM shards h JOIN attempts a ON a.shard = h.id
+		WHERE h.grading = $1 AND a.ending = 'done' AND a.detail->'failure' IS NOT NULL ORDER BY h.first`, grading)
+	if err != nil {
+		return err
+	}
+	if len(sealedFailures) > 0 {
+		return failGrading(ctx, tx, grading, sealedFailures[0], true)
+	}
 	var public, sealed contest.Tally
 	var r contest.Result
 	rows := query(ctx, tx, `SELECT sealed, reason, score, final_mse FROM results WHERE grading = $1 ORDER BY position`, grading)
-	_, err := pgx.ForEachRow(rows, []any{&r.Sealed, &r.Reason, &r.Score, &r.FinalMSE}, func() error {
+	_, err = pgx.ForEachRow(rows, []any{&r.Sealed, &r.Reason, &r.Score, &r.FinalMSE}, func() error {
 		tally := &public
 		if r.Sealed {
 			tally = &sealed
