@@ -203,8 +203,9 @@ func TestFailureOfASealedShardAloneFailsTheGrading(t *testing.T) {
 	for sealedAt := range 3 {
 		t.Run(fmt.Sprint("after ", sealedAt), func(t *testing.T) {
 			b := newBed(t)
-			b.submit("main", "a-1")
-			public, sealed := []Claim{b.claim(), b.claim()}, b.claim()
+			b.addRound("long", 3, 4, 1)
+			b.submit("long", "a-1")
+			public, sealed, lastSealed := []Claim{b.claim(), b.claim()}, b.claim(), b.claim()
 			for _, c := range slices.Insert(public, sealedAt, sealed) {
 				if c.Span.Sealed {
 					b.failSetup(c, "sealed")
@@ -213,7 +214,9 @@ func TestFailureOfASealedShardAloneFailsTheGrading(t *testing.T) {
 				}
 			}
 			b.wantFailure("a-1", "sealed", true)
-			wantLines(t, b.board("main"))
+			b.wantStale(lastSealed)
+			wantLines(t, b.board("long"))
+			wantLines(t, slices.DeleteFunc(b.news(), func(line string) bool { return line == "a-1 progress" }), "a-1 accepted", "a-1 failed")
 		})
 	}
 }

@@ -12,11 +12,16 @@ import (
 // Nothing is announced for a sealed shard's sake alone, as its timing would tell of the MLPs.
 func settle(ctx context.Context, tx pgx.Tx, grading int64, publicProgress bool) error {
 	var was, now contest.State
+	var sealedFailure *contest.Failure // counts once every public shard has passed
 	err := tx.QueryRow(ctx, `SELECT g.state, CASE WHEN bool_and(h.state = 'done') THEN 'graded' WHEN bool_or(h.state = 'parked') THEN 'parked'
-		WHEN bool_or(h.attempt > 0) THEN 'running' ELSE 'queued' END
-		FROM gradings g JOIN shards h ON h.grading = g.id WHERE g.id = $1 GROUP BY g.state`, grading).Scan(&was, &now)
+		WHEN bool_or(h.attempt > 0) THEN 'running' ELSE 'queued' END,
+		CASE WHEN bool_and(h.sealed OR h.state = 'done') THEN (SELECT a.detail->'failure' FROM shards x JOIN attempts a ON a.shard = x.id
+			WHERE x.grading = $1 AND x.sealed AND a.ending = 'done' AND a.detail->'failure' IS NOT NULL ORDER BY x.first LIMIT 1) END
+		FROM gradings g JOIN shards h ON h.grading = g.id WHERE g.id = $1 GROUP BY g.state`, grading).Scan(&was, &now, &sealedFailure)
 	switch {
 	case err != nil:
+	case sealedFailure != nil:
+		return failGrading(ctx, tx, grading, sealedFailure, true)
 	case now == contest.Graded:
 		err = finishGrading(ctx, tx, grading)
 	case now != was:
@@ -31,18 +36,10 @@ func settle(ctx context.Context, tx pgx.Tx, grading int64, publicProgress bool) 
 }
 
 func finishGrading(ctx context.Context, tx pgx.Tx, grading int64) error {
-	sealedFailures, err := values[*contest.Failure](ctx, tx, `SELECT a.detail->'failure' FROM shards h JOIN attempts a ON a.shard = h.id
-		WHERE h.grading = $1 AND a.ending = 'done' AND a.detail->'failure' IS NOT NULL ORDER BY h.first`, grading)
-	if err != nil {
-		return err
-	}
-	if len(sealedFailures) > 0 {
-		return failGrading(ctx, tx, grading, sealedFailures[0], true)
-	}
 	var public, sealed contest.Tally
 	var r contest.Result
 	rows := query(ctx, tx, `SELECT sealed, reason, score, final_mse FROM results WHERE grading = $1 ORDER BY position`, grading)
-	_, err = pgx.ForEachRow(rows, []any{&r.Sealed, &r.Reason, &r.Score, &r.FinalMSE}, func() error {
+	_, err := pgx.ForEachRow(rows, []any{&r.Sealed, &r.Reason, &r.Score, &r.FinalMSE}, func() error {
 		tally := &public
 		if r.Sealed {
 			tally = &sealed
