@@ -175,7 +175,7 @@ func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err
 		w.output.awaitEnd()
 	}
 	m.Output = w.output.take()
-	return m, nil
+	return m, w.estimator.Lost() // without its shim, an estimator's print() raises
 }
 
 // doubt names an ending that may be the host's doing, but that an estimator could also feign.
@@ -206,6 +206,9 @@ func (w *Worker) crash(end ending, meterKilled bool) (string, error) {
 		signal := syscall.Signal(code - 128)
 		if err == nil && !meterKilled && (signal == syscall.SIGKILL || signal == syscall.SIGTERM || signal == syscall.SIGBUS) {
 			err = fmt.Errorf("the meter was ended from outside (%v)", signal)
+		}
+		if err == nil && code == 0 {
+			err = errors.New("the meter ended in good order, but its report was lost")
 		}
 		return fmt.Sprintf("an operation ended the meter with status %d", code), err
 	case r.Violation != "":

@@ -98,6 +98,16 @@ func (c *Container) Wait() (code int, err error) {
 	return int(status), nil
 }
 
+// Lost is Wait's error, or nil while the program runs.
+func (c *Container) Lost() (err error) {
+	select {
+	case <-c.exited:
+		_, err = c.Wait()
+	default:
+	}
+	return err
+}
+
 // Drain blocks until the program has ended and its output has all been written to its Spec's writers.
 // It gives up on a program that containerd has lost, which may run on for ever, and on a shim that has stalled.
 func (c *Container) Drain() {

@@ -54,6 +54,8 @@ func (d *Daemon) fetchWeights(ctx context.Context, sum, target string) error {
 
 func (d *Daemon) fetchArchive(ctx context.Context, sum, target string) error {
 	return d.Files.Link(sum, target, func(save func(io.Reader) error) error {
+		ctx, cancel := context.WithTimeout(ctx, 5*callTimeout) // a frozen connection would hold the shard and its lease
+		defer cancel()
 		reader, writer := io.Pipe()
 		defer reader.Close()
 		go func() { writer.CloseWithError(d.Store.CopyArchive(ctx, sum, writer)) }()

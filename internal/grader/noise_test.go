@@ -158,18 +158,34 @@ func TestCancellingAShardIsNoVerdict(t *testing.T) {
 	}
 }
 
-func TestLosingContainerdIsOurFault(t *testing.T) {
-	r := newRig(t)
-	job := r.job(t, entry{mlps: 2, predict: "time.sleep(1000 * mlp.seed)"})
-	job.Progress = func(int) {
-		for _, p := range testbed.Processes(r.config, "containerd --config") {
-			testbed.Must(t, syscall.Kill(p.PID, syscall.SIGKILL))
-		}
-	}
-	outcome, err := RunShard(t.Context(), r.Host, job)
-	mustSay(t, fmt.Sprint(err), "containerd lost a container")
-	if len(outcome.Results) > 0 {
-		t.Errorf("got %+v", outcome)
+func TestLosingContainerdOrAShimIsOurFault(t *testing.T) {
+	for _, c := range []struct {
+		name, process string
+		itsParent     bool
+		predict       string
+	}{
+		{"containerd", "containerd --config", false, "time.sleep(1000)"},
+		{"the meter's shim", "graderd_worker.meter", true, "time.sleep(1000)"},
+		{"the estimator's shim", "graderd_worker.harness", true, "while True: print(); time.sleep(0.001)"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			r := newRig(t)
+			job := r.job(t, entry{mlps: 2, predict: "if mlp.seed:\n    " + c.predict})
+			job.Progress = func(done int) {
+				if done > 1 {
+					return
+				}
+				stat, err := testbed.Processes(r.config, c.process)[0].Stat()
+				testbed.Must(t, err)
+				if c.itsParent {
+					stat.PID = stat.PPID
+				}
+				testbed.Must(t, syscall.Kill(stat.PID, syscall.SIGKILL))
+			}
+			if outcome, err := RunShard(t.Context(), r.Host, job); err == nil {
+				t.Errorf("got the verdict %s: %s", outcome.Results[1].Reason, outcome.Results[1].Message)
+			}
+		})
 	}
 }
 
