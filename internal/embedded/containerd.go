@@ -23,6 +23,9 @@ address = %q
 level = "error"
 `
 
+// maxContainerdLog is needed since shims log about 1 kB for each container, whatever the level.
+const maxContainerdLog = 256 << 10
+
 // Containerd is a private containerd.
 type Containerd struct {
 	*process
@@ -42,6 +45,7 @@ func StartContainerd(dir string, log *zap.Logger) (*Containerd, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; install the containerd and runc packages, or set containerd.address", err)
 	}
+	go p.capLog(maxContainerdLog)
 	return &Containerd{p, address}, nil
 }
 

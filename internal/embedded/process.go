@@ -68,6 +68,20 @@ func supervise(log *zap.Logger, logPath string, user *syscall.Credential, signal
 	return p, nil
 }
 
+// capLog empties the log whenever it has grown past size, until the server is stopped.
+func (p *process) capLog(size int64) {
+	for ticks := time.Tick(time.Second); ; {
+		select {
+		case <-p.stopped:
+			return
+		case <-ticks:
+			if info, err := os.Stat(p.logPath); err == nil && info.Size() > size {
+				_ = os.Truncate(p.logPath, 0)
+			}
+		}
+	}
+}
+
 // Stop ends the server and waits for it.
 func (p *process) Stop() {
 	p.cancel()

@@ -118,6 +118,17 @@ func TestCloseLeavesNothingBehind(t *testing.T) {
 	wantNoTraces(t, c)
 }
 
+func TestContainerdsLogIsCapped(t *testing.T) {
+	c := testbed.Config(t)
+	defer open(t, c).Close()
+	logs, _ := filepath.Glob(filepath.Join(c.RunDir, "*", "containerd.log"))
+	testbed.Must(t, os.Truncate(logs[0], 1<<20))
+	testbed.Eventually(t, "the log has shrunk", func() bool {
+		info, err := os.Stat(logs[0])
+		return err == nil && info.Size() < 1<<20
+	})
+}
+
 func TestWhatAKilledProcessLeftIsReapedAtTheNextStart(t *testing.T) {
 	c := testbed.Config(t)
 	startOther(t, c)()
