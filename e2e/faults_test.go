@@ -71,6 +71,13 @@ func (c *troubledContest) faults() map[string]func(daemon int) {
 			node.Start()
 		}
 	}
+	killOne := func(command string) func(int) {
+		return func(i int) {
+			if found := testbed.Processes(c.daemons[i].Config, command); len(found) > 0 {
+				_ = syscall.Kill(found[len(found)-1].PID, syscall.SIGKILL)
+			}
+		}
+	}
 	return map[string]func(int){
 		"kill a daemon": restartDaemon(syscall.SIGKILL), "stop a daemon": restartDaemon(syscall.SIGTERM),
 		"kill a NATS node": restartNATS(syscall.SIGKILL), "stop a NATS node": restartNATS(syscall.SIGINT),
@@ -82,11 +89,8 @@ func (c *troubledContest) faults() map[string]func(daemon int) {
 				_ = process.Signal(syscall.SIGCONT)
 			})
 		},
-		"kill containerd": func(i int) {
-			for _, p := range testbed.Processes(c.daemons[i].Config, "containerd --config") {
-				_ = syscall.Kill(p.PID, syscall.SIGKILL)
-			}
-		},
+		"kill containerd":  killOne("containerd --config"),
+		"kill a shim":      killOne("containerd-shim"),
 		"crash PostgreSQL": func(int) { c.postgres.crash() },
 		"stop PostgreSQL": func(int) {
 			c.postgres.Stop()
