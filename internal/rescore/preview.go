@@ -3,6 +3,7 @@ package rescore
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -16,6 +17,7 @@ type Preview struct {
 	store.Rescore
 	Differences []rulebook.Difference `json:"rule_differences"`
 	Submissions []Submission          `json:"submissions"`
+	Caveat      string                `json:"caveat,omitempty"` // why the scores may differ though no MLP does
 }
 
 // A Submission is graded on both sides of a Preview.
@@ -50,7 +52,7 @@ func newPreview(c store.Comparison) Preview {
 	before := ranking(c.FromScores, c.Pairs, func(p store.Pair) store.Side { return p.Old })
 	after := ranking(c.ToScores, c.Pairs, func(p store.Pair) store.Side { return p.New })
 
-	p := Preview{Rescore: c.Rescore, Differences: rulebook.Compare(c.From.Rules, c.To.Rules), Submissions: []Submission{}}
+	p := Preview{Rescore: c.Rescore, Differences: rulebook.Compare(c.From.Rules, c.To.Rules), Submissions: []Submission{}, Caveat: caveat(c.From, c.To)}
 	for _, pair := range c.Pairs {
 		p.Submissions = append(p.Submissions, Submission{
 			pair.Submission, pair.Participant, ranked(pair.Old, before), ranked(pair.New, after),
@@ -58,6 +60,21 @@ func newPreview(c store.Comparison) Preview {
 		})
 	}
 	return p
+}
+
+// caveat warns when the two leaderboards count different numbers of MLPs, as after one round is unsealed.
+func caveat(from, to contest.Round) string {
+	counted := func(r contest.Round) int {
+		if r.Unsealed {
+			return r.Public.Count + r.Sealed.Count
+		}
+		return r.Public.Count
+	}
+	if counted(from) == counted(to) {
+		return ""
+	}
+	return fmt.Sprintf("Old scores count %d MLP(s) and new scores count %d, as on the two leaderboards. The CSV also has scores over all MLPs.",
+		counted(from), counted(to))
 }
 
 // ranking sorts a round's scores as they would be with one side of each pair current,

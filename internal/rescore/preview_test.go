@@ -75,6 +75,27 @@ b           3    four  ok          budget_exhausted  10         5
 	}
 }
 
+func TestPreviewWarnsWhenOnlyOneSideCountsTheSealedMLPs(t *testing.T) {
+	sealed := contest.Round{Public: contest.Part{Count: 2}, Sealed: contest.Part{Count: 3}}
+	unsealed := sealed
+	unsealed.Unsealed = true
+	for _, test := range []struct {
+		from, to contest.Round
+		want     string
+	}{
+		{sealed, sealed, ""},
+		{unsealed, unsealed, ""},
+		{unsealed, sealed, "Old scores count 5 MLP(s) and new scores count 2"},
+		{sealed, unsealed, "Old scores count 2 MLP(s) and new scores count 5"},
+	} {
+		var out strings.Builder
+		testbed.Must(t, newPreview(store.Comparison{From: test.from, To: test.to}).WriteText(&out))
+		if warns := strings.Contains(out.String(), "Old scores count"); warns != (test.want != "") || !strings.Contains(out.String(), test.want) {
+			t.Errorf("want %q in:\n%s", test.want, &out)
+		}
+	}
+}
+
 func TestCSVHasARowForEachSubmission(t *testing.T) {
 	const want = `a,'=team-a,graded,failed,1,,1,,2,,0,0,
 b,team-b,graded,graded,2,9,2,4,4,18,1,2,"MLP 0: ok to ok, 10 to 20 FLOPs; MLP 3: ok to budget_exhausted, 10 to 5 FLOPs"

@@ -84,6 +84,9 @@ func (p Preview) WriteText(w io.Writer) error {
 	}
 	table(rules, "The rulebooks are the same.")
 	table(scores, "It has no submissions.")
+	if p.Caveat != "" {
+		fmt.Fprintf(&out, "\n%s\n", p.Caveat)
+	}
 	table(mlps, "No MLP's verdict or bill has changed.")
 	_, err := io.WriteString(w, out.String())
 	return err

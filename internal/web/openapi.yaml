@@ -449,7 +449,7 @@ components:
       properties: { ids: *texts, participant: *text, since: *time, until: *time, best: *bool }
     Rescore:
       type: object
-      description: Only a preview has rule_differences and submissions.
+      description: Only a preview has rule_differences, submissions and caveat.
       required: [id, from, to, state, total, ended, parked]
       properties:
         id: *int
@@ -461,6 +461,7 @@ components:
         total: *int
         ended: *int
         parked: *int
+        caveat: { type: string, description: Present if the old and the new scores count different numbers of MLPs. }
         rule_differences: { type: array, items: { type: object, properties: { key: *text, old: *text, new: *text } } }
         submissions:
           type: array
