@@ -2,6 +2,7 @@ package bench
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -150,11 +151,13 @@ func BenchmarkLeader(b *testing.B) {
 	}
 }
 
+var hoard = flag.Int("hoard", 6, "the GiB of buffers that the leader keeps in BenchmarkLeadersMemory")
+
 func BenchmarkLeadersMemory(b *testing.B) {
 	source, err := os.ReadFile(entry("leader"))
 	testbed.Must(b, err)
 	dir := filepath.Dir(testbed.File(b, "estimator.py", string(source)))
-	testbed.Must(b, os.WriteFile(filepath.Join(dir, "hoard"), nil, 0o644))
+	testbed.Must(b, os.WriteFile(filepath.Join(dir, "hoard"), fmt.Append(nil, *hoard), 0o644))
 	oneWorker := rules()
 	oneWorker.ShardSize = 20
 	var graded report.Report

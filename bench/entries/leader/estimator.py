@@ -1,16 +1,17 @@
 """Shaped like the contest's leaders: it saves FLOPs by Strassen's rule, in over 20,000 operations.
 
-A file named `hoard` beside it makes it also keep 6 GiB of buffers from call to call.
+A file named `hoard` beside it gives the GiB of buffers that it also keeps from call to call.
 """
 
-import os
+from pathlib import Path
 from typing import Any
 
 import flopscope.numpy as fnp
 from whestbench import MLP, BaseEstimator
 
 _BATCHES, _ROWS = 5, 4096
-_BUFFERS = 24 if os.path.exists(os.path.join(os.path.dirname(__file__), "hoard")) else 0
+_HOARD = Path(__file__).with_name("hoard")
+_BUFFERS = 4 * int(_HOARD.read_text()) if _HOARD.exists() else 0
 
 
 def _quarters(a: Any) -> tuple[Any, Any, Any, Any]:
