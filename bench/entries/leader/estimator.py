@@ -40,7 +40,8 @@ class Estimator(BaseEstimator):
     buffers: list[Any] = []
 
     def predict(self, mlp: MLP, budget: int) -> Any:
-        self.buffers = self.buffers or [fnp.ones((8192, 8192), dtype=fnp.float32) for _ in range(_BUFFERS)]
+        # Not square: flopscope would take such a buffer for symmetric, and check that at each write.
+        self.buffers = self.buffers or [fnp.ones((4096, 16384), dtype=fnp.float32) for _ in range(_BUFFERS)]
         for buffer in self.buffers:
             fnp.multiply(buffer, 0.5, out=buffer)
         random = fnp.random.default_rng(mlp.seed)
