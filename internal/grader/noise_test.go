@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sys/unix"
 
 	"graderd/internal/config"
 	"graderd/internal/contest"
@@ -103,6 +104,23 @@ func TestAnEstimatorsOwnContentionEarnsNoSecondRun(t *testing.T) {
         while True: pass
 fnp.zeros(1 << 23, dtype=fnp.int8)._fetch_data()  # allowance, so that the client's figure decides
 spin(0.15 * SECOND)`})
+}
+
+func TestWeightsReadFromDiskDoNotCountAsTheEntrysMemory(t *testing.T) {
+	r := newRig(t)
+	job := r.job(t, entry{mlps: 4, rules: func(r *contest.Rulebook) { r.Width, r.Depth = 1024, 8 }})
+	for i := range job.MLPs {
+		job.MLPs[i] = r.mlp(t, job.Rules)
+		file, err := os.Open(job.MLPs[i].WeightsPath)
+		testbed.Must(t, err)
+		testbed.Must(t, errors.Join(file.Sync(), unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED), file.Close()))
+	}
+	outcome, err := RunShard(t.Context(), r.Host, job)
+	testbed.Must(t, err)
+	results := want(t, outcome.Run, contest.OK, contest.OK, contest.OK, contest.OK)
+	if grown := (results[3].Measurement.PeakArrayMemory - results[0].Measurement.PeakArrayMemory) >> 20; grown >= 32 {
+		t.Errorf("the meter's peak grew by %d MiB over three MLPs of 32 MiB", grown)
+	}
 }
 
 func smallHost(c *config.Config) { c.Grading.MemoryMB = 600 }
