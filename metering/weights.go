@@ -1,6 +1,7 @@
 package metering
 
 import (
+	"context"
 	"fmt"
 	"os"
 
@@ -9,7 +10,20 @@ import (
 
 // preload reads a file into the page cache without copying it. The kernel charges a page to whoever reads it first,
 // so weights that the meter fetched from disk itself would pile up in the entry's memory.
-func preload(path string) error {
+func preload(ctx context.Context, path string) error {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	done := make(chan error, 1)
+	go func() { done <- readThrough(path) }() // a stalled disk cannot be interrupted
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return fmt.Errorf("read the weights: %w", context.Cause(ctx))
+	}
+}
+
+func readThrough(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err

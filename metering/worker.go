@@ -133,7 +133,7 @@ func (w *Worker) Setup(ctx context.Context) (contest.Measurement, error) {
 
 // Predict runs one MLP. The meter can see its weights during this call only.
 func (w *Worker) Predict(ctx context.Context, weights string, seed int64) (contest.Measurement, error) {
-	if err := preload(weights); err != nil {
+	if err := preload(ctx, weights); err != nil {
 		return contest.Measurement{}, err
 	}
 	link := filepath.Join(w.weightsDir, "current")
