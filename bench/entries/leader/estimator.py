@@ -1,4 +1,4 @@
-"""Shaped like the contest's leaders: it saves FLOPs by Strassen's rule, in over 20,000 operations.
+"""Shaped like the contest's leaders: it saves FLOPs by Strassen's rule, in about 17,500 operations.
 
 A file named `hoard` beside it gives the GiB of buffers that it also keeps from call to call.
 """
