@@ -28,6 +28,14 @@ type Round struct {
 // ClosedAt reports whether the round refuses a submission that is sent at that time.
 func (r Round) ClosedAt(t time.Time) bool { return r.ClosesAt != nil && !t.Before(*r.ClosesAt) }
 
+// Ranked is how many MLPs the round's leaderboard counts.
+func (r Round) Ranked() int {
+	if r.Unsealed {
+		return r.Public.Count + r.Sealed.Count
+	}
+	return r.Public.Count
+}
+
 // A Part is the public or the sealed MLPs of a suite.
 type Part struct {
 	Ranges  []string `json:"ranges"` // of the dataset, such as full:0-49

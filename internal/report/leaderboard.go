@@ -38,10 +38,7 @@ type Entry struct {
 // NewLeaderboard is the same for everyone: it counts sealed MLPs only once the round is unsealed.
 func NewLeaderboard(standings contest.Standings) Leaderboard {
 	round := standings.Round
-	board := Leaderboard{Round: NewRound(round), MLPs: round.Public.Count, Entries: []Entry{}}
-	if round.Unsealed {
-		board.MLPs += round.Sealed.Count
-	}
+	board := Leaderboard{Round: NewRound(round), MLPs: round.Ranked(), Entries: []Entry{}}
 	board.MonteCarlo = monteCarlo(round.Rules, standings.Variances[:board.MLPs])
 	for i, best := range standings.Best {
 		s := Summarize(best.Grading, Participant)

@@ -64,17 +64,11 @@ func newPreview(c store.Comparison) Preview {
 
 // caveat warns when the two leaderboards count different numbers of MLPs, as after one round is unsealed.
 func caveat(from, to contest.Round) string {
-	counted := func(r contest.Round) int {
-		if r.Unsealed {
-			return r.Public.Count + r.Sealed.Count
-		}
-		return r.Public.Count
-	}
-	if counted(from) == counted(to) {
+	if from.Ranked() == to.Ranked() {
 		return ""
 	}
 	return fmt.Sprintf("Old scores count %d MLP(s) and new scores count %d, as on the two leaderboards. The CSV also has scores over all MLPs.",
-		counted(from), counted(to))
+		from.Ranked(), to.Ranked())
 }
 
 // ranking sorts a round's scores as they would be with one side of each pair current,
