@@ -31,6 +31,8 @@ type Failure struct {
 	Message   string `json:"message"`
 	Traceback string `json:"traceback"`
 	Output    string `json:"output,omitempty"`
+	// Flag tells admins why the failure may have been the host's doing.
+	Flag string `json:"flag,omitempty"`
 }
 
 // A Result is the verdict and score of one MLP, with the Measurement behind them.
