@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
@@ -84,20 +85,50 @@ func limitParent(name string, memory int64) error {
 	if !unified() {
 		return errors.Join(parent.write("memory.limit_in_bytes", memory), parent.write("cpu.shares", 8*1024))
 	}
-	if err := cgroup("/").write("cgroup.subtree_control", "+cpu +cpuset +memory +pids"); err != nil {
+	if err := cgroup(filepath.Dir(string(parent))).write("cgroup.subtree_control", "+cpu +cpuset +memory +pids"); err != nil {
 		return err
 	}
 	return errors.Join(parent.write("memory.max", memory), parent.write("cpu.weight", 8*100))
 }
 
+// ownLeaf is where a service's own processes go under v2, in which a cgroup that divides its resources can have none.
+const ownLeaf = "daemon"
+
+// Delegated returns the cgroup that a service manager has handed to this process, ready to hold a parent cgroup.
+// Call it before the process starts any other.
+func Delegated() (string, error) {
+	self, err := procfs.Self()
+	if err != nil {
+		return "", err
+	}
+	memberships, err := self.Cgroups()
+	if err != nil {
+		return "", fmt.Errorf("find this process's cgroup: %w", err)
+	}
+	i := slices.IndexFunc(memberships, func(m procfs.Cgroup) bool { return unified() || slices.Contains(m.Controllers, "memory") })
+	if i < 0 {
+		return "", errors.New("this process is in no memory cgroup")
+	}
+	own := memberships[i].Path
+	if unified() {
+		if err := cgroup(filepath.Join(own, ownLeaf)).write("cgroup.procs", os.Getpid()); err != nil {
+			return "", fmt.Errorf("make room in the cgroup %s: %w", own, err)
+		}
+	}
+	return strings.TrimPrefix(own, "/"), nil
+}
+
 // RemoveParent removes a parent cgroup. Call it only when no Runtime uses that cgroup.
 func RemoveParent(name string) error {
 	var err error
-	for _, dir := range cgroupDirs(name) {
+	for _, dir := range cgroupDirs(literal(name)) {
 		err = errors.Join(err, removeCgroupDir(dir))
 	}
 	return err
 }
+
+// literal keeps a cgroup's name from being read as a pattern. systemd writes a hyphen in some as \x2d.
+var literal = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace
 
 // cgroupDirs finds the folders that match a pattern, in every hierarchy.
 func cgroupDirs(pattern string) []string {
@@ -108,10 +139,10 @@ func cgroupDirs(pattern string) []string {
 	return dirs
 }
 
-// removeCgroups kills what runs in the containers' cgroups that match, under any parent, and removes them.
+// removeCgroups kills what runs in the containers' cgroups that match, and removes them.
 func removeCgroups(ctx context.Context, pattern string) error {
 	_, err := backoff.Retry(ctx, func() (_ any, err error) {
-		for _, dir := range cgroupDirs(filepath.Join("*", pattern)) {
+		for _, dir := range cgroupDirs(pattern) {
 			members, _ := os.ReadFile(filepath.Join(dir, "cgroup.procs"))
 			for member := range strings.FieldsSeq(string(members)) {
 				if pid, _ := strconv.Atoi(member); pid > 0 {

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -49,6 +50,9 @@ func (r *Runtime) Start(ctx context.Context, spec Spec) (*Container, error) {
 }
 
 func (c *Container) start(ctx context.Context, spec Spec) error {
+	if spec.UID == 0 {
+		return errors.New("its user must not be root, which has capabilities")
+	}
 	config := c.runtime.config
 	image, err := filepath.EvalSymlinks(string(spec.Image)) // runc refuses a root behind a link
 	if err != nil {

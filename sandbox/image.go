@@ -39,9 +39,11 @@ func (i Image) Wheels(name string) string { return filepath.Join(string(i), "whe
 // Archive is the image as one file, which Unpack takes.
 func (i Image) Archive() string { return filepath.Join(string(i), "image.tar.gz") }
 
+func (i Image) digestFile() string { return filepath.Join(string(i), "sha256") }
+
 // Digest is the SHA-256 of Archive. It fails with fs.ErrNotExist if there is no image.
 func (i Image) Digest() (string, error) {
-	digest, err := os.ReadFile(filepath.Join(string(i), "sha256"))
+	digest, err := os.ReadFile(i.digestFile())
 	return string(digest), err
 }
 
@@ -90,7 +92,7 @@ func (i Image) create(fill func(draft Image) error) error {
 	if _, err := io.Copy(hash, archive); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(dir, "sha256"), fmt.Appendf(nil, "%x", hash.Sum(nil)), 0o644); err != nil {
+	if err := os.WriteFile(draft.digestFile(), fmt.Appendf(nil, "%x", hash.Sum(nil)), 0o644); err != nil {
 		return err
 	}
 	if err := os.Rename(dir, string(i)); err != nil && !os.IsExist(err) { // another process may have been quicker

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -27,7 +28,7 @@ type Config struct {
 	Address string // containerd's socket
 	Owner   string // unique to this process; labels its containers and prefixes their cgroups
 	Dir     string // a private folder for FIFOs and runc's state
-	Cgroup  string // the parent cgroup of all containers
+	Cgroup  string // the parent cgroup of all containers, as a path from the root
 	Memory  int64  // the parent cgroup's limit, in bytes
 }
 
@@ -79,7 +80,10 @@ func (r *Runtime) Reap(ctx context.Context, owner string) error {
 	for _, container := range containers {
 		err = errors.Join(err, r.delete(ctx, container.ID()))
 	}
-	return errors.Join(err, removeCgroups(ctx, owner+"-*"))
+	for _, parent := range []string{"*", literal(r.config.Cgroup)} { // the owner's parent may have had another name
+		err = errors.Join(err, removeCgroups(ctx, filepath.Join(parent, owner+"-*")))
+	}
+	return err
 }
 
 // Close waits for removals under way, and reaps whatever else this Runtime started.
@@ -96,7 +100,7 @@ func (r *Runtime) remove(id string, then func()) {
 		ctx, cancel := context.WithTimeout(context.Background(), callTimeout/2)
 		defer cancel()
 		_, _ = backoff.Retry(ctx, func() (any, error) { return nil, r.delete(ctx, id) })
-		_ = removeCgroups(ctx, id)
+		_ = removeCgroups(ctx, filepath.Join(literal(r.config.Cgroup), id))
 	})
 }
 

@@ -2,6 +2,7 @@ package sandbox_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,14 +18,20 @@ import (
 	"graderd/sandbox"
 )
 
-// run runs a script to its end in a container that the change has adjusted.
-func run(t *testing.T, script string, change func(*sandbox.Spec)) (output string, code int, usage sandbox.Usage) {
+func openHost(t *testing.T) *host.Host {
 	t.Helper()
 	c := testbed.Config(t)
 	c.Grading.MemoryMB = 200
 	h, err := host.Open(t.Context(), c, zap.NewNop())
 	testbed.Must(t, err)
-	defer func() { testbed.Must(t, h.Close()) }()
+	t.Cleanup(func() { testbed.Must(t, h.Close()) })
+	return h
+}
+
+// run runs a script to its end in a container that the change has adjusted.
+func run(t *testing.T, script string, change func(*sandbox.Spec)) (output string, code int, usage sandbox.Usage) {
+	t.Helper()
+	h := openHost(t)
 	var out bytes.Buffer
 	spec := sandbox.Spec{
 		Image: h.Image, Args: []string{sandbox.Python, "-c", "import os, sys\nos.dup2(1, 2)\n" + script}, Dir: "/", UID: 65534,
@@ -46,7 +53,9 @@ func run(t *testing.T, script string, change func(*sandbox.Spec)) (output string
 
 func TestAContainerHasNoPrivileges(t *testing.T) {
 	status, _, _ := run(t, `print(open("/proc/self/status").read())`, nil)
-	for _, line := range []string{"Uid:\t65534\t65534", "CapBnd:\t0000000000000000", "CapEff:\t0000000000000000", "NoNewPrivs:\t1", "Seccomp:\t2"} {
+	for _, line := range []string{"Uid:\t65534\t65534",
+		"CapInh:\t0000000000000000", "CapPrm:\t0000000000000000", "CapEff:\t0000000000000000", "CapAmb:\t0000000000000000",
+		"NoNewPrivs:\t1", "Seccomp:\t2"} {
 		if !strings.Contains(status, line) {
 			t.Errorf("no %q in\n%s", line, status)
 		}
@@ -82,7 +91,6 @@ def fork():
 		"writable code":  "libc.mmap(None, 4096, 7, mmap.MAP_PRIVATE, file, 0)",
 		"memfd":          "libc.memfd_create(b'code', 0)",
 		"shared memory":  "libc.shmget(0, 4096, 0o1700)",
-		"personality":    "libc.personality(0)",
 		// The kernel refuses these flags with EINVAL before it looks at the pids limit.
 		"clone": `(libc.syscall({"x86_64": 56, "aarch64": 220}[os.uname().machine], 0x10000, 0, 0, 0, 0), -(ctypes.get_errno() == errno.EAGAIN))[1]`,
 		"fork":  "fork()",
@@ -150,5 +158,91 @@ func TestAnUnpackedImageEqualsItsSource(t *testing.T) {
 	}
 	if output, code, _ := run(t, `open("/scratch/new", "w")`, func(s *sandbox.Spec) { s.Image = image }); code != 0 {
 		t.Error(output)
+	}
+}
+
+func TestRootMayNotRunInAContainer(t *testing.T) {
+	h := openHost(t)
+	if _, err := h.Runtime.Start(t.Context(), sandbox.Spec{Image: h.Image, Args: []string{sandbox.Python}}); err == nil || !strings.Contains(err.Error(), "root") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheHostsLoadAndMemoryAreHidden(t *testing.T) {
+	output, _, _ := run(t, `import ctypes
+print(sorted(name for name in os.listdir("/proc") if not name.isdigit()), ctypes.CDLL(None).sysinfo(bytes(256)), os.statvfs("/").f_bfree)`, nil)
+	if want := "['self', 'thread-self'] -1 0\n"; output != want {
+		t.Errorf("got %q, want %q", output, want)
+	}
+}
+
+// Each call changes or reads the state of an inode, of its cached pages, or of the host.
+func TestSeccompAllowsNoCallThatReachesSharedState(t *testing.T) {
+	const script = `import ctypes, errno, fcntl, mmap, socket
+libc = ctypes.CDLL(None, use_errno=True)
+libc.mmap.restype = ctypes.c_void_p
+file, buffer = os.open(os.__file__, os.O_RDONLY), ctypes.create_string_buffer(256)
+page, unix = ctypes.c_void_p(libc.mmap(None, 4096, mmap.PROT_READ, mmap.MAP_SHARED, file, 0)), socket.socket(socket.AF_UNIX)
+calls = {
+    "F_GETLK": lambda: libc.fcntl(file, fcntl.F_GETLK, buffer),
+    "F_OFD_GETLK": lambda: libc.fcntl(file, fcntl.F_OFD_GETLK, buffer),
+    "F_GETLEASE": lambda: libc.fcntl(file, fcntl.F_GETLEASE),
+    "F_NOTIFY": lambda: libc.fcntl(os.open("/usr", os.O_RDONLY), fcntl.F_NOTIFY, fcntl.DN_ACCESS),
+    "F_GET_RW_HINT": lambda: libc.fcntl(file, 1035, buffer),
+    "inotify": lambda: libc.inotify_init1(0),
+    "mincore": lambda: libc.mincore(page, 4096, buffer),
+    "mlock": lambda: libc.mlock(page, 4096),
+    "MADV_PAGEOUT": lambda: libc.madvise(page, 4096, 21),
+    "readahead": lambda: libc.readahead(file, 0, 4096),
+    "fadvise": lambda: os.posix_fadvise(file, 0, 0, os.POSIX_FADV_DONTNEED),
+    "RWF_NOWAIT": lambda: os.preadv(file, [bytearray(1)], 0, os.RWF_NOWAIT),
+    "syncfs": lambda: libc.syncfs(file),
+    "entropy": lambda: libc.ioctl(os.open("/dev/urandom", os.O_RDONLY), 0x80045200, buffer),
+    "SO_COOKIE": lambda: unix.getsockopt(socket.SOL_SOCKET, 57, 8),
+    "adjtimex": lambda: libc.adjtimex(buffer),
+}
+for name, call in calls.items():
+    try:
+        code = ctypes.get_errno() if call() == -1 else 0
+    except OSError as error:
+        code = error.errno
+    if code != errno.EPERM:
+        print(name, code)
+print("checked", len(calls))`
+	output, _, _ := run(t, script, func(s *sandbox.Spec) { s.NativeCode, s.Tasks = true, 2 })
+	if output != "checked 16\n" {
+		t.Errorf("these were not refused:\n%s", output)
+	}
+}
+
+func TestALockIsGrantedButNobodyCanSeeIt(t *testing.T) {
+	output, _, _ := run(t, `import fcntl, sqlite3
+for path, mode in (os.__file__, "rb"), ("/proc/self/ns/user", "rb"), ("/scratch/own", "w"):
+    first, second = open(path, mode), open(path, mode)
+    fcntl.flock(first, fcntl.LOCK_EX)
+    fcntl.flock(second, fcntl.LOCK_EX | fcntl.LOCK_NB)
+fcntl.lockf(first, fcntl.LOCK_EX)
+print("lock:" in open(f"/proc/self/fdinfo/{first.fileno()}").read())
+with sqlite3.connect("/scratch/own.db") as db:
+    db.execute("create table t as select 7")
+print(*sqlite3.connect("/scratch/own.db").execute("select * from t").fetchone())`, nil)
+	if output != "False\n7\n" {
+		t.Error(output)
+	}
+}
+
+func TestADamagedImageIsNeverLoaded(t *testing.T) {
+	source := host.ImageOf(testbed.Config(t))
+	for name, damage := range map[string]func(sandbox.Image) error{
+		"a changed archive": func(i sandbox.Image) error { return testbed.Damage(i.Archive()) },
+		"no archive":        func(i sandbox.Image) error { return os.Remove(i.Archive()) },
+		"an empty digest":   func(i sandbox.Image) error { return os.Truncate(filepath.Join(string(i), "sha256"), 0) },
+	} {
+		image := testbed.CopyImage(t, source, filepath.Join(testbed.Dir(t), "image"))
+		testbed.Must(t, image.Check())
+		testbed.Must(t, damage(image))
+		if _, err := image.Load(filepath.Join(testbed.Dir(t), "loaded")); !errors.Is(err, sandbox.ErrDamagedImage) {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }

@@ -45,15 +45,16 @@ func (s Spec) oci(cgroupPath string) *specs.Spec {
 	for i, core := range s.Cores {
 		cores[i] = strconv.Itoa(core)
 	}
-	spec := &specs.Spec{
+	return &specs.Spec{
 		Version:  specs.Version,
 		Hostname: "graderd",
 		Root:     &specs.Root{Path: s.Image.root(), Readonly: true},
 		Mounts:   s.mounts(),
 		Process: &specs.Process{
 			Args: s.Args, Env: s.Env, Cwd: s.Dir,
+			// A user other than root has no capabilities, and with no new privileges can gain none. An empty
+			// list of them would say the same, but runc 1.3 then reads /proc/sys, which the container lacks.
 			User:            specs.User{UID: s.UID, GID: s.UID},
-			Capabilities:    &specs.LinuxCapabilities{},
 			NoNewPrivileges: true,
 			OOMScoreAdj:     new(1000),
 			Rlimits: []specs.POSIXRlimit{
@@ -65,6 +66,7 @@ func (s Spec) oci(cgroupPath string) *specs.Spec {
 		Linux: &specs.Linux{
 			CgroupsPath: cgroupPath,
 			MaskedPaths: s.Hidden,
+			Seccomp:     s.seccomp(),
 			Namespaces: []specs.LinuxNamespace{
 				{Type: specs.PIDNamespace}, {Type: specs.IPCNamespace}, {Type: specs.UTSNamespace},
 				{Type: specs.MountNamespace}, {Type: specs.NetworkNamespace},
@@ -77,8 +79,6 @@ func (s Spec) oci(cgroupPath string) *specs.Spec {
 			},
 		},
 	}
-	spec.Linux.Seccomp = s.seccomp(spec)
-	return spec
 }
 
 func (s Spec) mounts() []specs.Mount {

@@ -55,6 +55,17 @@ func (c *Container) Usage() (Usage, error) {
 	return u, failed
 }
 
+// Suspended reports whether a signal or a debugger holds the program still. It cannot do that to itself,
+// as the first process of a PID namespace gets no stop signal from inside.
+func (c *Container) Suspended() bool {
+	process, err := procfs.NewProc(c.process.Pid)
+	if err != nil {
+		return false
+	}
+	stat, _ := process.Stat() // empty once it has ended
+	return stat.State == "T" || stat.State == "t"
+}
+
 // CoreTimes is how some cores have spent their time since boot, summed, in steps of 10 ms.
 type CoreTimes struct {
 	Idle  time.Duration
