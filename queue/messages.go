@@ -23,21 +23,42 @@ func (q *Queue) NextSubmission(ctx context.Context) (*Delivery, error) {
 	return q.next(ctx, submissionsStream, jetstream.ConsumerConfig{Durable: "intake"})
 }
 
-// Offer tells the hosts with enough cores of a shard, unless an offer of it is still out.
+// A Lane holds the offers of the shards that need so many cores, and are of one kind.
+type Lane struct {
+	Cores  int
+	Sealed bool
+}
+
+func (l Lane) token() string {
+	if l.Sealed {
+		return fmt.Sprint(l.Cores, "-sealed")
+	}
+	return fmt.Sprint(l.Cores)
+}
+
+// Offer is OfferIn for a public shard.
 func (q *Queue) Offer(ctx context.Context, shard int64, cores int) error {
-	err := q.publish(ctx, fmt.Sprintf("%s%d.%d", workPrefix, cores, shard), strconv.AppendInt(nil, shard, 10))
+	return q.OfferIn(ctx, Lane{Cores: cores}, shard)
+}
+
+// OfferIn tells the hosts that serve a lane of a shard, unless an offer of it is still out.
+func (q *Queue) OfferIn(ctx context.Context, lane Lane, shard int64) error {
+	err := q.publish(ctx, fmt.Sprintf("%s%s.%d", workPrefix, lane.token(), shard), strconv.AppendInt(nil, shard, 10))
 	if refused, ok := errors.AsType[*jetstream.APIError](err); ok && refused.ErrorCode == subjectIsFull {
 		return nil
 	}
 	return err
 }
 
-// NextOffer waits a little for a shard that needs so many cores. The Delivery is nil if none came.
-// An offer proves nothing: only the database can say that the shard is free.
+// NextOffer is NextOfferIn for a public shard.
 func (q *Queue) NextOffer(ctx context.Context, cores int) (shard int64, d *Delivery, err error) {
-	d, err = q.next(ctx, workStream, jetstream.ConsumerConfig{
-		Durable: fmt.Sprintf("cores-%d", cores), FilterSubject: fmt.Sprintf("%s%d.*", workPrefix, cores),
-	})
+	return q.NextOfferIn(ctx, Lane{Cores: cores})
+}
+
+// NextOfferIn waits a little for a shard of the lane. The Delivery is nil if none came.
+// An offer proves nothing: only the database can say that the shard is free.
+func (q *Queue) NextOfferIn(ctx context.Context, lane Lane) (shard int64, d *Delivery, err error) {
+	d, err = q.next(ctx, workStream, jetstream.ConsumerConfig{Durable: "cores-" + lane.token(), FilterSubject: workPrefix + lane.token() + ".*"})
 	if d != nil {
 		shard, _ = strconv.ParseInt(string(d.Data), 10, 64) // no shard has the number 0
 	}

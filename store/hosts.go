@@ -8,6 +8,11 @@ import (
 // hostAlive holds for a row h of hosts that has been seen within its lease.
 const hostAlive = `h.seen_at + h.lease > now()`
 
+// hostRuns holds for a row h of hosts that takes work of a kind, given as SQL that is true for sealed.
+func hostRuns(sealed string) string {
+	return `h.trouble = '' AND h.mlps <> CASE WHEN ` + sealed + ` THEN 'public' ELSE 'sealed' END AND ` + hostAlive
+}
+
 // A Host is one `graderd serve`.
 type Host struct {
 	Name    string `json:"name"`
@@ -15,6 +20,7 @@ type Host struct {
 	Serving bool   `json:"serving"`
 	Cores   int    `json:"cores"`   // 0 if it does not grade
 	Trouble string `json:"trouble"` // why it takes no work
+	MLPs    string `json:"mlps"`    // "public" or "sealed" if it runs that kind only; "mixed" if both at once
 }
 
 // A HostState is a Host as last seen.
@@ -34,24 +40,26 @@ func (h HostState) Status() string {
 		return "takes no work: " + h.Trouble
 	case h.Cores == 0:
 		return "serves only"
-	case !h.Serving:
-		return "grades only"
 	}
-	return "ready"
+	note := map[string]string{"public": ", public MLPs only", "sealed": ", sealed MLPs only", "mixed": ", mixes public and sealed MLPs"}[h.MLPs]
+	if !h.Serving {
+		return "grades only" + note
+	}
+	return "ready" + note
 }
 
 // SetHost records that a host is there, and will say so again within the term. A term of 0 says that it is leaving.
 func (s *Store) SetHost(ctx context.Context, h Host, term time.Duration) error {
 	return exec(ctx, s.pool, `WITH before AS (SELECT trouble, `+hostAlive+` AS alive FROM hosts h WHERE name = $1),
-		saved AS (INSERT INTO hosts VALUES ($1, $2, $3, $4, $5, $6, now()) ON CONFLICT (name)
-			DO UPDATE SET version = $2, serving = $3, cores = $4, trouble = $5, lease = $6, seen_at = now())
+		saved AS (INSERT INTO hosts VALUES ($1, $2, $3, $4, $5, $6, now(), $7) ON CONFLICT (name)
+			DO UPDATE SET version = $2, serving = $3, cores = $4, trouble = $5, lease = $6, seen_at = now(), mlps = $7)
 		SELECT pg_notify('graderd', '') WHERE NOT EXISTS (SELECT FROM before WHERE alive AND trouble = $5)`,
-		h.Name, h.Version, h.Serving, h.Cores, h.Trouble, term)
+		h.Name, h.Version, h.Serving, h.Cores, h.Trouble, term, h.MLPs)
 }
 
 // Hosts lists the hosts that have been seen in the last week.
 func (s *Store) Hosts(ctx context.Context) ([]HostState, error) {
-	return list[HostState](ctx, s.pool, `SELECT name, version, serving, cores, trouble, `+hostAlive+`, seen_at,
+	return list[HostState](ctx, s.pool, `SELECT name, version, serving, cores, trouble, mlps, `+hostAlive+`, seen_at,
 		(SELECT count(*) FROM shards WHERE state = 'running' AND host = h.name)
 		FROM hosts h WHERE seen_at > now() - interval '7 days' ORDER BY name`)
 }

@@ -4,11 +4,15 @@ package store
 // submission in each turn: their next gets the lane's present turn, or else the one after their last. Within a
 // turn, submissions that no other of their participant's follows go first, and so overtake a long backlog.
 // The turn moves on as shards are done, not as they are released, so that an outage uses none up.
+//
+// Public and sealed shards are released apart, each kind in that order, since a host asks for one kind at a time.
+// A grading's sealed shards wait until all of its public ones have started.
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -18,12 +22,13 @@ const liveInARow = 4
 
 // A Ticket lets a host with enough cores claim a shard.
 type Ticket struct {
-	Shard int64
-	Cores int
+	Shard  int64
+	Cores  int
+	Sealed bool
 }
 
 // Release takes shards back from hosts that have gone silent, and releases waiting shards, in fair
-// order, until there is one for each slot. It returns a Ticket for every shard that is released
+// order, until there is one of each kind for each slot that runs that kind. It returns a Ticket for every shard that is released
 // and not yet claimed, so that publishing them all also restores any that were lost.
 func (s *Store) Release(ctx context.Context, maxFaults int) (tickets []Ticket, err error) {
 	err = s.exclusively(ctx, func(tx pgx.Tx) error {
@@ -31,32 +36,52 @@ func (s *Store) Release(ctx context.Context, maxFaults int) (tickets []Ticket, e
 			return err
 		}
 		// With no more released than there are slots, a newcomer waits for at most the running shard and one more.
-		wanted, err := list[struct{ Cores, Count int }](ctx, tx, `SELECT lanes.cores,
-			(SELECT coalesce(sum(h.cores / lanes.cores), 0) FROM hosts h WHERE h.trouble = '' AND `+hostAlive+`)
-			- (SELECT count(*) FROM shards WHERE state = 'released' AND cores = lanes.cores)
-			FROM lanes`)
+		wanted, err := list[struct {
+			Cores  int
+			Sealed bool
+			Count  int
+		}](ctx, tx, `SELECT lanes.cores, kind.sealed,
+			(SELECT coalesce(sum(h.cores / lanes.cores), 0) FROM hosts h WHERE `+hostRuns("kind.sealed")+`)
+			- (SELECT count(*) FROM shards WHERE state = 'released' AND cores = lanes.cores AND sealed = kind.sealed)
+			FROM lanes, (VALUES (false), (true)) kind (sealed)`)
 		if err != nil {
 			return err
 		}
+		released := false
 		for _, lane := range wanted {
 			for range lane.Count {
-				if err := releaseNext(ctx, tx, lane.Cores); errors.Is(err, pgx.ErrNoRows) {
+				if err := releaseNext(ctx, tx, lane.Cores, lane.Sealed); errors.Is(err, pgx.ErrNoRows) {
 					break
 				} else if err != nil {
 					return err
 				}
+				released = true
 			}
 		}
-		tickets, err = list[Ticket](ctx, tx, `SELECT id, cores FROM shards WHERE state = 'released' ORDER BY turn, followed, id`)
+		if released {
+			if err := notify(ctx, tx); err != nil {
+				return err
+			}
+		}
+		tickets, err = list[Ticket](ctx, tx, `SELECT id, cores, sealed FROM shards WHERE state = 'released' ORDER BY turn, followed, id`)
 		return err
 	})
 	return tickets, err
 }
 
+// Offered reports which kinds of shard are released, of those that need at most so many cores.
+func (s *Store) Offered(ctx context.Context, cores int) (public, sealed bool, err error) {
+	kinds, err := values[bool](ctx, s.pool, `SELECT DISTINCT sealed FROM shards WHERE state = 'released' AND cores <= $1`, cores)
+	return slices.Contains(kinds, false), slices.Contains(kinds, true), err
+}
+
 const (
-	ready       = `state = 'waiting' AND cores = $1 AND not_before <= now()`
-	nextLive    = `SELECT id FROM shards WHERE ` + ready + ` AND turn IS NOT NULL ORDER BY turn, followed, id LIMIT 1`
-	nextRescore = `SELECT id FROM shards WHERE ` + ready + ` AND turn IS NULL ORDER BY turn, followed, id LIMIT 1`
+	// Looking at the head of the queue only keeps a release quick when a long queue's sealed shards must all wait.
+	headOf = `SELECT id FROM (SELECT id, grading, sealed FROM shards WHERE state = 'waiting' AND cores = $1 AND sealed = $3 AND not_before <= now() AND `
+	first  = ` ORDER BY turn, followed, id LIMIT 100) x WHERE NOT sealed OR (SELECT id FROM shards
+		WHERE grading = x.grading AND NOT sealed AND attempt = 0 LIMIT 1) IS NULL LIMIT 1`
+	nextLive    = headOf + `turn IS NOT NULL` + first
+	nextRescore = headOf + `turn IS NULL` + first
 	// Lanes share hosts, so a re-score also yields to the live shards of another lane that some host can run.
 	liveElsewhere = `EXISTS (SELECT FROM lanes other WHERE other.cores <> $1
 		AND other.cores <= (SELECT max(h.cores) FROM hosts h WHERE h.trouble = '' AND ` + hostAlive + `)
@@ -77,11 +102,11 @@ func takeTurn(ctx context.Context, tx pgx.Tx, participant string, cores int) (in
 		SELECT greatest(turn, (SELECT turn + 1 FROM last)) FROM lanes WHERE cores = $2`, participant, cores)
 }
 
-func releaseNext(ctx context.Context, tx pgx.Tx, cores int) error {
+func releaseNext(ctx context.Context, tx pgx.Tx, cores int, sealed bool) error {
 	live, err := value[bool](ctx, tx, `UPDATE shards SET state = 'released' WHERE id = (
 		SELECT coalesce(CASE WHEN live_in_a_row >= $2 THEN (`+nextRescore+`) END, (`+nextLive+`),
 			CASE WHEN NOT `+liveElsewhere+` THEN (`+nextRescore+`) END) FROM lanes WHERE cores = $1)
-		RETURNING turn IS NOT NULL`, cores, liveInARow)
+		RETURNING turn IS NOT NULL`, cores, liveInARow, sealed)
 	if err != nil {
 		return err
 	}

@@ -8,17 +8,17 @@ import (
 	"graderd/internal/contest"
 )
 
-// wantPromptGrading submits while a shard runs. Only that one and the one released behind it may come first.
+// wantPromptGrading submits while a shard runs. Only that one and one released behind it of each kind may come first.
 func (b *bed) wantPromptGrading(round, id string) {
 	b.t.Helper()
 	running := b.claim()
 	b.submit(round, id)
 	b.finish(running, 1)
-	for others := 1; b.state(id) != contest.Graded; {
+	for others := map[bool]int{}; b.state(id) != contest.Graded; {
 		c := b.claim()
 		if c.Grading.Submission.ID != id {
-			if others++; others > 2 {
-				b.t.Fatalf("%s waits for a third shard, of %s", id, c.Grading.Submission.ID)
+			if others[c.Span.Sealed]++; others[c.Span.Sealed] > 1 {
+				b.t.Fatalf("%s waits for one more shard, of %s", id, c.Grading.Submission.ID)
 			}
 		}
 		b.finish(c, 1)
@@ -136,4 +136,42 @@ func TestRoundsWithOtherCoresKeepTheirOwnOrder(t *testing.T) {
 
 	b.setCores(2)
 	b.wantPromptGrading("wide", "b-1")
+}
+
+func (b *bed) releasedKinds() []bool {
+	return each(b.release(), func(t Ticket) bool { return t.Sealed })
+}
+
+func TestSealedShardsWaitUntilThePublicOnesHaveStarted(t *testing.T) {
+	b := newBed(t)
+	b.setCores(8)
+	b.submit("main", "a-1")
+	equal(t, b.releasedKinds(), []bool{false, false})
+	b.claim()
+	equal(t, b.releasedKinds(), []bool{false})
+	b.claim()
+	equal(t, b.releasedKinds(), []bool{true})
+}
+
+func TestEachKindIsReleasedOnlyToHostsThatRunIt(t *testing.T) {
+	b := newBed(t)
+	give := func(kind string) { must(t, b.SetHost(b.ctx, Host{Name: "host", Cores: 1, MLPs: kind}, term)) }
+	waits := func() string { return get(b.Overview(b.ctx))(t).Waiting[0].Note }
+	give("sealed")
+	b.submit("main", "a-1")
+	equal(t, len(b.release()), 0)
+	equal(t, waits(), "no host that takes work runs public MLPs")
+	give("public")
+	b.finish(b.claim(), 1)
+	b.finish(b.claim(), 1)
+	equal(t, len(b.release()), 0)
+	equal(t, waits(), "no host that takes work runs sealed MLPs")
+	give("sealed")
+	equal(t, get(b.Hosts(b.ctx))(t)[0].Status(), "grades only, sealed MLPs only")
+
+	// An offer that an older host made is in the public lane, whatever its kind.
+	ticket := b.release()[0]
+	_, err := b.ClaimTicket(b.ctx, Ticket{Shard: ticket.Shard, Cores: 1}, "host", term)
+	equal(t, err, ErrStale)
+	equal(t, get(b.ClaimTicket(b.ctx, ticket, "host", term))(t).Span.Sealed, true)
 }

@@ -47,15 +47,25 @@ type Claim struct {
 
 // ClaimShard starts an attempt at a released shard. The host must Renew it within each term.
 func (s *Store) ClaimShard(ctx context.Context, shard int64, host string, term time.Duration) (c Claim, err error) {
+	return s.claim(ctx, shard, nil, host, term)
+}
+
+// ClaimTicket is ClaimShard for a host that is ready for the ticket's kind of shard only. One of the other kind is ErrStale.
+func (s *Store) ClaimTicket(ctx context.Context, ticket Ticket, host string, term time.Duration) (Claim, error) {
+	return s.claim(ctx, ticket.Shard, &ticket.Sealed, host, term)
+}
+
+func (s *Store) claim(ctx context.Context, shard int64, sealed *bool, host string, term time.Duration) (c Claim, err error) {
 	err = s.change(ctx, func(tx pgx.Tx) error {
 		shunned, err := value[bool](ctx, tx, `SELECT EXISTS (SELECT FROM shards x WHERE id = $1 AND state = 'released' AND faults >= 2
 			AND (SELECT count(*) FROM attempts WHERE shard = x.id AND number > x.attempt - 2 AND host = $2 AND ending = 'fault') = 2
-			AND EXISTS (SELECT FROM hosts h WHERE h.name <> $2 AND h.cores >= x.cores AND h.trouble = '' AND `+hostAlive+`))`, shard, host)
+			AND EXISTS (SELECT FROM hosts h WHERE h.name <> $2 AND h.cores >= x.cores AND `+hostRuns("x.sealed")+`))`, shard, host)
 		if err != nil || shunned {
 			return cmp.Or(err, ErrElsewhere)
 		}
 		claimed, err := one[shardRow](ctx, tx, `UPDATE shards SET state = 'running', attempt = attempt + 1, host = $2, lease = $3,
-			renewed_at = clock_timestamp() WHERE id = $1 AND state = 'released'`+returningShard, shard, host, term)
+			renewed_at = clock_timestamp() WHERE id = $1 AND state = 'released' AND sealed = coalesce($4, sealed)`+returningShard,
+			shard, host, term, sealed)
 		if err != nil {
 			return orStale(err)
 		}

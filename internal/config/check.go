@@ -39,11 +39,12 @@ func (c *Config) check() error {
 		return err == nil && notPort == nil
 	}
 	g := c.Grading
-	c.LogLevel = strings.ToLower(c.LogLevel)
+	c.LogLevel, c.Grading.MLPs = strings.ToLower(c.LogLevel), strings.ToLower(g.MLPs)
 	require(len(c.RunDir) <= 48, "run_dir must be at most 48 bytes long, to leave room for sockets' paths")
 	require(slices.Contains([]string{"debug", "info", "warn", "error"}, c.LogLevel), "log_level must be debug, info, warn or error")
 	require(plainName.MatchString(c.Name), "name"+plainNameRule)
 	require(plainName.MatchString(g.Cgroup), "grading.cgroup"+plainNameRule)
+	require(slices.Contains([]string{Alternate, PublicOnly, SealedOnly, Mixed}, c.Grading.MLPs), "grading.mlps must be alternate, public, sealed or mixed")
 	require(c.NATS.Replicas >= 1 && c.NATS.Replicas <= 5, "nats.replicas must be from 1 to 5")
 	require(c.NATS.Replicas == 1 || c.NATS.URL != "", "nats.replicas above 1 needs an outside cluster in nats.url")
 	require((c.NATS.CertFile == "") == (c.NATS.KeyFile == ""), "nats.cert_file and nats.key_file go together")

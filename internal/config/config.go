@@ -63,10 +63,28 @@ type Grading struct {
 	Cores         []int   `toml:"cores"`
 	MemoryMB      int64   `toml:"memory_mb"`
 	Cgroup        string  `toml:"cgroup"`
+	Delegated     bool    `toml:"delegated"`
+	MLPs          string  `toml:"mlps"`
 	CacheMB       int64   `toml:"cache_mb"`
 	MinFreeDiskMB int64   `toml:"min_free_disk_mb"`
 	MaxFaults     int     `toml:"max_faults"`
 	Lease         float64 `toml:"lease_s"`
+}
+
+// The values of Grading.MLPs.
+const (
+	Alternate  = "alternate" // both kinds, but never at the same time
+	PublicOnly = "public"
+	SealedOnly = "sealed"
+	Mixed      = "mixed"
+)
+
+// Runs reports whether the host takes shards of a kind.
+func (g Grading) Runs(sealed bool) bool {
+	if sealed {
+		return g.MLPs != PublicOnly
+	}
+	return g.MLPs != SealedOnly
 }
 
 // Serving is how this host takes submissions in.
@@ -99,7 +117,7 @@ func Default() Config {
 		Name: cmp.Or(name, "graderd"), LogLevel: "info",
 		StateDir: "/var/lib/graderd", CacheDir: "/var/cache/graderd", RunDir: "/run/graderd",
 		NATS:    NATS{Replicas: 1, Listen: "127.0.0.1:4280"},
-		Grading: Grading{Enabled: true, Cgroup: "graderd", CacheMB: 20480, MinFreeDiskMB: 1024, MaxFaults: 5, Lease: 30},
+		Grading: Grading{Enabled: true, Cgroup: "graderd", MLPs: Alternate, CacheMB: 20480, MinFreeDiskMB: 1024, MaxFaults: 5, Lease: 30},
 		Serving: Serving{Enabled: true},
 		HTTP:    HTTP{Listen: "127.0.0.1:8480", MonitorListen: "127.0.0.1:8481", RequestsPerMinute: 600},
 	}
