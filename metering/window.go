@@ -29,7 +29,9 @@ type ending struct {
 	// stopped is set when we ended the window, and holds the reading from just before.
 	stopped *reading
 	flooded bool
-	absent  time.Duration // how long this process was held up during the window
+	// suspended is set if either container was seen held still by a signal.
+	suspended bool
+	absent    time.Duration // how long this process was held up during the window
 }
 
 // measure opens a window and waits for its end, for at most limit seconds of the worker's own time.
@@ -64,6 +66,7 @@ func (w *Worker) await(ctx context.Context, start reading, limit time.Duration) 
 	defer deadline.Stop()
 	defer pulses.Stop()
 	var absent time.Duration
+	var suspended bool
 	seen := start.at
 	lookUp := func() {
 		if gap := time.Since(seen); gap > 3*pulse {
@@ -71,10 +74,11 @@ func (w *Worker) await(ctx context.Context, start reading, limit time.Duration) 
 		}
 		seen = time.Now()
 	}
-	defer func() { end.absent = absent }()
+	defer func() { end.absent, end.suspended = absent, suspended }()
 	for {
 		select {
 		case <-pulses.C:
+			suspended = suspended || w.estimator.Suspended() || w.meter.Suspended()
 			lookUp()
 		case r, ok := <-w.pipe.reports:
 			if lookUp(); !ok {
@@ -108,7 +112,6 @@ func (w *Worker) await(ctx context.Context, start reading, limit time.Duration) 
 
 // stop kills the estimator alone, so that the meter can still say what was billed.
 func (w *Worker) stop(now reading, flooded bool) ending {
-	w.killed = true
 	w.estimator.Kill()
 	return ending{report: w.lastReport(lastWords), stopped: &now, flooded: flooded}
 }
@@ -169,28 +172,13 @@ func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err
 	if m.Crash, err = w.crash(end, meterKilled); err != nil {
 		return m, err
 	}
-	m.Doubt = w.doubt(r, estimatorKilled)
+	m.Doubt = w.doubt(end, estimatorKilled, meterKilled)
 	w.ended = m.Crash != "" || m.Stalled > 0 || end.stopped != nil || estimatorKilled || meterKilled
 	if !w.ended {
 		w.output.awaitEnd()
 	}
 	m.Output = w.output.take()
 	return m, w.estimator.Lost() // without its shim, an estimator's print() raises
-}
-
-// doubt names an ending that may be the host's doing, but that an estimator could also feign.
-func (w *Worker) doubt(r *report, estimatorKilled bool) string {
-	if r.EstimatorOutOfMemory && w.env.runtime.Memory() < w.Rules.MemoryLimitMB<<20 {
-		return "an allocation was refused on a host with less memory than the rulebook allows; a larger host may grant it"
-	}
-	select {
-	case <-w.estimator.Exited():
-		if code, _ := w.estimator.Wait(); code == 128+int(syscall.SIGKILL) && !estimatorKilled && !w.killed {
-			return "it ended as if killed; unless its code does that, something else on the host did"
-		}
-	default:
-	}
-	return ""
 }
 
 // crash says how the window broke off, if it did, or returns an error if that was our doing.

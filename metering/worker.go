@@ -49,9 +49,8 @@ type Worker struct {
 	pipe             *pipe
 	output, meterLog *capture
 
-	last   reading // at the end of the previous window
-	ended  bool
-	killed bool // by us
+	last  reading // at the end of the previous window
+	ended bool
 }
 
 // Start returns once both containers are ready. None of the participant's code has run yet.

@@ -63,6 +63,6 @@ type Run struct {
 	Setups  []Measurement `json:"setups"` // one for each worker that it took
 	Failure *Failure      `json:"failure,omitempty"`
 	Results []Result      `json:"results,omitempty"`
-	// Disturbance says how stolen CPU time spoilt the run.
+	// Disturbance says how the host spoilt the run, or may have.
 	Disturbance string `json:"disturbance,omitempty"`
 }

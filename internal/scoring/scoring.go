@@ -38,7 +38,9 @@ func Score(rules contest.Rulebook, mlp contest.MLP, m contest.Measurement) conte
 	r.FinalMSE = mse(prediction[len(prediction)-rules.Width:], mlp.FinalTruth)
 	r.Score = r.FinalMSE * r.Multiplier
 
-	r.Flag = m.Doubt
+	if doubtful(r) {
+		r.Flag = m.Doubt
+	}
 	// Only a window that ran its course has the client's figure to compare with.
 	reported := len(m.Prediction) > 0
 	if reported && m.CPU-m.ClientResidual-m.UsualCPU > suspiciousCPU {
@@ -98,7 +100,7 @@ func mse(prediction, truth []float32) float64 {
 
 // SetupFailure judges import and setup(). It returns nil if they went well.
 func SetupFailure(rules contest.Rulebook, m contest.Measurement) *contest.Failure {
-	f := &contest.Failure{Reason: contest.SetupFailed, Output: m.Output}
+	f := &contest.Failure{Reason: contest.SetupFailed, Output: m.Output, Flag: m.Doubt}
 	if m.Exception != nil {
 		f.Traceback = m.Exception.Traceback
 	}

@@ -155,3 +155,39 @@ func TestNothingIsADisturbanceWithoutStolenTime(t *testing.T) {
 		}
 	}
 }
+
+func TestADoubtfulFailureIsWorthOneMoreRun(t *testing.T) {
+	// A run is written as a letter for each MLP, and then ! for a failed setup or ? for a doubtful one.
+	parse := func(text string) (run contest.Run) {
+		for _, letter := range text {
+			switch r := (contest.Result{Reason: contest.Crashed}); letter {
+			case '!':
+				run.Failure = &contest.Failure{}
+			case '?':
+				run.Failure = &contest.Failure{Flag: "killed"}
+			default:
+				if letter == 'o' || letter == 'O' {
+					r.Reason = contest.OK
+				}
+				if letter == 'O' || letter == 'C' {
+					r.Measurement.Doubt = "killed"
+				}
+				run.Results = append(run.Results, r)
+			}
+		}
+		return run
+	}
+	for runs, again := range map[string]bool{
+		"oo": false, "oc": false, "!": false, "oO": false,
+		"oC": true, "oC oC": false, "Co oC": true, "Co CC": true, "Co oC CC": false, "o oC": true,
+		"?": true, "? ?": false, "! ?": true, "? C": true, "C ?": true, "c?": true, "C!": false,
+	} {
+		var all []contest.Run
+		for text := range strings.FieldsSeq(runs) {
+			all = append(all, parse(text))
+		}
+		if why := NewDoubt(all[len(all)-1], all[:len(all)-1]); (why != "") != again {
+			t.Errorf("%s: got %q", runs, why)
+		}
+	}
+}
