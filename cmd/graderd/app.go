@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"graderd/internal/config"
 	"graderd/internal/host"
 	"graderd/metering"
+	"graderd/sandbox"
 )
 
 // app is what every command has: the settings and the log.
@@ -61,7 +61,7 @@ func newLog(levelName string) *zap.Logger {
 	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(os.Stderr), level))
 }
 
-// withHost runs an action with the sandbox ready, and builds the runtime image first if there is none.
+// withHost runs an action with the sandbox ready, and builds the runtime image first if there is no sound one.
 func (a *app) withHost(ctx context.Context, action func(*host.Host) error) error {
 	if err := a.ensureImage(ctx); err != nil {
 		return err
@@ -82,13 +82,14 @@ func (a *app) ensureImage(ctx context.Context) error {
 	if err := host.RequireRoot(); err != nil {
 		return err
 	}
-	image := host.ImageOf(a.config)
-	if _, err := image.Digest(); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	say("Building the runtime image. This takes about a minute, once.")
-	if err := image.Build(ctx, metering.Recipe()); err != nil {
-		return fmt.Errorf("build the runtime image, which needs mmdebstrap, python3-pip and a network: %w", err)
-	}
-	return nil
+	return host.EnsureImage(ctx, a.config, func(image sandbox.Image, why error) error {
+		if errors.Is(why, sandbox.ErrDamagedImage) {
+			say("graderd: %s", why)
+		}
+		say("Building the runtime image. This takes about a minute, once.")
+		if err := image.Build(ctx, metering.Recipe()); err != nil {
+			return fmt.Errorf("build the runtime image, which needs mmdebstrap, python3-pip and a network: %w", err)
+		}
+		return nil
+	})
 }

@@ -47,7 +47,7 @@ func (a *app) gradeCommand() *cobra.Command {
 			if run.Failure, err = grader.Invalid(err); err == nil && run.Failure == nil {
 				err = a.withHost(ctx, func(h *host.Host) (err error) {
 					job := grader.Job{Rules: rules, Cores: cores}
-					if run.Failure, err = job.Extract(archive, h.WorkDir); err != nil || run.Failure != nil {
+					if run.Failure, err = job.Extract(archive, h.MemoryDir); err != nil || run.Failure != nil {
 						return err
 					}
 					if job.MLPs, err = data.Import(ctx, selected); err != nil {

@@ -129,7 +129,9 @@ func (a *app) shareWeights(ctx context.Context, q *queue.Queue, suite []contest.
 	bar := newBar("Sharing weights", len(suite))
 	defer bar.Close()
 	for _, mlp := range suite {
-		share := func(ctx context.Context) error { return dispatch.Share(ctx, q, mlp.WeightsSHA256, mlp.WeightsPath) }
+		share := func(ctx context.Context) error {
+			return dispatch.Share(ctx, q, files.Checker, mlp.WeightsSHA256, mlp.WeightsPath)
+		}
 		if err := patiently(ctx, share); err != nil {
 			return fmt.Errorf("put the weights in NATS: %w", err)
 		}

@@ -3,6 +3,7 @@ package dispatch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -92,24 +93,17 @@ func (g *gradingHost) attempt(ctx context.Context, claim store.Claim, progress f
 	if err != nil {
 		return outcome, err
 	}
-	defer func() {
-		if err := errors.Join(os.RemoveAll(dir), g.Files.Trim()); err != nil {
-			g.Log.Warn("could not tidy the cache", zap.Error(err))
-		}
-	}()
 	round := claim.Grading.Round
 	job := grader.Job{
 		Rules: round.Rules, Cores: round.Cores, MLPs: claim.MLPs,
 		First: claim.Span.First, Sealed: claim.Span.Sealed, Progress: progress,
 	}
-	archive := filepath.Join(dir, "archive")
-	if err := g.fetchArchive(ctx, claim.Grading.Submission.Archive, archive); err != nil {
-		return outcome, err
-	}
-	if err := withFile(archive, func(content io.Reader, _ int64) (err error) {
-		outcome.Failure, err = job.Extract(content, dir)
-		return err
-	}); err != nil || outcome.Failure != nil {
+	defer func() {
+		if err := errors.Join(os.RemoveAll(dir), os.RemoveAll(job.Submission), g.Files.Trim()); err != nil {
+			g.Log.Warn("could not tidy the cache", zap.Error(err))
+		}
+	}()
+	if outcome.Failure, err = g.extract(ctx, claim.Grading.Submission.Archive, dir, &job); err != nil || outcome.Failure != nil {
 		return outcome, err
 	}
 	for i := range job.MLPs {
@@ -120,4 +114,21 @@ func (g *gradingHost) attempt(ctx context.Context, claim store.Claim, progress f
 		}
 	}
 	return grader.RunShard(ctx, g.host, job)
+}
+
+// extract unpacks a submission for a job. The archive is checked again afterwards, so that damage
+// in between cannot pass for the participant's mistake.
+func (g *gradingHost) extract(ctx context.Context, sum, dir string, job *grader.Job) (failure *contest.Failure, err error) {
+	archive := filepath.Join(dir, "archive")
+	if err := g.fetchArchive(ctx, sum, archive); err != nil {
+		return nil, fmt.Errorf("fetch the archive: %w", err)
+	}
+	err = withFile(archive, func(content io.Reader, _ int64) (err error) {
+		failure, err = job.Extract(content, g.host.MemoryDir)
+		return err
+	})
+	if err = errors.Join(err, g.Files.Check(ctx, sum, archive)); err != nil {
+		return nil, fmt.Errorf("unpack the archive: %w", err)
+	}
+	return failure, nil
 }

@@ -48,7 +48,7 @@ type Daemon struct {
 
 // New makes a Daemon that does nothing until Run.
 func New(o Options) *Daemon {
-	d := &Daemon{Options: o, slots: newSlots()}
+	d := &Daemon{Options: o, slots: newSlots(o.Config.Grading.MLPs == config.Alternate)}
 	d.metrics = newMetrics(d)
 	return d
 }
@@ -72,11 +72,12 @@ func (d *Daemon) Run(ctx context.Context) error {
 	loop := func(what string, step func(context.Context) error) {
 		loops.Go(func() { d.repeat(running, what, step) })
 	}
+	loops.Go(func() { d.Store.Listen(running) })
 	loop("say that this host is alive", every(d.heartbeat(), d.announce))
 	loop("restore lost files", every(d.lease(), d.restoreFiles))
 	if d.Config.Serving.Enabled {
-		loops.Go(func() { d.Store.Listen(running) })
 		loop("prepare NATS", every(d.heartbeat(), d.Queue.Prepare))
+		loop("resume parked shards", every(d.heartbeat(), d.resumeParked))
 		loop("release shards", d.onChange(d.releaser()))
 		loop("publish events", d.onChange(d.publishEvents))
 		for range intakes {
@@ -121,6 +122,7 @@ func (d *Daemon) describe() store.Host {
 	h := store.Host{Name: d.Config.Name, Version: d.Version, Serving: d.Config.Serving.Enabled}
 	if d.Config.Grading.Enabled {
 		h.Cores, h.Trouble = d.slots.state()
+		h.MLPs = d.Config.Grading.MLPs
 	}
 	return h
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"go.uber.org/zap"
 
@@ -15,10 +14,21 @@ import (
 	"graderd/internal/host"
 	"graderd/metering"
 	"graderd/queue"
+	"graderd/sandbox"
+	"graderd/store"
 )
 
-// Share puts a file in NATS under its SHA-256, unless it is there.
-func Share(ctx context.Context, q *queue.Queue, sum, path string) error {
+// Share puts a file in NATS under its SHA-256, unless it is there. It shares no damaged one.
+func Share(ctx context.Context, q *queue.Queue, files filecache.Checker, sum, path string) error {
+	if _, err := os.Stat(path); err != nil {
+		return err
+	}
+	if has, err := q.Files().Has(ctx, sum); has || err != nil {
+		return err
+	}
+	if err := files.Check(ctx, sum, path); err != nil {
+		return err
+	}
 	return withFile(path, func(content io.Reader, size int64) error { return q.Files().Put(ctx, sum, content, size) })
 }
 
@@ -37,23 +47,50 @@ func withFile(path string, use func(content io.Reader, size int64) error) error 
 
 // fetch links a shared file to target, by way of the cache. A damaged copy in NATS is deleted, to be restored.
 func (d *Daemon) fetch(ctx context.Context, sum, target string) error {
-	err := d.Files.Link(sum, target, func(save func(io.Reader) error) error { return d.Queue.Files().Read(ctx, sum, save) })
+	err := d.Files.Link(ctx, sum, target, func(save func(io.Reader) error) error { return d.Queue.Files().Read(ctx, sum, save) })
 	if errors.Is(err, filecache.ErrCorrupt) {
 		err = errors.Join(err, d.Queue.Files().Delete(ctx, sum))
 	}
 	return err
 }
 
+// lostWeights is the cause of a shard's fault, by which resumeParked knows what the shard waits for.
+const lostWeights = "NATS has lost the weights %64s; run the round's `graderd round create` again, which restores them"
+
 func (d *Daemon) fetchWeights(ctx context.Context, sum, target string) error {
 	err := d.fetch(ctx, sum, target)
-	if errors.Is(err, queue.ErrNoObject) {
-		return fmt.Errorf("NATS has lost the weights %s; run the round's `graderd round create` again, which restores them", sum)
+	if errors.Is(err, queue.ErrNoObject) || errors.Is(err, filecache.ErrCorrupt) {
+		return fmt.Errorf(lostWeights, sum)
 	}
 	return err
 }
 
+// resumeParked resumes the shards that were parked for want of weights, once NATS has them again.
+func (d *Daemon) resumeParked(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	causes, err := d.Store.ParkedCauses(ctx)
+	if err != nil {
+		return err
+	}
+	for _, cause := range causes {
+		var sum string
+		if _, err := fmt.Sscanf(cause, lostWeights, &sum); err != nil {
+			continue
+		}
+		has, err := d.Queue.Files().Has(ctx, sum)
+		if has {
+			err = d.Store.Resume(ctx, store.Act{Who: "graderd on " + d.Config.Name, Why: "the weights are back"}, cause)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (d *Daemon) fetchArchive(ctx context.Context, sum, target string) error {
-	return d.Files.Link(sum, target, func(save func(io.Reader) error) error {
+	return d.Files.Link(ctx, sum, target, func(save func(io.Reader) error) error {
 		ctx, cancel := context.WithTimeout(ctx, 5*callTimeout) // a frozen connection would hold the shard and its lease
 		defer cancel()
 		reader, writer := io.Pipe()
@@ -64,27 +101,24 @@ func (d *Daemon) fetchArchive(ctx context.Context, sum, target string) error {
 }
 
 // obtainImage fetches the runtime image from another host, or else builds it.
-func (d *Daemon) obtainImage(ctx context.Context, h *host.Host) error {
-	if _, err := h.Image.Digest(); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
+func (d *Daemon) obtainImage(ctx context.Context, image sandbox.Image) error {
 	sum, err := d.Store.Image(ctx, metering.Recipe().ID())
 	if err != nil {
 		return err
 	}
 	if sum != "" {
 		d.Log.Info("fetching the runtime image", zap.String("sha256", sum))
-		archive := filepath.Join(h.WorkDir, "image")
+		archive := string(image) + ".fetched"
 		defer os.Remove(archive)
 		if err = d.fetch(ctx, sum, archive); err == nil {
-			return h.Image.Unpack(ctx, archive)
+			return image.Unpack(ctx, archive)
 		}
 		if !errors.Is(err, queue.ErrNoObject) {
 			return err
 		}
 	}
 	d.Log.Info("building the runtime image, which takes about a minute")
-	return h.Image.Build(ctx, metering.Recipe())
+	return image.Build(ctx, metering.Recipe())
 }
 
 // restoreFiles puts in NATS whatever this host has of the weights and the image that NATS lacks.
@@ -94,7 +128,11 @@ func (d *Daemon) restoreFiles(ctx context.Context) error {
 		return err
 	}
 	for _, sum := range weights {
-		if err := Share(ctx, d.Queue, sum, d.Files.Path(sum)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		err := Share(ctx, d.Queue, d.Files.Checker, sum, d.Files.Path(sum))
+		if errors.Is(err, filecache.ErrCorrupt) {
+			err = d.Files.Evict(sum)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
@@ -110,7 +148,9 @@ func (d *Daemon) restoreFiles(ctx context.Context) error {
 	if has, err := d.Queue.Files().Has(ctx, shared); has || err != nil {
 		return err
 	}
-	if err := Share(ctx, d.Queue, ours, image.Archive()); err != nil {
+	if err := Share(ctx, d.Queue, d.Files.Checker, ours, image.Archive()); errors.Is(err, filecache.ErrCorrupt) {
+		return nil // another host's may be sound, and our next start replaces this one
+	} else if err != nil {
 		return err
 	}
 	return d.Store.SetImage(ctx, recipe, ours)

@@ -8,6 +8,8 @@ import (
 	"go.uber.org/zap"
 
 	"graderd/internal/host"
+	"graderd/queue"
+	"graderd/sandbox"
 	"graderd/store"
 )
 
@@ -34,14 +36,20 @@ func (d *Daemon) grade(ctx context.Context) error {
 	d.slots.update(func() { d.slots.cores = len(g.host.Cores) })
 	g.work.Go(func() { g.watchHealth(ctx) })
 
-	// Each number of cores that rounds ask for has a queue of its own.
-	served := map[int]bool{}
+	if g.slots.alternate {
+		g.work.Go(func() { d.repeat(ctx, "see which shards wait", d.onChange(g.noteBacklog)) })
+	}
+
+	// Each number of cores that rounds ask for has two lanes, one for each kind of shard.
+	served := map[queue.Lane]bool{}
 	serve := func(cores int) {
-		if !served[cores] && cores <= len(g.host.Cores) {
-			served[cores] = true
-			g.work.Go(func() {
-				d.repeat(ctx, "take a shard", func(ctx context.Context) error { return g.takeShard(ctx, cores) })
-			})
+		for _, lane := range []queue.Lane{{Cores: cores}, {Cores: cores, Sealed: true}} {
+			if !served[lane] && cores <= len(g.host.Cores) && d.Config.Grading.Runs(lane.Sealed) {
+				served[lane] = true
+				g.work.Go(func() {
+					d.repeat(ctx, "take a shard", func(ctx context.Context) error { return g.takeShard(ctx, lane) })
+				})
+			}
 		}
 	}
 	serve(1)
@@ -60,49 +68,65 @@ func (d *Daemon) grade(ctx context.Context) error {
 }
 
 func (d *Daemon) openHost(ctx context.Context) (*host.Host, error) {
-	h, err := host.Open(ctx, d.Config, d.Log)
+	err := host.EnsureImage(ctx, d.Config, func(image sandbox.Image, why error) error {
+		if errors.Is(why, sandbox.ErrDamagedImage) {
+			d.Log.Warn("replacing the runtime image", zap.Error(why))
+		}
+		return d.obtainImage(ctx, image)
+	})
 	if err != nil {
 		return nil, err
 	}
-	if err := d.obtainImage(ctx, h); err != nil {
-		return nil, errors.Join(err, h.Close())
+	return host.Open(ctx, d.Config, d.Log)
+}
+
+func (g *gradingHost) noteBacklog(ctx context.Context) error {
+	public, sealed, err := g.Store.Offered(ctx, len(g.host.Cores))
+	if err == nil {
+		g.slots.update(func() { g.slots.waiting = backlog{false: public, true: sealed} })
 	}
-	return h, nil
+	return err
 }
 
 // takeShard starts at most one shard. From the claim on, its lease in PostgreSQL keeps it safe.
-func (g *gradingHost) takeShard(ctx context.Context, cores int) error {
-	if err := g.slots.await(ctx, cores); err != nil {
+func (g *gradingHost) takeShard(ctx context.Context, lane queue.Lane) error {
+	if err := g.slots.await(ctx, lane); err != nil {
 		return err
 	}
-	shard, offer, err := g.Queue.NextOffer(ctx, cores)
+	shard, offer, err := g.Queue.NextOfferIn(ctx, lane)
 	if offer == nil {
 		return err
 	}
-	if _, trouble := g.slots.state(); trouble != "" || ctx.Err() != nil {
+	var free func()
+	if ctx.Err() == nil {
+		free = g.slots.take(lane)
+	}
+	if free == nil {
 		offer.Later(0)
 		return nil
 	}
 	// A claim that is interrupted may yet be committed, and would then wait out its lease.
 	claiming, cancel := outlast(ctx)
 	defer cancel()
-	claim, err := g.Store.ClaimShard(claiming, shard, g.Config.Name, g.lease())
-	if err != nil && !errors.Is(err, store.ErrStale) {
-		offer.Later(poll)
-		if errors.Is(err, store.ErrElsewhere) {
-			return nil
-		}
-		return err
-	}
-	offer.Ack()
+	claim, err := g.Store.ClaimTicket(claiming, store.Ticket{Shard: shard, Cores: lane.Cores, Sealed: lane.Sealed}, g.Config.Name, g.lease())
 	if err == nil {
-		g.slots.add(cores, 1)
+		offer.Ack()
 		g.work.Go(func() {
-			defer g.slots.add(cores, -1)
+			defer free()
 			g.runClaim(ctx, claim)
 		})
+		return nil
 	}
-	return nil
+	free()
+	if errors.Is(err, store.ErrStale) {
+		offer.Ack()
+		return nil
+	}
+	offer.Later(poll)
+	if errors.Is(err, store.ErrElsewhere) {
+		return nil
+	}
+	return err
 }
 
 // outlast returns a context that ends a farewell later than ctx does.

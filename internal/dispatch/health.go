@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"go.uber.org/zap"
@@ -27,7 +28,7 @@ func (g *gradingHost) watchHealth(ctx context.Context) {
 		var doubts int
 		g.slots.update(func() { doubts = g.doubts })
 		wait := min(poll, g.heartbeat())
-		err := doctor.Disk(g.Config)
+		err := errors.Join(g.host.MendWorkDir(), doctor.Disk(g.Config))
 		if err == nil && cleared != doubts {
 			if err = doctor.Canary(ctx, g.host); err == nil {
 				cleared = doubts

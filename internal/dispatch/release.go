@@ -3,6 +3,8 @@ package dispatch
 import (
 	"context"
 	"time"
+
+	"graderd/queue"
 )
 
 // reoffer is how soon a released shard is offered again, in case NATS has lost the offer.
@@ -21,7 +23,7 @@ func (d *Daemon) releaser() func(context.Context) error {
 		for _, ticket := range tickets {
 			at := earlier[ticket.Shard]
 			if time.Since(at) > reoffer {
-				if err := d.Queue.Offer(ctx, ticket.Shard, ticket.Cores); err != nil {
+				if err := d.Queue.OfferIn(ctx, queue.Lane{Cores: ticket.Cores, Sealed: ticket.Sealed}, ticket.Shard); err != nil {
 					return err
 				}
 				at = time.Now()

@@ -2,7 +2,11 @@ package dispatch
 
 import (
 	"context"
+	"slices"
 	"sync"
+	"time"
+
+	"graderd/queue"
 )
 
 // slots decides when this host asks for another shard. The cores themselves are locked by package host.
@@ -10,12 +14,22 @@ type slots struct {
 	mu      sync.Mutex
 	changed *sync.Cond
 	cores   int
-	trouble string      // why the host takes no work
-	busy    map[int]int // cores that are spoken for, by how many each shard needs
+	trouble string // why the host takes no work
+	running []*taken
+
+	alternate bool // between public and sealed shards
+	batch     batch
+	waiting   backlog
 }
 
-func newSlots() *slots {
-	s := &slots{trouble: "it is starting", busy: map[int]int{}}
+// taken is a shard for which cores are spoken for.
+type taken struct {
+	queue.Lane
+	at time.Time
+}
+
+func newSlots(alternate bool) *slots {
+	s := &slots{trouble: "it is starting", alternate: alternate}
 	s.changed = sync.NewCond(&s.mu)
 	return s
 }
@@ -24,6 +38,9 @@ func (s *slots) update(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
+	if len(s.running) == 0 {
+		s.batch = s.batch.next(time.Now(), s.waiting)
+	}
 	s.changed.Broadcast()
 }
 
@@ -33,24 +50,53 @@ func (s *slots) state() (cores int, trouble string) {
 	return s.cores, s.trouble
 }
 
-// add counts a shard in, or with -1 out.
-func (s *slots) add(cores, sign int) { s.update(func() { s.busy[cores] += sign * cores }) }
+// admits reports whether the host may start a shard of the lane, once its cores are free.
+func (s *slots) admits(lane queue.Lane) bool {
+	var starts []time.Time
+	alike := lane.Cores
+	for _, shard := range s.running {
+		starts = append(starts, shard.at)
+		if shard.Cores == lane.Cores {
+			alike += shard.Cores
+		}
+	}
+	inTurn := !s.alternate || lane.Sealed == s.batch.sealed && !s.batch.spent(time.Now(), starts, s.waiting)
+	return s.trouble == "" && alike <= s.cores && inTurn
+}
 
-// await returns when there is room for a shard of so many cores. A wide shard is taken as soon as
+// await returns when there is room for a shard of the lane. A wide shard is taken as soon as
 // one core is free, and then waits for the rest: narrow ones would otherwise always come first.
-func (s *slots) await(ctx context.Context, cores int) error {
+func (s *slots) await(ctx context.Context, lane queue.Lane) error {
 	defer context.AfterFunc(ctx, func() { s.update(func() {}) })()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for ctx.Err() == nil {
 		total := 0
-		for _, n := range s.busy {
-			total += n
+		for _, shard := range s.running {
+			total += shard.Cores
 		}
-		if s.trouble == "" && total < s.cores && s.busy[cores]+cores <= s.cores {
+		if total < s.cores && s.admits(lane) {
 			break
 		}
 		s.changed.Wait()
 	}
 	return ctx.Err()
+}
+
+// take counts a shard in until it is freed. It returns nil if the room that await found is gone.
+func (s *slots) take(lane queue.Lane) (free func()) {
+	s.update(func() {
+		if !s.admits(lane) {
+			return
+		}
+		shard := &taken{lane, time.Now()}
+		s.running = append(s.running, shard)
+		free = func() {
+			s.update(func() {
+				s.running = slices.DeleteFunc(s.running, func(other *taken) bool { return other == shard })
+				s.batch.longest = max(s.batch.longest, time.Since(shard.at))
+			})
+		}
+	})
+	return free
 }

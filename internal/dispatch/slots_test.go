@@ -4,6 +4,8 @@ import (
 	"context"
 	"testing"
 	"testing/synctest"
+
+	"graderd/queue"
 )
 
 func TestSlotsAskForWorkOnlyWhenThereIsRoom(t *testing.T) {
@@ -22,14 +24,15 @@ func TestSlotsAskForWorkOnlyWhenThereIsRoom(t *testing.T) {
 		{"a wide shard that narrow ones would starve", []int{1, 1}, "", 3, true},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			s := newSlots()
-			s.cores, s.trouble = 3, c.trouble
+			s := newSlots(false)
+			s.cores, s.trouble = 3, ""
 			for _, cores := range c.running {
-				s.add(cores, 1)
+				s.take(queue.Lane{Cores: cores})
 			}
+			s.trouble = c.trouble
 			ctx, cancel := context.WithCancel(t.Context())
 			result := make(chan error)
-			go func() { result <- s.await(ctx, c.cores) }()
+			go func() { result <- s.await(ctx, queue.Lane{Cores: c.cores}) }()
 			synctest.Wait()
 			cancel()
 			if got := <-result == nil; got != c.want {

@@ -2,6 +2,7 @@
 
 import _socket
 import _thread
+import fcntl
 import mmap
 import os
 import time
@@ -66,6 +67,11 @@ def fill_array_memory(mlp: MLP) -> None:
 
 def open_internet_socket(mlp: MLP) -> None:
     _socket.socket(_socket.AF_INET).close()
+
+
+def ask_about_locks(mlp: MLP) -> None:
+    with open(os.__file__, "rb") as file:
+        fcntl.fcntl(file, fcntl.F_GETLK, bytes(32))
 
 
 def write_outside_scratch(mlp: MLP) -> None:

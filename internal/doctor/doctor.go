@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"go.uber.org/zap"
@@ -51,7 +53,13 @@ func Examine(ctx context.Context, c config.Config, log *zap.Logger) []Finding {
 	}
 	findings = append(findings, kernel(), cgroups())
 
-	h, err := host.Open(ctx, c, log)
+	image, open := host.ImageOf(c), host.Open
+	digest, _ := image.Digest() // Check covers it
+	imageErr := image.Check()
+	if imageErr != nil {
+		open = host.OpenWithoutImage
+	}
+	h, err := open(ctx, c, log)
 	var version string
 	if err == nil {
 		defer h.Close()
@@ -59,8 +67,7 @@ func Examine(ctx context.Context, c config.Config, log *zap.Logger) []Finding {
 	}
 	findings = append(findings, finding("containerd", "version "+version, err,
 		"Install the containerd and runc packages (`make setup`), or correct the setting that is named."))
-	digest, imageErr := host.ImageOf(c).Digest()
-	findings = append(findings,
+	findings = append(findings, runc(ctx, c),
 		finding("image", fmt.Sprintf("sha256 %.12s", digest), imageErr, "Run `graderd image build`."),
 		finding("disk", fmt.Sprintf("at least %d MiB free", c.Grading.MinFreeDiskMB), Disk(c),
 			"Free some space, lower grading.cache_mb, or move cache_dir and state_dir."))
@@ -77,7 +84,7 @@ func Examine(ctx context.Context, c config.Config, log *zap.Logger) []Finding {
 
 	guards, err := proveGuards(ctx, h)
 	if err != nil {
-		guards = append(guards, finding("workers", "", err, "Mend what failed above. If nothing did: "+fixImage))
+		guards = append(guards, finding("workers", "", err, "Mend what failed above. If nothing did: "+fixRuntime))
 	}
 	return append(findings, guards...)
 }
@@ -97,6 +104,19 @@ func kernel() Finding {
 		err = fmt.Errorf("the kernel is %s", release)
 	}
 	return finding("kernel", "Linux "+release, err, fmt.Sprintf("Boot Linux %d.%d or later.", least[0], least[1]))
+}
+
+// runc reports on the one that a private containerd finds. An outside containerd has a PATH of its own.
+func runc(ctx context.Context, c config.Config) Finding {
+	if c.Containerd.Address != "" {
+		return Finding{Check: "runc", OK: true, Detail: "whichever the outside containerd runs"}
+	}
+	output, err := exec.CommandContext(ctx, "runc", "--version").Output()
+	version, _, _ := strings.Cut(string(output), "\n")
+	if err == nil && !strings.Contains(string(output), "libseccomp") {
+		err = fmt.Errorf("%s does not name libseccomp", version)
+	}
+	return finding("runc", strings.TrimPrefix(version, "runc "), err, "Install the runc package, in version 1.1 or later (`make setup`).")
 }
 
 func cgroups() Finding {

@@ -45,7 +45,7 @@ func TestAWrongBillFailsTheHonestProbe(t *testing.T) {
 }
 
 func TestExamineCoversTheHostAndEveryGuard(t *testing.T) {
-	want := []string{"root", "kernel", "cgroups", "containerd", "image", "disk", "memory"}
+	want := []string{"root", "kernel", "cgroups", "containerd", "runc", "image", "disk", "memory"}
 	for _, p := range probes {
 		want = append(want, p.guard)
 	}
@@ -68,7 +68,7 @@ func TestExamineNamesTheFixForWhatFails(t *testing.T) {
 	wantFixes(t, c, map[string]string{"image": "graderd image build", "disk": "cache_mb", "memory": "memory_mb"})
 
 	t.Setenv("PATH", "")
-	wantFixes(t, c, map[string]string{"containerd": "Install", "image": "graderd image build", "disk": "cache_mb"})
+	wantFixes(t, c, map[string]string{"containerd": "Install", "runc": "Install", "image": "graderd image build", "disk": "cache_mb"})
 }
 
 func wantFixes(t *testing.T, c config.Config, fixes map[string]string) {

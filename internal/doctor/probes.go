@@ -41,6 +41,8 @@ type probe struct {
 
 const (
 	fixImage   = "Remove the folder images under cache_dir, and run `graderd image build`."
+	fixRuntime = "The image is sound, so look for the cause in the message. If it is runc's or containerd's, " +
+		"use versions that docs/operations.md lists as tried."
 	fixSeccomp = "Use a kernel with CONFIG_SECCOMP_FILTER and a runc that was built with libseccomp, such as Debian's."
 	fixCgroups = "Enable the cpu, cpuset, memory and pids cgroup controllers, and swap accounting if the host has swap."
 	fixClock   = "Check that the host's monotonic clock runs, and that containerd can kill a task."
@@ -57,6 +59,7 @@ var probes = []probe{
 	{"no executable memory", "map_executable_memory", nil, contest.Raised, "no executable memory", fixSeccomp},
 	{"no network", "open_internet_socket", nil, contest.Raised, "no network", fixSeccomp},
 	{"read-only files", "write_outside_scratch", nil, contest.Raised, "Read-only file system", "Use runc 1.1 or later."},
+	{"no shared locks", "ask_about_locks", nil, contest.Raised, "PermissionError", fixSeccomp},
 	{"no bundled libraries", "map_bundled_file", nil, contest.Raised, "no executable memory", "Use runc 1.1 or later."},
 	{"residual time", "hide_residual_time", func(r *contest.Rulebook) { r.ResidualLimit = 0.005 }, contest.ResidualExhausted, "CPU time", fixCgroups},
 	{"output limit", "flood_output", nil, contest.Crashed, "printed more than", fixClock},

@@ -1,7 +1,8 @@
-// Package filecache keeps files under their SHA-256, up to a total size.
+// Package filecache keeps files under their SHA-256, up to a total size, and hands out none that is damaged.
 package filecache
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -25,6 +26,8 @@ var ErrCorrupt = errors.New("the content does not match its SHA-256")
 // A Cache hands its files out as hard links, so none can be evicted from under its user.
 // A file that has another link takes no room of the Cache's, and is neither counted nor evicted.
 type Cache struct {
+	Checker
+
 	dir   string
 	limit int64
 	// filling lets each file be fetched once, however many slots want it.
@@ -33,7 +36,7 @@ type Cache struct {
 
 // Open makes the Cache's folder under cacheDir. It is private, as it holds sealed MLPs.
 func Open(cacheDir string, limit int64) (*Cache, error) {
-	c := &Cache{dir: filepath.Join(cacheDir, "files"), limit: limit}
+	c := &Cache{Checker: NewChecker(cacheDir), dir: filepath.Join(cacheDir, "files"), limit: limit}
 	return c, errors.Join(os.MkdirAll(cacheDir, 0o755), os.MkdirAll(c.dir, 0o700))
 }
 
@@ -42,24 +45,37 @@ func (c *Cache) Path(sum string) string { return filepath.Join(c.dir, sum) }
 
 // Adopt adds a file of the same file system whose hash is known.
 func (c *Cache) Adopt(sum, path string) error {
+	if err := os.MkdirAll(c.dir, 0o700); err != nil { // the cache may have been emptied by hand
+		return err
+	}
 	if err := os.Link(path, c.Path(sum)); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil
 }
 
-// Link makes the file appear at target. If the Cache lacks it, fetch must pass its content to save.
-func (c *Cache) Link(sum, target string, fetch func(save func(io.Reader) error) error) error {
+// Link makes the file appear at target. If the Cache lacks it or has a damaged copy, fetch must pass its content to save.
+func (c *Cache) Link(ctx context.Context, sum, target string, fetch func(save func(io.Reader) error) error) error {
 	lock := &c.filling[sha256.Sum256([]byte(sum))[0]%16]
 	lock.Lock()
 	defer lock.Unlock()
 	if err := os.Link(c.Path(sum), target); err == nil || errors.Is(err, fs.ErrExist) { // a suite may have an MLP twice
-		return os.Chtimes(target, time.Time{}, time.Now())
+		if err = c.Check(ctx, sum, target); !errors.Is(err, ErrCorrupt) {
+			return errors.Join(err, os.Chtimes(target, time.Time{}, time.Now()))
+		}
+		if err := errors.Join(c.Evict(sum), os.Remove(target)); err != nil {
+			return err
+		}
 	}
 	if err := fetch(func(content io.Reader) error { return save(content, sum, target) }); err != nil {
-		return err
+		return errors.Join(err, os.RemoveAll(target))
 	}
 	return c.Adopt(sum, target)
+}
+
+// Evict drops a file from the Cache.
+func (c *Cache) Evict(sum string) error {
+	return errors.Join(os.RemoveAll(c.Path(sum)), os.RemoveAll(c.note(sum)))
 }
 
 func save(content io.Reader, sum, path string) error {
@@ -71,8 +87,7 @@ func save(content io.Reader, sum, path string) error {
 	if _, err = io.Copy(io.MultiWriter(file, hash), content); err == nil && hex.EncodeToString(hash.Sum(nil)) != sum {
 		err = fmt.Errorf("%w, %s", ErrCorrupt, sum)
 	}
-	// A file is never checked again, so a power cut must not be able to damage it.
-	return errors.Join(err, file.Sync(), file.Close())
+	return errors.Join(err, file.Close())
 }
 
 // Trim evicts the files that were used longest ago, until the rest fit.
@@ -88,7 +103,7 @@ func (c *Cache) Trim() error {
 	var total int64
 	for i, info := range own {
 		if total += info.Size(); total > c.limit || i >= maxFiles {
-			err = errors.Join(err, os.RemoveAll(c.Path(info.Name())))
+			err = errors.Join(err, c.Evict(info.Name()))
 		}
 	}
 	return err

@@ -2,6 +2,7 @@ package grader
 
 import (
 	"context"
+	"crypto/sha256"
 	"flag"
 	"fmt"
 	"io"
@@ -120,7 +121,8 @@ func (r rig) mlp(t *testing.T, rules contest.Rulebook) contest.MLP {
 	path := filepath.Join(r.WorkDir, fmt.Sprint("weights-", rand.Uint64()))
 	testbed.Must(t, os.WriteFile(path, contest.FloatBytes(weights), 0o444))
 	truth := slices.Repeat([]float32{1}, rules.Depth*rules.Width)
-	return contest.MLP{WeightsPath: path, Truth: truth, FinalTruth: truth[:rules.Width]}
+	sum := fmt.Sprintf("%x", sha256.Sum256(contest.FloatBytes(weights)))
+	return contest.MLP{WeightsPath: path, WeightsSHA256: sum, Truth: truth, FinalTruth: truth[:rules.Width]}
 }
 
 func (r rig) run(t *testing.T, e entry) contest.Outcome {

@@ -9,13 +9,14 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"graderd/internal/contest"
+	"graderd/internal/filecache"
 	"graderd/internal/host"
 	"graderd/internal/scoring"
 	"graderd/internal/submission"
 	"graderd/metering"
 )
 
-// maxRuns bounds how often one attempt runs a shard that stolen CPU time keeps spoiling.
+// maxRuns bounds how often one attempt runs a shard that the host keeps spoiling.
 const maxRuns = 3
 
 // ErrHostTooSmall means that an entry was killed within its limits even with the host to itself.
@@ -55,7 +56,7 @@ func RunShard(ctx context.Context, h *host.Host, job Job) (contest.Outcome, erro
 }
 
 func runInSlot(ctx context.Context, h *host.Host, job Job, cores int) (outcome contest.Outcome, err error) {
-	slot, err := h.TakeSlot(ctx, cores)
+	slot, err := h.TakeSlotForEntry(ctx, cores, job.Sealed)
 	if err != nil {
 		return outcome, err
 	}
@@ -71,9 +72,12 @@ func runInSlot(ctx context.Context, h *host.Host, job Job, cores int) (outcome c
 		Submission: job.Submission, File: job.Entry.File, Class: job.Entry.Class,
 	}
 	for n := 1; n <= maxRuns; n++ {
-		run, err := runOnce(ctx, h, options, job, n == maxRuns)
+		run, err := runOnce(ctx, slot, h.Files, options, job, n == maxRuns)
 		if err != nil {
 			return outcome, err
+		}
+		if run.Disturbance == "" && n < maxRuns {
+			run.Disturbance = scoring.NewDoubt(run, outcome.Discarded)
 		}
 		if run.Disturbance == "" {
 			outcome.Run = run
@@ -85,11 +89,11 @@ func runInSlot(ctx context.Context, h *host.Host, job Job, cores int) (outcome c
 }
 
 // runOnce stops at the first disturbance. In the last run, one that caused no certain failure stands, with a flag.
-func runOnce(ctx context.Context, h *host.Host, options metering.Options, job Job, last bool) (run contest.Run, err error) {
+func runOnce(ctx context.Context, slot *host.Slot, files filecache.Checker, options metering.Options, job Job, last bool) (run contest.Run, err error) {
 	for len(run.Results) < len(job.MLPs) && run.Failure == nil && run.Disturbance == "" && err == nil {
 		var worker *metering.Worker
-		if worker, err = h.Start(ctx, options); err == nil {
-			err = work(ctx, worker, job, &run, last)
+		if worker, err = slot.Start(ctx, options); err == nil {
+			err = work(ctx, worker, files, job, &run, last)
 			worker.Close(ctx)
 		}
 	}
@@ -97,7 +101,7 @@ func runOnce(ctx context.Context, h *host.Host, options metering.Options, job Jo
 }
 
 // work takes the run as far as one worker gets.
-func work(ctx context.Context, worker *metering.Worker, job Job, run *contest.Run, last bool) error {
+func work(ctx context.Context, worker *metering.Worker, files filecache.Checker, job Job, run *contest.Run, last bool) error {
 	setup, err := worker.Setup(ctx)
 	if err != nil {
 		return err
@@ -112,6 +116,10 @@ func work(ctx context.Context, worker *metering.Worker, job Job, run *contest.Ru
 		m, err := worker.Predict(ctx, mlp.WeightsPath, mlp.Seed)
 		if err != nil {
 			return err
+		}
+		// They were sound when the job got them. A check after the window also finds damage done during it.
+		if err := files.Check(ctx, mlp.WeightsSHA256, mlp.WeightsPath); err != nil {
+			return fmt.Errorf("check the weights: %w", err)
 		}
 		m.Output, setupOutput = setupOutput+m.Output, ""
 		result := scoring.Score(job.Rules, mlp, m)

@@ -24,7 +24,11 @@ func (h *Host) Calibration(ctx context.Context, flopscope string, slot *Slot) (c
 	if err != nil {
 		return contest.Calibration{}, err
 	}
-	key := sha256.Sum256(fmt.Append(boot, h.Image, metering.CodeID(), flopscope))
+	image, err := h.Image.Digest()
+	if err != nil {
+		return contest.Calibration{}, err
+	}
+	key := sha256.Sum256(fmt.Append(boot, image, metering.CodeID(), flopscope))
 	path := filepath.Join(h.config.RunDir, fmt.Sprintf("calibration-%.8x.json", key))
 
 	var c contest.Calibration

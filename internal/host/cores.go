@@ -10,7 +10,9 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/prometheus/procfs"
 
+	"graderd/internal/config"
 	"graderd/internal/contest"
+	"graderd/metering"
 )
 
 // A lock held by another process gives no signal when it is freed.
@@ -42,6 +44,8 @@ func usableCores(configured []int) ([]int, error) {
 
 // A Slot is cores that no other worker on the machine uses, of this process or another.
 type Slot struct {
+	*metering.Environment // in which to start its workers
+
 	Cores []int
 	locks []*flock.Flock
 }
@@ -54,8 +58,40 @@ func (s *Slot) Release() {
 	s.locks = nil
 }
 
-// TakeSlot waits for n free cores.
+// TakeSlot waits for n free cores, on which to run code of our own.
 func (h *Host) TakeSlot(ctx context.Context, n int) (*Slot, error) {
+	return h.takeSlot(ctx, n, h.Environment, func(*Slot) error { return nil })
+}
+
+// TakeSlotForEntry waits for n free cores, on which to run an entry on public or on sealed MLPs.
+// Neighbours can signal each other by timing, so it also waits until the machine runs none of the other kind.
+func (h *Host) TakeSlotForEntry(ctx context.Context, n int, sealed bool) (slot *Slot, err error) {
+	environment, ours, theirs := h.Environment, h.kindLock("public"), h.kindLock("sealed")
+	if sealed {
+		ours, theirs = theirs, ours
+		if environment, err = h.sealed(); err != nil {
+			return nil, err
+		}
+	}
+	return h.takeSlot(ctx, n, environment, func(slot *Slot) error {
+		if h.config.Grading.MLPs != config.Mixed {
+			if _, err := theirs.TryLockContext(ctx, lockPoll); err != nil {
+				return err
+			}
+			defer theirs.Close()
+		}
+		slot.locks = append(slot.locks, ours)
+		return ours.RLock()
+	})
+}
+
+// kindLock is shared by the slots that run one kind of MLP.
+func (h *Host) kindLock(kind string) *flock.Flock {
+	return flock.New(filepath.Join(h.config.RunDir, kind+".lock"))
+}
+
+// takeSlot calls admit once it is this taker's turn, and then collects the cores.
+func (h *Host) takeSlot(ctx context.Context, n int, environment *metering.Environment, admit func(*Slot) error) (*Slot, error) {
 	if n < 1 || n > len(h.Cores) {
 		return nil, contest.Refuse("%d cores are needed, but this host has %d for grading", n, len(h.Cores))
 	}
@@ -65,7 +101,11 @@ func (h *Host) TakeSlot(ctx context.Context, n int) (*Slot, error) {
 		return nil, err
 	}
 	defer turn.Close()
-	slot := &Slot{}
+	slot := &Slot{Environment: environment}
+	if err := admit(slot); err != nil {
+		slot.Release()
+		return nil, err
+	}
 	for {
 		for _, core := range h.Cores {
 			lock := flock.New(filepath.Join(h.config.RunDir, fmt.Sprintf("core-%d.lock", core)))

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -14,22 +15,30 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/prometheus/procfs"
 	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
 
 	"graderd/internal/config"
 	"graderd/internal/contest"
 	"graderd/internal/embedded"
+	"graderd/internal/filecache"
 	"graderd/metering"
 	"graderd/sandbox"
 )
 
 // A Host is this process's share of the machine.
 type Host struct {
-	*metering.Environment
+	*metering.Environment // of all workers but the sealed ones
+
 	Runtime *sandbox.Runtime
-	Image   sandbox.Image
+	Image   sandbox.Image // this process's checked copy, in memory
 	Cores   []int
 	Memory  int64  // bytes, for all workers together
 	WorkDir string // this process's own, on the cache's file system
+	// MemoryDir is this process's own too. What workers read goes here: it shows them nothing of the host's disk.
+	MemoryDir string
+	Files     filecache.Checker
+
+	sealed func() (*metering.Environment, error)
 
 	config     config.Config
 	owner      *owner
@@ -51,24 +60,40 @@ func RequireRoot() error {
 	return nil
 }
 
-// ImageOf is where the runtime image is, or would be.
-func ImageOf(c config.Config) sandbox.Image {
-	return sandbox.Image(filepath.Join(c.CacheDir, "images", metering.Recipe().ID()))
+// Open connects to containerd, reaps what dead processes left, and loads the runtime image.
+func Open(ctx context.Context, c config.Config, log *zap.Logger) (*Host, error) {
+	return openWith(ctx, c, log, (*Host).loadImage)
 }
 
-// Open connects to containerd, and reaps what dead processes left. The image need not exist yet.
-func Open(ctx context.Context, c config.Config, log *zap.Logger) (*Host, error) {
+// OpenWithoutImage is Open for a look at a host that can start no worker.
+func OpenWithoutImage(ctx context.Context, c config.Config, log *zap.Logger) (*Host, error) {
+	return openWith(ctx, c, log, func(*Host) error { return nil })
+}
+
+func openWith(ctx context.Context, c config.Config, log *zap.Logger, load func(*Host) error) (*Host, error) {
 	if err := RequireRoot(); err != nil {
 		return nil, err
 	}
-	h := &Host{config: c, Image: ImageOf(c), calibrations: map[string]contest.Calibration{}}
-	if err := h.open(ctx, log); err != nil {
+	h := &Host{config: c, Files: filecache.NewChecker(c.CacheDir), calibrations: map[string]contest.Calibration{}}
+	err := h.claim()
+	if err == nil {
+		var both errgroup.Group
+		both.Go(func() error { return h.connect(ctx, log) })
+		both.Go(func() error { return load(h) })
+		err = both.Wait()
+	}
+	if err == nil && h.Image != "" {
+		h.Environment, err = h.environment(h.Image)
+		h.sealed = h.sealedEnvironment()
+	}
+	if err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
 	return h, nil
 }
 
-func (h *Host) open(ctx context.Context, log *zap.Logger) (err error) {
+// claim takes this process's folders and its part in the parent cgroup.
+func (h *Host) claim() (err error) {
 	c := h.config
 	if h.Cores, err = usableCores(c.Grading.Cores); err != nil {
 		return err
@@ -79,11 +104,13 @@ func (h *Host) open(ctx context.Context, log *zap.Logger) (err error) {
 	if h.owner, err = newOwner(c.RunDir, c.CacheDir); err != nil {
 		return err
 	}
-	h.WorkDir = h.owner.workDir()
-	h.cgroupUse = flock.New(filepath.Join(c.RunDir, "cgroup-"+c.Grading.Cgroup+".lock"))
-	if err := h.cgroupUse.RLock(); err != nil {
-		return err
-	}
+	h.WorkDir, h.MemoryDir = h.owner.workDir(), h.owner.memoryDir()
+	h.cgroupUse = flock.New(filepath.Join(c.RunDir, "cgroup-"+url.PathEscape(c.Grading.Cgroup)+".lock"))
+	return h.cgroupUse.RLock()
+}
+
+func (h *Host) connect(ctx context.Context, log *zap.Logger) (err error) {
+	c := h.config
 	address := c.Containerd.Address
 	if address == "" {
 		if h.containerd, err = embedded.StartContainerd(h.owner.dir, log); err != nil {
@@ -92,7 +119,7 @@ func (h *Host) open(ctx context.Context, log *zap.Logger) (err error) {
 		address = h.containerd.Address
 	}
 	h.Runtime, err = sandbox.Connect(ctx, sandbox.Config{
-		Address: address, Owner: h.owner.name(), Dir: h.owner.dir, Cgroup: c.Grading.Cgroup, Memory: h.Memory,
+		Address: address, Owner: h.owner.name(), Dir: h.MemoryDir, Cgroup: c.Grading.Cgroup, Memory: h.Memory,
 	})
 	if err != nil {
 		if h.containerd != nil && ctx.Err() == nil {
@@ -103,9 +130,11 @@ func (h *Host) open(ctx context.Context, log *zap.Logger) (err error) {
 	if err := reapDeadOwners(ctx, c.RunDir, h.Runtime); err != nil {
 		return fmt.Errorf("reap the containers of a process that died: %w", err)
 	}
-	h.Environment, err = metering.NewEnvironment(h.Runtime, h.Image, h.owner.dir, h.WorkDir)
-	return err
+	return nil
 }
+
+// MendWorkDir makes the work folder again if it has been removed, as when the cache is emptied by hand.
+func (h *Host) MendWorkDir() error { return h.owner.keepWorkDir() }
 
 // workersMemory leaves room for the daemon, its services and the system.
 func workersMemory(configured int64) (int64, error) {

@@ -173,6 +173,58 @@ func TestTwoProcessesNeitherReapEachOtherNorShareACore(t *testing.T) {
 	}
 }
 
+func TestAProcessWithAnotherRunFolderLeavesTheWorkFolderAlone(t *testing.T) {
+	c := testbed.Config(t)
+	h := open(t, c)
+	defer h.Close()
+	orphan := filepath.Join(c.CacheDir, "work", "graderd-ORPHANED")
+	testbed.Must(t, os.Mkdir(orphan, 0o700))
+	other := testbed.Config(t)
+	other.CacheDir = c.CacheDir
+	testbed.Must(t, open(t, other).Close())
+	_, err := os.Stat(h.WorkDir)
+	testbed.Must(t, err)
+	if _, err := os.Stat(orphan); err == nil {
+		t.Error("a folder that nobody owns was kept")
+	}
+
+	testbed.Must(t, os.RemoveAll(filepath.Join(c.CacheDir, "work")))
+	testbed.Must(t, h.MendWorkDir())
+	testbed.Must(t, open(t, other).Close())
+	_, err = os.Stat(h.WorkDir)
+	testbed.Must(t, err)
+}
+
+func TestPublicAndSealedSlotsExcludeEachOtherAcrossProcesses(t *testing.T) {
+	c := testbed.Config(t)
+	first, second := open(t, c), open(t, c)
+	defer first.Close()
+	defer second.Close()
+	for _, sealed := range []bool{true, false} {
+		held, err := first.TakeSlotForEntry(t.Context(), 1, sealed)
+		testbed.Must(t, err)
+		for _, c := range []struct {
+			mlps         string
+			sealed, want bool
+		}{{config.Alternate, sealed, true}, {config.Alternate, !sealed, false}, {config.Mixed, !sealed, true}} {
+			patience := testbed.Patience
+			if !c.want {
+				patience = 300 * time.Millisecond
+			}
+			ctx, cancel := context.WithTimeout(t.Context(), patience)
+			second.config.Grading.MLPs = c.mlps
+			slot, err := second.TakeSlotForEntry(ctx, 1, c.sealed)
+			if cancel(); (err == nil) != c.want {
+				t.Errorf("beside a slot with sealed=%v, %+v: got %v", sealed, c, err)
+			}
+			if err == nil {
+				slot.Release()
+			}
+		}
+		held.Release()
+	}
+}
+
 func TestCoresThatTheHostLacksAreRefused(t *testing.T) {
 	c := testbed.Config(t)
 	h := open(t, c)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -18,9 +19,12 @@ import (
 type owner struct {
 	dir  string
 	lock *flock.Flock
+	// Its work folder has a lock too, for the processes that share its cache but not its run folder.
+	workLock *flock.Flock
 }
 
-func ownerAt(dir string) *owner { return &owner{dir, flock.New(filepath.Join(dir, "lock"))} }
+// folderLock locks a folder that exists, and makes none.
+func folderLock(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }
 
 // registry is held while an owner's folder exists unlocked for an innocent reason.
 func registry(runDir string) *flock.Flock { return flock.New(filepath.Join(runDir, "owners.lock")) }
@@ -34,22 +38,49 @@ func newOwner(runDir, cacheDir string) (*owner, error) {
 		return nil, err
 	}
 	defer lock.Close()
-	o := ownerAt(filepath.Join(runDir, "graderd-"+rand.Text()[:8]))
+	dir := filepath.Join(runDir, "graderd-"+rand.Text()[:8])
+	o := &owner{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
 	if err := os.Mkdir(o.dir, 0o700); err != nil {
 		return nil, err
 	}
 	if err := o.lock.Lock(); err != nil {
 		return nil, err
 	}
+	if err := os.Symlink(filepath.Join(cacheDir, "work", o.name()), filepath.Join(o.dir, "work")); err != nil {
+		return o, err
+	}
+	return o, errors.Join(o.keepWorkDir(), os.Mkdir(o.memoryDir(), 0o755), mountMemory(o.memoryDir()))
+}
+
+// keepWorkDir makes the work folder if it is missing, and then removes those that nobody owns.
+func (o *owner) keepWorkDir() error {
+	work := o.workDir()
+	if _, err := os.Stat(work); err == nil {
+		return nil
+	}
+	parent := filepath.Dir(work)
+	if err := os.MkdirAll(parent, 0o755); err != nil {
+		return fmt.Errorf("make the work folder: %w", err)
+	}
+	making := folderLock(parent)
+	if err := making.Lock(); err != nil {
+		return err
+	}
+	defer making.Close()
 	// A reboot empties the run folder, so work folders are also known by their name alone.
-	stale, _ := filepath.Glob(filepath.Join(cacheDir, "work", "graderd-*"))
-	for _, dir := range stale {
-		if _, err := os.Stat(filepath.Join(runDir, filepath.Base(dir))); os.IsNotExist(err) {
+	others, _ := filepath.Glob(filepath.Join(parent, "graderd-*"))
+	for _, dir := range others {
+		lock := folderLock(dir)
+		_, err := os.Stat(filepath.Join(filepath.Dir(o.dir), filepath.Base(dir)))
+		if free, _ := lock.TryLock(); free && os.IsNotExist(err) {
 			_ = os.RemoveAll(dir)
 		}
+		_ = lock.Close()
 	}
-	work := filepath.Join(cacheDir, "work", o.name())
-	return o, errors.Join(os.Symlink(work, filepath.Join(o.dir, "work")), os.MkdirAll(filepath.Dir(work), 0o755), os.Mkdir(work, 0o700))
+	if o.workLock == nil {
+		o.workLock = folderLock(work)
+	}
+	return errors.Join(o.workLock.Unlock(), os.Mkdir(work, 0o700), o.workLock.Lock())
 }
 
 func (o *owner) name() string { return filepath.Base(o.dir) }
@@ -59,9 +90,16 @@ func (o *owner) workDir() string {
 	return dir
 }
 
+func (o *owner) memoryDir() string { return filepath.Join(o.dir, "memory") }
+
 func (o *owner) remove() error {
 	embedded.RemoveShims(o.dir)
-	return errors.Join(os.RemoveAll(o.workDir()), os.RemoveAll(o.dir), o.lock.Close())
+	unmount(o.memoryDir())
+	err := errors.Join(os.RemoveAll(o.workDir()), os.RemoveAll(o.dir), o.lock.Close())
+	if o.workLock != nil {
+		err = errors.Join(err, o.workLock.Close())
+	}
+	return err
 }
 
 func reapDeadOwners(ctx context.Context, runDir string, runtime *sandbox.Runtime) error {
@@ -73,7 +111,7 @@ func reapDeadOwners(ctx context.Context, runDir string, runtime *sandbox.Runtime
 	dirs, _ := filepath.Glob(filepath.Join(runDir, "graderd-*"))
 	for _, dir := range dirs {
 		// Opening without O_CREATE does not disturb a folder that its owner is removing.
-		o := &owner{dir, flock.New(filepath.Join(dir, "lock"), flock.SetFlag(os.O_RDONLY))}
+		o := &owner{dir: dir, lock: flock.New(filepath.Join(dir, "lock"), flock.SetFlag(os.O_RDONLY))}
 		if free, _ := o.lock.TryLock(); free {
 			dead = append(dead, o)
 		}
