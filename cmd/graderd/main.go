@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -28,7 +29,8 @@ var errSubmissionFailed = errors.New("the submission failed")
 func main() { os.Exit(run()) }
 
 func run() int {
-	syscall.Umask(0o022) // containers' users must read what we write for them
+	debug.SetTraceback("crash") // or a panic would exit with 2, as a refusal does, and systemd would not restart us
+	syscall.Umask(0o022)        // containers' users must read what we write for them
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signals = append(signals, syscall.SIGHUP)

@@ -21,6 +21,7 @@ import (
 	"graderd/internal/filecache"
 	"graderd/internal/host"
 	"graderd/internal/web"
+	"graderd/sandbox"
 	"graderd/store"
 )
 
@@ -43,6 +44,13 @@ func (a *app) serve(ctx context.Context) (err error) {
 		if err := host.RequireRoot(); err != nil {
 			return err
 		}
+	}
+	if c.Grading.Enabled && c.Grading.Delegated {
+		own, err := sandbox.Delegated()
+		if err != nil {
+			return err
+		}
+		c.Grading.Cgroup = filepath.Join(own, c.Grading.Cgroup)
 	}
 	if err := os.MkdirAll(c.StateDir, 0o755); err != nil {
 		return err
