@@ -38,6 +38,7 @@ type report struct {
 	Returned   *contest.Returned  `json:"returned"`
 	Error      *contest.Exception `json:"error"`
 	Imported   bool               `json:"imported"`
+	Spent      bool               `json:"spent"` // the task left something behind that could harm the next
 
 	BudgetRefused        bool   `json:"budget_refused"`
 	EstimatorOutOfMemory bool   `json:"estimator_out_of_memory"`

@@ -177,6 +177,7 @@ func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err
 	if !w.ended {
 		w.output.awaitEnd()
 	}
+	w.ended = w.ended || r.Spent
 	m.Output = w.output.take()
 	return m, w.estimator.Lost() // without its shim, an estimator's print() raises
 }

@@ -23,7 +23,7 @@ def spin_unseen(seconds):
 
 
 def link():
-    return get_connection()._ensure_connected()._link
+    return get_connection()._ensure_connected()._transport.link
 
 
 def request(op, *args, **kwargs):

@@ -1,21 +1,23 @@
 """Describes an exception to the participant who raised it."""
 
+import re
 import traceback
 
 from flopscope.errors import BudgetExhaustedError, FlopscopeServerError
 
-_NOT_THEIRS = ("/opt/", "<frozen importlib", "/usr/lib/python3.11/contextlib.py")
+# Frames go from the text, since a process pool hands over its child's traceback as text.
+_NOT_THEIRS = re.compile(
+    r'^([ |]+)File "(?:/opt/|<frozen importlib|/usr/lib/python3\.11/contextlib\.py).*\n(?:\1  .*\n)*', re.M
+)
+_BARE_HEADING = re.compile(r"^Traceback \(most recent call last\):\n(?! )", re.M)
 _DEEPEST = 40
 _LONGEST_TEXT = 16_000
 
 
 def describe(error: BaseException) -> dict[str, object]:
     summary = traceback.TracebackException.from_exception(error, limit=-_DEEPEST)
-    link: traceback.TracebackException | None = summary
-    while link:
-        link.stack[:] = [f for f in link.stack if not f.filename.startswith(_NOT_THEIRS)]
-        link = link.__cause__ or link.__context__
-    text = "".join(summary.format()).replace('File "/submission/', 'File "')
+    text = _BARE_HEADING.sub("", _NOT_THEIRS.sub("", "".join(summary.format())))
+    text = text.replace('File "/submission/', 'File "')
     if len(text) > _LONGEST_TEXT:
         text = f"{text[: _LONGEST_TEXT // 2]}\n[...]\n{text[-_LONGEST_TEXT // 2 :]}"
     return {

@@ -4,8 +4,9 @@ import gc
 import os
 from json import dumps, loads
 
-from . import transport
-from .link import CONTROL
+from . import client, signals
+from .estimator import Estimator
+from .transport import Transport
 
 # Tells graderd that a task's output is complete. capture.go has the same bytes.
 END_OF_OUTPUT = b"\0graderd: end of output\0"
@@ -13,20 +14,23 @@ END_OF_OUTPUT = b"\0graderd: end of output\0"
 
 def main() -> None:
     os.dup2(1, 2)  # one stream keeps their order
-    output, write = os.dup(1), os.write
-    link = transport.connect()
-    transport.install(link)
-
-    from .estimator import Estimator  # imports flopscope, which needs the stand-in
-
-    estimator = Estimator()
+    output, write, leave = os.dup(1), os.write, os._exit
+    transport = Transport()
+    client.install(transport)
+    signals.install()
+    estimator = Estimator(transport)
     gc.freeze()
-    link.send(CONTROL, b"{}")
-    while True:
-        task = loads(link.receive()[1])
-        outcome = getattr(estimator, task["call"])(task)
-        link.send(CONTROL, dumps(outcome | {"nonce": task["nonce"]}).encode())
-        write(output, END_OF_OUTPUT)
+    task = loads(transport.next_task(b"{}"))
+    try:
+        while True:
+            outcome = getattr(estimator, task["call"])(task)
+            write(output, END_OF_OUTPUT)  # first, so that a failure of this is the same task's
+            task = loads(transport.next_task(dumps(outcome | {"nonce": task["nonce"]}).encode()))
+    except BaseException as error:
+        # The meter is gone, or the entry has broken the harness. Our traceback would help nobody.
+        write(output, f"graderd: cannot go on after {type(error).__name__}\n".encode())
+    finally:
+        leave(1)  # without waiting for the entry's threads
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import os
 import socket
 import struct
+from contextlib import suppress
 
 SOCKET = "/link/socket"
 
@@ -52,3 +53,33 @@ class Link:
         if len(payload) < size:
             raise EOFError
         return kind, payload
+
+
+class MeterLink(Link):
+    """Follows the estimator to a new connection, which it makes before it gives up a muddled one."""
+
+    def __init__(self, listener: socket.socket) -> None:
+        self._listener = listener
+        self._connection = listener.accept()[0]
+        super().__init__(self._connection)
+        listener.setblocking(False)
+
+    def send(self, kind: int, payload: bytes) -> None:
+        with suppress(ConnectionError):  # receive() finds out what became of the estimator
+            super().send(kind, payload)
+
+    def receive(self) -> tuple[int, bytes]:
+        while True:
+            try:
+                return super().receive()
+            except (EOFError, ConnectionError):
+                self._follow()
+
+    def _follow(self) -> None:
+        try:
+            connection = self._listener.accept()[0]
+        except BlockingIOError:
+            raise EOFError from None
+        self._connection.close()
+        self._connection = connection
+        super().__init__(connection)

@@ -9,7 +9,7 @@ import struct
 import sys
 from typing import Any, BinaryIO
 
-from .link import SOCKET, Link
+from .link import SOCKET, MeterLink
 
 _LENGTH = struct.Struct("<I")
 _POPULATE_READ = 22  # Linux's MADV_POPULATE_READ, which Python has no name for
@@ -21,7 +21,7 @@ def main() -> None:
     listener = socket.socket(socket.AF_UNIX)
     os.umask(0)  # the estimator is another user
     listener.bind(SOCKET)
-    listener.listen(1)
+    listener.listen()
 
     gc.disable()
     from .server import Server  # slow, so the socket comes first
@@ -30,8 +30,7 @@ def main() -> None:
     server = Server()
     gc.freeze()
     gc.enable()
-    link = Link(listener.accept()[0])
-    listener.close()
+    link = MeterLink(listener)
     link.receive()  # the harness is ready
     _write(reports, {})
 

@@ -18,7 +18,8 @@ def parse(payload: bytes, nonce: str) -> dict[str, Any]:
     residual = _field(said, "residual", float) if "residual" in said else 0.0
     if not math.isfinite(residual):
         raise BrokenProtocolError(f"a residual time of {residual}")
-    outcome = {"client_residual": max(0.0, residual), "imported": said.get("imported") is True}
+    facts = {key: said.get(key) is True for key in ("imported", "spent")}
+    outcome = {"client_residual": max(0.0, residual), **facts}
 
     if "error" in said:
         error = said["error"]

@@ -1,0 +1,67 @@
+"""Puts flopscope's client on our transport, in place of `zmq`, which needs threads.
+
+On the estimator's side, only this file knows flopscope's private names, or how its versions differ.
+"""
+
+import sys
+import types
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from .transport import Transport
+
+_zmq = sys.modules["zmq"] = types.ModuleType("zmq")
+vars(_zmq)["Again"] = type("Again", (Exception,), {})
+
+from flopscope import _connection, _dispatch
+
+# How the client's msgpack for {"op": "free", ...} begins.
+_FREE_PREFIX = b"\x83\xa2op\xa4free"
+
+
+class _Socket:
+    """Serves one request, so that a reply can reach no other caller."""
+
+    __slots__ = ("_reply", "_transport")
+
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+        self._reply = b""
+
+    def send(self, request: bytes) -> None:
+        if request.startswith(_FREE_PREFIX):
+            self._transport.frees.append(request)
+        else:
+            self._reply = self._transport.request(request)
+
+    def recv(self) -> bytes:
+        return self._reply
+
+
+def install(transport: Transport) -> None:
+    _connection.Connection._ensure_connected = lambda _: _Socket(transport)
+    if handles := sys.modules.get("flopscope._handles"):  # 0.7.0 never frees
+        pending = handles._pending
+
+        def drain() -> list[str]:
+            """The stock one forgets an array that dies between its copying and its clearing."""
+            dead = list(pending)
+            pending.difference_update(dead)
+            return dead
+
+        _connection.drain_pending = drain
+
+
+def dispatch_ns() -> int:
+    """The client's total of the time in its operations. The rest of a call's time is residual."""
+    return int(_dispatch._total_dispatch_ns)
+
+
+def raise_dispatch_ns(total: int) -> None:
+    if total > _dispatch._total_dispatch_ns:
+        _dispatch._total_dispatch_ns = total
+
+
+def replace_span(span: Callable[[], AbstractContextManager[None]]) -> None:
+    """Has the client time its operations with `span`."""
+    setattr(_dispatch, "_counted_span" if hasattr(_dispatch, "_counted_span") else "dispatch_span", span)
