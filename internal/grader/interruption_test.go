@@ -85,6 +85,18 @@ for _ in range(10):
     except Rang: pass`}), 1, contest.OK)
 }
 
+func TestFastTimersNeitherStallAnOperationNorNest(t *testing.T) {
+	wantClean(t, newRig(t).run(t, entry{top: ringer, predict: `seen = set()
+signal.signal(signal.SIGALRM, lambda number, _: seen.add(number))
+signal.signal(signal.SIGPROF, lambda number, _: seen.add(number))
+signal.setitimer(signal.ITIMER_REAL, 1e-4, 1e-4 * SECOND)
+signal.setitimer(signal.ITIMER_PROF, 1e-3, 1e-3)
+for n in range(500): assert fnp.full(2, float(n)).tolist() == [n, n]
+signal.setitimer(signal.ITIMER_REAL, 0)
+signal.setitimer(signal.ITIMER_PROF, 0)
+assert len(seen) == 2 and sys.gettrace() is None`}), 1, contest.OK)
+}
+
 func TestHandlersAndDestructorsMayUseFlopscope(t *testing.T) {
 	inEveryVersion(t, func(t *testing.T, r rig, version func(*contest.Rulebook)) {
 		wantClean(t, r.run(t, entry{mlps: 2, rules: version, top: ringer + `

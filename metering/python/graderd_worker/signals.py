@@ -17,13 +17,14 @@ from functools import partial
 from types import FrameType
 from typing import Any, ClassVar, TypeVar
 
-from .stack import is_ours, is_standard
+from .origins import OURS, STANDARD
 
 T = TypeVar("T")
 Handler = Callable[[int, FrameType | None], object]
 
 _native: Any = sys.modules["_signal"]
 _set_handler, _get_handler, _set_timer = _native.signal, _native.getsignal, _native.setitimer
+_NOT_THE_ENTRYS = (OURS, *STANDARD)
 _TIMERS = (signal.ITIMER_REAL, signal.ITIMER_VIRTUAL, signal.ITIMER_PROF)
 # This frees the client's arrays, and Python discards what it raises.
 _FINALIZER = weakref.finalize.__call__.__code__
@@ -61,53 +62,43 @@ def _unwrap(handler: object) -> object:
 
 
 class _Gate:
-    # Gates within gates would slow each other, until a fast timer overflowed the stack.
+    # Under a fast timer, gates within gates could overflow the stack.
     _deciding = False
     _missed: ClassVar[set[int]] = set()
 
     def __init__(self, handler: Handler) -> None:
         self.handler = handler
 
-    def __call__(self, number: int, frame: FrameType | None) -> object:
+    def __call__(self, number: int, frame: FrameType | None) -> None:
         if not _listening:
-            return None
+            return
         if _Gate._deciding:
             self._missed.add(number)
-            return None
+            return
         try:
             _Gate._deciding = True
-            action = self._decide(number, frame)
+            now = self._decide(number, frame)
             self._missed.discard(number)  # the kernel merges those too
         finally:
             _Gate._deciding = False
         while self._missed:
             interrupt_main(self._missed.pop())
-        return action and action()
+        if now:
+            self.handler(number, frame)
 
-    def _decide(self, number: int, frame: FrameType | None) -> Callable[[], object] | None:
-        outermost, in_this_file, caller = None, False, frame
-        while caller and (is_ours(caller) or is_standard(caller)):
-            if is_ours(caller) or caller.f_code is _FINALIZER:
-                outermost = caller
-                in_this_file |= caller.f_globals is globals()
-            caller = caller.f_back
-        if outermost is None:
-            return partial(self.handler, number, frame)
-        if caller is None:  # none of the entry's code is running
-            return None
-        if in_this_file or outermost.f_code is _FINALIZER:
-            return partial(_Again, interrupt_main, number)
-        delivery = outermost.f_trace
-        if not isinstance(delivery, _Delivery):
-            delivery = _Delivery(outermost)
-        delivery.due[number] = self.handler
-        return None
-
-
-class _Again(partial[None]):
-    """Repeats a signal when Python discards the gate's result. Any sooner, it would land in the gate."""
-
-    __del__ = partial.__call__
+    def _decide(self, number: int, frame: FrameType | None) -> bool:
+        """Returns whether the handler can run now. If not, it is put off or dropped."""
+        operation = None
+        while frame and (file := frame.f_code.co_filename).startswith(_NOT_THE_ENTRYS):
+            if file.startswith(OURS) or frame.f_code is _FINALIZER:
+                operation = frame
+            frame = frame.f_back
+        if operation and frame:  # or else none of the entry's code is waiting for it
+            delivery = operation.f_trace
+            if not isinstance(delivery, _Delivery):
+                delivery = _Delivery(operation)
+            delivery.due[number] = self.handler
+        return operation is None
 
 
 class _Delivery:
@@ -120,15 +111,25 @@ class _Delivery:
         sys.settrace(lambda *_: None)
 
     def __call__(self, frame: FrameType, event: str, _: object) -> Any:
-        if event == "return":
-            frame.f_trace = None
-            sys.settrace(self._displaced)
-            self._run(frame.f_back)
+        if event != "return":
+            return
+        sys.settrace(self._displaced)
+        repeats = []
+        while self.due and frame.f_code is _FINALIZER:
+            repeats.append(_Repeat(interrupt_main, self.due.popitem()[0]))
+        self._run(frame.f_back)
+        frame.f_trace = None
 
     def _run(self, frame: FrameType | None) -> None:
         if self.due:
-            number = min(self.due)
+            number, handler = self.due.popitem()
             try:
-                sys.call_tracing(self.due.pop(number), (number, frame))  # its own operations need tracing
+                sys.call_tracing(handler, (number, frame))  # its own operations need tracing
             finally:
                 self._run(frame)
+
+
+class _Repeat(partial[None]):
+    """Repeats a signal once the frame that holds this has ended. Any sooner, it would land in that frame."""
+
+    __del__ = partial.__call__

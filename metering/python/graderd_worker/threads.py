@@ -10,7 +10,7 @@ from traceback import walk_stack
 from typing import Any
 
 from . import client
-from .stack import is_standard
+from .origins import STANDARD
 
 
 def busy() -> set[int]:
@@ -20,7 +20,12 @@ def busy() -> set[int]:
     """
     stacks = sys._current_frames()
     del stacks[_thread.get_ident()]
-    running = {ident for ident, top in stacks.items() if not all(is_standard(f) for f, _ in walk_stack(top))}
+    running = {
+        ident
+        for ident, top in stacks.items()
+        for frame, _ in walk_stack(top)
+        if not frame.f_code.co_filename.startswith(STANDARD)
+    }
     timers = (t for t in threading.enumerate() if isinstance(t, threading.Timer) and not t.finished.is_set())
     return running | {timer.ident for timer in timers if timer.ident}
 
