@@ -10,7 +10,7 @@ description: |
   Runs Python estimators in containers under a FLOP budget, and scores them.
 depends: [containerd | containerd.io, runc | containerd.io, ca-certificates]
 # A host needs these only to run its own database, and to build the runtime image that no other host shares.
-recommends: [postgresql, mmdebstrap, python3-pip, debian-archive-keyring]
+recommends: [postgresql, mmdebstrap, python3-pip]
 contents:
   - { src: dist/root/usr, dst: /usr, type: tree }
   - { src: configs/graderd.toml, dst: /etc/graderd/graderd.toml, type: config|noreplace, file_info: { mode: 0644 } }

@@ -30,9 +30,7 @@ var (
 func (i Image) Build(ctx context.Context, recipe Recipe) error {
 	return i.create(func(draft Image) error {
 		root := draft.root()
-		err := run(ctx, "mmdebstrap", "--quiet", "--mode=root", "--variant=extract",
-			"--include="+strings.Join(debianPackages, ","), debianSuite, root)
-		if err != nil {
+		if err := extractDebian(ctx, root, debianKeys); err != nil {
 			return err
 		}
 		if err := draft.arrange(recipe.MountPoints); err != nil {
