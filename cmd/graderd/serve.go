@@ -64,7 +64,7 @@ func (a *app) serve(ctx context.Context) (err error) {
 	options := dispatch.Options{Config: c, Version: version(), Log: a.log}
 	postgresURL, natsURL := string(c.Postgres.URL), string(c.NATS.URL)
 	if natsURL == "" {
-		server, err := embedded.StartNATS(c.StateDir, c.NATS.Listen, a.log)
+		server, err := embedded.StartNATS(ctx, c.StateDir, c.NATS.Listen, a.log)
 		if err != nil {
 			return err
 		}

@@ -41,11 +41,10 @@ func StartContainerd(dir string, log *zap.Logger) (*Containerd, error) {
 	if err := os.WriteFile(path, config, 0o600); err != nil {
 		return nil, err
 	}
-	p, err := supervise(log, filepath.Join(dir, "containerd.log"), nil, syscall.SIGTERM, "containerd", "--config", path)
+	p, err := supervise(log, logFile{filepath.Join(dir, "containerd.log"), maxContainerdLog}, nil, syscall.SIGTERM, "containerd", "--config", path)
 	if err != nil {
 		return nil, fmt.Errorf("%w; install the containerd and runc packages, or set containerd.address", err)
 	}
-	go p.capLog(maxContainerdLog)
 	return &Containerd{p, address}, nil
 }
 

@@ -2,15 +2,16 @@ package embedded
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -20,59 +21,64 @@ import (
 	"graderd/internal/contest"
 )
 
+const (
+	// natsRoom is what the server gets to start with. It may have to write in order to open a stream.
+	natsRoom  = 1 << 20
+	roomPause = 500 * time.Millisecond
+)
+
 // NATS is a private NATS server inside this process.
+//
+// After one failed write, a stream refuses all others for as long as its server runs. So the server is then
+// started again, as soon as the disk takes writes. Until then the old one serves what it has, and remembers
+// consumers' acknowledgements, which it saves as it stops.
 type NATS struct {
-	URL    string
-	server *server.Server
+	URL string
+
+	stateDir, host string
+	port           int
+	passwords      map[string]string
+	log            *zap.Logger
+
+	server  *server.Server
+	failed  chan error // the server's first failure
+	cancel  context.CancelFunc
+	stopped chan struct{}
 }
 
 // NATSURLFile holds the private NATS's address for a user, graderd or pipeline, with the password.
 func NATSURLFile(stateDir, user string) string { return filepath.Join(stateDir, "nats-"+user+".url") }
 
-// StartNATS starts the server, and writes its users' URL files. Their passwords last across restarts.
-func StartNATS(stateDir, listen string, log *zap.Logger) (*NATS, error) {
-	passwords := map[string]string{"graderd": password(stateDir, "graderd"), "pipeline": password(stateDir, "pipeline")}
-	options := &server.Options{}
-	err := options.ProcessConfigString(fmt.Sprintf("GRADERD_NATS_PASSWORD: %q\nGRADERD_PIPELINE_PASSWORD: %q\n%s",
-		passwords["graderd"], passwords["pipeline"], configs.NATSUsers))
+// StartNATS starts the server once the disk has room, and writes its users' URL files. Their passwords last across restarts.
+func StartNATS(ctx context.Context, stateDir, listen string, log *zap.Logger) (*NATS, error) {
+	host, portText, _ := net.SplitHostPort(listen)
+	port, err := strconv.Atoi(portText)
 	if err != nil {
-		return nil, err
-	}
-	host, port, _ := net.SplitHostPort(listen)
-	if options.Port, err = strconv.Atoi(port); err != nil {
 		return nil, contest.Refuse("nats.listen is %q; it must be an address and a port, such as 127.0.0.1:4280", listen)
 	}
-	options.Host, options.Port = host, cmp.Or(options.Port, server.RANDOM_PORT)
-	options.JetStream, options.StoreDir, options.SyncAlways, options.NoSigs = true, filepath.Join(stateDir, "nats"), true, true
-
-	s, err := server.NewServer(options)
-	if err != nil {
+	n := &NATS{
+		stateDir: stateDir, host: host, port: cmp.Or(port, server.RANDOM_PORT), log: log, stopped: make(chan struct{}),
+		passwords: map[string]string{"graderd": password(stateDir, "graderd"), "pipeline": password(stateDir, "pipeline")},
+	}
+	if err := n.awaitRoom(ctx); err != nil {
 		return nil, err
 	}
-	fatal := make(chan error, 1)
-	s.SetLogger(natsLog{log.Named("nats").Sugar(), fatal}, false, false)
-	n := &NATS{server: s}
-	s.Start()
-	select {
-	case err = <-fatal:
-	default:
-		if !s.ReadyForConnections(time.Minute) {
-			err = errors.New("it does not listen")
-		}
-	}
-	if err != nil {
-		n.Stop()
+	if err := n.start(); err != nil {
 		return nil, fmt.Errorf("the private NATS did not start at nats.listen: %w", err)
 	}
-	address := func(user string) string {
-		return (&url.URL{Scheme: "nats", User: url.UserPassword(user, passwords[user]), Host: s.Addr().String()}).String()
+	address := n.server.Addr().(*net.TCPAddr)
+	n.port = address.Port
+	ctx, n.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	go n.supervise(ctx)
+
+	urlOf := func(user string) string {
+		return (&url.URL{Scheme: "nats", User: url.UserPassword(user, n.passwords[user]), Host: address.String()}).String()
 	}
-	n.URL = address("graderd")
-	for user := range passwords {
-		path := NATSURLFile(stateDir, user)
-		if err := errors.Join(os.WriteFile(path+".new", []byte(address(user)), 0o600), os.Rename(path+".new", path)); err != nil {
+	n.URL = urlOf("graderd")
+	for user := range n.passwords {
+		if err := replaceFile(NATSURLFile(stateDir, user), urlOf(user)); err != nil {
 			n.Stop()
-			return nil, err
+			return nil, fmt.Errorf("save the private NATS's address: %w", err)
 		}
 	}
 	return n, nil
@@ -80,8 +86,91 @@ func StartNATS(stateDir, listen string, log *zap.Logger) (*NATS, error) {
 
 // Stop ends the server and waits for it.
 func (n *NATS) Stop() {
+	n.cancel()
+	<-n.stopped
+}
+
+// start leaves no server running if it fails.
+func (n *NATS) start() error {
+	options := &server.Options{}
+	err := options.ProcessConfigString(fmt.Sprintf("GRADERD_NATS_PASSWORD: %q\nGRADERD_PIPELINE_PASSWORD: %q\n%s",
+		n.passwords["graderd"], n.passwords["pipeline"], configs.NATSUsers))
+	if err != nil {
+		return err
+	}
+	options.Host, options.Port, options.NoSigs = n.host, n.port, true
+	options.JetStream, options.StoreDir, options.SyncAlways = true, n.storeDir(), true
+	// The default is a share of what is free at the start, and would stay that small when room is made.
+	options.JetStreamMaxStore = math.MaxInt64
+	s, err := server.NewServer(options)
+	if err != nil {
+		return err
+	}
+	n.server, n.failed = s, make(chan error, 1)
+	s.SetLogger(natsLog{n.log.Named("nats").Sugar(), n.failed}, false, false)
+	s.Start()
+	select {
+	case err = <-n.failed:
+	default:
+		if !s.ReadyForConnections(time.Minute) {
+			err = errors.New("it does not listen")
+		}
+	}
+	if err != nil {
+		n.shutDown()
+	}
+	return err
+}
+
+func (n *NATS) storeDir() string { return filepath.Join(n.stateDir, "nats") }
+
+func (n *NATS) shutDown() {
 	n.server.Shutdown()
 	n.server.WaitForShutdown()
+}
+
+func (n *NATS) supervise(ctx context.Context) {
+	defer close(n.stopped)
+	defer n.shutDown()
+	for {
+		var err error
+		select {
+		case <-ctx.Done():
+			return
+		case err = <-n.failed:
+		}
+		for pauses := restartPauses(); err != nil; err = n.start() {
+			if !pause(ctx, pauses.NextBackOff()) || n.awaitRoom(ctx) != nil {
+				return
+			}
+			n.log.Warn("restarting a private server", zap.String("server", "nats"), zap.Error(err))
+			n.shutDown()
+		}
+	}
+}
+
+// awaitRoom returns when the server's folder takes writes, or ctx ends.
+func (n *NATS) awaitRoom(ctx context.Context) error {
+	for logged := false; ; logged = true {
+		err := cmp.Or(os.MkdirAll(n.storeDir(), 0o700), ProbeWrite(n.storeDir(), natsRoom))
+		if err == nil {
+			return nil
+		}
+		if !logged {
+			n.log.Error("the private NATS waits until its disk takes writes", zap.Error(err))
+		}
+		if !pause(ctx, roomPause) {
+			return ctx.Err()
+		}
+	}
+}
+
+// replaceFile leaves the old content if it cannot write the new.
+func replaceFile(path, content string) error {
+	if err := os.WriteFile(path+".new", []byte(content), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
 }
 
 func password(stateDir, user string) string {
@@ -92,27 +181,4 @@ func password(stateDir, user string) string {
 		}
 	}
 	return rand.Text()
-}
-
-// natsLog passes the server's warnings on, and keeps its fatal error from ending the process.
-type natsLog struct {
-	*zap.SugaredLogger
-	fatal chan error
-}
-
-func (l natsLog) Noticef(format string, args ...any) { l.Debugf(format, args...) }
-func (l natsLog) Tracef(string, ...any)              {}
-
-// Warnf drops the advice to hash the passwords, which are random and never leave the state folder.
-func (l natsLog) Warnf(format string, args ...any) {
-	if !strings.HasPrefix(format, "Plaintext passwords") {
-		l.SugaredLogger.Warnf(format, args...)
-	}
-}
-
-func (l natsLog) Fatalf(format string, args ...any) {
-	select {
-	case l.fatal <- fmt.Errorf(format, args...):
-	default:
-	}
 }

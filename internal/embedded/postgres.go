@@ -21,8 +21,11 @@ import (
 	"go.uber.org/zap"
 )
 
-// postgresPatience covers recovery after a crash.
-const postgresPatience = 2 * time.Minute
+const (
+	// postgresPatience covers recovery after a crash.
+	postgresPatience = 2 * time.Minute
+	maxPostgresLog   = 4 << 20
+)
 
 // Postgres is a private PostgreSQL. It listens only on a socket that other users cannot reach.
 type Postgres struct {
@@ -54,7 +57,7 @@ func StartPostgres(ctx context.Context, stateDir, runDir string, log *zap.Logger
 	if err := makePrivate(socketDir(runDir), account); err != nil {
 		return nil, err
 	}
-	p, err := supervise(log, filepath.Join(stateDir, "postgres.log"), account, syscall.SIGINT,
+	p, err := supervise(log, logFile{filepath.Join(stateDir, "postgres.log"), maxPostgresLog}, account, syscall.SIGINT,
 		filepath.Join(programs, "postgres"), "-D", data, "-k", socketDir(runDir), "-c", "listen_addresses=")
 	if err != nil {
 		return nil, err

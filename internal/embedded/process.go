@@ -6,36 +6,52 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strings"
+	"sync"
 	"syscall"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"go.uber.org/zap"
 )
 
 const (
-	restartPause = 200 * time.Millisecond
-	stopPatience = 30 * time.Second
+	longestRestartPause = 2 * time.Second
+	stopPatience        = 30 * time.Second
 )
+
+// restartPauses grow, so that a server which cannot start, as on a full disk, does not flood the logs.
+func restartPauses() *backoff.ExponentialBackOff {
+	return &backoff.ExponentialBackOff{InitialInterval: 200 * time.Millisecond, Multiplier: 1.5, MaxInterval: longestRestartPause}
+}
+
+// pause reports false if ctx ended first.
+func pause(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(length):
+		return true
+	}
+}
 
 // A process is a server that is started again whenever it ends, until it is stopped.
 type process struct {
-	logPath string
+	output  logFile
 	cancel  context.CancelFunc
-	stopped chan struct{}
+	running sync.WaitGroup
 }
 
 // supervise runs a server as a user (nil for ours). The signal stops it, also when this process is killed.
-func supervise(log *zap.Logger, logPath string, user *syscall.Credential, signal syscall.Signal, args ...string) (*process, error) {
+func supervise(log *zap.Logger, output logFile, user *syscall.Credential, signal syscall.Signal, args ...string) (*process, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	start := func() (*exec.Cmd, error) {
-		output, err := os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		file, err := os.OpenFile(output.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 		if err != nil {
 			return nil, err
 		}
-		defer output.Close()
+		defer file.Close()
 		command := exec.CommandContext(ctx, args[0], args[1:]...)
-		command.Stdout, command.Stderr, command.Dir = output, output, "/"
+		command.Stdout, command.Stderr, command.Dir = file, file, "/"
 		command.Env = []string{"PATH=" + os.Getenv("PATH")}
 		// Its own group, so that Ctrl-C reaches us alone, and we stop things in order.
 		command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: user}
@@ -49,48 +65,37 @@ func supervise(log *zap.Logger, logPath string, user *syscall.Credential, signal
 		cancel()
 		return nil, err
 	}
-	p := &process{logPath: logPath, cancel: cancel, stopped: make(chan struct{})}
-	go func() {
-		defer close(p.stopped)
-		for {
+	p := &process{output: output, cancel: cancel}
+	p.running.Go(func() {
+		for pause(ctx, time.Second) {
+			output.trim()
+		}
+	})
+	p.running.Go(func() {
+		for pauses := restartPauses(); ; command, err = start() {
+			started := time.Now()
 			if err == nil {
 				err = command.Wait()
 			}
-			select {
-			case <-ctx.Done():
+			if time.Since(started) > longestRestartPause {
+				pauses.Reset()
+			}
+			if !pause(ctx, pauses.NextBackOff()) {
 				return
-			case <-time.After(restartPause):
 			}
-			log.Warn("restarting a private server", zap.String("server", args[0]), zap.String("log", logPath), zap.Error(err))
-			command, err = start()
+			log.Warn("restarting a private server", zap.String("server", args[0]), zap.String("log", output.path), zap.Error(err))
 		}
-	}()
+	})
 	return p, nil
-}
-
-// capLog empties the log whenever it has grown past size, until the server is stopped.
-func (p *process) capLog(size int64) {
-	for ticks := time.Tick(time.Second); ; {
-		select {
-		case <-p.stopped:
-			return
-		case <-ticks:
-			if info, err := os.Stat(p.logPath); err == nil && info.Size() > size {
-				_ = os.Truncate(p.logPath, 0)
-			}
-		}
-	}
 }
 
 // Stop ends the server and waits for it.
 func (p *process) Stop() {
 	p.cancel()
-	<-p.stopped
+	p.running.Wait()
 }
 
 // Explain adds the last line of the server's log to an error.
 func (p *process) Explain(err error) error {
-	log, _ := os.ReadFile(p.logPath)
-	text := strings.TrimSpace(string(log))
-	return fmt.Errorf("%w; its log ends: %s", err, text[strings.LastIndex(text, "\n")+1:])
+	return fmt.Errorf("%w; its log ends: %s", err, p.output.lastLine())
 }
