@@ -44,12 +44,13 @@ type Daemon struct {
 	Options
 	metrics *metrics
 	slots   *slots
+	writes  writeProbe
 }
 
 // New makes a Daemon that does nothing until Run.
 func New(o Options) *Daemon {
 	d := &Daemon{Options: o, slots: newSlots(o.Config.Grading.MLPs == config.Alternate)}
-	d.metrics = newMetrics(d)
+	d.metrics, d.writes.probe = newMetrics(d), d.probeWrites
 	return d
 }
 
@@ -79,6 +80,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 		loop("prepare NATS", every(d.heartbeat(), d.Queue.Prepare))
 		loop("resume parked shards", every(d.heartbeat(), d.resumeParked))
 		loop("release shards", d.onChange(d.releaser()))
+		loop("clear taken offers", every(d.heartbeat(), d.Queue.ClearTakenOffers))
 		loop("publish events", d.onChange(d.publishEvents))
 		for range intakes {
 			loop("take a submission in", d.takeMessage)
@@ -105,7 +107,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 
 // Ready says why the host does not do its jobs, if it does not.
 func (d *Daemon) Ready(ctx context.Context) error {
-	err := errors.Join(d.Store.Ping(ctx), d.Queue.Connected())
+	err := d.writes.result(ctx)
 	if trouble := d.describe().Trouble; trouble != "" {
 		err = errors.Join(err, errors.New("takes no work: "+trouble))
 	}

@@ -47,3 +47,11 @@ func (d *Disk) Free() {
 	d.t.Helper()
 	Must(d.t, os.RemoveAll(d.ballast()))
 }
+
+// Used is how many bytes are taken.
+func (d *Disk) Used() int64 {
+	d.t.Helper()
+	var stat syscall.Statfs_t
+	Must(d.t, syscall.Statfs(d.Dir, &stat))
+	return int64(stat.Blocks-stat.Bfree) * stat.Bsize
+}
