@@ -57,13 +57,14 @@ func (c cache) lock(ctx context.Context) (*flock.Flock, error) {
 }
 
 // load fills in an MLP from its split and index. A damaged entry counts as absent, and is imported again.
+// Of the weights it checks only the size: whoever reads them has their hash.
 func (c cache) load(mlp *contest.MLP, weightBytes int64) bool {
 	if info, err := os.Stat(c.weights(mlp)); err != nil || info.Size() != weightBytes {
 		return false
 	}
-	data, err := os.ReadFile(c.record(mlp))
+	data, ok := readChecked(c.record(mlp))
 	var stored contest.MLP
-	if err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&stored) != nil {
+	if !ok || gob.NewDecoder(bytes.NewReader(data)).Decode(&stored) != nil {
 		return false
 	}
 	stored.WeightsPath = c.weights(mlp)
@@ -76,7 +77,7 @@ func (c cache) writeRecord(mlp *contest.MLP) error {
 	if err := gob.NewEncoder(&data).Encode(mlp); err != nil {
 		return err
 	}
-	return writeSynced(c.record(mlp), data.Bytes())
+	return writeChecked(c.record(mlp), data.Bytes())
 }
 
 // adopt moves an MLP in from staging.

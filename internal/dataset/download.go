@@ -18,13 +18,13 @@ import (
 
 var errWrongHash = errors.New("does not match the hash that the hub lists")
 
-// fetch downloads a file, carrying on from wherever an earlier call stopped.
+// fetch downloads a file, carrying on from wherever an earlier call stopped. One that was kept is verified again.
 func (h *hub) fetch(ctx context.Context, f dataFile, downloads string) (string, error) {
 	path := filepath.Join(downloads, f.Version)
-	if info, err := os.Stat(path); err == nil && info.Size() == f.Size {
+	if h.verifyFile(f, path) == nil {
 		return path, nil
 	}
-	if err := os.MkdirAll(downloads, 0o700); err != nil {
+	if err := errors.Join(os.RemoveAll(path), os.MkdirAll(downloads, 0o700)); err != nil {
 		return "", err
 	}
 	partial, err := os.OpenFile(path+".partial", os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
@@ -61,7 +61,7 @@ func (h *hub) download(ctx context.Context, f dataFile, partial *os.File) error 
 	defer endBar(bar)
 	_ = bar.Set64(have)
 	for have < f.Size && err == nil {
-		err = retry(ctx, func() error {
+		err = h.retry(ctx, func() error {
 			_, getErr := h.get(ctx, h.fileURL(h.commit, f.Name), have, f.Size-have, io.MultiWriter(partial, tally{bar}))
 			if _, disk := errors.AsType[*fs.PathError](getErr); disk {
 				return backoff.Permanent(getErr)
@@ -87,6 +87,15 @@ func (h *hub) endedEarly(f dataFile) error {
 	return fmt.Errorf("%s of %s%s is shorter than the %d bytes that the hub lists", f.Name, hubScheme, h.repo, f.Size)
 }
 
+func (h *hub) verifyFile(f dataFile, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return h.verify(f, file)
+}
+
 func (h *hub) verify(f dataFile, content io.Reader) error {
 	hash := sha256.New()
 	if len(f.Version) == 2*sha1.Size {
@@ -105,7 +114,7 @@ func (h *hub) verify(f dataFile, content io.Reader) error {
 // peek reads with Range requests. That shows which files hold the wanted rows before any is downloaded.
 func (h *hub) peek(ctx context.Context, f dataFile) (readerAt, error) {
 	return remoteFile(func(p []byte, offset int64) (n int, err error) {
-		err = retry(ctx, func() error {
+		err = h.retry(ctx, func() error {
 			var body bytes.Buffer
 			_, err := h.get(ctx, h.fileURL(h.commit, f.Name), offset, int64(len(p)), &body)
 			if n = copy(p, body.Bytes()); err == nil && n < len(p) {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -15,6 +16,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"graderd/internal/testbed"
 )
 
 const (
@@ -70,8 +73,18 @@ func serveHub(t *testing.T, dir string) *fakeHub {
 	t.Cleanup(h.api.Close)
 	t.Cleanup(h.cdn.Close)
 	t.Setenv(endpointVariable, h.api.URL)
+	logOut(t)
+	t.Setenv("HF_HOME", t.TempDir())
 	t.Setenv(tokenVariable, testToken)
 	return h
+}
+
+// logOut unsets every variable that leads to the developer's own token, but for HOME.
+func logOut(t *testing.T) {
+	for _, name := range []string{"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH", "HF_HOME", "XDG_CACHE_HOME", "HF_HUB_DISABLE_IMPLICIT_TOKEN"} {
+		t.Setenv(name, "") // puts it back afterwards
+		testbed.Must(t, os.Unsetenv(name))
+	}
 }
 
 // with runs f while no request is being served.

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -57,15 +56,16 @@ func listHub(ctx context.Context, source string, o Options) (listing, error) {
 	path := filepath.Join(root, sha256Hex([]byte(cacheFormat+source))+".json")
 
 	var s snapshot
-	if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &s) != nil {
+	if data, ok := readChecked(path); !ok || json.Unmarshal(data, &s) != nil {
 		if s, err = h.snapshot(ctx); err != nil {
 			return listing{}, err
 		}
-		if data, err = json.Marshal(s); err != nil {
+		data, err := json.Marshal(s)
+		if err != nil {
 			return listing{}, err
 		}
-		// A reader that catches this half-written finds no valid JSON, and asks the hub.
-		if err := writeSynced(path, data); err != nil {
+		// A reader that catches this half-written takes it for damaged, and asks the hub.
+		if err := writeChecked(path, data); err != nil {
 			return listing{}, err
 		}
 	}
@@ -156,8 +156,8 @@ func (h *hub) tree(ctx context.Context) ([]dataFile, error) {
 			}
 			f := dataFile{e.Path, e.Size, cmp.Or(e.LFS.OID, e.OID)}
 			if !hashPattern.MatchString(f.Version) || f.Size < 0 {
-				return nil, contest.Refuse("the hub lists %s of %s with the hash %.70q and size %d, so it can't be verified; if the dataset is gated, set %s",
-					f.Name, h.repo, f.Version, f.Size, tokenVariable)
+				return nil, contest.Refuse("the hub lists %s of %s with the hash %.70q and size %d, so it can't be verified; if the dataset is gated, %s",
+					f.Name, h.repo, f.Version, f.Size, h.token.advice())
 			}
 			files = append(files, f)
 		}

@@ -11,8 +11,8 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -23,10 +23,8 @@ import (
 
 const (
 	endpointVariable = "HF_ENDPOINT"
-	tokenVariable    = "HF_TOKEN"
 	commitHeader     = "X-Repo-Commit"
 
-	maxTries     = 5
 	stallTimeout = time.Minute
 )
 
@@ -38,9 +36,12 @@ var (
 // A hub is one dataset repository on Hugging Face or a mirror of it.
 type hub struct {
 	endpoint     *url.URL
-	token        string
+	token        hubToken
 	repo, commit string
 	progress     io.Writer
+
+	waiting    sync.Mutex
+	waitsUntil time.Time // the end of the last pause that was shown
 }
 
 func newHub(repo string, progress io.Writer) (*hub, error) {
@@ -49,7 +50,7 @@ func newHub(repo string, progress io.Writer) (*hub, error) {
 	if err != nil || endpoint.Host == "" || endpoint.Scheme != "https" && endpoint.Scheme != "http" {
 		return nil, contest.Refuse("%s is %q; set it to a URL that starts with https:// or http://, or unset it", endpointVariable, address)
 	}
-	return &hub{endpoint: endpoint, token: strings.TrimSpace(os.Getenv(tokenVariable)), repo: repo, progress: progress}, nil
+	return &hub{endpoint: endpoint, token: findToken(), repo: repo, progress: progress}, nil
 }
 
 func (h *hub) apiURL(rest string) string {
@@ -62,25 +63,11 @@ func (h *hub) fileURL(revision, name string) string {
 
 // RoundTrip gives the token to the endpoint alone. http.Client would pass it on to subdomains, such as the hub's CDN.
 func (h *hub) RoundTrip(request *http.Request) (*http.Response, error) {
-	if h.token != "" && request.URL.Scheme == h.endpoint.Scheme && request.URL.Host == h.endpoint.Host {
+	if h.token.secret != "" && request.URL.Scheme == h.endpoint.Scheme && request.URL.Host == h.endpoint.Host {
 		request = request.Clone(request.Context())
-		request.Header.Set("Authorization", "Bearer "+h.token)
+		request.Header.Set("Authorization", "Bearer "+h.token.secret)
 	}
 	return http.DefaultTransport.RoundTrip(request)
-}
-
-// retry repeats try after faults of the network, but not after a refusal.
-func retry(ctx context.Context, try func() error) error {
-	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.Multiplier = 200*time.Millisecond, 2.5
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		err := try()
-		if contest.IsRefusal(err) {
-			err = backoff.Permanent(err)
-		}
-		return struct{}{}, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(maxTries), backoff.WithMaxElapsedTime(0))
-	return err
 }
 
 // get makes one request and copies at most length bytes from offset to out.
@@ -106,7 +93,7 @@ func (h *hub) get(ctx context.Context, address string, offset, length int64, out
 		return nil, err
 	}
 	defer response.Body.Close()
-	if err := statusError(request.URL.Redacted(), response); err != nil {
+	if err := h.statusError(request.URL.Redacted(), response); err != nil {
 		return nil, err
 	}
 
@@ -135,19 +122,19 @@ func (r resetter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func statusError(address string, response *http.Response) error {
+func (h *hub) statusError(address string, response *http.Response) error {
 	switch response.StatusCode {
 	case http.StatusOK, http.StatusPartialContent:
 		return nil
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return contest.Refuse("%s answers %s; check the dataset's name and, if it is private or gated, set %s to a token that may read it",
-			address, response.Status, tokenVariable)
+		return contest.Refuse("%s answers %s; check the dataset's name and, if it is private or gated, %s",
+			address, response.Status, h.token.advice())
 	case http.StatusNotFound:
-		return contest.Refuse("%s was %w; check the dataset's name and tag and, if it is private, %s", address, errNotFound, tokenVariable)
+		return contest.Refuse("%s was %w; check the dataset's name and tag and, if it is private, %s", address, errNotFound, h.token.advice())
 	}
 	err := fmt.Errorf("%s answers %s", address, response.Status)
-	if seconds, bad := strconv.Atoi(response.Header.Get("Retry-After")); bad == nil {
-		return fmt.Errorf("%w: %w", err, backoff.RetryAfter(min(seconds, 300)))
+	if seconds, asked := askedWait(response.StatusCode, response.Header); asked {
+		return fmt.Errorf("%w: %w", err, backoff.RetryAfter(seconds))
 	}
 	return err
 }
@@ -155,7 +142,7 @@ func statusError(address string, response *http.Response) error {
 // read fetches a small document.
 func (h *hub) read(ctx context.Context, address string) (data []byte, header http.Header, err error) {
 	var body bytes.Buffer
-	err = retry(ctx, func() error {
+	err = h.retry(ctx, func() error {
 		body.Reset()
 		header, err = h.get(ctx, address, 0, maxJSONBytes+1, &body)
 		return err

@@ -88,16 +88,15 @@ func (d *Dataset) add(ctx context.Context, c cache, split string, mlps map[int]*
 			return err
 		}
 	}
-	return dropDownloads(c, split, parts)
+	return d.dropDownloads(c, split, parts)
 }
 
 // dropDownloads removes the downloaded files that have no row left to import.
-func dropDownloads(c cache, split string, parts []part) error {
+func (d *Dataset) dropDownloads(c cache, split string, parts []part) error {
 	for _, p := range parts {
 		spent := filepath.Dir(p.path) == c.downloads()
 		for index := p.first; spent && index < p.first+p.size; index++ {
-			_, err := os.Stat(c.record(&contest.MLP{Split: split, Index: index}))
-			spent = err == nil
+			spent = c.load(&contest.MLP{Split: split, Index: index}, d.weightBytes())
 		}
 		if spent {
 			if err := os.RemoveAll(p.path); err != nil {
