@@ -10,17 +10,12 @@ import (
 	"graderd/internal/testbed"
 )
 
-// awaitReadiness waits until /readyz names all the troubles or, with none, says ready.
-func awaitReadiness(t *testing.T, d *testbed.Daemon, troubles ...string) {
+// awaitReadiness waits until /readyz answers with the status and the text.
+func awaitReadiness(t *testing.T, d *testbed.Daemon, want int, text string) {
 	t.Helper()
-	testbed.Eventually(t, "/readyz has these troubles: "+strings.Join(troubles, ", "), func() bool {
+	testbed.Eventually(t, "/readyz says "+text, func() bool {
 		status, why := fetchURL(t, d.MonitorURL+"/readyz")
-		for _, trouble := range troubles {
-			if !strings.Contains(why, trouble) {
-				return false
-			}
-		}
-		return (status == http.StatusOK) == (len(troubles) == 0)
+		return status == want && strings.Contains(why, text)
 	})
 }
 
@@ -31,12 +26,15 @@ func TestDaemonIsNotReadyOnAFullDiskAndRecoversUnaided(t *testing.T) {
 	d.CreateRound("one", testbed.Rules(), "--public", "full:0")
 	p := connectPipeline(t, privateNATS(t, d.Site, "pipeline"))
 	archive := p.upload(archiveOf(t, examplePath("zeros")))
-	awaitReadiness(t, d)
+	awaitReadiness(t, d, http.StatusOK, "ok")
 
-	// Intake cannot check an archive now, so the message waits in NATS through what follows.
+	// Intake cannot check an archive now, so these messages wait in NATS through what follows.
 	cache.Fill()
-	awaitReadiness(t, d, cache.Dir+": no space left")
-	p.publish(submitMessage("before", "team-a", "one", archive))
+	awaitReadiness(t, d, http.StatusServiceUnavailable, cache.Dir+": no space left")
+	ids := strings.Fields("a b c d e f")
+	for _, id := range ids {
+		p.publish(submitMessage(id, "team-"+id, "one", archive))
+	}
 	d.AwaitLog("could not take a submission in")
 
 	state.Fill()
@@ -48,14 +46,44 @@ func TestDaemonIsNotReadyOnAFullDiskAndRecoversUnaided(t *testing.T) {
 		t.Fatal("a full disk took an upload")
 	}
 	cache.Free()
-	awaitReadiness(t, d, "write to PostgreSQL", "NATS")
+	testbed.Eventually(t, "/readyz names both servers", func() bool {
+		state.Fill() // a trial write that was under way has given its room back
+		_, why := fetchURL(t, d.MonitorURL+"/readyz")
+		return strings.Contains(why, "write to PostgreSQL") && strings.Contains(why, "write to the NATS stream")
+	})
+	// A message has only so many deliveries in which to find its archive, and our outage must not use them up.
+	_, js := connectNATS(t, privateNATS(t, d.Site, "graderd"))
+	intake, err := js.Consumer(t.Context(), "GRADERD_SUBMISSIONS", "intake")
+	testbed.Must(t, err)
+	if n := intake.CachedInfo().Delivered.Consumer; n > 4 {
+		t.Errorf("four intakes took %d deliveries while no write worked", n)
+	}
 
 	state.Free()
-	awaitReadiness(t, d)
+	awaitReadiness(t, d, http.StatusOK, "ok")
 	p.submit("after", "team-a", "one", examplePath("monte_carlo"))
-	for _, id := range []string{"before", "after"} {
+	for _, id := range append(ids, "after") {
 		if event := p.await(id, "accepted", "rejected"); event.Type != "accepted" {
 			t.Errorf("%s: %+v", id, event.Rejection)
 		}
+	}
+}
+
+func TestResultsWaitForRoomAndCostNoFault(t *testing.T) {
+	state := testbed.NewDisk(t, 160<<20)
+	d := testbed.StartDaemon(t, "state_dir="+state.Dir, "grading.min_free_disk_mb=0", "grading.max_faults=1")
+	d.CreateRound("one", testbed.Rules(), "--public", "full:0")
+	p, db := connectPipeline(t, privateNATS(t, d.Site, "pipeline")), databaseOf(t, d.Site)
+	p.submit("first", "team-a", "one", testbed.Entry(t, "time.sleep(2)"))
+	db.await("running", `SELECT state FROM shards`)
+	state.Fill()
+	d.AwaitLog("could not commit a shard", "No space left")
+	// This many failures are more than a commit gets when the database objects to its content.
+	db.await("true", `SELECT sum(xact_rollback) > 14 OR EXISTS (SELECT FROM attempts WHERE ending IS NOT NULL) FROM pg_stat_database`)
+	state.Free()
+	db.await("true", `SELECT EXISTS (SELECT FROM attempts WHERE ending IS NOT NULL)`)
+	db.expect("done", `SELECT string_agg(ending, ',') FROM attempts`)
+	if !t.Failed() {
+		p.graded("first")
 	}
 }

@@ -63,7 +63,7 @@ func (g *gradingHost) commit(ctx context.Context, lease store.Lease, write func(
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
 		err := write(ctx)
-		if err == nil || errors.Is(err, store.ErrStale) || g.Store.Ping(ctx) != nil {
+		if err == nil || errors.Is(err, store.ErrStale) || g.Store.ProbeWrite(ctx) != nil {
 			return err
 		}
 		if refused++; refused >= tries {

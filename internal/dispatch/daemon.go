@@ -83,7 +83,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 		loop("clear taken offers", every(d.heartbeat(), d.Queue.ClearTakenOffers))
 		loop("publish events", d.onChange(d.publishEvents))
 		for range intakes {
-			loop("take a submission in", d.takeMessage)
+			loop("take a submission in", d.whileWritable(d.takeMessage))
 		}
 	}
 	if d.Config.Serving.Enabled && d.Config.AIcrowd.URL != "" {

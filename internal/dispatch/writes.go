@@ -57,9 +57,16 @@ func (d *Daemon) probeWrites(ctx context.Context) error {
 	return errors.Join(postgres, nats, cache)
 }
 
-// awaitWrites returns when writes work, or ctx ends.
-func (d *Daemon) awaitWrites(ctx context.Context) {
-	for ctx.Err() == nil && d.writes.result(ctx) != nil {
-		pause(ctx, probeLife)
+// whileWritable holds a step back, once it has failed, until writes work. It is for a step whose tries are counted.
+func (d *Daemon) whileWritable(step func(context.Context) error) func(context.Context) error {
+	var failure error
+	return func(ctx context.Context) error {
+		if failure != nil {
+			if err := d.writes.result(ctx); err != nil {
+				return err
+			}
+		}
+		failure = step(ctx)
+		return failure
 	}
 }
