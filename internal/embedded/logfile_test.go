@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,18 +16,17 @@ func TestTrimKeepsTheLastWholeLinesWithinTheLimit(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer server.Close()
-	written := ""
+	var written strings.Builder
 	for i := range 200 {
 		line := fmt.Sprint("line ", i)
-		_, _ = fmt.Fprintln(server, line)
-		written += line + "\n"
+		_, _ = fmt.Fprintln(io.MultiWriter(server, &written), line)
 		if i%23 != 0 && i < 100 { // at first, far more than the limit comes between two trims
 			continue
 		}
 		log.trim()
 		now, _ := os.ReadFile(log.path)
 		earlier, _ := os.ReadFile(log.earlier().path)
-		if len(now) > 100 || len(earlier) > 100 || log.lastLine() != line || !strings.HasSuffix("\n"+written, "\n"+string(earlier)+string(now)) {
+		if len(now) > 100 || len(earlier) > 100 || log.lastLine() != line || !strings.HasSuffix("\n"+written.String(), "\n"+string(earlier)+string(now)) {
 			t.Fatalf("after %s, the files hold %q and %q", line, earlier, now)
 		}
 	}
