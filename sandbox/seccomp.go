@@ -22,8 +22,8 @@ var (
 	lockCommands = []uint64{6, 7, 37, 38}
 	// TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIONCLEX and FIOCLEX.
 	ioctlRequests = []uint64{0x5401, 0x5413, 0x541b, 0x5421, 0x5450, 0x5451}
-	// From MADV_NORMAL to MADV_WIPEONFORK, those that concern the caller's own mappings alone.
-	memoryAdvice = []uint64{0, 1, 2, 3, 4, 8, 10, 11, 14, 15, 16, 17, 18}
+	// From MADV_NORMAL to MADV_POPULATE_WRITE, those that concern the caller's own mappings alone.
+	memoryAdvice = []uint64{0, 1, 2, 3, 4, 8, 10, 11, 14, 15, 16, 17, 18, 22, 23}
 	// SO_REUSEADDR, SO_TYPE, SO_ERROR, SO_SNDBUF, SO_RCVBUF, SO_PEERCRED, SO_PROTOCOL and SO_DOMAIN. Others read the host's counters.
 	socketOptions = []uint64{2, 3, 4, 7, 8, 17, 38, 39}
 	// PR_SET_PDEATHSIG, PR_SET_NAME and PR_GET_NAME.

@@ -172,6 +172,6 @@ func TestEachKindIsReleasedOnlyToHostsThatRunIt(t *testing.T) {
 	// An offer that an older host made is in the public lane, whatever its kind.
 	ticket := b.release()[0]
 	_, err := b.ClaimTicket(b.ctx, Ticket{Shard: ticket.Shard, Cores: 1}, "host", term)
-	equal(t, err, ErrStale)
+	wantError(t, err, ErrStale)
 	equal(t, get(b.ClaimTicket(b.ctx, ticket, "host", term))(t).Span.Sealed, true)
 }
