@@ -62,7 +62,7 @@ func (a *localAIcrowd) await(t *testing.T, id, status string) (statuses []string
 
 func TestAIcrowdIsToldInOrderThroughItsFailures(t *testing.T) {
 	t.Parallel()
-	aicrowd := &localAIcrowd{queued: map[string][]int{"1": {400}, "2": {429, 502}}, updates: map[string][]url.Values{}}
+	aicrowd := &localAIcrowd{queued: map[string][]int{"1": {403}, "2": {429, 502}}, updates: map[string][]url.Values{}}
 	server := httptest.NewServer(aicrowd)
 	defer server.Close()
 	d := testbed.StartDaemon(t, "aicrowd.url="+server.URL, "aicrowd.key_file="+testbed.File(t, "key", "the-key\r\n"), "log_level=debug")
@@ -83,7 +83,7 @@ func TestAIcrowdIsToldInOrderThroughItsFailures(t *testing.T) {
 	if !slices.Equal(statuses, inOrder) || score != *want.Score || mse != *want.FinalMSE {
 		t.Errorf("AIcrowd had %v, and last %v; want score %v", statuses, last, *want.Score)
 	}
-	if _, last = aicrowd.await(t, "3", "failed"); !strings.Contains(last.Get("grading_message"), "‹script›x") {
+	if _, last = aicrowd.await(t, "3", "failed"); !strings.Contains(last.Get("grading_message"), "&#60;script&#62;x") {
 		t.Errorf("a failure came as %v", last)
 	}
 	_, last = aicrowd.await(t, "4", "failed")
@@ -91,7 +91,7 @@ func TestAIcrowdIsToldInOrderThroughItsFailures(t *testing.T) {
 
 	// The refusal has parked one submission's updates, until an admin resumes them.
 	p.graded("s1")
-	expectText(t, d.Run("queue"), "NOT AT AICROWD", "parked: AIcrowd answered with status 400: not now")
+	expectText(t, d.Run("queue"), "NOT AT AICROWD", "parked: AIcrowd answered with status 403: not now")
 	d.Run("retry", "s1")
 	if statuses, _ = aicrowd.await(t, "1", "graded"); !slices.Equal(statuses, inOrder[1:]) {
 		t.Errorf("after the retry, AIcrowd had %v", statuses)

@@ -34,6 +34,9 @@ func (s *Store) ApplyRescore(ctx context.Context, act Act, id int64) error {
 			return refuse(ErrConflict, "%d of the re-score's %d gradings have not ended, and %d of those are parked; wait for them, or retry or cancel them",
 				r.Total-r.Ended, r.Total, r.Parked)
 		}
+		if err := liftDisqualifications(ctx, tx, act, r); err != nil {
+			return err
+		}
 		return swapCurrent(ctx, tx, r, `g.rescore = $1`,
 			`UPDATE gradings g SET replaced = (SELECT id FROM gradings WHERE submission = g.submission AND round = g.round AND current)
 				WHERE rescore = $1 AND state <> 'cancelled'`,
@@ -51,6 +54,9 @@ func (s *Store) RevertRescore(ctx context.Context, act Act, id int64) error {
 			return refuse(ErrConflict, "re-score %d has since replaced some of these gradings; revert that one first", later)
 		}
 		if !errors.Is(err, pgx.ErrNoRows) {
+			return err
+		}
+		if err := restoreDisqualifications(ctx, tx, act, r); err != nil {
 			return err
 		}
 		const replaced = `id IN (SELECT replaced FROM gradings WHERE rescore = $1)`

@@ -13,18 +13,20 @@ const chunkSize = 1 << 20
 
 // PutArchive stores an archive under its SHA-256, which the caller has checked.
 func (s *Store) PutArchive(ctx context.Context, sha256 string, archive io.Reader) error {
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		for position := 0; ; position++ {
-			chunk, err := io.ReadAll(io.LimitReader(archive, chunkSize))
-			if err != nil {
-				return err
-			}
-			added, err := affected(ctx, tx, `INSERT INTO archive_chunks VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, sha256, position, chunk)
-			if err != nil || added == 0 || len(chunk) < chunkSize {
-				return err
-			}
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return putArchive(ctx, tx, sha256, archive) })
+}
+
+func putArchive(ctx context.Context, tx pgx.Tx, sha256 string, archive io.Reader) error {
+	for position := 0; ; position++ {
+		chunk, err := io.ReadAll(io.LimitReader(archive, chunkSize))
+		if err != nil {
+			return err
 		}
-	})
+		added, err := affected(ctx, tx, `INSERT INTO archive_chunks VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, sha256, position, chunk)
+		if err != nil || added == 0 || len(chunk) < chunkSize {
+			return err
+		}
+	}
 }
 
 // CopyArchive writes a stored archive to w.

@@ -35,7 +35,7 @@ func (s *Store) Unseal(ctx context.Context, act Act, name string) error {
 		if err != nil || round.Unsealed {
 			return err
 		}
-		if err := exec(ctx, tx, `UPDATE rounds SET unsealed = true, closes_at = least(closes_at, now()) WHERE name = $1`, name); err != nil {
+		if err := exec(ctx, tx, `UPDATE rounds SET unsealed = true, unsealed_at = clock_timestamp(), closes_at = least(closes_at, now()) WHERE name = $1`, name); err != nil {
 			return err
 		}
 		leaks, err := findLeaks(ctx, tx, name)

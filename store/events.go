@@ -82,34 +82,14 @@ func (s *Store) PublishEvents(ctx context.Context, stream string, keep time.Dura
 	return n, errors.Join(err, failed)
 }
 
-// ReportEvent passes the next event that is due to AIcrowd to send, and says whether there was one.
-// If send fails, the event is tried again later; if with a Refusal, it is parked. Either way, that
-// submission's later events wait behind it, and no other's. send must return within 15 seconds.
-func (s *Store) ReportEvent(ctx context.Context, send func(contest.Event) error) (some bool, err error) {
-	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		if err := exec(ctx, tx, `SELECT `+followIndexes); err != nil {
+// PruneEvents deletes the events that are older than keep, unless they have yet to go out.
+func (s *Store) PruneEvents(ctx context.Context, keep time.Duration) error {
+	const batch = 10_000 // so that no transaction is long
+	for {
+		n, err := affected(ctx, s.pool, `DELETE FROM events WHERE id IN (SELECT id FROM events
+			WHERE created_at < now() - $1::interval AND published AND aicrowd_due IS NULL LIMIT $2 FOR UPDATE SKIP LOCKED)`, keep, batch)
+		if err != nil || n < batch {
 			return err
 		}
-		// The lock is advisory, as a lock on the row would hold up PublishEvents.
-		events, err := list[contest.Event](ctx, tx, `SELECT * FROM (SELECT `+eventColumns+` FROM events e WHERE aicrowd_due <= now()
-			AND NOT EXISTS (SELECT FROM events WHERE aicrowd_id = e.aicrowd_id AND aicrowd_due IS NOT NULL AND id < e.id)
-			ORDER BY aicrowd_due, id LIMIT 20) due WHERE pg_try_advisory_xact_lock($1, hashtext(aicrowd_id)) LIMIT 1`, aicrowdLock)
-		if err != nil || len(events) == 0 {
-			return err
-		}
-		some = true
-		event := events[0]
-		// Another host may have sent it between our snapshot and our lock.
-		if due, err := value[bool](ctx, tx, `SELECT coalesce(aicrowd_due <= now(), false) FROM events WHERE id = $1`, event.ID); !due {
-			return err
-		}
-		failed := send(event)
-		if failed == nil {
-			return exec(ctx, tx, `UPDATE events SET aicrowd_due = NULL, aicrowd_cause = '' WHERE id = $1`, event.ID)
-		}
-		return exec(ctx, tx, `UPDATE events SET aicrowd_tries = aicrowd_tries + 1, aicrowd_cause = $2,
-			aicrowd_due = CASE WHEN $3 THEN 'infinity' ELSE clock_timestamp() + interval '1 second' * 2 ^ least(aicrowd_tries, 9) END
-			WHERE id = $1`, event.ID, failed.Error(), contest.IsRefusal(failed))
-	})
-	return some, err
+	}
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
@@ -10,26 +11,39 @@ import (
 // Cancel ends a submission's unfinished gradings, in re-scores too, and gives up on its parked updates to AIcrowd.
 func (s *Store) Cancel(ctx context.Context, act Act, submission string) error {
 	return s.change(ctx, func(tx pgx.Tx) error {
-		updates, err := affected(ctx, tx, `UPDATE events SET aicrowd_due = NULL WHERE aicrowd_due IS NOT NULL AND submission = $1
-			AND EXISTS (SELECT FROM events WHERE submission = $1 AND aicrowd_due = 'infinity')`, submission)
+		updates, err := affected(ctx, tx, dropUpdates+`AND EXISTS (SELECT FROM events WHERE submission = $1 AND aicrowd_due = 'infinity')`, submission)
 		if err != nil {
 			return err
 		}
-		// A re-score must not bring back a submission whose live grading is withdrawn.
-		err = exec(ctx, tx, withdraw+`AND source IN (SELECT id FROM gradings WHERE submission = $1 AND ended_at IS NULL)
-			AND rescore IN (SELECT id FROM rescores WHERE state = 'open')`, submission)
-		if err != nil {
+		if err := cancelSubmission(ctx, tx, submission); err != nil && (updates == 0 || !errors.Is(err, ErrNotFound)) {
 			return err
-		}
-		gradings, err := cancelGradings(ctx, tx, `submission = $1`, submission)
-		if err != nil {
-			return err
-		}
-		if gradings+updates == 0 {
-			return refuse(ErrNotFound, "no submission %.100q is waiting, running or parked", submission)
 		}
 		return act.record(ctx, tx, "cancel", submission)
 	})
+}
+
+// CancelGradings is Cancel for the gradings alone.
+func (s *Store) CancelGradings(ctx context.Context, act Act, submission string) error {
+	return s.change(ctx, func(tx pgx.Tx) error {
+		if err := cancelSubmission(ctx, tx, submission); err != nil {
+			return err
+		}
+		return act.record(ctx, tx, "cancel gradings", submission)
+	})
+}
+
+func cancelSubmission(ctx context.Context, tx pgx.Tx, submission string) error {
+	// A re-score must not bring back a submission whose live grading is withdrawn.
+	err := exec(ctx, tx, withdraw+`AND source IN (SELECT id FROM gradings WHERE submission = $1 AND ended_at IS NULL)
+		AND rescore IN (SELECT id FROM rescores WHERE state = 'open')`, submission)
+	if err != nil {
+		return err
+	}
+	n, err := cancelGradings(ctx, tx, `submission = $1`, submission)
+	if err == nil && n == 0 {
+		return refuse(ErrNotFound, "no submission %.100q is waiting, running or parked", submission)
+	}
+	return err
 }
 
 // CancelInRescore leaves a submission's unfinished grading out of one re-score, and changes nothing else.
@@ -49,36 +63,6 @@ func (s *Store) CancelInRescore(ctx context.Context, act Act, submission string,
 // withdraw takes the scores off a submission's gradings. Their results stay.
 const withdraw = `UPDATE gradings SET state = 'cancelled', public_score = NULL, full_score = NULL WHERE submission = $1 AND state = 'graded' `
 
-// Disqualify cancels all of a submission's gradings, graded ones too, in every round.
-// A re-score that names the submission brings it back.
-func (s *Store) Disqualify(ctx context.Context, act Act, submission string) error {
-	return s.change(ctx, func(tx pgx.Tx) error {
-		rounds, err := values[string](ctx, tx, `SELECT DISTINCT round FROM gradings WHERE submission = $1`, submission)
-		if err != nil {
-			return err
-		}
-		if len(rounds) == 0 {
-			return refuse(ErrNotFound, "there is no submission %.100q", submission)
-		}
-		graded, err := values[int64](ctx, tx, withdraw+`RETURNING id`, submission)
-		if err != nil {
-			return err
-		}
-		if err := announce(ctx, tx, `g.id = ANY ($1)`, graded); err != nil {
-			return err
-		}
-		if _, err := cancelGradings(ctx, tx, `submission = $1`, submission); err != nil {
-			return err
-		}
-		for _, round := range rounds {
-			if err := rebuildStandings(ctx, tx, round); err != nil {
-				return err
-			}
-		}
-		return act.record(ctx, tx, "disqualify", submission)
-	})
-}
-
 // Retry resumes a submission's parked shards and parked updates to AIcrowd, or all if submission is empty.
 // It returns how many it resumed.
 func (s *Store) Retry(ctx context.Context, act Act, submission string) (resumed int, err error) {
@@ -89,8 +73,7 @@ func (s *Store) Retry(ctx context.Context, act Act, submission string) (resumed 
 			return err
 		}
 		// An update that a later one has overtaken is dropped, as AIcrowd may never take it.
-		updates, err := affected(ctx, tx, `UPDATE events e SET aicrowd_tries = 0, aicrowd_due = CASE WHEN NOT EXISTS
-			(SELECT FROM events WHERE aicrowd_id = e.aicrowd_id AND aicrowd_due IS NOT NULL AND id > e.id) THEN now() END
+		updates, err := affected(ctx, tx, `UPDATE events e SET aicrowd_tries = 0, aicrowd_refusals = 0, aicrowd_due = CASE WHEN NOT `+overtaken+` THEN now() END
 			WHERE aicrowd_due = 'infinity' AND $1 IN ('', submission)`, submission)
 		if err != nil {
 			return err

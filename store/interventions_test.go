@@ -8,30 +8,6 @@ import (
 	"graderd/internal/contest"
 )
 
-func TestDisqualifiedSubmissionLeavesTheLeaderboardUntilARescoreNamesIt(t *testing.T) {
-	b := newBed(t)
-	b.submit("small", "a-1")
-	b.drain(2)
-	honest := b.board("small")
-	b.submit("small", "a-2")
-	b.drain(1)
-	open := b.rescore("small", "small", Selection{})
-	b.drain(2)
-	b.news()
-
-	must(t, b.Disqualify(b.ctx, admin, "a-2"))
-	wantLines(t, b.board("small"), honest...)
-	wantLines(t, b.news(), "a-2 failed")
-	must(t, b.ApplyRescore(b.ctx, admin, open))
-	equal(t, b.state("a-2"), contest.Cancelled)
-
-	named := b.rescore("small", "small", Selection{IDs: []string{"a-2"}})
-	b.drain(1)
-	must(t, b.ApplyRescore(b.ctx, admin, named))
-	equal(t, b.state("a-2"), contest.Graded)
-	wantError(t, b.Disqualify(b.ctx, admin, "absent"), ErrNotFound)
-}
-
 func TestCancelInARescoreSparesTheLiveGrading(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1")

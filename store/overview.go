@@ -76,9 +76,9 @@ func (s *Store) Overview(ctx context.Context) (o Overview, err error) {
 			FROM gradings g JOIN submissions s ON s.id = g.submission
 			CROSS JOIN LATERAL (SELECT * FROM shards WHERE grading = g.id AND state IN ('waiting', 'released') ORDER BY first LIMIT 1) x
 			WHERE g.ended_at IS NULL ORDER BY x.state, x.turn, x.followed, x.id`,
-		&o.Flagged: item + `x.position::text, x.detail->>'flag'
+		&o.Flagged: item + `coalesce(x.position::text, 'setup'), concat_ws('; ', x.detail->>'flag', 'failed as a whole: ' || (g.failure->>'flag'))
 			FROM (SELECT * FROM gradings WHERE flagged ORDER BY id DESC LIMIT $1) g JOIN submissions s ON s.id = g.submission
-			CROSS JOIN LATERAL (SELECT * FROM results WHERE grading = g.id AND detail ? 'flag' ORDER BY position LIMIT 1) x ORDER BY g.id DESC`,
+			LEFT JOIN LATERAL (SELECT * FROM results WHERE grading = g.id AND detail ? 'flag' ORDER BY position LIMIT 1) x ON true ORDER BY g.id DESC`,
 		&o.Updates: `SELECT submission, coalesce(grading #>> '{submission,participant}', ''), coalesce(grading #>> '{round,name}', ''),
 			coalesce((grading->>'id')::bigint, 0), NULL::bigint, created_at, '',
 			CASE WHEN aicrowd_due = 'infinity' THEN 'parked: ' ELSE 'trying again: ' END || aicrowd_cause

@@ -90,7 +90,7 @@ func (s *Store) StartRescore(ctx context.Context, act Act, from, to string, sele
 	return id, err
 }
 
-// addToRescore leaves out what an admin has cancelled, unless it is named.
+// addToRescore leaves out what an admin has cancelled or disqualified, unless it is named.
 func addToRescore(ctx context.Context, tx pgx.Tx, r Rescore) (int, error) {
 	to, err := findRound(ctx, tx, r.To)
 	if err != nil {
@@ -99,7 +99,7 @@ func addToRescore(ctx context.Context, tx pgx.Tx, r Rescore) (int, error) {
 	pick := r.Selection
 	gradings, err := values[int64](ctx, tx, `INSERT INTO gradings (submission, round, rules, current, rescore, source)
 		SELECT s.id, $3, (SELECT rules FROM rounds WHERE name = $3), false, $1, g.id FROM gradings g JOIN submissions s ON s.id = g.submission
-		WHERE g.round = $2 AND g.current AND coalesce(s.id = ANY ($4), g.state <> 'cancelled') AND $5 IN ('', s.participant)
+		WHERE g.round = $2 AND g.current AND coalesce(s.id = ANY ($4), g.state <> 'cancelled' AND s.disqualification IS NULL) AND $5 IN ('', s.participant)
 		AND s.submitted_at >= coalesce($6::timestamptz, '-infinity') AND s.submitted_at < coalesce($7::timestamptz, 'infinity')
 		AND (NOT $8 OR g.id IN (SELECT grading FROM standings WHERE round = $2))
 		ORDER BY s.submitted_at, g.id RETURNING id`, r.ID, r.From, r.To, pick.IDs, pick.Participant, pick.Since, pick.Until, pick.Best)
@@ -110,14 +110,15 @@ func addToRescore(ctx context.Context, tx pgx.Tx, r Rescore) (int, error) {
 }
 
 // joinOpenRescores adds a new submission to the open re-scores that would have picked it. Within
-// one round there is no need: its live grading is as new as the re-score's.
+// one round there is no need: its live grading is as new as the re-score's. An unsealed round takes nothing new.
 func joinOpenRescores(ctx context.Context, tx pgx.Tx, sub contest.Submission) error {
 	open, err := list[struct {
 		ID        int64
 		To        string
 		Selection Selection
 	}](ctx, tx, `SELECT id, to_round, selection FROM rescores
-		WHERE state = 'open' AND from_round = $1 AND to_round <> $1 AND NOT selection ?| '{ids, best}'`, sub.Round)
+		WHERE state = 'open' AND from_round = $1 AND to_round <> $1 AND NOT selection ?| '{ids, best}'
+		AND NOT (SELECT unsealed FROM rounds WHERE name = to_round)`, sub.Round)
 	for _, r := range open {
 		r.Selection.IDs = []string{sub.ID}
 		if _, err := addToRescore(ctx, tx, Rescore{ID: r.ID, From: sub.Round, To: r.To, Selection: r.Selection}); err != nil {

@@ -152,6 +152,8 @@ type Fault struct {
 	Cause  string
 	Max    int              // the number of faults that parks a shard
 	Detail *contest.Outcome // what was measured all the same
+	// Oversized says that the entry does not fit the host. The shard is parked at once.
+	Oversized bool
 }
 
 // RecordFault puts a shard back after a pause that doubles each time, or parks it.
@@ -160,14 +162,20 @@ func (s *Store) RecordFault(ctx context.Context, l Lease, fault Fault) error {
 }
 
 func recordFault(ctx context.Context, tx pgx.Tx, l Lease, fault Fault) error {
-	grading, err := value[int64](ctx, tx, `UPDATE shards SET state = CASE WHEN faults + 1 >= $4 THEN 'parked' ELSE 'waiting' END,
-		faults = faults + 1, cause = $3, progress = 0, not_before = now() + interval '1 second' * 2 ^ least(faults, 8)
-		WHERE `+held+` RETURNING grading`, l.Shard, l.Attempt, fault.Cause, fault.Max)
+	grading, err := value[int64](ctx, tx, `UPDATE shards SET state = CASE WHEN faults + 1 >= $4 OR $5 THEN 'parked' ELSE 'waiting' END,
+		faults = faults + 1, cause = $3, progress = 0, not_before = now() + interval '1 second' * 2 ^ least(faults, 8),
+		oversized_at = CASE WHEN $5 THEN now() END
+		WHERE `+held+` RETURNING grading`, l.Shard, l.Attempt, fault.Cause, fault.Max, fault.Oversized)
 	if err != nil {
 		return orStale(err)
 	}
 	if err := endAttempt(ctx, tx, l, "fault", fault.Cause, fault.Detail); err != nil {
 		return err
+	}
+	if fault.Oversized {
+		if err := parkBehindOversized(ctx, tx, l.Shard); err != nil {
+			return err
+		}
 	}
 	return settle(ctx, tx, grading, false)
 }

@@ -69,7 +69,12 @@ func TestStandingsMatchANaiveModel(t *testing.T) {
 				case step == 25:
 					must(t, b.Unseal(b.ctx, admin, "main"))
 					unsealed = true
-				case action == 0 && len(current) > 0:
+				case action == 1 && len(undos) > 0:
+					u := undos[len(undos)-1]
+					must(t, b.RevertRescore(b.ctx, admin, u.rescore))
+					maps.Copy(current, u.replaced)
+					undos = undos[:len(undos)-1]
+				case action == 0 && len(current) > 0, unsealed:
 					ids := slices.Sorted(maps.Keys(current))
 					u := undo{replaced: map[string]entry{}}
 					for range 3 {
@@ -80,11 +85,6 @@ func TestStandingsMatchANaiveModel(t *testing.T) {
 					grade(current)
 					must(t, b.ApplyRescore(b.ctx, admin, u.rescore))
 					undos = append(undos, u)
-				case action == 1 && len(undos) > 0:
-					u := undos[len(undos)-1]
-					must(t, b.RevertRescore(b.ctx, admin, u.rescore))
-					maps.Copy(current, u.replaced)
-					undos = undos[:len(undos)-1]
 				default:
 					sub := b.submission("main", fmt.Sprintf("%02d", step))
 					sub.Participant = fmt.Sprint("team-", random.IntN(5))

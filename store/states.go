@@ -59,7 +59,8 @@ func finishGrading(ctx context.Context, tx pgx.Tx, grading int64) error {
 }
 
 func failGrading(ctx context.Context, tx pgx.Tx, grading int64, failure *contest.Failure, sealed bool) error {
-	err := exec(ctx, tx, `UPDATE gradings SET state = 'failed', ended_at = now(), failure = $2, failed_sealed = $3 WHERE id = $1`, grading, failure, sealed)
+	err := exec(ctx, tx, `UPDATE gradings SET state = 'failed', ended_at = now(), failure = $2, failed_sealed = $3, flagged = flagged OR $4
+		WHERE id = $1`, grading, failure, sealed, failure.Flag != "")
 	if err != nil {
 		return err
 	}

@@ -64,6 +64,8 @@ func Open(url string) (*Store, error) {
 	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = fmt.Sprint(idleLimit.Milliseconds())
 	config.ConnConfig.RuntimeParams["timezone"] = "UTC" // of the times inside JSON
 	config.ConnConfig.RuntimeParams["jit"] = "off"      // it takes longer than any query here
+	// A statement must see what was committed while its transaction waited for a lock, whatever the server's default.
+	config.ConnConfig.RuntimeParams["default_transaction_isolation"] = "read committed"
 	config.AfterConnect = cleanJSON
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	return &Store{pool: pool}, err
@@ -108,11 +110,15 @@ const followIndexes = `set_config('enable_seqscan', 'off', true), set_config('en
 // makes a few of those a second, so one lock costs little, and it rules out races and deadlocks.
 func (s *Store) exclusively(ctx context.Context, fn func(pgx.Tx) error) error {
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		if err := exec(ctx, tx, `SELECT pg_advisory_xact_lock($1), `+followIndexes, changeLock); err != nil {
+		if err := lockChanges(ctx, tx); err != nil {
 			return err
 		}
 		return fn(tx)
 	})
+}
+
+func lockChanges(ctx context.Context, tx pgx.Tx) error {
+	return exec(ctx, tx, `SELECT pg_advisory_xact_lock($1), `+followIndexes, changeLock)
 }
 
 // change is exclusively for a transaction that other hosts should hear of.

@@ -3,86 +3,72 @@ package store
 import (
 	"context"
 	"crypto/rand"
-	"errors"
+	"io"
 
 	"github.com/jackc/pgx/v5"
 
 	"graderd/internal/contest"
 )
 
-// Admit reports whether a submission is new, or refuses it as Accept would. It changes nothing.
-// A quota of 0 is none.
-func (s *Store) Admit(ctx context.Context, sub contest.Submission, quota int) (isNew bool, err error) {
-	return admit(ctx, s.pool, sub, quota)
-}
-
-func admit(ctx context.Context, q querier, sub contest.Submission, quota int) (isNew bool, err error) {
-	same, err := value[bool](ctx, q, `SELECT (participant, round, archive) = ($2, $3, $4) FROM submissions WHERE id = $1`,
-		sub.ID, sub.Participant, sub.Round, sub.Archive)
-	if err == nil && !same {
-		return false, refuse(ErrConflict, "submission %q exists with another archive, participant or round; use a new id", sub.ID)
-	}
-	if !errors.Is(err, pgx.ErrNoRows) {
-		return false, err
-	}
-	round, err := findRound(ctx, q, sub.Round)
-	if err == nil && round.ClosedAt(sub.SubmittedAt) {
-		err = refuse(ErrClosed, "round %q closed at %s", round.Name, round.ClosesAt.UTC().Format("2006-01-02 15:04:05 UTC"))
-	}
-	if err != nil || quota == 0 {
-		return true, err
-	}
-	// What a fault of ours holds up, or an admin has cancelled, is not counted.
-	used, err := value[int](ctx, q, `SELECT count(*) FROM submissions s JOIN gradings g ON g.submission = s.id AND g.rescore IS NULL
-		WHERE s.participant = $1 AND g.state NOT IN ('parked', 'cancelled')
-		AND s.submitted_at >= date_trunc('day', $2::timestamptz, 'UTC')
-		AND s.submitted_at < date_trunc('day', $2::timestamptz, 'UTC') + interval '24 hours'`, sub.Participant, sub.SubmittedAt)
-	if err == nil && used >= quota {
-		return true, refuse(ErrQuota, "%q has made %d submissions today, and the quota is %d; it starts anew at 00:00 UTC", sub.Participant, used, quota)
-	}
-	return true, err
-}
-
 // Accept queues a submission whose archive is stored; with a failure, it ends the grading at once.
 // Accepting the same submission again does nothing.
 func (s *Store) Accept(ctx context.Context, sub contest.Submission, quota int, failure *contest.Failure) error {
-	return s.change(ctx, func(tx pgx.Tx) error {
-		if isNew, err := admit(ctx, tx, sub, quota); err != nil || !isNew {
+	return s.change(ctx, func(tx pgx.Tx) error { return accept(ctx, tx, sub, quota, failure) })
+}
+
+// AcceptWithArchive is PutArchive and Accept in one, so that a submission that is refused leaves no archive.
+func (s *Store) AcceptWithArchive(ctx context.Context, sub contest.Submission, archive io.Reader, quota int, failure *contest.Failure) error {
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		// The archive goes before the lock, for which every host would wait meanwhile.
+		if err := putArchive(ctx, tx, sub.Archive, archive); err != nil {
 			return err
 		}
-		round, err := findRound(ctx, tx, sub.Round)
-		if err != nil {
+		if err := lockChanges(ctx, tx); err != nil {
 			return err
 		}
-		err = exec(ctx, tx, `INSERT INTO submissions VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-			sub.ID, sub.Participant, sub.Round, sub.Archive, sub.AIcrowdID, rand.Text(), sub.SubmittedAt)
-		if err != nil {
+		if err := accept(ctx, tx, sub, quota, failure); err != nil {
 			return err
 		}
-		id, err := value[int64](ctx, tx, `INSERT INTO gradings (submission, round, rules, current)
-			SELECT $1, name, rules, true FROM rounds WHERE name = $2 RETURNING id`, sub.ID, sub.Round)
-		if err != nil {
-			return err
-		}
-		if failure == nil {
-			turn, err := takeTurn(ctx, tx, sub.Participant, round.Cores)
-			if err != nil {
-				return err
-			}
-			if err := addShards(ctx, tx, round, []int64{id}, &turn); err != nil {
-				return err
-			}
-		}
-		if err := emit(ctx, tx, contest.Accepted, `g.id = $1`, id); err != nil {
-			return err
-		}
-		if failure != nil {
-			if err := failGrading(ctx, tx, id, failure, false); err != nil {
-				return err
-			}
-		}
-		return joinOpenRescores(ctx, tx, sub)
+		return notify(ctx, tx)
 	})
+}
+
+func accept(ctx context.Context, tx pgx.Tx, sub contest.Submission, quota int, failure *contest.Failure) error {
+	if isNew, err := admit(ctx, tx, sub, quota); err != nil || !isNew {
+		return err
+	}
+	round, err := findRound(ctx, tx, sub.Round)
+	if err != nil {
+		return err
+	}
+	err = exec(ctx, tx, `INSERT INTO submissions VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+		sub.ID, sub.Participant, sub.Round, sub.Archive, sub.AIcrowdID, rand.Text(), sub.SubmittedAt)
+	if err != nil {
+		return err
+	}
+	id, err := value[int64](ctx, tx, `INSERT INTO gradings (submission, round, rules, current)
+		SELECT $1, name, rules, true FROM rounds WHERE name = $2 RETURNING id`, sub.ID, sub.Round)
+	if err != nil {
+		return err
+	}
+	if failure == nil {
+		turn, err := takeTurn(ctx, tx, sub.Participant, round.Cores)
+		if err != nil {
+			return err
+		}
+		if err := addShards(ctx, tx, round, []int64{id}, &turn); err != nil {
+			return err
+		}
+	}
+	if err := emit(ctx, tx, contest.Accepted, `g.id = $1`, id); err != nil {
+		return err
+	}
+	if failure != nil {
+		if err := failGrading(ctx, tx, id, failure, false); err != nil {
+			return err
+		}
+	}
+	return joinOpenRescores(ctx, tx, sub)
 }
 
 // addShards cuts new gradings of one round into shards. Those of a re-score have no turn.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"time"
 
@@ -63,6 +64,28 @@ func (s *Store) CreateToken(ctx context.Context, act Act, role Role, name string
 func (s *Store) Authenticate(ctx context.Context, secret string) (Token, error) {
 	token, err := one[Token](ctx, s.pool, selectTokens+`WHERE sha256 = $1 AND NOT revoked`, hashSecret(secret))
 	return token, found(err, "the token is unknown or revoked")
+}
+
+// A TokenIndex knows the tokens that were valid when it was made. A nil one knows none.
+type TokenIndex struct{ byHash map[string]int64 }
+
+// IndexTokens reads every valid token.
+func (s *Store) IndexTokens(ctx context.Context) (*TokenIndex, error) {
+	byHash, err := value[map[string]int64](ctx, s.pool, `SELECT coalesce(jsonb_object_agg(encode(sha256, 'hex'), id), '{}') FROM tokens WHERE NOT revoked`)
+	return &TokenIndex{byHash}, err
+}
+
+// Find returns the id of the token that has a secret, or 0.
+func (x *TokenIndex) Find(secret string) int64 {
+	if x == nil {
+		return 0
+	}
+	return x.byHash[hex.EncodeToString(hashSecret(secret))]
+}
+
+// Names lists everyone who has had a token or made a submission.
+func (s *Store) Names(ctx context.Context) ([]string, error) {
+	return values[string](ctx, s.pool, `SELECT name FROM tokens UNION SELECT participant FROM submissions ORDER BY 1`)
 }
 
 // Tokens lists all tokens.

@@ -31,7 +31,7 @@ type app struct {
 // command loads the settings and then runs an action.
 func (a *app) command(use, short, example string, args cobra.PositionalArgs, action func(ctx context.Context, args []string) error) *cobra.Command {
 	return &cobra.Command{
-		Use: use, Short: short, Example: "  " + strings.ReplaceAll(example, "\n", "\n  "), Args: args,
+		Use: use, Short: short, Example: "  " + strings.ReplaceAll(example, "\n", "\n  "), Args: cobra.MatchAll(args, noEmptyArgs),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			a.started = true
 			if a.config, err = config.Load(a.configPath, os.Environ(), a.overrides); err != nil {

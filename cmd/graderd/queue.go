@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"graderd/internal/contest"
+	"graderd/internal/web"
 	"graderd/store"
 )
 
@@ -85,21 +86,26 @@ func (a *app) retryCommand() *cobra.Command {
 }
 
 func (a *app) cancelCommand() *cobra.Command {
-	var act store.Act
-	var rescore int64
-	command := a.storeCommand("cancel ID", "End a submission's unfinished gradings, and kill their workers",
-		`graderd cancel 1234 --why "withdrawn by the team"`, cobra.ExactArgs(1),
-		func(ctx context.Context, s *store.Store, args []string) (err error) {
-			if rescore != 0 {
-				err = s.CancelInRescore(ctx, act, args[0], rescore)
-			} else {
-				err = s.Cancel(ctx, act, args[0])
+	var (
+		act     store.Act
+		only    string
+		rescore int64
+	)
+	command := a.storeCommand("cancel ID", "End a submission's unfinished gradings, kill their workers, and drop its parked updates to AIcrowd",
+		`graderd cancel 1234 --why "withdrawn by the team"`+"\ngraderd cancel 1234 --only updates", cobra.ExactArgs(1),
+		func(ctx context.Context, s *store.Store, args []string) error {
+			if err := web.Cancel(ctx, s, act, args[0], only, rescore); err != nil {
+				return err
 			}
-			if err == nil {
+			if only == "" {
 				say("What was unfinished of submission %s is cancelled.", args[0])
+			} else {
+				say("The unfinished %s of submission %s are cancelled.", only, args[0])
 			}
-			return err
+			return nil
 		})
+	command.Flags().StringVar(&only, "only", "", "cancel only this `PART`: its gradings, or its updates that AIcrowd has not taken")
+	refuseEmpty(command.Flags(), "only")
 	command.Flags().Int64Var(&rescore, "rescore", 0, "cancel only its grading in the re-score with this `NUMBER`")
 	return audited(command, &act)
 }

@@ -67,6 +67,7 @@ func (a *app) rescoreStartCommand() *cobra.Command {
 	flags.StringVar(&selection.Participant, "participant", "", "only the submissions of this `NAME`")
 	flags.StringVar(&since, "since", "", "only those submitted at or after this `TIME`: 2026-03-01 (UTC) or 2026-03-01T12:00:00+01:00")
 	flags.StringVar(&until, "until", "", "only those submitted before this `TIME`")
+	refuseEmpty(flags, "ids", "participant", "since", "until")
 	flags.BoolVar(&selection.Best, "best", false, "only each participant's best")
 	flags.BoolVar(&wait, "wait", false, "wait until all its gradings have ended")
 	require(command, "from", "to")

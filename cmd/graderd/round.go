@@ -95,6 +95,7 @@ func (a *app) closeCommand() *cobra.Command {
 			return err
 		})
 	command.Flags().StringVar(&at, "at", "", "the deadline's `TIME` (default: now)")
+	refuseEmpty(command.Flags(), "at")
 	return audited(command, &act)
 }
 

@@ -28,11 +28,19 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			names, err := s.Names(ctx)
+			if err != nil {
+				return err
+			}
 			id, secret, err := s.CreateToken(ctx, act, store.Role(role), name)
 			if err != nil {
 				return err
 			}
 			say("Token %d is for the %s %s. It is shown only this once.", id, role, name)
+			for _, other := range lookalikes(name, names) {
+				say("WARNING: %+q differs from %+q only in case or invisible characters, and counts as someone else. Unless you mean that, run `graderd token revoke %d`.",
+					name, other, id)
+			}
 			return out.print(map[string]any{"id": id, "role": role, "name": name, "token": secret}, func(w io.Writer) error {
 				_, err := fmt.Fprintln(w, secret)
 				return err

@@ -59,6 +59,7 @@ func (c *Config) check() error {
 	require(isAddress(c.HTTP.MonitorListen), `http.monitor_listen must be an address and a port, such as "127.0.0.1:8481"`)
 	require(isAddress(c.NATS.Listen), `nats.listen must be an address and a port, such as "127.0.0.1:4280"`)
 	require(c.HTTP.RequestsPerMinute >= 1, "http.requests_per_minute must be at least 1")
+	require(c.HTTP.UploadsPerToken >= 1, "http.uploads_per_token must be at least 1")
 	require(isURL(c.HTTP.PublicURL), "http.public_url must begin with https:// or http://")
 	require(strings.Count(strings.TrimRight(c.HTTP.PublicURL, "/"), "/") <= 2, "http.public_url must have no path, since the pages are served from /; give them a host name of their own")
 	require(isURL(c.AIcrowd.URL), "aicrowd.url must begin with https:// or http://")

@@ -100,6 +100,7 @@ type HTTP struct {
 	MonitorListen     string `toml:"monitor_listen"` // /metrics, /healthz and /readyz; apart from listen, as participants must not see them
 	PublicURL         string `toml:"public_url"`
 	RequestsPerMinute int    `toml:"requests_per_minute"`
+	UploadsPerToken   int    `toml:"uploads_per_token"`
 	TrustProxy        bool   `toml:"trust_proxy"`
 }
 
@@ -119,6 +120,6 @@ func Default() Config {
 		NATS:    NATS{Replicas: 1, Listen: "127.0.0.1:4280"},
 		Grading: Grading{Enabled: true, Cgroup: "graderd", MLPs: Alternate, CacheMB: 20480, MinFreeDiskMB: 1024, MaxFaults: 5, Lease: 30},
 		Serving: Serving{Enabled: true},
-		HTTP:    HTTP{Listen: "127.0.0.1:8480", MonitorListen: "127.0.0.1:8481", RequestsPerMinute: 600},
+		HTTP:    HTTP{Listen: "127.0.0.1:8480", MonitorListen: "127.0.0.1:8481", RequestsPerMinute: 600, UploadsPerToken: 4},
 	}
 }

@@ -11,6 +11,14 @@ type Submission struct {
 	AIcrowdID   string    `json:"aicrowd_id,omitempty"`
 	LinkKey     string    `json:"link_key"` // whoever has it may see the participant's view
 	SubmittedAt time.Time `json:"submitted_at"`
+
+	Disqualification *Disqualification `json:"disqualification,omitempty"`
+}
+
+// A Disqualification keeps a submission off every leaderboard. The participant is shown it.
+type Disqualification struct {
+	Why string    `json:"why"` // may be empty
+	At  time.Time `json:"at"`
 }
 
 // A Round is a rulebook, a suite and a number of cores under a name.

@@ -12,6 +12,7 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/report"
+	"graderd/store"
 )
 
 const (
@@ -21,8 +22,16 @@ const (
 	aicrowdTimeout = 10 * time.Second
 )
 
-// noMarkup is for messages, which quote participants' text, on pages whose escaping we do not control.
-var noMarkup = strings.NewReplacer("<", "‹", ">", "›", "](", "] (")
+// keepUpdates tells the hosts that have no aicrowd.url that this one has.
+func (d *Daemon) keepUpdates(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return d.Store.SetReporter(ctx, d.Config.Name)
+}
+
+func (d *Daemon) dropUpdates(ctx context.Context) error {
+	return d.Store.DropUnwantedUpdates(ctx, d.Config.Name)
+}
 
 func (d *Daemon) reportEvents(ctx context.Context) error {
 	// The rest waits for the next call, well before this one's time runs out.
@@ -58,7 +67,7 @@ func aicrowdForm(e Event) url.Values {
 		}
 	}
 	form.Set("grading_status", status)
-	form.Set("grading_message", noMarkup.Replace(report.Plain(message)))
+	form.Set("grading_message", kramdownText(report.Plain(message)))
 	return form
 }
 
@@ -83,8 +92,15 @@ func (d *Daemon) tellAIcrowd(ctx context.Context, e Event) error {
 		return nil
 	}
 	err = fmt.Errorf("AIcrowd answered with status %d: %s", response.StatusCode, strings.ReplaceAll(string(said), string(d.Config.AIcrowd.Key), "[secret]"))
-	if passing(response.StatusCode) {
+	switch {
+	case passing(response.StatusCode):
 		return err
+	case response.StatusCode == http.StatusBadRequest: // its answer to faults of its own, too
+		return refusedForNow{err}
 	}
 	return contest.Refuse("%w", err)
 }
+
+type refusedForNow struct{ error }
+
+func (refusedForNow) Unwrap() error { return store.ErrRefusedForNow }

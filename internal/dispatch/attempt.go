@@ -38,7 +38,7 @@ func (g *gradingHost) runClaim(ctx context.Context, claim store.Claim) {
 	default:
 		fault := store.Fault{Cause: cause.Error(), Max: g.Config.Grading.MaxFaults, Detail: &outcome}
 		if errors.Is(cause, grader.ErrHostTooSmall) {
-			fault.Max = 1
+			fault.Oversized = true
 		}
 		ending, commit = "fault", func(ctx context.Context) error { return g.Store.RecordFault(ctx, claim.Lease, fault) }
 		log.Warn("a fault of ours ended a shard", zap.Error(cause))

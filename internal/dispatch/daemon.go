@@ -82,14 +82,18 @@ func (d *Daemon) Run(ctx context.Context) error {
 		loop("release shards", d.onChange(d.releaser()))
 		loop("clear taken offers", every(d.heartbeat(), d.Queue.ClearTakenOffers))
 		loop("publish events", d.onChange(d.publishEvents))
+		loop("prune events", every(time.Hour, d.pruneEvents))
 		for range intakes {
 			loop("take a submission in", d.whileWritable(d.takeMessage))
 		}
 	}
 	if d.Config.Serving.Enabled && d.Config.AIcrowd.URL != "" {
+		loop("say that this host reports to AIcrowd", every(time.Minute, d.keepUpdates))
 		for range reporters {
 			loop("report to AIcrowd", d.onChange(d.reportEvents))
 		}
+	} else if d.Config.Serving.Enabled {
+		loop("drop updates to AIcrowd", d.onChange(d.dropUpdates))
 	}
 	if d.Config.Grading.Enabled {
 		group.Go(func() error { return d.grade(running) })

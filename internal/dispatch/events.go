@@ -59,3 +59,10 @@ func (d *Daemon) publishEvents(ctx context.Context) error {
 		}
 	}
 }
+
+// pruneEvents keeps events for as long as NATS does, so that a stream that is lost can be filled again.
+func (d *Daemon) pruneEvents(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return d.Store.PruneEvents(ctx, queue.Retention)
+}

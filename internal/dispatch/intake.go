@@ -67,8 +67,5 @@ func (in Intake) Take(ctx context.Context, sub contest.Submission, archive io.Re
 	if err != nil {
 		return err
 	}
-	if err := in.Store.PutArchive(ctx, sum, io.NewSectionReader(file, 0, size)); err != nil {
-		return err
-	}
-	return in.Store.Accept(ctx, sub, in.Quota, failure)
+	return in.Store.AcceptWithArchive(ctx, sub, io.NewSectionReader(file, 0, size), in.Quota, failure)
 }

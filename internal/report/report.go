@@ -56,6 +56,9 @@ type Summary struct {
 	// SealedReasons is all that a participant learns of sealed MLPs.
 	SealedReasons map[contest.Reason]int `json:"sealed_reasons,omitempty"`
 	Failure       contest.Reason         `json:"failure_reason,omitempty"`
+
+	// A disqualified submission's Status is cancelled, or failed if the grading had failed.
+	Disqualification *contest.Disqualification `json:"disqualification,omitempty"`
 }
 
 // Local reports on a run outside any round.
@@ -72,7 +75,8 @@ func New(g contest.Grading, results []contest.Result, audience Audience) Report 
 	if hidden(g, audience) {
 		results = slices.DeleteFunc(slices.Clone(results), func(r contest.Result) bool { return r.Sealed })
 	}
-	if g.State == contest.Graded && len(results) > 0 {
+	evidence := g.Submission.Disqualification != nil && audience == Admin
+	if (g.State == contest.Graded || evidence) && len(results) > 0 {
 		r.Results = newResults(g.Round.Rules, results, audience)
 	}
 	r.Reproduce = reproduce(g.Round)
@@ -84,11 +88,16 @@ func hidden(g contest.Grading, audience Audience) bool {
 }
 
 // failure withholds the text of a failure beside sealed MLPs: the time at which a worker was
-// replaced, which its setup() can print, depends on them.
+// replaced, which its setup() can print, depends on them. A flag is for admins alone.
 func failure(g contest.Grading, audience Audience) *contest.Failure {
 	if g.FailedSealed && hidden(g, audience) {
 		return &contest.Failure{Reason: g.Failure.Reason, Message: "Import or setup() failed in a worker for sealed MLPs, so the details are withheld. " +
 			"Every worker runs them anew: make sure that they do not depend on chance, and stay well within the time limit."}
+	}
+	if g.Failure != nil && audience != Admin {
+		unflagged := *g.Failure
+		unflagged.Flag = ""
+		return &unflagged
 	}
 	return g.Failure
 }
@@ -136,6 +145,12 @@ func Summarize(g contest.Grading, audience Audience) Summary {
 		s.Message = "A fault of the grader holds this grading up. It does not count against you, and an admin can resume it."
 	case contest.Cancelled:
 		s.Message = "An admin cancelled this grading."
+	}
+	if s.Disqualification = g.Submission.Disqualification; s.Disqualification != nil {
+		s.Message = "An admin disqualified this submission. Ask the organisers why."
+		if why := s.Disqualification.Why; why != "" {
+			s.Message = "An admin disqualified this submission: " + why
+		}
 	}
 	return s
 }

@@ -27,8 +27,8 @@ type Results struct {
 	FailureBreakdown map[string]int `json:"failure_breakdown"`
 	MLPs             []MLP          `json:"per_mlp"`
 	Breakdowns       struct {
-		Sampling  *contest.Breakdown `json:"sampling"`
-		Estimator *contest.Breakdown `json:"estimator"`
+		Sampling  *Total `json:"sampling"`
+		Estimator *Total `json:"estimator"`
 	} `json:"breakdowns"`
 }
 
@@ -158,7 +158,11 @@ func newMLP(rules contest.Rulebook, r contest.Result, audience Audience) MLP {
 		Wall: mlp.Wall, Backend: mlp.Backend, Overhead: mlp.Overhead, Residual: mlp.Residual,
 		ByNamespace: map[string]contest.Namespace{},
 	}
-	book(mlp.Breakdowns.Estimator, estimatorNamespace, m.Operations)
+	var namespace contest.Namespace
+	for operation, cost := range m.Operations {
+		namespace.Add(operation, cost)
+		mlp.Breakdowns.Estimator.ByNamespace[estimatorNamespace] = namespace
+	}
 	return mlp
 }
 
@@ -176,33 +180,4 @@ func referenceError(rules contest.Rulebook, r contest.Result) (code string, desc
 	return "PREDICT_ERROR", map[string]any{"message": r.Message, "details": map[string]any{
 		"expected_shape": expected, "got_shape": got, "hint": r.Message, "cause_hints": []string{r.Message},
 	}}
-}
-
-// sum adds b to total, which it makes if there is none yet.
-func sum(total, b *contest.Breakdown) *contest.Breakdown {
-	if b == nil {
-		return total
-	}
-	if total == nil {
-		total = &contest.Breakdown{ByNamespace: map[string]contest.Namespace{}}
-	}
-	total.FLOPBudget += b.FLOPBudget
-	total.FLOPs += b.FLOPs
-	total.FLOPsRemaining += b.FLOPsRemaining
-	total.Wall += b.Wall
-	total.Backend += b.Backend
-	total.Overhead += b.Overhead
-	total.Residual += b.Residual
-	for name, namespace := range b.ByNamespace {
-		book(total, name, namespace.Operations)
-	}
-	return total
-}
-
-func book(b *contest.Breakdown, name string, operations map[string]contest.Operation) {
-	for operation, cost := range operations {
-		namespace := b.ByNamespace[name]
-		namespace.Add(operation, cost)
-		b.ByNamespace[name] = namespace
-	}
 }

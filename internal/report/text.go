@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -56,6 +57,7 @@ func (r Report) WriteText(w io.Writer) error {
 	if f := r.Failure; f != nil {
 		out.WriteString("\n")
 		_ = Table(&out, []any{f.Message})
+		section(&out, "Flagged", f.Flag)
 		section(&out, "Traceback", f.Traceback)
 		section(&out, "Output", f.Output)
 	}
@@ -74,6 +76,9 @@ func (r Report) headline() (rows [][]any) {
 	switch {
 	case r.Failure != nil:
 		rows = append(rows, []any{"Status", "Failed: " + r.Failure.Reason})
+		if r.Submission != nil && r.Submission.Disqualification != nil {
+			rows = append(rows, []any{"", r.Submission.Message})
+		}
 	case r.Submission != nil:
 		rows = append(rows, []any{"Status", r.Submission.Message})
 	default:
@@ -91,7 +96,7 @@ func (r Report) headline() (rows [][]any) {
 			[]any{"Score", fmt.Sprintf("%.6g (lower is better)", results.Score)},
 			[]any{"Final-layer MSE", fmt.Sprintf("%.6g", results.FinalMSE)},
 			[]any{"Multiplier", fmt.Sprintf("%.4g", results.Multiplier)},
-			[]any{"Compute per MLP", fmt.Sprintf("%s FLOPs, %.3g%% of the budget", humanize.Comma(int64(results.Compute)), 100*results.Utilization)})
+			[]any{"Compute per MLP", fmt.Sprintf("%s FLOPs, %.3g%% of the budget", humanize.Commaf(math.Trunc(results.Compute)), 100*results.Utilization)})
 	}
 	return rows
 }

@@ -2,12 +2,8 @@ package web
 
 import (
 	"errors"
-	"fmt"
-	"net"
 	"net/http"
 	"strings"
-
-	"github.com/go-chi/httprate"
 
 	"graderd/internal/report"
 	"graderd/store"
@@ -18,6 +14,9 @@ const cookieName = "graderd_token"
 // admit identifies the caller, and refuses one who is too fast, a forgery, or not allowed.
 func (c *call) admit(access access) error {
 	secret := c.secret()
+	if c.limiter.OnLimit(c.w, c.r, c.rateKey(secret)) {
+		return deny(http.StatusTooManyRequests, "the limit is %d requests a minute; wait a little", c.Config.RequestsPerMinute)
+	}
 	if secret != "" {
 		var err error
 		if c.token, err = c.Store.Authenticate(c.ctx, secret); err != nil && !errors.Is(err, store.ErrNotFound) {
@@ -25,8 +24,6 @@ func (c *call) admit(access access) error {
 		}
 	}
 	switch {
-	case c.limiter.OnLimit(c.w, c.r, c.rateKey()):
-		return deny(http.StatusTooManyRequests, "the limit is %d requests a minute; wait a little", c.Config.RequestsPerMinute)
 	case c.origins.Check(c.r) != nil:
 		return deny(http.StatusForbidden, "this request came from another site; use graderd's own pages")
 	case access == anyone:
@@ -55,19 +52,6 @@ func (c *call) secret() string {
 		return cookie.Value
 	}
 	return ""
-}
-
-// rateKey gives each token its own allowance, and each address one for requests without a valid token.
-func (c *call) rateKey() string {
-	if c.token.Role != "" {
-		return fmt.Sprint("token ", c.token.ID)
-	}
-	address, _, _ := net.SplitHostPort(c.r.RemoteAddr)
-	if forwarded := strings.Join(c.r.Header.Values("X-Forwarded-For"), ","); c.Config.TrustProxy && forwarded != "" {
-		// The proxy adds the last entry. The client can write the others.
-		address = strings.TrimSpace(forwarded[strings.LastIndex(forwarded, ",")+1:])
-	}
-	return "address " + httprate.CanonicalizeIP(address)
 }
 
 func (c *call) isAdmin() bool { return c.token.Role == store.Admin }

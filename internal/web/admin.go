@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"graderd/internal/contest"
 	"graderd/internal/report"
 	"graderd/internal/rescore"
 	"graderd/store"
@@ -33,11 +34,46 @@ func (c *call) cancel(o order) (map[string]string, error) {
 		return nil, deny(http.StatusBadRequest, "name the submission to cancel")
 	}
 	cancelled := map[string]string{"cancelled": o.Submission}
-	if o.Rescore != 0 {
-		return cancelled, c.Store.CancelInRescore(c.ctx, o.act, o.Submission, o.Rescore)
-	}
-	return cancelled, c.Store.Cancel(c.ctx, o.act, o.Submission)
+	return cancelled, Cancel(c.ctx, c.Store, o.act, o.Submission, o.Only, o.Rescore)
 }
+
+// Cancel ends what is unfinished of a submission: all of it, only its "gradings" or its "updates", or its grading in one re-score.
+func Cancel(ctx context.Context, s *store.Store, act store.Act, submission, only string, rescore int64) error {
+	switch {
+	case only != "" && only != "gradings" && only != "updates":
+		return contest.Refuse("only is %.40q; it must be gradings or updates", only)
+	case only == "updates" && rescore != 0:
+		return contest.Refuse("updates belong to no re-score; leave the re-score out")
+	case only == "updates":
+		return s.DropUpdates(ctx, act, submission)
+	case rescore != 0:
+		return s.CancelInRescore(ctx, act, submission, rescore)
+	case only == "gradings":
+		return s.CancelGradings(ctx, act, submission)
+	}
+	return s.Cancel(ctx, act, submission)
+}
+
+var (
+	disqualify = review((*store.Store).Disqualify)
+	reinstate  = review((*store.Store).Reinstate)
+)
+
+func review(step func(*store.Store, context.Context, store.Act, string) error) func(*call) (report.Summary, error) {
+	return ordered(func(c *call, o order) (none report.Summary, err error) {
+		id := c.r.PathValue("id")
+		if err := step(c.Store, c.ctx, o.act, id); err != nil {
+			return none, err
+		}
+		record, err := c.Store.Record(c.ctx, store.Lookup{Submission: id})
+		if err != nil {
+			return none, err
+		}
+		return report.Summarize(record.Grading, report.Admin), nil
+	})
+}
+
+func toAdminView(s report.Summary) string { return "/submissions/" + s.ID + "?view=admin" }
 
 func (c *call) audit() (list[store.AuditEntry], error) {
 	return paged(c, func(page store.Page) ([]store.AuditEntry, error) { return c.Store.Audit(c.ctx, page) })
@@ -48,9 +84,6 @@ func (c *call) rescores() (list[store.Rescore], error) {
 }
 
 func (c *call) startRescore(o order) (none store.Rescore, err error) {
-	if o.Selection.IDs != nil && len(o.Selection.IDs) == 0 {
-		return none, deny(http.StatusBadRequest, "ids is empty; leave it out to re-score every submission")
-	}
 	if o.Selection.Participant, err = c.participant(o.Selection.Participant); err != nil {
 		return none, err
 	}

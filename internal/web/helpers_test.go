@@ -61,7 +61,7 @@ func newBed(t testing.TB, changes ...func(*Options)) *bed {
 	b.archive = archive.Bytes()
 
 	core, logs := observer.New(zap.DebugLevel)
-	options := Options{b.store, dispatch.Intake{Store: b.store, TempDir: t.TempDir()}, config.HTTP{RequestsPerMinute: 1 << 30}, zap.New(core), "test"}
+	options := Options{b.store, dispatch.Intake{Store: b.store, TempDir: t.TempDir()}, config.HTTP{RequestsPerMinute: 1 << 30, UploadsPerToken: 4}, zap.New(core), "test"}
 	for _, change := range changes {
 		change(&options)
 	}

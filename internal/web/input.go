@@ -36,6 +36,8 @@ func (c *call) limitBody(size int64, patience time.Duration) error {
 	if c.r.ContentLength > size {
 		return tooLarge(size)
 	}
+	// The server keeps its own view of the body. Without that, it waits for a refused upload before it sends the refusal.
+	c.r = c.r.WithContext(c.ctx)
 	c.r.Body = clientBody{http.MaxBytesReader(c.w, c.r.Body, size)}
 	return http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(patience))
 }

@@ -102,6 +102,23 @@ paths:
       responses:
         "200": { description: The report, content: { application/json: { schema: { $ref: "#/components/schemas/Report" } } } }
         default: { $ref: "#/components/responses/Error" }
+  /submissions/{id}/disqualify:
+    post:
+      summary: Take a submission off every leaderboard, and out of every re-score that does not name it (admins)
+      description: The participant is told why.
+      parameters: [{ name: id, in: path, required: true, schema: { type: string } }]
+      requestBody: { $ref: "#/components/requestBodies/Order" }
+      responses:
+        "200": { description: Its current grading, content: { application/json: { schema: { $ref: "#/components/schemas/Summary" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /submissions/{id}/reinstate:
+    post:
+      summary: Lift a disqualification; a re-score that names the submission gives it a score (admins)
+      parameters: [{ name: id, in: path, required: true, schema: { type: string } }]
+      requestBody: { $ref: "#/components/requestBodies/Order" }
+      responses:
+        "200": { description: Its current grading, content: { application/json: { schema: { $ref: "#/components/schemas/Summary" } } } }
+        default: { $ref: "#/components/responses/Error" }
   /queue:
     get:
       summary: Show the hosts, and what runs, waits, is parked or is flagged (admins)
@@ -119,7 +136,8 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /queue/cancel:
     post:
-      summary: End a submission's unfinished gradings, or with rescore only the one in that re-score (admins)
+      summary: End a submission's unfinished gradings and its parked updates to AIcrowd (admins)
+      description: With `only`, one of the two is left alone. With `rescore`, only its grading in that re-score ends.
       requestBody: { $ref: "#/components/requestBodies/QueueOrder" }
       responses:
         "200":
@@ -230,10 +248,15 @@ components:
       content: { application/json: { schema: { type: object, required: [why], properties: { why: { $ref: "#/components/schemas/Why" } } } } }
     QueueOrder:
       required: true
-      content: { application/json: { schema: { type: object, required: [why], properties: { submission: *text, rescore: *int, why: { $ref: "#/components/schemas/Why" } } } } }
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [why]
+            properties: { submission: *text, rescore: *int, only: { type: string, enum: [gradings, updates] }, why: { $ref: "#/components/schemas/Why" } }
   responses:
     Error:
-      description: "400 bad input, 401 no valid token, 403 wrong role, 404 missing, 409 conflict or a closed round, 413 too large, 429 rate or quota, 500 our fault"
+      description: "400 bad input, 401 no valid token, 403 wrong role, 404 missing, 409 conflict or a closed round, 413 too large, 429 rate, quota or too many uploads at once, 500 our fault"
       content: { application/json: { schema: { type: object, required: [error], properties: { error: *text } } } }
     Rescore: { description: The re-score, content: { application/json: { schema: { $ref: "#/components/schemas/Rescore" } } } }
   schemas:
@@ -310,6 +333,11 @@ components:
         reasons: { $ref: "#/components/schemas/Counts" }
         sealed_reasons: { $ref: "#/components/schemas/Counts" }
         failure_reason: { $ref: "#/components/schemas/FailureReason" }
+        disqualification:
+          type: object
+          description: Present if the submission is disqualified. The status is then cancelled, or failed if the grading had failed.
+          required: [why, at]
+          properties: { why: *text, at: *time }
     Report:
       type: object
       required: [status, failure, rules, results, submission]
@@ -319,7 +347,8 @@ components:
           type: object
           nullable: true
           required: [reason, message, traceback]
-          properties: { reason: { $ref: "#/components/schemas/FailureReason" }, message: *text, traceback: *text, output: *text }
+          properties: { reason: { $ref: "#/components/schemas/FailureReason" }, message: *text, traceback: *text, output: *text,
+            flag: { type: string, description: Why the failure may have been the host's doing. In the admin view only. } }
         rules: { $ref: "#/components/schemas/Rulebook" }
         results: { $ref: "#/components/schemas/Results" }
         submission: { $ref: "#/components/schemas/Summary" }
@@ -330,7 +359,7 @@ components:
     Results:
       type: object
       nullable: true
-      description: Has every field of `results` from `whest run --format json`, with the same meaning. Null unless graded.
+      description: Has every field of `results` from `whest run --format json`, with the same meaning. Null unless graded, or disqualified and in the admin view.
       required: [adjusted_final_layer_score, per_mlp]
       properties:
         adjusted_final_layer_score: *number
@@ -397,6 +426,7 @@ components:
         properties: { flop_cost: *int, calls: *int, flopscope_backend_time_s: *number, flopscope_overhead_time_s: *number }
     Breakdown:
       type: object
+      description: FLOPs that are summed over MLPs may need more than 64 bits.
       nullable: true
       properties:
         flop_budget: *int

@@ -1,7 +1,9 @@
 package web
 
 import (
+	"bytes"
 	"encoding/json"
+	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -18,6 +20,7 @@ type order struct {
 	Why        string          `json:"why"`
 	Submission string          `json:"submission"`
 	Rescore    int64           `json:"rescore"`
+	Only       string          `json:"only"`
 	From       string          `json:"from"`
 	To         string          `json:"to"`
 	Selection  store.Selection `json:"selection"`
@@ -48,20 +51,37 @@ func (c *call) jsonOrder() (o order, err error) {
 	if err := c.limitBody(maxFormBytes, formTime); err != nil {
 		return o, err
 	}
-	decoder := json.NewDecoder(c.r.Body)
+	var body bytes.Buffer
+	decoder := json.NewDecoder(io.TeeReader(c.r.Body, &body))
 	decoder.DisallowUnknownFields() // a misspelt condition would widen a selection
 	if err := decoder.Decode(&o); err != nil {
 		return o, unreadable(err)
 	}
+	var given struct{ Selection struct{ Participant *string } }
+	if err := json.NewDecoder(&body).Decode(&given); err != nil {
+		return o, unreadable(err)
+	}
+	// A script's unset variable must not pass for a condition that was left out.
+	if name := given.Selection.Participant; name != nil && strings.TrimSpace(*name) == "" {
+		return o, emptyCondition("participant")
+	}
+	if o.Selection.IDs != nil && len(o.Selection.IDs) == 0 {
+		return o, emptyCondition("ids")
+	}
 	return o, nil
 }
 
+func emptyCondition(name string) error {
+	return deny(http.StatusBadRequest, "%s is empty; leave it out to re-score every submission", name)
+}
+
+// formOrder takes a blank field for one that was left out, since a browser sends them all.
 func (c *call) formOrder() (o order, err error) {
 	if err := c.parseForm(); err != nil {
 		return o, err
 	}
 	field := func(name string) string { return strings.TrimSpace(c.r.PostForm.Get(name)) }
-	o = order{Why: field("why"), Submission: field("submission"), From: field("from"), To: field("to")}
+	o = order{Why: field("why"), Submission: field("submission"), Only: field("only"), From: field("from"), To: field("to")}
 	if field("rescore") != "" {
 		if o.Rescore, err = strconv.ParseInt(field("rescore"), 10, 64); err != nil {
 			return o, deny(http.StatusBadRequest, "rescore is %.40q; it must be a re-score's number", field("rescore"))
@@ -70,6 +90,8 @@ func (c *call) formOrder() (o order, err error) {
 	o.Selection = store.Selection{Participant: field("participant"), Best: field("best") != ""}
 	if ids := strings.Fields(strings.ReplaceAll(field("ids"), ",", " ")); len(ids) > 0 {
 		o.Selection.IDs = ids
+	} else if field("ids") != "" {
+		return o, emptyCondition("ids")
 	}
 	for name, day := range map[string]**time.Time{"since": &o.Selection.Since, "until": &o.Selection.Until} {
 		if field(name) == "" {

@@ -69,6 +69,8 @@ func trials(b *bed) []trial {
 		{"POST /admin/rescores/{id}/apply", "/admin/rescores/1/apply", why, admins(303), nil},
 		{"POST /admin/rescores/{id}/revert", "/admin/rescores/1/revert", why, admins(303), nil},
 		{"POST /admin/rescores/{id}/cancel", "/admin/rescores/2/cancel", why, admins(303), start},
+		{"POST /admin/submissions/{id}/disqualify", "/admin/submissions/b1/disqualify", why, admins(303), nil},
+		{"POST /admin/submissions/{id}/reinstate", "/admin/submissions/b1/reinstate", why, admins(303), nil},
 
 		{"GET /api/v1/openapi.yaml", "", "", public(200), nil},
 		{"GET /api/v1/rounds", "/api/v1/rounds?limit=1", "", public(200), nil},
@@ -92,6 +94,9 @@ func trials(b *bed) []trial {
 		{"POST /api/v1/rescores/{id}/apply", "/api/v1/rescores/3/apply", whyJSON, admins(200), nil},
 		{"POST /api/v1/rescores/{id}/revert", "/api/v1/rescores/3/revert", whyJSON, admins(200), nil},
 		{"POST /api/v1/rescores/{id}/cancel", "/api/v1/rescores/4/cancel", whyJSON, admins(200), start},
+		{"POST /api/v1/submissions/{id}/disqualify", "/api/v1/submissions/a1/disqualify", whyJSON, admins(200), nil},
+		{"GET /api/v1/submissions/{id}", "/api/v1/submissions/a1?view=admin", "", admins(200), nil},
+		{"POST /api/v1/submissions/{id}/reinstate", "/api/v1/submissions/a1/reinstate", whyJSON, admins(200), nil},
 		{"GET /api/v1/audit", "", "", admins(200), nil},
 	}
 }
@@ -130,8 +135,8 @@ func TestEveryRouteAnswersEachRoleAsDocumented(t *testing.T) {
 			t.Errorf("%s was not tried", route.pattern)
 		}
 	}
-	if got := strings.Count(b.get("admin", "/api/v1/audit"), `"why": "test"`); got != 12 {
-		t.Errorf("the audit log has %d of the admin's 12 actions", got)
+	if got := strings.Count(b.get("admin", "/api/v1/audit"), `"why": "test"`); got != 16 {
+		t.Errorf("the audit log has %d of the admin's 16 actions", got)
 	}
 	logged := fmt.Sprint(b.logs.All())
 	contains(t, logged, "GET /r/{id}/{key}")

@@ -27,6 +27,11 @@ func (c *call) take(fields url.Values, archive io.Reader) (string, error) {
 		// The refusal of an id that is taken would tell of someone else's submission.
 		return "", deny(http.StatusForbidden, "a participant's token cannot choose the id; leave it out")
 	}
+	end, err := c.uploads.begin(c.token.ID, c.Config.UploadsPerToken)
+	if err != nil {
+		return "", err
+	}
+	defer end()
 	sub := contest.Submission{
 		ID:          cmp.Or(fields.Get("id"), contest.NewID()),
 		Participant: participant, Round: fields.Get("round"), SubmittedAt: time.Now(),

@@ -30,11 +30,16 @@ type server struct {
 	Options
 	limiter *httprate.RateLimiter
 	origins *http.CrossOriginProtection
+	tokens  knownTokens
+	uploads uploads
 }
 
 // New returns the handler of every page and of /api/v1.
 func New(options Options) http.Handler {
-	s := &server{options, httprate.NewRateLimiter(options.Config.RequestsPerMinute, time.Minute), http.NewCrossOriginProtection()}
+	s := &server{
+		Options: options, limiter: httprate.NewRateLimiter(options.Config.RequestsPerMinute, time.Minute),
+		origins: http.NewCrossOriginProtection(), uploads: uploads{byToken: map[int64]int{}},
+	}
 	mux := http.NewServeMux()
 	for _, r := range routes {
 		mux.Handle(r.pattern, s.handler(r))
