@@ -32,7 +32,7 @@ linters:
             - "**/sandbox/*.go"
             - "**/internal/{config,dataset,embedded,filecache,input,report,rulebook,scoring,submission}/*.go"
             - "!$test"
-          allow: [graderd/configs, graderd/internal/contest, graderd/internal/input, graderd/internal/rulebook]
+          allow: [graderd/configs, graderd/internal/contest, graderd/internal/filecache, graderd/internal/input, graderd/internal/rulebook]
           deny: [{ pkg: graderd/, desc: the bottom layer sees only pure packages }]
         services:
           list-mode: lax

@@ -3,7 +3,9 @@ package bench
 import (
 	"bytes"
 	"fmt"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/prometheus/procfs"
 	"go.uber.org/zap"
@@ -39,6 +41,31 @@ func BenchmarkDaemonLatency(b *testing.B) {
 		local = append(local, seconds(b, grade(d.Site, example("zeros"), data, 10)))
 	}
 	compare("zeros on 10 MLPs", "s", "through NATS", queued, "graderd grade", local)
+}
+
+// BenchmarkSwitching drains a backlog of entries that differ eightfold in length, with the two kinds of MLP in turns and at once.
+func BenchmarkSwitching(b *testing.B) {
+	small := testbed.Rules()
+	small.ResidualLimit, small.ShardSize = 5, 2
+	took := map[string]series{}
+	for range 3 {
+		for _, mlps := range []string{"alternate", "mixed"} {
+			d := testbed.StartDaemon(b, "grading.mlps="+mlps)
+			d.CreateRound("one", small, "--public=full:0-5", "--sealed=full:6-11")
+			const submissions = 12
+			start := time.Now()
+			for i := range submissions {
+				entry := testbed.Entry(b, fmt.Sprintf("time.sleep(%d / 10)", 1<<(i%4)))
+				d.Run("submit", entry, "--round=one", fmt.Sprint("--participant=team-", i), fmt.Sprint("--id=", i))
+			}
+			for i := range submissions {
+				d.Run("report", fmt.Sprint(i), "--wait")
+			}
+			took[mlps] = append(took[mlps], time.Since(start).Seconds())
+			d.Stop(syscall.SIGTERM)
+		}
+	}
+	compare("a backlog of 72 shards", "s", "in turns", took["alternate"], "mixed", took["mixed"])
 }
 
 func BenchmarkDaemonMemory(b *testing.B) {

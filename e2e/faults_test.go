@@ -4,11 +4,8 @@ import (
 	"flag"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"strings"
-	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -41,65 +38,6 @@ func variedEntries(t *testing.T) []string {
 	}
 }
 
-// A troubledContest is two daemons and their services, with the ways to hurt them.
-type troubledContest struct {
-	t        *testing.T
-	random   *rand.Rand
-	postgres *ownPostgres
-	nats     testbed.NATSCluster
-	daemons  []*testbed.Daemon
-	resumes  sync.WaitGroup
-}
-
-// outage is how long a fault lasts: from well within a lease or a wall limit to well beyond both.
-func (c *troubledContest) outage() time.Duration {
-	return time.Duration(100+c.random.IntN(3500)) * time.Millisecond
-}
-
-func (c *troubledContest) faults() map[string]func(daemon int) {
-	restartDaemon := func(signal syscall.Signal) func(int) {
-		return func(i int) {
-			c.daemons[i].Stop(signal)
-			c.daemons[i] = c.daemons[i].Launch()
-		}
-	}
-	restartNATS := func(signal syscall.Signal) func(int) {
-		return func(int) {
-			node := c.nats[c.random.IntN(len(c.nats))]
-			node.Stop(signal)
-			<-time.After(c.outage())
-			node.Start()
-		}
-	}
-	killOne := func(command string) func(int) {
-		return func(i int) {
-			if found := testbed.Processes(c.daemons[i].Config, command); len(found) > 0 {
-				_ = syscall.Kill(found[len(found)-1].PID, syscall.SIGKILL)
-			}
-		}
-	}
-	return map[string]func(int){
-		"kill a daemon": restartDaemon(syscall.SIGKILL), "stop a daemon": restartDaemon(syscall.SIGTERM),
-		"kill a NATS node": restartNATS(syscall.SIGKILL), "stop a NATS node": restartNATS(syscall.SIGINT),
-		"pause a daemon": func(i int) {
-			process, length := c.daemons[i].Process, c.outage()
-			_ = process.Signal(syscall.SIGSTOP)
-			c.resumes.Go(func() {
-				<-time.After(length)
-				_ = process.Signal(syscall.SIGCONT)
-			})
-		},
-		"kill containerd":  killOne("containerd --config"),
-		"kill a shim":      killOne("containerd-shim"),
-		"crash PostgreSQL": func(int) { c.postgres.crash() },
-		"stop PostgreSQL": func(int) {
-			c.postgres.Stop()
-			<-time.After(c.outage())
-			c.postgres.start()
-		},
-	}
-}
-
 func TestFaultsChangeNoResultAndLoseNothing(t *testing.T) {
 	rules := testbed.Rules()
 	rules.WallLimit, rules.ShardSize = 2, 3
@@ -111,36 +49,37 @@ func TestFaultsChangeNoResultAndLoseNothing(t *testing.T) {
 		undisturbed = append(undisturbed, outcomes(r))
 	}
 
-	c := &troubledContest{t: t, random: rand.New(rand.NewPCG(*faultSeed, 0)), postgres: startOwnPostgres(t), nats: testbed.StartNATS(t, 3, "")}
-	services := contestServices{t, c.nats, c.postgres.URL}
-	for core := range 2 {
-		c.daemons = append(c.daemons, services.site(fmt.Sprint("host-", core), fmt.Sprint("grading.cores=", core), "grading.lease_s=2", "grading.max_faults=20").Start())
-	}
+	c := startTroubledContest(t, *faultSeed)
 	c.daemons[0].CreateRound("one", rules, "--public", "full:0-2", "--sealed", "full:3-5")
-	p, db := services.pipeline(), databaseOf(t, c.daemons[0].Site)
+	p, db := connectPipeline(t, c.nats.URL("pipeline")), c.db
 	var archives []map[string]any
 	for _, entry := range entries {
 		archives = append(archives, p.upload(archiveOf(t, entry)))
 	}
 
 	start, faults, counts, sent := time.Now(), c.faults(), map[string]int{}, 0
-	for range sized(1, 8) {
+	for range sized(1, 5) {
 		kinds := slices.Sorted(maps.Keys(faults))
 		c.random.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
 		for _, kind := range kinds {
-			for range sized(3, 4) {
-				message := submitMessage(fmt.Sprint(sent), fmt.Sprint("team-", sent%5), "one", archives[sent%len(entries)])
-				for range 1 + c.random.IntN(5)/4 { // now and then a duplicate
-					p.publish(message)
+			for tries, struck := 0, false; !struck; tries++ {
+				if tries == 10 {
+					t.Fatalf("found no chance to %s", kind)
 				}
-				sent++
+				for range sized(2, 3) {
+					message := submitMessage(fmt.Sprint(sent), fmt.Sprint("team-", sent%5), "one", archives[sent%len(entries)])
+					for range 1 + c.random.IntN(5)/4 { // now and then a duplicate
+						p.publish(message)
+					}
+					sent++
+				}
+				// Strike while there is work under way, and at no fixed point of it.
+				victim := c.random.IntN(2)
+				db.await("true", `SELECT EXISTS (SELECT FROM shards WHERE state = 'running' AND host = $1 AND renewed_at > now() - interval '1 second')
+					OR (SELECT count(*) FROM gradings WHERE ended_at IS NOT NULL) = $2`, fmt.Sprint("host-", victim), sent)
+				<-time.After(time.Duration(c.random.IntN(800)) * time.Millisecond)
+				struck = faults[kind](victim)
 			}
-			// Strike while there is work under way, and at no fixed point of it.
-			victim := c.random.IntN(2)
-			db.await("true", `SELECT EXISTS (SELECT FROM shards WHERE state = 'running' AND host = $1 AND renewed_at > now() - interval '1 second')
-				OR (SELECT count(*) FROM gradings WHERE ended_at IS NOT NULL) = $2`, fmt.Sprint("host-", victim), sent)
-			<-time.After(time.Duration(c.random.IntN(800)) * time.Millisecond)
-			faults[kind](victim)
 			counts[kind]++
 		}
 	}
@@ -167,6 +106,7 @@ func TestFaultsChangeNoResultAndLoseNothing(t *testing.T) {
 	}
 	t.Logf("%d submissions in %.0f s, with these faults: %v; attempts: %s", sent, time.Since(start).Seconds(), counts,
 		db.text(`SELECT jsonb_object_agg(ending, n) FROM (SELECT ending, count(*) AS n FROM attempts GROUP BY ending) counted`))
+	t.Log("runs discarded:", db.text(`SELECT sum(jsonb_array_length(detail->'discarded')) FROM attempts WHERE jsonb_typeof(detail->'discarded') = 'array'`))
 	t.Log("causes:", db.text(`SELECT jsonb_object_agg(cause, n) FROM (SELECT left(cause, 60) AS cause, count(*) AS n FROM attempts WHERE ending = 'fault' GROUP BY 1) counted`))
 }
 

@@ -15,7 +15,6 @@ func TestInstalledEitherWayItNeedsNoCheckout(t *testing.T) {
 	clone, prefix, root := filepath.Join(dir, "clone"), filepath.Join(dir, "prefix"), filepath.Join(dir, "root")
 	run := func(args ...string) string { return testbed.Succeed(t, exec.Command(args[0], args[1:]...)) }
 	run("git", "clone", "--quiet", "file://"+testbed.Path(), clone)
-	testbed.Must(t, os.Symlink(testbed.Path(".tools"), filepath.Join(clone, ".tools")))
 	run("make", "-C", clone, "install", "package", "PREFIX="+prefix)
 
 	packages, _ := filepath.Glob(filepath.Join(clone, "dist", "*.deb"))

@@ -5,13 +5,14 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"syscall"
 	"testing"
 
 	"graderd/internal/contest"
 	"graderd/internal/testbed"
 )
 
-func TestOurFaultParksAGradingUntilAnAdminRetriesIt(t *testing.T) {
+func TestLostWeightsParkAGradingUntilTheyAreBack(t *testing.T) {
 	t.Parallel()
 	d := testbed.StartDaemon(t, "grading.max_faults=2", "serving.daily_quota=1")
 	d.CreateRound("hurt", testbed.Rules(), "--public", "full:0")
@@ -32,19 +33,20 @@ func TestOurFaultParksAGradingUntilAnAdminRetriesIt(t *testing.T) {
 		t.Errorf("waiting for a parked grading: %+v", out)
 	}
 	expectText(t, out.Stdout, "It does not count against you")
-	expectText(t, d.Run("attempts", "held"), "does not match its SHA-256")
+	expectText(t, d.Run("attempts", "held"), "NATS has lost the weights")
 	expectText(t, d.Run("queue"), "1 parked", "graderd round create")
 	db.expect("0", `SELECT count(*) FROM results`)
 
 	p.submit("other", "team-a", "sound", examplePath("zeros")) // neither blocked nor over the quota
 	p.graded("other")
 
+	d.Run("retry", "held", "--why", "too soon")
+	db.await("(parked,4)", `SELECT (state, attempt) FROM shards ORDER BY id LIMIT 1`)
 	d.CreateRound("hurt", testbed.Rules(), "--public", "full:0")
-	d.Run("retry", "held", "--why", "the weights are back")
 	if s := p.graded("held").Summary; s.Reasons[contest.OK] != 1 {
 		t.Error(s.Message)
 	}
-	expectText(t, d.Run("audit"), "retry", "the weights are back")
+	expectText(t, d.Run("audit"), "too soon", "the weights are back")
 }
 
 func TestCancelKillsRunningWorkers(t *testing.T) {
@@ -84,5 +86,14 @@ func TestOneSubmissionOvertakesAnotherParticipantsFifty(t *testing.T) {
 		WHERE single.submission = 'single' AND h.grading <> single.id AND a.ended_at BETWEEN single.created_at AND single.ended_at`))
 	if before > 2 {
 		t.Errorf("%d of the other participant's shards came first", before)
+	}
+}
+
+func TestCrashDoesNotEndLikeARefusedSetting(t *testing.T) {
+	t.Parallel()
+	site := startServices(t).site("only", "grading.enabled=false")
+	// Go treats this signal as it does a panic. The unit restarts after anything but status 2.
+	if status := site.Start().Stop(syscall.SIGQUIT); status != -1 {
+		t.Errorf("it exited with %d, and not by a signal", status)
 	}
 }

@@ -21,8 +21,8 @@ type ownPostgres struct {
 	dir string
 }
 
-func startOwnPostgres(t *testing.T) *ownPostgres {
-	p := &ownPostgres{t: t, dir: testbed.Dir(t)}
+func startOwnPostgres(t *testing.T, dir string) *ownPostgres {
+	p := &ownPostgres{t: t, dir: dir}
 	p.start()
 	t.Cleanup(func() { p.Stop() })
 	return p
@@ -35,12 +35,11 @@ func (p *ownPostgres) start() {
 }
 
 // crash ends the server without a checkpoint. Its supervisor starts it again.
-func (p *ownPostgres) crash() {
+func (p *ownPostgres) crash() bool {
 	file, _ := os.ReadFile(p.dir + "/state/postgres/postmaster.pid")
 	first, _, _ := strings.Cut(string(file), "\n")
-	if pid, err := strconv.Atoi(first); err == nil && pid > 0 {
-		_ = syscall.Kill(pid, syscall.SIGQUIT)
-	}
+	pid, err := strconv.Atoi(first)
+	return err == nil && pid > 0 && syscall.Kill(pid, syscall.SIGQUIT) == nil
 }
 
 // A contestServices is a NATS and a database that several hosts share.

@@ -56,12 +56,8 @@ func (c cache) lock(ctx context.Context) (*flock.Flock, error) {
 	return lock, err
 }
 
-// load fills in an MLP from its split and index. A damaged entry counts as absent, and is imported again.
-// Of the weights it checks only the size: whoever reads them has their hash.
-func (c cache) load(mlp *contest.MLP, weightBytes int64) bool {
-	if info, err := os.Stat(c.weights(mlp)); err != nil || info.Size() != weightBytes {
-		return false
-	}
+// load fills in an MLP from its record. A damaged record counts as absent.
+func (c cache) load(mlp *contest.MLP) bool {
 	data, ok := readChecked(c.record(mlp))
 	var stored contest.MLP
 	if !ok || gob.NewDecoder(bytes.NewReader(data)).Decode(&stored) != nil {

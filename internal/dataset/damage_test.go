@@ -37,6 +37,15 @@ func TestDamagedRecordIsMadeAgain(t *testing.T) {
 	}
 }
 
+func TestDamagedWeightsAreImportedAgain(t *testing.T) {
+	d := open(t, fixture(t, "one-group"), t.TempDir())
+	path := mustImport(t, d, everything)[3].WeightsPath
+	for _, content := range damaged(readFile(t, path), 5) {
+		testbed.Must(t, os.WriteFile(path, content, 0o600))
+		wantFixtureRows(t, mustImport(t, d, everything), everything)
+	}
+}
+
 func TestDamagedSnapshotIsMadeAgain(t *testing.T) {
 	serveHub(t, fixture(t, "many-files"))
 	cacheDir, source := t.TempDir(), testRepo+"@"+testCommit

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"graderd/internal/contest"
+	"graderd/internal/filecache"
 )
 
 // Import returns a range's MLPs, with their weights in files of the cache. It reads only the rows that
@@ -25,7 +26,7 @@ func (d *Dataset) Import(ctx context.Context, r Range) ([]contest.MLP, error) {
 		mlps[i] = contest.MLP{Split: r.Split, Index: r.First + i}
 		missing[r.First+i] = &mlps[i]
 	}
-	if d.loadCached(c, missing); len(missing) == 0 {
+	if d.loadCached(ctx, c, missing); len(missing) == 0 {
 		return mlps, nil
 	}
 
@@ -35,7 +36,7 @@ func (d *Dataset) Import(ctx context.Context, r Range) ([]contest.MLP, error) {
 	}
 	defer lock.Close()
 	// Whoever held the lock may have done the work.
-	if d.loadCached(c, missing); len(missing) == 0 {
+	if d.loadCached(ctx, c, missing); len(missing) == 0 {
 		return mlps, nil
 	}
 	if err := d.add(ctx, c, r.Split, missing); err != nil {
@@ -44,10 +45,12 @@ func (d *Dataset) Import(ctx context.Context, r Range) ([]contest.MLP, error) {
 	return mlps, nil
 }
 
-// loadCached fills in the MLPs that the cache has, and takes them out of missing.
-func (d *Dataset) loadCached(c cache, missing map[int]*contest.MLP) {
+// loadCached fills in the MLPs that the cache has, and takes them out of missing. A damaged one is imported again.
+func (d *Dataset) loadCached(ctx context.Context, c cache, missing map[int]*contest.MLP) {
+	files := filecache.NewChecker(d.options.CacheDir)
 	for index, mlp := range missing {
-		if c.load(mlp, d.weightBytes()) {
+		if cached := *mlp; c.load(&cached) && files.Check(ctx, cached.WeightsSHA256, cached.WeightsPath) == nil {
+			*mlp = cached
 			delete(missing, index)
 		}
 	}
@@ -96,7 +99,7 @@ func (d *Dataset) dropDownloads(c cache, split string, parts []part) error {
 	for _, p := range parts {
 		spent := filepath.Dir(p.path) == c.downloads()
 		for index := p.first; spent && index < p.first+p.size; index++ {
-			spent = c.load(&contest.MLP{Split: split, Index: index}, d.weightBytes())
+			spent = c.load(&contest.MLP{Split: split, Index: index})
 		}
 		if spent {
 			if err := os.RemoveAll(p.path); err != nil {

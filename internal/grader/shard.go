@@ -71,12 +71,15 @@ func runInSlot(ctx context.Context, h *host.Host, job Job, cores int) (outcome c
 		Rules: job.Rules, Calibration: outcome.Calibration, Cores: slot.Cores[:job.Cores],
 		Submission: job.Submission, File: job.Entry.File, Class: job.Entry.Class,
 	}
-	for n := 1; n <= maxRuns; n++ {
-		run, err := runOnce(ctx, slot, h.Files, options, job, n == maxRuns)
+	// The two are counted apart, so that a noisy host cannot use up the run that a kill is owed.
+	for noisy, doubted := 0, 0; noisy < maxRuns; {
+		run, err := runOnce(ctx, slot, h.Files, options, job, noisy == maxRuns-1)
 		if err != nil {
 			return outcome, err
 		}
-		if run.Disturbance == "" && n < maxRuns {
+		if run.Disturbance != "" {
+			noisy++
+		} else if doubted++; doubted < maxRuns {
 			run.Disturbance = scoring.NewDoubt(run, outcome.Discarded)
 		}
 		if run.Disturbance == "" {
@@ -85,7 +88,7 @@ func runInSlot(ctx context.Context, h *host.Host, job Job, cores int) (outcome c
 		}
 		outcome.Discarded = append(outcome.Discarded, run)
 	}
-	return outcome, fmt.Errorf("%w: in the last of %d runs, %s", errTooBusy, maxRuns, outcome.Discarded[maxRuns-1].Disturbance)
+	return outcome, fmt.Errorf("%w: in the last of %d runs, %s", errTooBusy, maxRuns, outcome.Discarded[len(outcome.Discarded)-1].Disturbance)
 }
 
 // runOnce stops at the first disturbance. In the last run, one that caused no certain failure stands, with a flag.
