@@ -4,11 +4,11 @@ import "syscall"
 
 // doubt names an ending that may be the host's doing, but that an estimator could also bring about or feign.
 func (w *Worker) doubt(end ending, estimatorKilled, meterKilled bool) string {
-	r := end.report
+	r, hostMB := end.report, w.env.runtime.Memory()>>20
 	switch {
 	case estimatorKilled || meterKilled || end.flooded:
 		return ""
-	case r != nil && r.EstimatorOutOfMemory && w.env.runtime.Memory() < w.Rules.MemoryLimitMB<<20:
+	case r != nil && (r.EstimatorOutOfMemory && hostMB < w.Rules.MemoryLimitMB || r.MeterOutOfMemory && hostMB < w.Rules.ArrayMemoryLimitMB):
 		return "an allocation was refused on a host with less memory than the rulebook allows; a larger host may grant it"
 	case end.suspended:
 		return "something on the host suspended its worker"

@@ -18,6 +18,7 @@ CREATE TABLE reporters (
     host    text PRIMARY KEY,
     seen_at timestamptz NOT NULL
 );
+INSERT INTO reporters SELECT name, seen_at FROM hosts WHERE serving; -- until each says otherwise
 
 ALTER TABLE submissions ADD disqualification jsonb; -- a contest.Disqualification
 ALTER TABLE gradings ADD lifted text; -- the reason of the one that applying this grading lifted
@@ -33,7 +34,8 @@ WHERE a.subject = s.id
 -- Any other re-score may have brought one back by mistake. Those gradings are cancelled, and the pipeline is told.
 CREATE TEMPORARY TABLE revived ON COMMIT DROP AS
 SELECT g.id, g.submission, g.round, g.current, s.participant, s.disqualification FROM gradings g JOIN submissions s ON s.id = g.submission
-WHERE s.disqualification IS NOT NULL AND g.state NOT IN ('failed', 'cancelled');
+WHERE s.disqualification IS NOT NULL AND g.state NOT IN ('failed', 'cancelled')
+  AND NOT EXISTS (SELECT FROM rescores x WHERE x.id = g.rescore AND x.state = 'open' AND x.selection->'ids' ? s.id);
 
 UPDATE gradings SET state = 'cancelled', public_score = NULL, full_score = NULL, ended_at = coalesce(ended_at, now())
 WHERE id IN (SELECT id FROM revived);

@@ -50,9 +50,12 @@ func (q *Queue) OfferIn(ctx context.Context, lane Lane, shard int64) error {
 	return err
 }
 
-// NextOffer is NextOfferIn for a public shard.
+// NextOffer is NextOfferIn for a shard of either kind. Public ones come first.
 func (q *Queue) NextOffer(ctx context.Context, cores int) (shard int64, d *Delivery, err error) {
-	return q.NextOfferIn(ctx, Lane{Cores: cores})
+	if shard, d, err = q.NextOfferIn(ctx, Lane{Cores: cores}); d != nil || err != nil {
+		return shard, d, err
+	}
+	return q.NextOfferIn(ctx, Lane{Cores: cores, Sealed: true})
 }
 
 // NextOfferIn waits a little for a shard of the lane. The Delivery is nil if none came.

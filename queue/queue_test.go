@@ -37,8 +37,10 @@ func TestShardIsOfferedOnceUntilItIsTaken(t *testing.T) {
 	expect(2, 9)
 	expect(1, 7)
 	expect(1, 8)
+	testbed.Must(t, q.OfferIn(t.Context(), Lane{Cores: 1, Sealed: true}, 10))
 	testbed.Must(t, q.Offer(t.Context(), 7, 1))
 	expect(1, 7)
+	expect(1, 10)
 }
 
 func TestLongObjectNameIsRefusedBeforeItCostsTheConnection(t *testing.T) {

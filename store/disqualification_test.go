@@ -91,19 +91,21 @@ func newFirstBed(t *testing.T) *bed {
 
 func TestMigrationCarriesOverEarlierDisqualifications(t *testing.T) {
 	b := newFirstBed(t)
-	// All but honest and withdrawn were disqualified. Re-score 1 named one of them, and re-score 2 brought two back by mistake.
+	// All but honest and withdrawn were disqualified. Re-scores 1 and 4 each named one of them, and re-score 2 brought two back by mistake.
 	b.sql(`INSERT INTO submissions SELECT id, CASE WHEN id IN ('honest', 'revived') THEN 'team-a' ELSE id END, 'small', 'hash', 'ai-' || id, 'key', now()
 		FROM unnest('{honest, withdrawn, cancelled, failed, forgiven, revived, running}'::text[]) id`)
 	b.sql(`INSERT INTO audit (at, who, action, subject, why) SELECT now() - interval '1 day', 'admin', 'disqualify', id, 'it cheats'
 		FROM submissions WHERE id NOT IN ('honest', 'withdrawn')`)
 	b.sql(`INSERT INTO rescores (from_round, to_round, selection, state)
-		VALUES ('small', 'small', '{"ids": ["forgiven"]}', 'applied'), ('small', 'small', '{}', 'applied'), ('small', 'small', '{}', 'open')`)
+		VALUES ('small', 'small', '{"ids": ["forgiven"]}', 'applied'), ('small', 'small', '{}', 'applied'), ('small', 'small', '{}', 'open'),
+			('small', 'small', '{"ids": ["cancelled"]}', 'open')`)
 	b.sql(`INSERT INTO gradings (submission, round, rules, current, state, rescore, failure, public_score, full_score, ended_at)
 		SELECT id, 'small', (SELECT rules FROM rounds), current, state, rescore, CASE WHEN state = 'failed' THEN '{}'::jsonb END, score, score,
 			CASE WHEN state <> 'running' THEN now() END
 		FROM (VALUES ('honest', true, 'graded', NULL, 3), ('withdrawn', true, 'cancelled', NULL, NULL), ('cancelled', true, 'cancelled', NULL, NULL),
 			('failed', true, 'failed', NULL, NULL), ('forgiven', true, 'graded', 1, 2), ('revived', true, 'graded', 2, 1),
-			('running', true, 'failed', NULL, NULL), ('running', false, 'running', 3, NULL)) v (id, current, state, rescore, score)`)
+			('running', true, 'failed', NULL, NULL), ('running', false, 'running', 3, NULL), ('cancelled', false, 'graded', 4, 4)) v (id, current, state, rescore, score)`)
+	b.sql(`UPDATE gradings SET public = jsonb_build_object('done', 1, 'score_sum', full_score) WHERE state = 'graded'`)
 	b.sql(`INSERT INTO results SELECT id, 0, false, 'ok', 0, 0, full_score, '{}' FROM gradings WHERE state = 'graded'`)
 	b.sql(`INSERT INTO shards (grading, first, count, sealed, cores, participant, state) SELECT id, 0, 1, false, 1, 'running', 'running' FROM gradings WHERE state = 'running'`)
 	b.sql(`INSERT INTO standings SELECT g.round, s.participant, g.id, g.full_score, now() FROM` + gradingTables + `WHERE s.id IN ('forgiven', 'revived')`)
@@ -123,4 +125,6 @@ func TestMigrationCarriesOverEarlierDisqualifications(t *testing.T) {
 	equal(t, get(b.Load(b.ctx))(t), Load{Unpublished: 1, Unreported: 1})
 	equal(t, get(values[string](b.ctx, b.pool, `SELECT state FROM shards`))(t), []string{"cancelled"})
 	equal(t, *b.publish("")[0].Grading, b.record("revived").Grading)
+	must(t, b.ApplyRescore(b.ctx, admin, 4))
+	wantLines(t, b.board("small"), "forgiven 2", "honest 3", "cancelled 4")
 }

@@ -8,10 +8,8 @@ import (
 // hostAlive holds for a row h of hosts that has been seen within its lease.
 const hostAlive = `h.seen_at + h.lease > now()`
 
-// hostRuns holds for a row h of hosts that takes work of a kind, given as SQL that is true for sealed.
-func hostRuns(sealed string) string {
-	return `h.trouble = '' AND h.mlps <> CASE WHEN ` + sealed + ` THEN 'public' ELSE 'sealed' END AND ` + hostAlive
-}
+// hostRunsKind holds for a row h of hosts that takes shards of the kind that kind.sealed names.
+const hostRunsKind = `h.trouble = '' AND h.mlps <> CASE WHEN kind.sealed THEN 'public' ELSE 'sealed' END AND ` + hostAlive
 
 // A Host is one `graderd serve`.
 type Host struct {

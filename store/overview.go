@@ -67,7 +67,7 @@ func (s *Store) Overview(ctx context.Context) (o Overview, err error) {
 		&o.Waiting: shard + `CASE
 				WHEN NOT EXISTS (SELECT FROM hosts h WHERE h.cores >= x.cores AND h.trouble = '' AND ` + hostAlive + `)
 					THEN format('no host that takes work has %s core(s)', x.cores)
-				WHEN NOT EXISTS (SELECT FROM hosts h WHERE h.cores >= x.cores AND ` + hostRuns("x.sealed") + `)
+				WHEN NOT EXISTS (SELECT FROM hosts h, (SELECT x.sealed) kind WHERE h.cores >= x.cores AND ` + hostRunsKind + `)
 					THEN format('no host that takes work runs %s MLPs', CASE WHEN x.sealed THEN 'sealed' ELSE 'public' END)
 				WHEN x.not_before > now() THEN format('tries again in %s s, after: %s', ceil(extract(epoch FROM x.not_before - now())), x.cause)
 				WHEN x.state = 'released' THEN 'next for a free slot'

@@ -12,9 +12,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"graderd/internal/schedule"
 )
 
 // liveInARow is how many live shards go out before one of a waiting re-score.
@@ -41,7 +42,7 @@ func (s *Store) Release(ctx context.Context, maxFaults int) (tickets []Ticket, e
 			Sealed bool
 			Count  int
 		}](ctx, tx, `SELECT lanes.cores, kind.sealed,
-			(SELECT coalesce(sum(h.cores / lanes.cores), 0) FROM hosts h WHERE `+hostRuns("kind.sealed")+`)
+			(SELECT coalesce(sum(h.cores / lanes.cores), 0) FROM hosts h WHERE `+hostRunsKind+`)
 			- (SELECT count(*) FROM shards WHERE state = 'released' AND cores = lanes.cores AND sealed = kind.sealed)
 			FROM lanes, (VALUES (false), (true)) kind (sealed)`)
 		if err != nil {
@@ -69,10 +70,17 @@ func (s *Store) Release(ctx context.Context, maxFaults int) (tickets []Ticket, e
 	return tickets, err
 }
 
-// Offered reports which kinds of shard are released, of those that need at most so many cores.
-func (s *Store) Offered(ctx context.Context, cores int) (public, sealed bool, err error) {
-	kinds, err := values[bool](ctx, s.pool, `SELECT DISTINCT sealed FROM shards WHERE state = 'released' AND cores <= $1`, cores)
-	return slices.Contains(kinds, false), slices.Contains(kinds, true), err
+// Offered says what is on offer to a host with so many cores.
+func (s *Store) Offered(ctx context.Context, cores int) (schedule.Backlog, error) {
+	kinds, err := list[struct{ Sealed, Live bool }](ctx, s.pool,
+		`SELECT sealed, bool_or(turn IS NOT NULL) FROM shards WHERE state = 'released' AND cores <= $1 GROUP BY sealed`, cores)
+	backlog := schedule.Backlog{}
+	for _, kind := range kinds {
+		if backlog[kind.Sealed] = schedule.Rescores; kind.Live {
+			backlog[kind.Sealed] = schedule.Live
+		}
+	}
+	return backlog, err
 }
 
 const (
@@ -83,9 +91,10 @@ const (
 	nextLive    = headOf + `turn IS NOT NULL` + first
 	nextRescore = headOf + `turn IS NULL` + first
 	// Lanes share hosts, so a re-score also yields to the live shards of another lane that some host can run.
-	liveElsewhere = `EXISTS (SELECT FROM lanes other WHERE other.cores <> $1
-		AND other.cores <= (SELECT max(h.cores) FROM hosts h WHERE h.trouble = '' AND ` + hostAlive + `)
-		AND (SELECT turn FROM shards WHERE state = 'waiting' AND cores = other.cores AND not_before <= now() AND turn IS NOT NULL ORDER BY turn LIMIT 1) IS NOT NULL)`
+	liveElsewhere = `EXISTS (SELECT FROM lanes other, (VALUES (false), (true)) kind (sealed) WHERE other.cores <> $1
+		AND EXISTS (SELECT FROM hosts h WHERE h.cores >= other.cores AND ` + hostRunsKind + `)
+		AND (SELECT turn FROM shards WHERE state = 'waiting' AND cores = other.cores AND sealed = kind.sealed
+			AND not_before <= now() AND turn IS NOT NULL ORDER BY turn LIMIT 1) IS NOT NULL)`
 )
 
 // takeTurn finds the turn of a participant's new submission. What was cancelled has used no turn.

@@ -172,6 +172,18 @@ func TestEachKindIsReleasedOnlyToHostsThatRunIt(t *testing.T) {
 	// An offer that an older host made is in the public lane, whatever its kind.
 	ticket := b.release()[0]
 	_, err := b.ClaimTicket(b.ctx, Ticket{Shard: ticket.Shard, Cores: 1}, "host", term)
-	wantError(t, err, ErrStale)
+	wantError(t, err, ErrOtherKind)
 	equal(t, get(b.ClaimTicket(b.ctx, ticket, "host", term))(t).Span.Sealed, true)
+}
+
+func TestRescoreDoesNotYieldToWorkThatNoHostRuns(t *testing.T) {
+	b := newBed(t)
+	b.addRound("wide", 1, 1, 2)
+	b.submit("small", "a-1")
+	b.drain(1)
+	must(t, b.SetHost(b.ctx, Host{Name: "host", Cores: 2, MLPs: "public"}, term))
+	b.submit("wide", "b-1")
+	b.finish(b.claim(), 1)
+	b.rescore("small", "small", Selection{})
+	equal(t, b.claim().Grading.Submission.ID, "a-1")
 }

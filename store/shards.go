@@ -20,6 +20,9 @@ var ErrStale = errors.New("the shard is no longer ours")
 // with a flaw of its own is the idle one, and would otherwise use up all of the shard's retries.
 var ErrElsewhere = errors.New("the shard waits for another host")
 
+// ErrOtherKind means that a Ticket names a shard of the other kind, as one from Queue.Offer may.
+var ErrOtherKind = errors.New("the shard is of the other kind")
+
 // A Lease is one attempt's right to a shard.
 type Lease struct {
 	Shard   int64
@@ -50,7 +53,7 @@ func (s *Store) ClaimShard(ctx context.Context, shard int64, host string, term t
 	return s.claim(ctx, shard, nil, host, term)
 }
 
-// ClaimTicket is ClaimShard for a host that is ready for the ticket's kind of shard only. One of the other kind is ErrStale.
+// ClaimTicket is ClaimShard for a host that is ready for the ticket's kind of shard only.
 func (s *Store) ClaimTicket(ctx context.Context, ticket Ticket, host string, term time.Duration) (Claim, error) {
 	return s.claim(ctx, ticket.Shard, &ticket.Sealed, host, term)
 }
@@ -59,15 +62,17 @@ func (s *Store) claim(ctx context.Context, shard int64, sealed *bool, host strin
 	err = s.change(ctx, func(tx pgx.Tx) error {
 		shunned, err := value[bool](ctx, tx, `SELECT EXISTS (SELECT FROM shards x WHERE id = $1 AND state = 'released' AND faults >= 2
 			AND (SELECT count(*) FROM attempts WHERE shard = x.id AND number > x.attempt - 2 AND host = $2 AND ending = 'fault') = 2
-			AND EXISTS (SELECT FROM hosts h WHERE h.name <> $2 AND h.cores >= x.cores AND `+hostRuns("x.sealed")+`))`, shard, host)
+			AND EXISTS (SELECT FROM hosts h, (SELECT x.sealed) kind WHERE h.name <> $2 AND h.cores >= x.cores AND `+hostRunsKind+`))`, shard, host)
 		if err != nil || shunned {
 			return cmp.Or(err, ErrElsewhere)
 		}
 		claimed, err := one[shardRow](ctx, tx, `UPDATE shards SET state = 'running', attempt = attempt + 1, host = $2, lease = $3,
-			renewed_at = clock_timestamp() WHERE id = $1 AND state = 'released' AND sealed = coalesce($4, sealed)`+returningShard,
-			shard, host, term, sealed)
+			renewed_at = clock_timestamp() WHERE id = $1 AND state = 'released'`+returningShard, shard, host, term)
 		if err != nil {
 			return orStale(err)
+		}
+		if sealed != nil && *sealed != claimed.Sealed {
+			return ErrOtherKind
 		}
 		c.Lease, c.Span = claimed.Lease, claimed.Span
 		if err := exec(ctx, tx, `INSERT INTO attempts (shard, number, host) VALUES ($1, $2, $3)`, shard, c.Attempt, host); err != nil {

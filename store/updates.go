@@ -67,7 +67,7 @@ func putOff(ctx context.Context, tx pgx.Tx, event int64, failed error) error {
 		WHERE id = $1 AND aicrowd_due IS NOT NULL`, event, failed.Error(), refusals, maxRefusals)
 }
 
-// SetReporter says that a host sends updates. That holds for an hour.
+// SetReporter says that a host sends updates. That holds for a week, so that no outage of that host loses any.
 func (s *Store) SetReporter(ctx context.Context, host string) error {
 	return exec(ctx, s.pool, `INSERT INTO reporters VALUES ($1, now()) ON CONFLICT (host) DO UPDATE SET seen_at = now()`, host)
 }
@@ -77,7 +77,7 @@ func (s *Store) DropUnwantedUpdates(ctx context.Context, host string) error {
 	// Waiting for the rows that PublishEvents has locked could deadlock; the next call gets them.
 	return exec(ctx, s.pool, `WITH retired AS (DELETE FROM reporters WHERE host = $1)
 		UPDATE events SET aicrowd_due = NULL WHERE id IN (SELECT id FROM events WHERE aicrowd_due IS NOT NULL
-			AND NOT EXISTS (SELECT FROM reporters WHERE host <> $1 AND seen_at > now() - interval '1 hour') FOR UPDATE SKIP LOCKED)`, host)
+			AND NOT EXISTS (SELECT FROM reporters WHERE host <> $1 AND seen_at > now() - interval '7 days') FOR UPDATE SKIP LOCKED)`, host)
 }
 
 // DropUpdates gives up on all of a submission's updates that AIcrowd has not taken, and leaves its gradings alone.

@@ -54,9 +54,11 @@ func TestUpdatesAreDroppedOnlyIfNoHostSendsThem(t *testing.T) {
 	equal(t, left("a-3", "other"), 0) // it has been started again without the URL
 	equal(t, left("a-4", "mute"), 0)
 	must(t, b.SetReporter(b.ctx, "other"))
-	b.sql(`UPDATE reporters SET seen_at = now() - interval '61 minutes'`)
-	equal(t, left("a-5", "mute"), 0)
-	equal(t, len(b.news()), 5)
+	b.sql(`UPDATE reporters SET seen_at = now() - interval '6 days'`)
+	equal(t, left("a-5", "mute"), 1)
+	b.sql(`UPDATE reporters SET seen_at = now() - interval '8 days'`)
+	equal(t, left("a-6", "mute"), 0)
+	equal(t, len(b.news()), 6)
 }
 
 func TestUpdatesAndGradingsCanBeCancelledApart(t *testing.T) {
@@ -91,4 +93,13 @@ func TestOnlyOldEventsThatHaveGoneOutArePruned(t *testing.T) {
 	b.sql(`UPDATE events SET created_at = now() - interval '2 hours' WHERE submission <> 'recent-1'`)
 	must(t, b.PruneEvents(b.ctx, time.Hour))
 	wantLines(t, get(values[string](b.ctx, b.pool, `SELECT submission FROM events ORDER BY id`))(t), "recent-1", "parked-1", "unpublished-1")
+}
+
+func TestHostThatHasNotBeenUpgradedMayStillSendUpdates(t *testing.T) {
+	b := newFirstBed(t)
+	b.sql(`INSERT INTO hosts VALUES ('older', '', true, 0, '', '30 seconds', now())`)
+	must(t, b.Migrate(b.ctx))
+	b.submit("small", "a-1")
+	must(t, b.DropUnwantedUpdates(b.ctx, "upgraded"))
+	equal(t, b.unreported(), 1)
 }

@@ -31,6 +31,8 @@ func main() { os.Exit(run()) }
 func run() int {
 	debug.SetTraceback("crash") // or a panic would exit with 2, as a refusal does, and systemd would not restart us
 	syscall.Umask(0o022)        // containers' users must read what we write for them
+	// A core dump would hold sealed MLPs. A limit of 1, unlike 0, also stops one that is piped to a program.
+	_ = syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{Cur: 1, Max: 1})
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signals = append(signals, syscall.SIGHUP)

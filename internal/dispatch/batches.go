@@ -2,9 +2,14 @@ package dispatch
 
 // Batches. A host that runs public and sealed workers in turns must let the last of one kind end before the
 // first of the other starts, and its other cores stand idle meanwhile. That wait is at most as long as the batch's
-// longest shard. So a batch goes on, while it has work, until it has lasted batchFactor times that long.
+// longest shard. So a batch goes on, while it has work, until it has lasted batchFactor times that long. Only
+// re-scores do not hold live work of the other kind up like that.
 
-import "time"
+import (
+	"time"
+
+	"graderd/internal/schedule"
+)
 
 const (
 	// batchFactor holds the cost of switching to about a seventh of the host's time at worst.
@@ -20,23 +25,23 @@ type batch struct {
 	longest time.Duration // of its shards that have ended
 }
 
-// A backlog says whether shards of each kind wait for a host, by whether they are sealed.
-type backlog map[bool]bool
-
 // spent reports whether the batch should take no more shards. The running ones started at those times.
-func (b batch) spent(now time.Time, running []time.Time, waiting backlog) bool {
+func (b batch) spent(now time.Time, running []time.Time, waiting schedule.Backlog) bool {
 	longest := b.longest
 	for _, start := range running {
 		longest = max(longest, now.Sub(start))
 	}
-	return waiting[!b.sealed] && now.Sub(b.began) >= max(shortestBatch, batchFactor*longest)
+	if waiting[b.sealed] == schedule.Rescores && waiting[!b.sealed] == schedule.Live {
+		longest = 0
+	}
+	return waiting[!b.sealed] != schedule.Nothing && now.Sub(b.began) >= max(shortestBatch, batchFactor*longest)
 }
 
 // next is the batch that a host with no running shard should be in. With nothing to do it waits for public shards.
-func (b batch) next(now time.Time, waiting backlog) batch {
+func (b batch) next(now time.Time, waiting schedule.Backlog) batch {
 	switch {
-	case !waiting[b.sealed]:
-		return batch{sealed: waiting[true] && !waiting[false], began: now}
+	case waiting[b.sealed] == schedule.Nothing:
+		return batch{sealed: waiting[true] > waiting[false], began: now}
 	case b.spent(now, nil, waiting):
 		return batch{sealed: !b.sealed, began: now}
 	}

@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"graderd/internal/schedule"
 	"graderd/queue"
 )
 
@@ -15,20 +16,22 @@ func TestWhichBatchComesNext(t *testing.T) {
 	now := time.Now()
 	young := func(sealed bool) batch { return batch{sealed, now.Add(-59 * time.Second), 10 * time.Second} }
 	old := func(sealed bool) batch { return batch{sealed, now.Add(-60 * time.Second), 10 * time.Second} }
-	const public, sealed = false, true
+	const public, sealed, live = false, true, schedule.Live
 	for name, c := range map[string]struct {
 		batch   batch
-		waiting backlog
+		waiting schedule.Backlog
 		want    bool
 	}{
-		"an idle host waits for public shards": {young(sealed), backlog{}, public},
-		"only sealed ones wait":                {young(public), backlog{sealed: true}, sealed},
-		"only public ones wait":                {young(sealed), backlog{public: true}, public},
-		"a young public batch goes on":         {young(public), backlog{public: true, sealed: true}, public},
-		"a young sealed batch goes on":         {young(sealed), backlog{public: true, sealed: true}, sealed},
-		"an old public batch gives way":        {old(public), backlog{public: true, sealed: true}, sealed},
-		"an old sealed batch gives way":        {old(sealed), backlog{public: true, sealed: true}, public},
-		"an old batch with no rival goes on":   {old(sealed), backlog{sealed: true}, sealed},
+		"an idle host waits for public shards": {young(sealed), schedule.Backlog{}, public},
+		"only sealed ones wait":                {young(public), schedule.Backlog{sealed: live}, sealed},
+		"only public ones wait":                {young(sealed), schedule.Backlog{public: live}, public},
+		"a young public batch goes on":         {young(public), schedule.Backlog{public: live, sealed: live}, public},
+		"a young sealed batch goes on":         {young(sealed), schedule.Backlog{public: live, sealed: live}, sealed},
+		"an old public batch gives way":        {old(public), schedule.Backlog{public: live, sealed: live}, sealed},
+		"an old sealed batch gives way":        {old(sealed), schedule.Backlog{public: live, sealed: live}, public},
+		"re-scores give way to live work":      {young(sealed), schedule.Backlog{public: live, sealed: schedule.Rescores}, public},
+		"an old batch gives way to re-scores":  {old(public), schedule.Backlog{public: live, sealed: schedule.Rescores}, sealed},
+		"an old batch with no rival goes on":   {old(sealed), schedule.Backlog{sealed: live}, sealed},
 	} {
 		if got := c.batch.next(now, c.waiting); got.sealed != c.want {
 			t.Errorf("%s: got %+v", name, got)
@@ -50,7 +53,7 @@ func simulate(t *testing.T, cores int, alternate bool, length func(*rand.Rand) t
 	synctest.Test(t, func(t *testing.T) {
 		s := newSlots(alternate)
 		s.update(func() { s.cores, s.trouble = cores, "" })
-		s.update(func() { s.waiting = backlog{false: true, true: true} })
+		s.update(func() { s.waiting = schedule.Backlog{false: schedule.Live, true: schedule.Live} })
 		ctx, cancel := context.WithTimeout(t.Context(), total)
 		defer cancel()
 		var work sync.WaitGroup

@@ -81,9 +81,9 @@ func (d *Daemon) openHost(ctx context.Context) (*host.Host, error) {
 }
 
 func (g *gradingHost) noteBacklog(ctx context.Context) error {
-	public, sealed, err := g.Store.Offered(ctx, len(g.host.Cores))
+	waiting, err := g.Store.Offered(ctx, len(g.host.Cores))
 	if err == nil {
-		g.slots.update(func() { g.slots.waiting = backlog{false: public, true: sealed} })
+		g.slots.update(func() { g.slots.waiting = waiting })
 	}
 	return err
 }
@@ -118,7 +118,10 @@ func (g *gradingHost) takeShard(ctx context.Context, lane queue.Lane) error {
 		return nil
 	}
 	free()
-	if errors.Is(err, store.ErrStale) {
+	if errors.Is(err, store.ErrOtherKind) {
+		err = g.Queue.OfferIn(ctx, queue.Lane{Cores: lane.Cores, Sealed: !lane.Sealed}, shard)
+	}
+	if err == nil || errors.Is(err, store.ErrStale) {
 		offer.Ack()
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"graderd/internal/schedule"
 	"graderd/queue"
 )
 
@@ -19,7 +20,7 @@ type slots struct {
 
 	alternate bool // between public and sealed shards
 	batch     batch
-	waiting   backlog
+	waiting   schedule.Backlog
 }
 
 // taken is a shard for which cores are spoken for.

@@ -61,17 +61,19 @@ with ThreadPoolExecutor(4) as pool: list(pool.map(work, [(0.1 if mlp.seed else 0
 	})
 }
 
-func TestAThreadLeftOverSparesTheNextMLP(t *testing.T) {
+func TestAThreadOrProcessLeftOverSparesTheNextMLP(t *testing.T) {
 	r := newRig(t)
 	const start = "def work():\n    while True: fnp.abs(mlp.weights[0])\n"
 	for name, c := range map[string]struct {
 		first   string
 		workers int
 	}{
-		"one that computes":   {start + "threading.Thread(target=work).start()", 2},
-		"a pool's":            {start + "self.pool = ThreadPoolExecutor(3)\nfor _ in range(3): self.pool.submit(work)", 2},
-		"a watchdog":          {"threading.Timer(0.2 * SECOND, _thread.interrupt_main).start()", 2},
-		"a watchdog put away": {"timer = threading.Timer(0.2 * SECOND, _thread.interrupt_main)\ntimer.start()\ntimer.cancel()", 1},
+		"one that computes":         {start + "threading.Thread(target=work).start()", 2},
+		"a pool's":                  {start + "self.pool = ThreadPoolExecutor(3)\nfor _ in range(3): self.pool.submit(work)", 2},
+		"a watchdog":                {"threading.Timer(0.2 * SECOND, _thread.interrupt_main).start()", 2},
+		"a process that computes":   {"if os.fork() == 0:\n    while True: pass", 2},
+		"an idle pool of processes": {"self.pool = multiprocessing.Pool(2)\nself.pool.map(abs, [1, 2])", 1},
+		"a watchdog put away":       {"timer = threading.Timer(0.2 * SECOND, _thread.interrupt_main)\ntimer.start()\ntimer.cancel()", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

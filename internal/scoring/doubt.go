@@ -26,4 +26,8 @@ func NewDoubt(run contest.Run, earlier []contest.Run) string {
 	return ""
 }
 
-func doubtful(r contest.Result) bool { return r.Reason != contest.OK && r.Measurement.Doubt != "" }
+// doubtful holds if the host may have cost an MLP its pass, or raised the price of its residual time.
+func doubtful(r contest.Result) bool {
+	priced := r.Compute > float64(r.Measurement.FLOPs) && r.Multiplier > multiplierFloor
+	return r.Measurement.Doubt != "" && (r.Reason != contest.OK || priced)
+}

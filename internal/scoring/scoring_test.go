@@ -166,10 +166,13 @@ func TestADoubtfulFailureIsWorthOneMoreRun(t *testing.T) {
 			case '?':
 				run.Failure = &contest.Failure{Flag: "killed"}
 			default:
-				if letter == 'o' || letter == 'O' {
+				if letter == 'P' { // it passed, and paid for its residual time
+					r.Compute, r.Multiplier = 1, 0.5
+				}
+				if letter == 'o' || letter == 'O' || letter == 'P' {
 					r.Reason = contest.OK
 				}
-				if letter == 'O' || letter == 'C' {
+				if letter == 'O' || letter == 'C' || letter == 'P' {
 					r.Measurement.Doubt = "killed"
 				}
 				run.Results = append(run.Results, r)
@@ -178,7 +181,7 @@ func TestADoubtfulFailureIsWorthOneMoreRun(t *testing.T) {
 		return run
 	}
 	for runs, again := range map[string]bool{
-		"oo": false, "oc": false, "!": false, "oO": false,
+		"oo": false, "oc": false, "!": false, "oO": false, "oP": true, "oP oP": false,
 		"oC": true, "oC oC": false, "Co oC": true, "Co CC": true, "Co oC CC": false, "o oC": true,
 		"?": true, "? ?": false, "! ?": true, "? C": true, "C ?": true, "c?": true, "C!": false,
 	} {

@@ -10,7 +10,7 @@ import flopscope.numpy as fnp
 from flopscope._remote_array import RemoteArray
 from whestbench import MLP, SetupContext
 
-from . import signals, threads
+from . import processes, signals, threads
 from .errors import describe
 from .loader import load
 from .transport import Transport
@@ -24,7 +24,7 @@ class Estimator:
         self._stopwatch = threads.Stopwatch()
         self._instance: Any = None
         self._imported = False
-        self._setups_threads: set[int] = set()
+        self._setups_tasks: set[int] = set()
         # Held until the next task, so that it is not freed before the meter has copied it.
         self._result: Any = None
 
@@ -36,7 +36,7 @@ class Estimator:
             self._instance.setup(SetupContext(**task["context"]))
 
         outcome = self._run(construct)
-        self._setups_threads = threads.busy()
+        self._setups_tasks = threads.busy() | processes.others()
         self._transport.mended = False  # a new worker would fare no better
         return outcome | {"imported": self._imported}
 
@@ -54,7 +54,9 @@ class Estimator:
         return outcome | {
             "residual": max(context.residual_wall_time_s or 0.0, self._stopwatch.residual()),
             # An operation that was broken off may have left an array that nothing will free.
-            "spent": self._transport.mended or bool(threads.busy() - self._setups_threads),
+            "spent": self._transport.mended
+            or bool(threads.busy() - self._setups_tasks)
+            or processes.any_busy(processes.others() - self._setups_tasks),
         }
 
     def teardown(self, _: Message) -> Message:
