@@ -29,33 +29,61 @@ linters:
         pure:
           list-mode: lax
           files:
+            - "**/internal/{admission,config,dataset,embedded,filecache,input,ranking,refuse,report,rulebook,schedule,scoring,submission}/*.go"
             - "**/sandbox/*.go"
-            - "**/internal/{config,dataset,embedded,filecache,input,report,rulebook,scoring,submission}/*.go"
             - "!$test"
-          allow: [graderd/configs, graderd/internal/contest, graderd/internal/filecache, graderd/internal/input, graderd/internal/rulebook]
-          deny: [{ pkg: graderd/, desc: the bottom layer sees only pure packages }]
+          allow:
+            - graderd/configs
+            - graderd/internal/contest
+            - graderd/internal/filecache
+            - graderd/internal/input
+            - graderd/internal/ranking
+            - graderd/internal/refuse
+            - graderd/internal/rulebook
+            - graderd/internal/submission
+          deny: [{ pkg: graderd/, desc: the bottom layer sees only itself }]
+        metering:
+          list-mode: lax
+          files: ["**/metering/*.go", "!$test"]
+          allow: [graderd/internal/contest, graderd/sandbox]
+          deny: [{ pkg: graderd/, desc: metering measures and never judges }]
         services:
           list-mode: lax
-          files: ["**/{metering,queue,store}/*.go", "!$test"]
-          allow: [graderd/internal/contest, graderd/migrations, graderd/sandbox]
-          deny: [{ pkg: graderd/, desc: "metering, queue and store know nothing of each other, or of what is above" }]
+          files: ["**/{queue,store}/*.go", "!$test"]
+          allow:
+            - graderd/internal/admission
+            - graderd/internal/contest
+            - graderd/internal/ranking
+            - graderd/internal/refuse
+            - graderd/internal/schedule
+            - graderd/migrations
+          deny: [{ pkg: graderd/, desc: "queue and store know nothing of each other, or of what is above" }]
+        grader:
+          list-mode: lax
+          files: ["**/internal/grader/*.go", "!$test"]
+          allow: [graderd/internal/contest, graderd/internal/scoring, graderd/internal/submission]
+          deny: [{ pkg: graderd/, desc: grader knows its workers only as an interface }]
         workers:
-          files: ["**/internal/{doctor,grader,host}/*.go", "!$test"]
+          files: ["**/internal/{doctor,host}/*.go", "!$test"]
           deny:
             - { pkg: graderd/store, desc: grading needs no database }
             - { pkg: graderd/queue, desc: grading needs no NATS }
-            - { pkg: graderd/internal/dispatch, desc: dispatch is above }
-        host:
-          files: ["**/internal/host/*.go", "!$test"]
-          deny: [{ pkg: graderd/internal/grader, desc: above host }, { pkg: graderd/internal/doctor, desc: above host }]
-        views:
-          list-mode: lax
-          files: ["**/internal/{client,rescore}/*.go", "!$test"]
-          allow: [graderd/internal/contest, graderd/internal/report, graderd/internal/rulebook, graderd/store]
-          deny: [{ pkg: graderd/, desc: these only show what is stored }]
-        web:
-          files: ["$all", "!**/cmd/**", "!$test", "!**/internal/web/**"]
-          deny: [{ pkg: graderd/internal/web, desc: for cmd only }, { pkg: graderd/internal/client, desc: for cmd only }]
+        # web imports only these and the layers below them, and so never containerd.
+        serving:
+          files: ["**/internal/{client,intake,loop,outbox,rescore,web}/*.go", "!$test"]
+          deny:
+            - { pkg: graderd/sandbox, desc: serving runs no containers }
+            - { pkg: graderd/metering, desc: serving runs no containers }
+            - { pkg: graderd/internal/host, desc: serving runs no containers }
+            - { pkg: graderd/internal/doctor, desc: serving runs no containers }
+            - { pkg: graderd/internal/runner, desc: serving runs no containers }
+            - { pkg: graderd/internal/sharing, desc: serving runs no containers }
+        top:
+          files: ["$all", "!**/cmd/**", "!$test"]
+          deny:
+            - { pkg: graderd/internal/daemon, desc: for cmd only }
+            - { pkg: graderd/internal/web, desc: for cmd only }
+            - { pkg: graderd/internal/client, desc: for cmd only }
         testbed:
           files: ["$all", "!$test", "!**/internal/testbed/**", "!**/bench/**"]
           deny: [{ pkg: graderd/internal/testbed, desc: for tests only }]

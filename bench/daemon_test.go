@@ -11,7 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"graderd/internal/contest"
-	"graderd/internal/dispatch"
+	"graderd/internal/intake"
 	"graderd/internal/submission"
 	"graderd/internal/testbed"
 	"graderd/queue"
@@ -94,7 +94,7 @@ func BenchmarkDaemonMemory(b *testing.B) {
 		for range n {
 			sent++
 			sub := contest.Submission{ID: fmt.Sprint(sent), Participant: fmt.Sprint("team-", sent%200), Round: "one"}
-			testbed.Must(b, dispatch.Send(b.Context(), s, q, sub, archive.Bytes()))
+			testbed.Must(b, intake.Send(b.Context(), s, q, sub, archive.Bytes()))
 		}
 	}
 	unfinished := func() int {

@@ -87,7 +87,7 @@ func TestAIcrowdIsToldInOrderThroughItsFailures(t *testing.T) {
 		t.Errorf("a failure came as %v", last)
 	}
 	_, last = aicrowd.await(t, "4", "failed")
-	expectText(t, last.Get("grading_message"), `no round "two"`)
+	expectText(t, last.Get("grading_message"), `no round &#34;two&#34;`)
 
 	// The refusal has parked one submission's updates, until an admin resumes them.
 	p.graded("s1")

@@ -77,10 +77,13 @@ func TestLimitsHoldAcrossRestarts(t *testing.T) {
 
 func TestOversizedEntryCannotBeRepeatedWithoutEnd(t *testing.T) {
 	t.Parallel()
-	d := testbed.StartDaemon(t, "grading.memory_mb=16")
-	d.CreateRound("one", testbed.Rules(), "--public=full:0")
+	d := testbed.StartDaemon(t, "grading.memory_mb=300")
+	rules := testbed.Rules()
+	rules.MemoryLimitMB, rules.ResidualLimit = 1024, 5
+	d.CreateRound("one", rules, "--public=full:0")
+	entry := testbed.Entry(t, "b'x' * (400 << 20)")
 	for i, want := range []int{3, 3, 3, 2} {
-		if out := d.Try("submit", examplePath("zeros"), "--round=one", "--participant=team-a", "--wait"); out.Status != want {
+		if out := d.Try("submit", entry, "--round=one", "--participant=team-a", "--wait"); out.Status != want {
 			t.Fatalf("submission %d: %+v", i, out)
 		}
 	}

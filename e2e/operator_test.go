@@ -82,9 +82,11 @@ func TestOneSubmissionOvertakesAnotherParticipantsFifty(t *testing.T) {
 	p.publish(submitMessage("single", "team-b", "one", archive))
 	p.graded("single")
 
-	before, _ := strconv.Atoi(db.text(`SELECT count(*) FROM attempts a JOIN shards h ON h.id = a.shard, gradings single
+	before, err := strconv.Atoi(db.text(`SELECT count(*) FROM attempts a JOIN shards h ON h.id = a.shard, gradings single
 		WHERE single.submission = 'single' AND h.grading <> single.id AND a.ended_at BETWEEN single.created_at AND single.ended_at`))
-	if before > 2 {
+	db.expect("true", `SELECT count(*) > 25 FROM gradings other, gradings single
+		WHERE single.submission = 'single' AND coalesce(other.ended_at, 'infinity') > single.ended_at`) // or there was nothing to overtake
+	if err != nil || before > 2 {
 		t.Errorf("%d of the other participant's shards came first", before)
 	}
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"graderd/internal/contest"
-	"graderd/internal/dispatch"
 	"graderd/internal/embedded"
+	"graderd/internal/outbox"
 	"graderd/internal/submission"
 	"graderd/internal/testbed"
 )
@@ -30,7 +30,7 @@ type natsPipeline struct {
 	conn   *nats.Conn
 	js     jetstream.JetStream
 	schema *jsonschema.Schema
-	events map[string][]dispatch.Event // by submission, as they came
+	events map[string][]outbox.Event // by submission, as they came
 }
 
 func privateNATS(t *testing.T, site *testbed.Site, user string) string {
@@ -49,7 +49,7 @@ func connectNATS(t *testing.T, url string, options ...nats.Option) (*nats.Conn, 
 }
 
 func connectPipeline(t *testing.T, url string, options ...nats.Option) *natsPipeline {
-	p := &natsPipeline{t: t, schema: messageSchema(t, "event"), events: map[string][]dispatch.Event{}}
+	p := &natsPipeline{t: t, schema: messageSchema(t, "event"), events: map[string][]outbox.Event{}}
 	p.conn, p.js = connectNATS(t, url, append(options, nats.CustomInboxPrefix("_INBOX_pipeline"))...)
 	return p
 }
@@ -124,15 +124,15 @@ func (p *natsPipeline) submit(id, participant, round, path string) {
 }
 
 // await reads events, and checks each against the schema, until the submission has one of the types.
-func (p *natsPipeline) await(id string, types ...contest.EventType) dispatch.Event {
+func (p *natsPipeline) await(id string, types ...contest.EventType) outbox.Event {
 	p.t.Helper()
 	for deadline := time.Now().Add(testbed.Patience); time.Now().Before(deadline); p.receive() {
-		if i := slices.IndexFunc(p.events[id], func(e dispatch.Event) bool { return slices.Contains(types, e.Type) }); i >= 0 {
+		if i := slices.IndexFunc(p.events[id], func(e outbox.Event) bool { return slices.Contains(types, e.Type) }); i >= 0 {
 			return p.events[id][i]
 		}
 	}
 	p.t.Fatalf("submission %q had no event of %v, but %+v", id, types, p.events[id])
-	return dispatch.Event{}
+	return outbox.Event{}
 }
 
 func (p *natsPipeline) receive() {
@@ -147,7 +147,7 @@ func (p *natsPipeline) receive() {
 		return
 	}
 	testbed.Must(p.t, conforms(p.schema, message.Data()))
-	var event dispatch.Event
+	var event outbox.Event
 	testbed.Must(p.t, json.Unmarshal(message.Data(), &event))
 	if want := "graderd.events." + cmp.Or(event.ID, "_"); message.Subject() != want {
 		p.t.Errorf("an event came on %s, not %s", message.Subject(), want)
@@ -157,7 +157,7 @@ func (p *natsPipeline) receive() {
 }
 
 // graded waits for a submission's end, which must be a score.
-func (p *natsPipeline) graded(id string) dispatch.Event {
+func (p *natsPipeline) graded(id string) outbox.Event {
 	p.t.Helper()
 	event := p.await(id, "graded", "failed", "rejected")
 	if event.Type != "graded" {

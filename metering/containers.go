@@ -76,7 +76,8 @@ func (w *Worker) estimatorSpec() sandbox.Spec {
 }
 
 // RunNumpy runs a script of our own, with numpy, in a container on the cores, and copies its stdout to out.
-func (e *Environment) RunNumpy(ctx context.Context, cores []int, script string, args []string, out io.Writer) error {
+func (e *Environment) RunNumpy(ctx context.Context, cores []int, script string, args []string, out io.Writer) (err error) {
+	defer contest.Doing(&err, "run a script in the sandbox")
 	spec := e.python("meter", Versions()[0], cores, append([]string{"-c", script}, args...)...)
 	spec.Memory = 16 << 30
 	var log bytes.Buffer

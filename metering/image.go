@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"graderd/internal/contest"
 	"graderd/sandbox"
 )
 
@@ -69,7 +70,8 @@ type Environment struct {
 
 // NewEnvironment writes the containers' Python into runDir, whose path must leave room for a
 // socket's. workDir must be on the same file system as the weights.
-func NewEnvironment(runtime *sandbox.Runtime, image sandbox.Image, runDir, workDir string) (*Environment, error) {
+func NewEnvironment(runtime *sandbox.Runtime, image sandbox.Image, runDir, workDir string) (_ *Environment, err error) {
+	defer contest.Doing(&err, "prepare the workers' files")
 	code, err := fs.Sub(files, "python")
 	if err != nil {
 		return nil, err

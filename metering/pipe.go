@@ -57,7 +57,8 @@ type pipe struct {
 }
 
 // newPipe reads reports that hold at most so many predicted values.
-func newPipe(values int) (*pipe, error) {
+func newPipe(values int) (_ *pipe, err error) {
+	defer contest.Doing(&err, "make the meter's pipes")
 	// A kernel pipe has a buffer, so that a command to a dead meter does not block.
 	stdin, commands, err := os.Pipe()
 	if err != nil {

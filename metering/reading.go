@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"graderd/internal/contest"
 	"graderd/sandbox"
 )
 
@@ -17,7 +18,8 @@ type reading struct {
 	cores            sandbox.CoreTimes
 }
 
-func (w *Worker) read() (reading, error) {
+func (w *Worker) read() (_ reading, err error) {
+	defer contest.Doing(&err, "read the worker's counters")
 	meter, meterErr := w.meter.Usage()
 	estimator, estimatorErr := w.estimator.Usage()
 	cores, coresErr := sandbox.ReadCoreTimes(w.Cores)

@@ -28,7 +28,7 @@ const (
 )
 
 // ErrHostMemory means that the kernel killed a container that was within its own limit.
-var ErrHostMemory = errors.New("the host ran out of memory")
+var ErrHostMemory = contest.ErrHostMemory
 
 // Options say what a Worker runs, and where.
 type Options struct {
@@ -111,7 +111,8 @@ func (w *Worker) start(ctx context.Context) (err error) {
 	return fmt.Errorf("the worker did not start; the meter said %q and the harness %q", w.meterLog.take(), w.output.take())
 }
 
-func ownFolder(parent string, uid uint32) (string, error) {
+func ownFolder(parent string, uid uint32) (_ string, err error) {
+	defer contest.Doing(&err, "make a worker's folder")
 	dir, err := os.MkdirTemp(parent, "worker-")
 	if err != nil {
 		return "", err

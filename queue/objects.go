@@ -47,7 +47,8 @@ func transferTime(size uint64) time.Duration {
 }
 
 // Put stores size bytes under a name, unless it is taken.
-func (b Bucket) Put(ctx context.Context, name string, content io.Reader, size int64) error {
+func (b Bucket) Put(ctx context.Context, name string, content io.Reader, size int64) (err error) {
+	defer contest.Doing(&err, "put %.200q in the bucket %s", name, b.name)
 	objects, _, err := b.find(ctx, name)
 	if !errors.Is(err, ErrNoObject) {
 		return err
@@ -68,7 +69,8 @@ func (b Bucket) Has(ctx context.Context, name string) (bool, error) {
 }
 
 // Delete removes an object.
-func (b Bucket) Delete(ctx context.Context, name string) error {
+func (b Bucket) Delete(ctx context.Context, name string) (err error) {
+	defer contest.Doing(&err, "delete %.200q from the bucket %s", name, b.name)
 	objects, _, err := b.find(ctx, name)
 	if err != nil {
 		return err

@@ -109,10 +109,11 @@ func (q *Queue) Connected() error {
 	return errors.New("not connected to NATS")
 }
 
-func (q *Queue) publish(ctx context.Context, subject string, data []byte) error {
+func (q *Queue) publish(ctx context.Context, subject string, data []byte) (err error) {
+	defer contest.Doing(&err, "publish on %s", subject)
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	_, err := q.js().Publish(ctx, subject, data)
+	_, err = q.js().Publish(ctx, subject, data)
 	return err
 }
 
@@ -143,7 +144,8 @@ func (d *Delivery) Hold(ctx context.Context) {
 }
 
 // next asks for one message, so that none waits here while its timer runs. It is nil if none came.
-func (q *Queue) next(ctx context.Context, stream string, config jetstream.ConsumerConfig) (*Delivery, error) {
+func (q *Queue) next(ctx context.Context, stream string, config jetstream.ConsumerConfig) (_ *Delivery, err error) {
+	defer contest.Doing(&err, "fetch from the stream %s", stream)
 	config.AckWait, config.MaxAckPending = ackWait, -1
 	consumer, err := q.consumer(ctx, stream, config)
 	if err != nil {

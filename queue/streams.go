@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"graderd/internal/contest"
 )
 
 // configs/nats-users.conf and docs/pipeline.md have these names too.
@@ -77,7 +79,8 @@ func (q *Queue) ensure(ctx context.Context, name string, create func() error) er
 	return nil
 }
 
-func (q *Queue) consumer(ctx context.Context, stream string, config jetstream.ConsumerConfig) (jetstream.Consumer, error) {
+func (q *Queue) consumer(ctx context.Context, stream string, config jetstream.ConsumerConfig) (_ jetstream.Consumer, err error) {
+	defer contest.Doing(&err, "find the consumer %s", config.Durable)
 	if err := q.Connected(); err != nil {
 		return nil, err
 	}

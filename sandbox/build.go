@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
+
+	"graderd/internal/contest"
 )
 
 const debianSuite = "bookworm"
@@ -27,7 +29,8 @@ var (
 )
 
 // Build makes the image from Debian's packages and the recipe's wheels. It needs root, mmdebstrap and pip.
-func (i Image) Build(ctx context.Context, recipe Recipe) error {
+func (i Image) Build(ctx context.Context, recipe Recipe) (err error) {
+	defer contest.Doing(&err, "build the runtime image")
 	return i.create(func(draft Image) error {
 		root := draft.root()
 		if err := extractDebian(ctx, root, debianKeys); err != nil {

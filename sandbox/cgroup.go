@@ -8,26 +8,21 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
+
+	"graderd/internal/contest"
 )
 
 const cgroupRoot = "/sys/fs/cgroup"
 
 // CgroupV2 reports whether the host has the unified hierarchy.
 func CgroupV2() bool { return unified() }
-
-var unified = sync.OnceValue(func() bool {
-	_, err := os.Stat(filepath.Join(cgroupRoot, "cgroup.controllers"))
-	return err == nil
-})
 
 // CheckControllers names the first cgroup controller that containers need and the host lacks.
 func CheckControllers() error {
@@ -47,40 +42,26 @@ func CheckControllers() error {
 // A cgroup is a path below the root of each hierarchy.
 type cgroup string
 
-// path finds a control file. Under v1, the file's prefix names its hierarchy.
-func (g cgroup) path(file string) string {
+// dir is the folder of a control file. Under v1, the file's prefix names its hierarchy.
+func (g cgroup) dir(file string) string {
 	if unified() {
-		return filepath.Join(cgroupRoot, string(g), file)
+		return filepath.Join(cgroupRoot, string(g))
 	}
 	controller, _, _ := strings.Cut(file, ".")
-	return filepath.Join(cgroupRoot, controller, string(g), file)
-}
-
-// read returns the number after key in a control file, or the file's only number if key is empty.
-func (g cgroup) read(file, key string) (int64, error) {
-	data, err := os.ReadFile(g.path(file))
-	if err != nil {
-		return 0, err
-	}
-	for line := range strings.Lines(string(data)) {
-		if fields := strings.Fields(line); len(fields) > 0 && (key == "" || fields[0] == key) {
-			return strconv.ParseInt(fields[len(fields)-1], 10, 64)
-		}
-	}
-	return 0, fmt.Errorf("%s has no %q", g.path(file), key)
+	return filepath.Join(cgroupRoot, controller, string(g))
 }
 
 func (g cgroup) write(file string, value any) error {
-	path := g.path(file)
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	if err := os.MkdirAll(g.dir(file), 0o755); err != nil {
 		return err
 	}
-	return os.WriteFile(path, fmt.Append(nil, value), 0o644)
+	return writeControl(g.dir(file), file, fmt.Sprint(value))
 }
 
 // limitParent caps the memory of all containers together. It also gives them eight times
 // the CPU weight of an ordinary service, so that the host's other work yields their cores.
-func limitParent(name string, memory int64) error {
+func limitParent(name string, memory int64) (err error) {
+	defer contest.Doing(&err, "limit the cgroup %s", name)
 	parent := cgroup("/" + name)
 	if !unified() {
 		return errors.Join(parent.write("memory.limit_in_bytes", memory), parent.write("cpu.shares", 8*1024))
@@ -143,9 +124,9 @@ func cgroupDirs(pattern string) []string {
 func removeCgroups(ctx context.Context, pattern string) error {
 	_, err := backoff.Retry(ctx, func() (_ any, err error) {
 		for _, dir := range cgroupDirs(pattern) {
-			members, _ := os.ReadFile(filepath.Join(dir, "cgroup.procs"))
-			for member := range strings.FieldsSeq(string(members)) {
-				if pid, _ := strconv.Atoi(member); pid > 0 {
+			pids, _ := members(dir) // none if it is gone
+			for _, pid := range pids {
+				if pid > 0 { // one of another PID namespace shows as 0
 					_ = syscall.Kill(pid, syscall.SIGKILL)
 				}
 			}

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"graderd/internal/contest"
 )
 
 // Python is the interpreter's path inside the image.
@@ -57,7 +59,8 @@ func (i Image) Find(pattern string) []string {
 }
 
 // Unpack makes the image from the Archive of another host's, which the caller has verified.
-func (i Image) Unpack(ctx context.Context, archive string) error {
+func (i Image) Unpack(ctx context.Context, archive string) (err error) {
+	defer contest.Doing(&err, "unpack the runtime image")
 	return i.create(func(draft Image) error {
 		if err := os.Link(archive, draft.Archive()); err != nil {
 			return err

@@ -14,6 +14,8 @@ import (
 	"github.com/containerd/errdefs"
 	"google.golang.org/grpc"
 	grpcbackoff "google.golang.org/grpc/backoff"
+
+	"graderd/internal/contest"
 )
 
 const (
@@ -73,7 +75,8 @@ func (r *Runtime) Version(ctx context.Context) (string, error) {
 
 // Reap removes all that is left of an owner's containers.
 // It goes by cgroup too, since the owner may have used a containerd that is gone.
-func (r *Runtime) Reap(ctx context.Context, owner string) error {
+func (r *Runtime) Reap(ctx context.Context, owner string) (err error) {
+	defer contest.Doing(&err, "remove the containers of %s", owner)
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	containers, err := r.client.Containers(ctx, fmt.Sprintf("labels.%q==%q", ownerLabel, owner))

@@ -11,20 +11,18 @@ import (
 	"testing"
 	"time"
 
-	"go.uber.org/zap"
-
+	"graderd/internal/config"
 	"graderd/internal/host"
 	"graderd/internal/testbed"
 	"graderd/sandbox"
 )
 
+func TestMain(m *testing.M) { testbed.Main(m) }
+
+var sharedHost = testbed.Host(host.Open, func(c *config.Config) { c.Grading.MemoryMB = 200 })
+
 func openHost(t *testing.T) *host.Host {
-	t.Helper()
-	c := testbed.Config(t)
-	c.Grading.MemoryMB = 200
-	h, err := host.Open(t.Context(), c, zap.NewNop())
-	testbed.Must(t, err)
-	t.Cleanup(func() { testbed.Must(t, h.Close()) })
+	h, _ := sharedHost(t)
 	return h
 }
 

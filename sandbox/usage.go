@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+
+	"graderd/internal/contest"
 )
 
 // Usage is what a container has used since it started. It can be read until Remove.
@@ -23,9 +25,9 @@ type Usage struct {
 func (c *Container) Usage() (Usage, error) {
 	var failed error
 	read := func(file, key string) int64 {
-		value, err := c.cgroup.read(file, key)
+		value, err := readControl(c.cgroup.dir(file), file, key)
 		failed = errors.Join(failed, err)
-		return value
+		return int64(value)
 	}
 	var u Usage
 	if unified() {
@@ -73,7 +75,8 @@ type CoreTimes struct {
 }
 
 // ReadCoreTimes reads the kernel's counters for the cores.
-func ReadCoreTimes(cores []int) (CoreTimes, error) {
+func ReadCoreTimes(cores []int) (_ CoreTimes, err error) {
+	defer contest.Doing(&err, "read the cores' times")
 	proc, err := procfs.NewDefaultFS()
 	if err != nil {
 		return CoreTimes{}, err

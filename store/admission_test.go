@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"graderd/internal/admission"
 	"graderd/internal/contest"
 )
 
@@ -68,7 +69,7 @@ func TestOversizedEntriesAreBoundedForEachParticipant(t *testing.T) {
 	b.submit("main", numbered("a", 6)...)
 	b.submit("small", "b-1")
 	trials := 0
-	for len(b.release()) > 0 {
+	for len(b.offer()) > 0 {
 		if c := b.claim(); c.Grading.Submission.ID == "b-1" {
 			b.finish(c, 1)
 		} else {
@@ -76,7 +77,7 @@ func TestOversizedEntriesAreBoundedForEachParticipant(t *testing.T) {
 			trials++
 		}
 	}
-	equal(t, []int{trials, get(b.Load(b.ctx))(t).ParkedGradings}, []int{maxOversized, 6})
+	equal(t, []int{trials, get(b.Load(b.ctx))(t).ParkedGradings}, []int{admission.MaxOversized, 6})
 	equal(t, b.state("b-1"), contest.Graded)
 
 	another := func() error { return errOf(b.Admit(b.ctx, b.submission("main", "a-9"), 0)) }
@@ -94,14 +95,14 @@ func TestOversizedEntriesAreBoundedForEachParticipant(t *testing.T) {
 
 func TestOtherFaultsAndRescoresDoNotCountAsOversized(t *testing.T) {
 	b := newBed(t)
-	for _, id := range numbered("a", maxOversized) {
+	for _, id := range numbered("a", admission.MaxOversized) {
 		b.submit("small", id)
 		b.oversize(b.claim())
 		get(b.Retry(b.ctx, admin, id))(t)
 		b.park(b.claim())
 	}
 	b.rescore("small", "small", Selection{})
-	for range maxOversized {
+	for range admission.MaxOversized {
 		b.oversize(b.claim())
 	}
 	b.submit("small", "a-9")

@@ -5,17 +5,21 @@ import (
 	"errors"
 
 	"github.com/jackc/pgx/v5"
+
+	"graderd/internal/contest"
+	"graderd/internal/refuse"
 )
 
 // conclude moves a re-score from one state to another, along with what fn does.
-func (s *Store) conclude(ctx context.Context, act Act, id int64, action, from, to string, fn func(pgx.Tx, Rescore) error) error {
+func (s *Store) conclude(ctx context.Context, act Act, id int64, action string, from, to contest.RescoreState, fn func(pgx.Tx, Rescore) error) error {
 	return s.change(ctx, func(tx pgx.Tx) error {
 		rescore, err := findRescore(ctx, tx, id)
-		if err != nil || rescore.State == to { // so that a command whose answer was lost can be repeated
+		state := contest.RescoreState(rescore.State)
+		if err != nil || state == to { // so that a command whose answer was lost can be repeated
 			return err
 		}
-		if rescore.State != from {
-			return refuse(ErrConflict, "re-score %d is %s; only one that is %s can be %s", id, rescore.State, from, to)
+		if state != from {
+			return refuse.WrongState(id, state, from, to)
 		}
 		if err := fn(tx, rescore); err != nil {
 			return err
@@ -28,30 +32,31 @@ func (s *Store) conclude(ctx context.Context, act Act, id int64, action, from, t
 }
 
 // ApplyRescore makes a finished re-score's gradings current in its target round, but for any that were cancelled.
-func (s *Store) ApplyRescore(ctx context.Context, act Act, id int64) error {
-	return s.conclude(ctx, act, id, "apply", "open", "applied", func(tx pgx.Tx, r Rescore) error {
+func (s *Store) ApplyRescore(ctx context.Context, act Act, id int64) (err error) {
+	defer doing(&err, "apply re-score %d", id)
+	return s.conclude(ctx, act, id, "apply", contest.RescoreOpen, contest.RescoreApplied, func(tx pgx.Tx, r Rescore) error {
 		if !r.Ready() {
-			return refuse(ErrConflict, "%d of the re-score's %d gradings have not ended, and %d of those are parked; wait for them, or retry or cancel them",
-				r.Total-r.Ended, r.Total, r.Parked)
+			return refuse.Unfinished(r.Total-r.Ended, r.Total, r.Parked)
 		}
 		if err := liftDisqualifications(ctx, tx, act, r); err != nil {
 			return err
 		}
 		return swapCurrent(ctx, tx, r, `g.rescore = $1`,
 			`UPDATE gradings g SET replaced = (SELECT id FROM gradings WHERE submission = g.submission AND round = g.round AND current)
-				WHERE rescore = $1 AND state <> 'cancelled'`,
+				WHERE rescore = $1 AND state <> `+gradingCancelled,
 			`UPDATE gradings SET current = false WHERE id IN (SELECT replaced FROM gradings WHERE rescore = $1)`,
-			`UPDATE gradings SET current = true WHERE rescore = $1 AND state <> 'cancelled'`)
+			`UPDATE gradings SET current = true WHERE rescore = $1 AND state <> `+gradingCancelled)
 	})
 }
 
 // RevertRescore makes current again what applying a re-score replaced.
-func (s *Store) RevertRescore(ctx context.Context, act Act, id int64) error {
-	return s.conclude(ctx, act, id, "revert", "applied", "reverted", func(tx pgx.Tx, r Rescore) error {
+func (s *Store) RevertRescore(ctx context.Context, act Act, id int64) (err error) {
+	defer doing(&err, "revert re-score %d", id)
+	return s.conclude(ctx, act, id, "revert", contest.RescoreApplied, contest.RescoreReverted, func(tx pgx.Tx, r Rescore) error {
 		later, err := value[int64](ctx, tx, `SELECT x.id FROM gradings mine JOIN gradings g ON g.replaced = mine.id JOIN rescores x ON x.id = g.rescore
-			WHERE mine.rescore = $1 AND x.state = 'applied' LIMIT 1`, id)
+			WHERE mine.rescore = $1 AND x.state = `+rescoreApplied+` LIMIT 1`, id)
 		if err == nil {
-			return refuse(ErrConflict, "re-score %d has since replaced some of these gradings; revert that one first", later)
+			return refuse.Replaced(later)
 		}
 		if !errors.Is(err, pgx.ErrNoRows) {
 			return err
@@ -80,8 +85,9 @@ func swapCurrent(ctx context.Context, tx pgx.Tx, r Rescore, nowCurrent string, s
 }
 
 // CancelRescore stops an open re-score. What it has graded is kept, unseen.
-func (s *Store) CancelRescore(ctx context.Context, act Act, id int64) error {
-	return s.conclude(ctx, act, id, "cancel", "open", "cancelled", func(tx pgx.Tx, _ Rescore) error {
+func (s *Store) CancelRescore(ctx context.Context, act Act, id int64) (err error) {
+	defer doing(&err, "cancel re-score %d", id)
+	return s.conclude(ctx, act, id, "cancel", contest.RescoreOpen, contest.RescoreCancelled, func(tx pgx.Tx, _ Rescore) error {
 		_, err := cancelGradings(ctx, tx, `rescore = $1`, id)
 		return err
 	})

@@ -12,7 +12,8 @@ import (
 const chunkSize = 1 << 20
 
 // PutArchive stores an archive under its SHA-256, which the caller has checked.
-func (s *Store) PutArchive(ctx context.Context, sha256 string, archive io.Reader) error {
+func (s *Store) PutArchive(ctx context.Context, sha256 string, archive io.Reader) (err error) {
+	defer doing(&err, "store the archive %s", sha256)
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return putArchive(ctx, tx, sha256, archive) })
 }
 
@@ -30,7 +31,8 @@ func putArchive(ctx context.Context, tx pgx.Tx, sha256 string, archive io.Reader
 }
 
 // CopyArchive writes a stored archive to w.
-func (s *Store) CopyArchive(ctx context.Context, sha256 string, w io.Writer) error {
+func (s *Store) CopyArchive(ctx context.Context, sha256 string, w io.Writer) (err error) {
+	defer doing(&err, "read the archive %s", sha256)
 	rows := query(ctx, s.pool, `SELECT data FROM archive_chunks WHERE archive = $1 ORDER BY position`, sha256)
 	var chunk []byte
 	read, err := pgx.ForEachRow(rows, []any{&chunk}, func() error {
@@ -44,7 +46,8 @@ func (s *Store) CopyArchive(ctx context.Context, sha256 string, w io.Writer) err
 }
 
 // Image returns the SHA-256 of the runtime image that a host has shared for a recipe, or "".
-func (s *Store) Image(ctx context.Context, recipe string) (string, error) {
+func (s *Store) Image(ctx context.Context, recipe string) (_ string, err error) {
+	defer doing(&err, "look the shared image up")
 	sha256, err := value[string](ctx, s.pool, `SELECT sha256 FROM images WHERE recipe = $1`, recipe)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return "", nil
@@ -53,6 +56,7 @@ func (s *Store) Image(ctx context.Context, recipe string) (string, error) {
 }
 
 // SetImage records that a runtime image is in NATS.
-func (s *Store) SetImage(ctx context.Context, recipe, sha256 string) error {
+func (s *Store) SetImage(ctx context.Context, recipe, sha256 string) (err error) {
+	defer doing(&err, "record the shared image")
 	return exec(ctx, s.pool, `INSERT INTO images VALUES ($1, $2) ON CONFLICT (recipe) DO UPDATE SET sha256 = $2`, recipe, sha256)
 }

@@ -26,7 +26,8 @@ func (a Act) record(ctx context.Context, tx pgx.Tx, action string, subject any) 
 }
 
 // Audit lists what admins did, latest first.
-func (s *Store) Audit(ctx context.Context, page Page) ([]AuditEntry, error) {
+func (s *Store) Audit(ctx context.Context, page Page) (_ []AuditEntry, err error) {
+	defer doing(&err, "read the audit log")
 	return list[AuditEntry](ctx, s.pool,
 		`SELECT at, who, action, subject, why FROM audit ORDER BY id DESC OFFSET $1 LIMIT $2`, page.Offset, page.Limit)
 }

@@ -32,7 +32,7 @@ func BenchmarkLongQueue(b *testing.B) {
 						spent[call][i] += time.Since(last)
 						last = time.Now()
 					}
-					tickets := q.release()
+					tickets := q.offer()
 					lap("Release")
 					c := get(q.ClaimShard(q.ctx, tickets[0].Shard, "host", term))(b)
 					lap("ClaimShard")

@@ -6,17 +6,20 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"graderd/internal/refuse"
 )
 
 // CloseRound makes a round refuse the submissions that are sent from a time on. With nil it is open again.
-func (s *Store) CloseRound(ctx context.Context, act Act, name string, at *time.Time) error {
+func (s *Store) CloseRound(ctx context.Context, act Act, name string, at *time.Time) (err error) {
+	defer doing(&err, "set the deadline of round %q", name)
 	return s.change(ctx, func(tx pgx.Tx) error {
 		round, err := findRound(ctx, tx, name)
 		if err != nil {
 			return err
 		}
 		if round.Unsealed {
-			return refuse(ErrConflict, "round %q is unsealed, and so closed for good; create another for further submissions", name)
+			return refuse.ClosedForGood(name)
 		}
 		if err := exec(ctx, tx, `UPDATE rounds SET closes_at = $2 WHERE name = $1`, name, at); err != nil {
 			return err
@@ -29,7 +32,8 @@ func (s *Store) CloseRound(ctx context.Context, act Act, name string, at *time.T
 }
 
 // Unseal shows a round's sealed MLPs to participants, ranks by all MLPs, and closes the round. It cannot be undone.
-func (s *Store) Unseal(ctx context.Context, act Act, name string) error {
+func (s *Store) Unseal(ctx context.Context, act Act, name string) (err error) {
+	defer doing(&err, "unseal round %q", name)
 	return s.change(ctx, func(tx pgx.Tx) error {
 		round, err := findRound(ctx, tx, name)
 		if err != nil || round.Unsealed {
@@ -43,14 +47,14 @@ func (s *Store) Unseal(ctx context.Context, act Act, name string) error {
 			return err
 		}
 		if i := slices.IndexFunc(leaks, func(l Leak) bool { return l.Through == name && l.Unsealing }); i >= 0 {
-			return refuse(ErrConflict, "round %q is open and seals %d of the same MLPs, which this would give away; close that round first", leaks[i].Round, leaks[i].MLPs)
+			return refuse.WouldLeak(leaks[i].Round, leaks[i].MLPs)
 		}
 		if err := rebuildStandings(ctx, tx, name); err != nil {
 			return err
 		}
 		// The scores that the pipeline has are now out of date.
 		if round.Sealed.Count > 0 {
-			if err := announce(ctx, tx, `g.round = $1 AND g.state = 'graded'`, name); err != nil {
+			if err := announce(ctx, tx, `g.round = $1 AND g.state = `+gradingGraded, name); err != nil {
 				return err
 			}
 		}
@@ -66,7 +70,8 @@ type Leak struct {
 }
 
 // Leaks lists those from and through a round.
-func (s *Store) Leaks(ctx context.Context, round string) ([]Leak, error) {
+func (s *Store) Leaks(ctx context.Context, round string) (_ []Leak, err error) {
+	defer doing(&err, "look for leaks of round %q", round)
 	return findLeaks(ctx, s.pool, round)
 }
 

@@ -2,10 +2,12 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"graderd/internal/contest"
+	"graderd/internal/ranking"
 )
 
 // A Comparison is what a re-score's preview is made from.
@@ -16,6 +18,9 @@ type Comparison struct {
 	Changes  []Change
 	// The leaderboard scores of the two rounds' current gradings, by submission.
 	FromScores, ToScores map[string]float64
+	// The same gradings, with all that decides their places.
+	FromEntries, ToEntries []ranking.Entry
+	SubmittedAt            map[string]time.Time // of the Pairs, by submission
 }
 
 // A Pair is a submission's grading before a re-score, and in it.
@@ -46,10 +51,9 @@ type Change struct {
 
 // Compare reads a re-score as it stands.
 func (s *Store) Compare(ctx context.Context, id int64) (c Comparison, err error) {
+	defer doing(&err, "compare re-score %d", id)
 	const side = `(SELECT jsonb_build_object('grading', g.id, 'status', g.state, 'failure_reason', g.failure->'reason',
 		'score', ` + rankedScore + `, 'score_all_mlps', g.full_score) FROM gradings g JOIN rounds r ON r.name = g.round WHERE g.id = `
-	const scores = `SELECT coalesce(jsonb_object_agg(s.id, ` + rankedScore + `), '{}') FROM` + gradingTables +
-		`WHERE g.round = $1 AND g.current AND g.state = 'graded'`
 
 	err = s.snapshot(ctx, func(tx pgx.Tx) (err error) {
 		if c.Rescore, err = findRescore(ctx, tx, id); err != nil {
@@ -61,14 +65,19 @@ func (s *Store) Compare(ctx context.Context, id int64) (c Comparison, err error)
 		if c.To, err = findRound(ctx, tx, c.Rescore.To); err != nil {
 			return err
 		}
-		if c.FromScores, err = value[map[string]float64](ctx, tx, scores, c.From.Name); err != nil {
+		if c.FromEntries, err = findEntries(ctx, tx, `g.round = $1`, c.From.Name); err != nil {
 			return err
 		}
-		if c.ToScores, err = value[map[string]float64](ctx, tx, scores, c.To.Name); err != nil {
+		if c.ToEntries, err = findEntries(ctx, tx, `g.round = $1`, c.To.Name); err != nil {
 			return err
 		}
 		c.Pairs, err = list[Pair](ctx, tx, `SELECT s.id, s.participant, `+side+`new.source), `+side+`new.id)
 			FROM gradings new JOIN submissions s ON s.id = new.submission WHERE new.rescore = $1 ORDER BY new.id`, id)
+		if err != nil {
+			return err
+		}
+		c.SubmittedAt, err = value[map[string]time.Time](ctx, tx, `SELECT coalesce(jsonb_object_agg(s.id, s.submitted_at), '{}')
+			FROM gradings g JOIN submissions s ON s.id = g.submission WHERE g.rescore = $1`, id)
 		if err != nil {
 			return err
 		}
@@ -80,5 +89,14 @@ func (s *Store) Compare(ctx context.Context, id int64) (c Comparison, err error)
 			WHERE g.rescore = $1 AND (old.reason, old.flops) <> (new.reason, new.flops) ORDER BY g.id, m.position`, id, c.From.Name, c.To.Name)
 		return err
 	})
+	c.FromScores, c.ToScores = scoresOf(c.FromEntries), scoresOf(c.ToEntries)
 	return c, err
+}
+
+func scoresOf(entries []ranking.Entry) map[string]float64 {
+	scores := make(map[string]float64, len(entries))
+	for _, e := range entries {
+		scores[e.Submission] = e.Score
+	}
+	return scores
 }

@@ -4,11 +4,14 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
+
+	"graderd/internal/refuse"
 )
 
 // Disqualify marks a submission, with the Act's reason, and cancels its gradings in every round, graded ones too.
 // Only a re-score that names it brings it back. Disqualifying it again replaces the reason.
-func (s *Store) Disqualify(ctx context.Context, act Act, submission string) error {
+func (s *Store) Disqualify(ctx context.Context, act Act, submission string) (err error) {
+	defer doing(&err, "disqualify %q", submission)
 	return s.change(ctx, func(tx pgx.Tx) error { return disqualify(ctx, tx, act, submission) })
 }
 
@@ -16,7 +19,7 @@ func disqualify(ctx context.Context, tx pgx.Tx, act Act, submission string) erro
 	_, err := value[bool](ctx, tx, `UPDATE submissions SET disqualification = jsonb_build_object('why', $2::text, 'at', clock_timestamp())
 		WHERE id = $1 RETURNING true`, submission, act.Why)
 	if err != nil {
-		return found(err, "there is no submission %.100q", submission)
+		return found(err, refuse.NoSubmission(submission))
 	}
 	rounds, err := values[string](ctx, tx, `WITH withdrawn AS (`+withdraw+`RETURNING round) SELECT DISTINCT round FROM withdrawn`, submission)
 	if err != nil {
@@ -37,7 +40,8 @@ func disqualify(ctx context.Context, tx pgx.Tx, act Act, submission string) erro
 }
 
 // Reinstate lifts a disqualification. The gradings stay cancelled, until a re-score names the submission.
-func (s *Store) Reinstate(ctx context.Context, act Act, submission string) error {
+func (s *Store) Reinstate(ctx context.Context, act Act, submission string) (err error) {
+	defer doing(&err, "reinstate %q", submission)
 	return s.change(ctx, func(tx pgx.Tx) error {
 		if err := reinstate(ctx, tx, act, submission); err != nil {
 			return err
@@ -49,7 +53,7 @@ func (s *Store) Reinstate(ctx context.Context, act Act, submission string) error
 func reinstate(ctx context.Context, tx pgx.Tx, act Act, submission string) error {
 	_, err := value[bool](ctx, tx, `UPDATE submissions SET disqualification = NULL WHERE id = $1 AND disqualification IS NOT NULL RETURNING true`, submission)
 	if err != nil {
-		return found(err, "no submission %.100q is disqualified", submission)
+		return found(err, refuse.NotDisqualified(submission))
 	}
 	return act.record(ctx, tx, "reinstate", submission)
 }
@@ -57,7 +61,7 @@ func reinstate(ctx context.Context, tx pgx.Tx, act Act, submission string) error
 // liftDisqualifications reinstates the submissions that a re-score named while they were disqualified.
 func liftDisqualifications(ctx context.Context, tx pgx.Tx, act Act, r Rescore) error {
 	named, err := values[string](ctx, tx, `UPDATE gradings g SET lifted = s.disqualification->>'why' FROM submissions s
-		WHERE g.rescore = $1 AND g.state <> 'cancelled' AND s.id = g.submission AND (s.disqualification->>'at')::timestamptz < $2
+		WHERE g.rescore = $1 AND g.state <> `+gradingCancelled+` AND s.id = g.submission AND (s.disqualification->>'at')::timestamptz < $2
 		RETURNING s.id`, r.ID, r.CreatedAt)
 	for _, submission := range named {
 		if err := reinstate(ctx, tx, act, submission); err != nil {

@@ -16,7 +16,7 @@ const eventColumns = `id, submission, type, created_at, grading, rejection, aicr
 // AIcrowd hears only of the round that a submission was sent to.
 func emit(ctx context.Context, tx pgx.Tx, eventType contest.EventType, where string, arg any) error {
 	return exec(ctx, tx, `INSERT INTO events (submission, type, grading, aicrowd_id, aicrowd_due)
-		SELECT s.id, CASE WHEN $2 <> '' THEN $2 WHEN g.ended_at IS NULL THEN 'progress' WHEN g.state = 'graded' THEN 'graded' ELSE 'failed' END,
+		SELECT s.id, CASE WHEN $2 <> '' THEN $2 WHEN g.ended_at IS NULL THEN `+eventProgressed+` WHEN g.state = `+gradingGraded+` THEN `+eventScored+` ELSE `+eventUnscored+` END,
 			`+gradingJSON+`, s.aicrowd_id, CASE WHEN s.aicrowd_id <> '' AND g.round = s.round THEN now() END
 		FROM`+gradingTables+`WHERE g.current AND `+where+` ORDER BY g.id`, arg, eventType)
 }
@@ -26,21 +26,23 @@ func announce(ctx context.Context, tx pgx.Tx, where string, arg any) error {
 }
 
 // Reject records that a message was not taken as a submission. The ids may be empty.
-func (s *Store) Reject(ctx context.Context, submission, aicrowdID string, rejection contest.Rejection) error {
+func (s *Store) Reject(ctx context.Context, submission, aicrowdID string, rejection contest.Rejection) (err error) {
+	defer doing(&err, "record a rejection")
 	return s.change(ctx, func(tx pgx.Tx) error {
 		// A stray message must not clear the score of a submission that AIcrowd knows by that id.
 		return exec(ctx, tx, `INSERT INTO events (submission, type, rejection, aicrowd_id, aicrowd_due)
-			VALUES ($1, 'rejected', $2, $3, CASE WHEN $3 <> '' AND NOT EXISTS (SELECT FROM submissions WHERE aicrowd_id = $3) THEN now() END)`,
+			VALUES ($1, `+eventRejected+`, $2, $3, CASE WHEN $3 <> '' AND NOT EXISTS (SELECT FROM submissions WHERE aicrowd_id = $3) THEN now() END)`,
 			submission, rejection, aicrowdID)
 	})
 }
 
 // LastRejection returns a submission id's latest rejection and its event's id, which is 0 if there is none.
 func (s *Store) LastRejection(ctx context.Context, submission string) (id int64, rejection contest.Rejection, err error) {
+	defer doing(&err, "look for a rejection of %q", submission)
 	last, err := one[struct {
 		ID        int64
 		Rejection contest.Rejection
-	}](ctx, s.pool, `SELECT id, rejection FROM events WHERE submission = $1 AND type = 'rejected' ORDER BY id DESC LIMIT 1`, submission)
+	}](ctx, s.pool, `SELECT id, rejection FROM events WHERE submission = $1 AND type = `+eventRejected+` ORDER BY id DESC LIMIT 1`, submission)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = nil
 	}
@@ -51,6 +53,7 @@ func (s *Store) LastRejection(ctx context.Context, submission string) (id int64,
 // Only one host does so at a time. A stream that sorts after all earlier ones, as the time of its creation
 // does, means that NATS has lost what it had, and the events of the last keep go out again.
 func (s *Store) PublishEvents(ctx context.Context, stream string, keep time.Duration, publish func(contest.Event) error) (n int, err error) {
+	defer doing(&err, "pass on the unpublished events")
 	var failed error
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		if ours, err := value[bool](ctx, tx, `SELECT pg_try_advisory_xact_lock($1)`, eventsLock); !ours {
@@ -83,7 +86,8 @@ func (s *Store) PublishEvents(ctx context.Context, stream string, keep time.Dura
 }
 
 // PruneEvents deletes the events that are older than keep, unless they have yet to go out.
-func (s *Store) PruneEvents(ctx context.Context, keep time.Duration) error {
+func (s *Store) PruneEvents(ctx context.Context, keep time.Duration) (err error) {
+	defer doing(&err, "delete old events")
 	const batch = 10_000 // so that no transaction is long
 	for {
 		n, err := affected(ctx, s.pool, `DELETE FROM events WHERE id IN (SELECT id FROM events

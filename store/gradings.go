@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"graderd/internal/contest"
+	"graderd/internal/refuse"
 )
 
 // gradingJSON is the contest.Grading of the rows in gradingTables.
@@ -48,14 +49,15 @@ type Lookup struct {
 
 // Record finds a grading with its results.
 func (s *Store) Record(ctx context.Context, l Lookup) (record Record, err error) {
+	defer doing(&err, "read a grading of %.100q", l.Submission)
 	err = s.snapshot(ctx, func(tx pgx.Tx) error {
 		all, err := findGradings(ctx, tx, `g.submission = $1 AND ($2 OR g.rescore IS NULL
-			OR (SELECT state FROM rescores WHERE id = g.rescore) IN ('applied', 'reverted')) ORDER BY g.id DESC`, l.Submission, l.Unapplied)
+			OR (SELECT state FROM rescores WHERE id = g.rescore) IN (`+rescoreApplied+`, `+rescoreReverted+`)) ORDER BY g.id DESC`, l.Submission, l.Unapplied)
 		if err != nil {
 			return err
 		}
 		if len(all) == 0 {
-			return refuse(ErrNotFound, "there is no submission %.100q", l.Submission)
+			return refuse.NoSubmission(l.Submission)
 		}
 		chosen := slices.IndexFunc(all, func(g contest.Grading) bool {
 			if l.Grading != 0 {
@@ -64,7 +66,7 @@ func (s *Store) Record(ctx context.Context, l Lookup) (record Record, err error)
 			return g.Current && (g.Round.Name == l.Round || l.Round == "" && g.Round.Name == g.Submission.Round)
 		})
 		if chosen < 0 {
-			return refuse(ErrNotFound, "submission %q has no such grading", l.Submission)
+			return refuse.NoGrading(l.Submission)
 		}
 		record.Grading = all[chosen]
 		record.Others = slices.Delete(all, chosen, chosen+1)
@@ -93,13 +95,14 @@ func findResults(ctx context.Context, q querier, g contest.Grading) ([]contest.R
 // countAhead follows the order of nextLive.
 func countAhead(ctx context.Context, q querier, grading int64) (*int, error) {
 	return value[*int](ctx, q, `SELECT (SELECT count(*) FROM (
-			SELECT FROM shards o WHERE o.state = 'waiting' AND o.first = 0 AND o.cores = mine.cores
-			AND (o.turn, o.followed, o.id) < (mine.turn, mine.followed, mine.id) AND mine.state = 'waiting' LIMIT $2) ahead)
+			SELECT FROM shards o WHERE o.state = `+shardWaiting+` AND o.first = 0 AND o.cores = mine.cores
+			AND (o.turn, o.followed, o.id) < (mine.turn, mine.followed, mine.id) AND mine.state = `+shardWaiting+` LIMIT $2) ahead)
 		FROM shards mine WHERE mine.grading = $1 AND mine.first = 0`, grading, MaxAhead)
 }
 
 // Submissions lists the current gradings of a participant's submissions, or of everyone's, latest first.
-func (s *Store) Submissions(ctx context.Context, participant string, page Page) ([]contest.Grading, error) {
+func (s *Store) Submissions(ctx context.Context, participant string, page Page) (_ []contest.Grading, err error) {
+	defer doing(&err, "list the submissions")
 	if participant == "" {
 		return findGradings(ctx, s.pool, `g.current ORDER BY g.id DESC OFFSET $1 LIMIT $2`, page.Offset, page.Limit)
 	}

@@ -114,7 +114,7 @@ func numbered(team string, n int) (ids []string) {
 	return ids
 }
 
-func (b *bed) release() []Ticket {
+func (b *bed) offer() []Ticket {
 	b.t.Helper()
 	return get(b.Release(b.ctx, maxFaults))(b.t)
 }
@@ -122,12 +122,12 @@ func (b *bed) release() []Ticket {
 // claim takes the next shard and, as the daemon does, releases another behind it.
 func (b *bed) claim() Claim {
 	b.t.Helper()
-	tickets := b.release()
+	tickets := b.offer()
 	if len(tickets) == 0 {
 		b.t.Fatal("no shard was released")
 	}
 	c := get(b.ClaimShard(b.ctx, tickets[0].Shard, "host", term))(b.t)
-	b.release()
+	b.offer()
 	return c
 }
 
@@ -149,7 +149,7 @@ func (b *bed) finish(c Claim, score float64) {
 // drainWith runs shards until none is ready, and returns their submissions in order.
 func (b *bed) drainWith(run func(Claim) contest.Outcome) (order []string) {
 	b.t.Helper()
-	for len(b.release()) > 0 {
+	for len(b.offer()) > 0 {
 		c := b.claim()
 		must(b.t, b.RecordOutcome(b.ctx, c.Lease, run(c)))
 		order = append(order, c.Grading.Submission.ID)

@@ -3,13 +3,12 @@ package store
 import (
 	"context"
 	"time"
+
+	"graderd/internal/schedule"
 )
 
 // hostAlive holds for a row h of hosts that has been seen within its lease.
 const hostAlive = `h.seen_at + h.lease > now()`
-
-// hostRunsKind holds for a row h of hosts that takes shards of the kind that kind.sealed names.
-const hostRunsKind = `h.trouble = '' AND h.mlps <> CASE WHEN kind.sealed THEN 'public' ELSE 'sealed' END AND ` + hostAlive
 
 // A Host is one `graderd serve`.
 type Host struct {
@@ -31,23 +30,16 @@ type HostState struct {
 
 // Status says in a few words what the host does.
 func (h HostState) Status() string {
-	switch {
-	case !h.Alive:
-		return "gone"
-	case h.Trouble != "":
-		return "takes no work: " + h.Trouble
-	case h.Cores == 0:
-		return "serves only"
-	}
-	note := map[string]string{"public": ", public MLPs only", "sealed": ", sealed MLPs only", "mixed": ", mixes public and sealed MLPs"}[h.MLPs]
-	if !h.Serving {
-		return "grades only" + note
-	}
-	return "ready" + note
+	return schedule.Host{Cores: h.Cores, MLPs: h.MLPs}.Status(h.Alive, h.Serving, h.Trouble)
+}
+
+func workingHosts(ctx context.Context, q querier) (schedule.Hosts, error) {
+	return list[schedule.Host](ctx, q, `SELECT name, cores, mlps FROM hosts h WHERE trouble = '' AND `+hostAlive)
 }
 
 // SetHost records that a host is there, and will say so again within the term. A term of 0 says that it is leaving.
-func (s *Store) SetHost(ctx context.Context, h Host, term time.Duration) error {
+func (s *Store) SetHost(ctx context.Context, h Host, term time.Duration) (err error) {
+	defer doing(&err, "record host %s", h.Name)
 	return exec(ctx, s.pool, `WITH before AS (SELECT trouble, `+hostAlive+` AS alive FROM hosts h WHERE name = $1),
 		saved AS (INSERT INTO hosts VALUES ($1, $2, $3, $4, $5, $6, now(), $7) ON CONFLICT (name)
 			DO UPDATE SET version = $2, serving = $3, cores = $4, trouble = $5, lease = $6, seen_at = now(), mlps = $7)
@@ -56,8 +48,9 @@ func (s *Store) SetHost(ctx context.Context, h Host, term time.Duration) error {
 }
 
 // Hosts lists the hosts that have been seen in the last week.
-func (s *Store) Hosts(ctx context.Context) ([]HostState, error) {
+func (s *Store) Hosts(ctx context.Context) (_ []HostState, err error) {
+	defer doing(&err, "list the hosts")
 	return list[HostState](ctx, s.pool, `SELECT name, version, serving, cores, trouble, mlps, `+hostAlive+`, seen_at,
-		(SELECT count(*) FROM shards WHERE state = 'running' AND host = h.name)
+		(SELECT count(*) FROM shards WHERE state = `+shardRunning+` AND host = h.name)
 		FROM hosts h WHERE seen_at > now() - interval '7 days' ORDER BY name`)
 }

@@ -6,10 +6,13 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"graderd/internal/refuse"
 )
 
 // Cancel ends a submission's unfinished gradings, in re-scores too, and gives up on its parked updates to AIcrowd.
-func (s *Store) Cancel(ctx context.Context, act Act, submission string) error {
+func (s *Store) Cancel(ctx context.Context, act Act, submission string) (err error) {
+	defer doing(&err, "cancel %q", submission)
 	return s.change(ctx, func(tx pgx.Tx) error {
 		updates, err := affected(ctx, tx, dropUpdates+`AND EXISTS (SELECT FROM events WHERE submission = $1 AND aicrowd_due = 'infinity')`, submission)
 		if err != nil {
@@ -23,7 +26,8 @@ func (s *Store) Cancel(ctx context.Context, act Act, submission string) error {
 }
 
 // CancelGradings is Cancel for the gradings alone.
-func (s *Store) CancelGradings(ctx context.Context, act Act, submission string) error {
+func (s *Store) CancelGradings(ctx context.Context, act Act, submission string) (err error) {
+	defer doing(&err, "cancel the gradings of %q", submission)
 	return s.change(ctx, func(tx pgx.Tx) error {
 		if err := cancelSubmission(ctx, tx, submission); err != nil {
 			return err
@@ -35,40 +39,42 @@ func (s *Store) CancelGradings(ctx context.Context, act Act, submission string) 
 func cancelSubmission(ctx context.Context, tx pgx.Tx, submission string) error {
 	// A re-score must not bring back a submission whose live grading is withdrawn.
 	err := exec(ctx, tx, withdraw+`AND source IN (SELECT id FROM gradings WHERE submission = $1 AND ended_at IS NULL)
-		AND rescore IN (SELECT id FROM rescores WHERE state = 'open')`, submission)
+		AND rescore IN (SELECT id FROM rescores WHERE state = `+rescoreOpen+`)`, submission)
 	if err != nil {
 		return err
 	}
 	n, err := cancelGradings(ctx, tx, `submission = $1`, submission)
 	if err == nil && n == 0 {
-		return refuse(ErrNotFound, "no submission %.100q is waiting, running or parked", submission)
+		return refuse.NothingUnfinished(submission)
 	}
 	return err
 }
 
 // CancelInRescore leaves a submission's unfinished grading out of one re-score, and changes nothing else.
-func (s *Store) CancelInRescore(ctx context.Context, act Act, submission string, rescore int64) error {
+func (s *Store) CancelInRescore(ctx context.Context, act Act, submission string, rescore int64) (err error) {
+	defer doing(&err, "cancel %q in re-score %d", submission, rescore)
 	return s.change(ctx, func(tx pgx.Tx) error {
 		n, err := cancelGradings(ctx, tx, `submission = $1 AND rescore = $2`, submission, rescore)
 		if err != nil {
 			return err
 		}
 		if n == 0 {
-			return refuse(ErrNotFound, "no submission %.100q is waiting, running or parked in re-score %d", submission, rescore)
+			return refuse.NothingUnfinishedIn(submission, rescore)
 		}
 		return act.record(ctx, tx, "cancel", fmt.Sprintf("%s in re-score %d", submission, rescore))
 	})
 }
 
 // withdraw takes the scores off a submission's gradings. Their results stay.
-const withdraw = `UPDATE gradings SET state = 'cancelled', public_score = NULL, full_score = NULL WHERE submission = $1 AND state = 'graded' `
+const withdraw = `UPDATE gradings SET state = ` + gradingCancelled + `, public_score = NULL, full_score = NULL WHERE submission = $1 AND state = ` + gradingGraded + ` `
 
 // Retry resumes a submission's parked shards and parked updates to AIcrowd, or all if submission is empty.
 // It returns how many it resumed.
 func (s *Store) Retry(ctx context.Context, act Act, submission string) (resumed int, err error) {
+	defer doing(&err, "resume what is parked")
 	err = s.change(ctx, func(tx pgx.Tx) error {
-		gradings, err := values[int64](ctx, tx, `UPDATE shards h SET state = 'waiting', faults = 0, not_before = now() FROM gradings g
-			WHERE h.state = 'parked' AND g.id = h.grading AND $1 IN ('', g.submission) RETURNING g.id`, submission)
+		gradings, err := values[int64](ctx, tx, `UPDATE shards h SET state = `+shardWaiting+`, faults = 0, not_before = now() FROM gradings g
+			WHERE h.state = `+shardParked+` AND g.id = h.grading AND $1 IN ('', g.submission) RETURNING g.id`, submission)
 		if err != nil {
 			return err
 		}
@@ -79,7 +85,7 @@ func (s *Store) Retry(ctx context.Context, act Act, submission string) (resumed 
 			return err
 		}
 		if resumed = len(gradings) + updates; resumed == 0 {
-			return refuse(ErrNotFound, "nothing of that is parked; `graderd queue` lists what is")
+			return refuse.NothingParked()
 		}
 		for _, grading := range gradings {
 			if err := settle(ctx, tx, grading, false); err != nil {

@@ -46,7 +46,7 @@ func TestShardThatFailsTwiceOnAHostWaitsForAnother(t *testing.T) {
 		b.skipPauses()
 	}
 	must(t, b.SetHost(b.ctx, Host{Name: "other", Cores: 1}, term))
-	shard := b.release()[0].Shard
+	shard := b.offer()[0].Shard
 	wantError(t, errOf(b.ClaimShard(b.ctx, shard, "host", term)), ErrElsewhere)
 	must(t, b.SetHost(b.ctx, Host{Name: "other", Cores: 1}, 0))
 	must(t, errOf(b.ClaimShard(b.ctx, shard, "host", term)))
@@ -65,7 +65,7 @@ func TestRescoreYieldsToLiveShardsOfOtherCores(t *testing.T) {
 	// A host takes from each lane as soon as it has an offer.
 	rescored, live := 0, 0
 	for live < 16 {
-		for _, ticket := range slices.Clone(b.release()) {
+		for _, ticket := range slices.Clone(b.offer()) {
 			c := get(b.ClaimShard(b.ctx, ticket.Shard, "host", term))(t)
 			if b.finish(c, 1); strings.HasPrefix(c.Grading.Submission.ID, "old") {
 				rescored++

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"graderd/internal/schedule"
 )
 
 // overviewRows bounds each list of an Overview, so that it stays quick on a long queue.
@@ -43,55 +45,74 @@ type Item struct {
 }
 
 // Load counts what is unfinished.
-func (s *Store) Load(ctx context.Context) (Load, error) { return findLoad(ctx, s.pool) }
+func (s *Store) Load(ctx context.Context) (_ Load, err error) {
+	defer doing(&err, "count what is unfinished")
+	return findLoad(ctx, s.pool)
+}
 
 func findLoad(ctx context.Context, q querier) (Load, error) {
-	return one[Load](ctx, q, `SELECT count(*) FILTER (WHERE state = 'queued'), count(*) FILTER (WHERE state = 'running'),
-		count(*) FILTER (WHERE state = 'parked'),
-		coalesce(extract(epoch FROM now() - min(created_at) FILTER (WHERE state <> 'parked' AND rescore IS NULL)), 0)::float8,
+	return one[Load](ctx, q, `SELECT count(*) FILTER (WHERE state = `+gradingQueued+`), count(*) FILTER (WHERE state = `+gradingRunning+`),
+		count(*) FILTER (WHERE state = `+gradingParked+`),
+		coalesce(extract(epoch FROM now() - min(created_at) FILTER (WHERE state <> `+gradingParked+` AND rescore IS NULL)), 0)::float8,
 		(SELECT count(*) FROM events WHERE NOT published), (SELECT count(*) FROM events WHERE aicrowd_due IS NOT NULL)
 		FROM gradings WHERE ended_at IS NULL`)
 }
 
 // Overview says what runs where, and what waits and why.
 func (s *Store) Overview(ctx context.Context) (o Overview, err error) {
-	const (
-		item   = `SELECT s.id, s.participant, g.round, g.id, g.rescore, g.created_at, `
-		shard  = item + `format('%s-%s', x.first, x.first + x.count - 1), `
-		shards = ` FROM shards x JOIN gradings g ON g.id = x.grading JOIN submissions s ON s.id = g.submission `
-	)
-	queries := map[*[]Item]string{
-		&o.Running: shard + `format('on %s, attempt %s, %s of %s done', x.host, x.attempt, x.progress, x.count)` + shards +
-			`WHERE x.state = 'running' ORDER BY x.id`,
-		&o.Parked: shard + `x.cause` + shards + `WHERE x.state = 'parked' ORDER BY x.id`,
-		&o.Waiting: shard + `CASE
-				WHEN NOT EXISTS (SELECT FROM hosts h WHERE h.cores >= x.cores AND h.trouble = '' AND ` + hostAlive + `)
-					THEN format('no host that takes work has %s core(s)', x.cores)
-				WHEN NOT EXISTS (SELECT FROM hosts h, (SELECT x.sealed) kind WHERE h.cores >= x.cores AND ` + hostRunsKind + `)
-					THEN format('no host that takes work runs %s MLPs', CASE WHEN x.sealed THEN 'sealed' ELSE 'public' END)
-				WHEN x.not_before > now() THEN format('tries again in %s s, after: %s', ceil(extract(epoch FROM x.not_before - now())), x.cause)
-				WHEN x.state = 'released' THEN 'next for a free slot'
-				WHEN x.turn IS NULL THEN 'a re-score, behind live submissions'
-				ELSE 'waits for its turn' END
-			FROM gradings g JOIN submissions s ON s.id = g.submission
-			CROSS JOIN LATERAL (SELECT * FROM shards WHERE grading = g.id AND state IN ('waiting', 'released') ORDER BY first LIMIT 1) x
-			WHERE g.ended_at IS NULL ORDER BY x.state, x.turn, x.followed, x.id`,
-		&o.Flagged: item + `coalesce(x.position::text, 'setup'), concat_ws('; ', x.detail->>'flag', 'failed as a whole: ' || (g.failure->>'flag'))
-			FROM (SELECT * FROM gradings WHERE flagged ORDER BY id DESC LIMIT $1) g JOIN submissions s ON s.id = g.submission
-			LEFT JOIN LATERAL (SELECT * FROM results WHERE grading = g.id AND detail ? 'flag' ORDER BY position LIMIT 1) x ON true ORDER BY g.id DESC`,
-		&o.Updates: `SELECT submission, coalesce(grading #>> '{submission,participant}', ''), coalesce(grading #>> '{round,name}', ''),
-			coalesce((grading->>'id')::bigint, 0), NULL::bigint, created_at, '',
-			CASE WHEN aicrowd_due = 'infinity' THEN 'parked: ' ELSE 'trying again: ' END || aicrowd_cause
-			FROM events WHERE aicrowd_due IS NOT NULL AND aicrowd_tries > 0 ORDER BY aicrowd_id, id`,
-	}
-	err = s.snapshot(ctx, func(tx pgx.Tx) (err error) {
-		for items, sql := range queries {
-			if *items, err = list[Item](ctx, tx, sql+` LIMIT $1`, overviewRows); err != nil {
+	defer doing(&err, "read the queue")
+	err = s.snapshot(ctx, func(tx pgx.Tx) error {
+		hosts, err := workingHosts(ctx, tx)
+		if err != nil {
+			return err
+		}
+		const shards = ` FROM shards x JOIN gradings g ON g.id = x.grading JOIN submissions s ON s.id = g.submission `
+		for items, sql := range map[*[]Item]string{
+			&o.Running: shards + `WHERE x.state = ` + shardRunning + ` ORDER BY x.id`,
+			&o.Parked:  shards + `WHERE x.state = ` + shardParked + ` ORDER BY x.id`,
+			&o.Waiting: ` FROM gradings g JOIN submissions s ON s.id = g.submission
+				CROSS JOIN LATERAL (SELECT * FROM shards WHERE grading = g.id AND state IN (` + shardWaiting + `, ` + shardOffered + `) ORDER BY first LIMIT 1) x
+				WHERE g.ended_at IS NULL ORDER BY x.state, x.turn, x.followed, x.id`,
+		} {
+			*items, err = findItems(ctx, tx, selectItem+`to_jsonb(x) || jsonb_build_object('live', x.turn IS NOT NULL, 'pause', extract(epoch FROM x.not_before - now()))`+sql,
+				func(x schedule.Shard) (string, string) { return x.MLPs(), x.Note(hosts) })
+			if err != nil {
 				return err
 			}
+		}
+		if o.Flagged, err = findFlagged(ctx, tx); err != nil {
+			return err
+		}
+		if o.Updates, err = findFailedUpdates(ctx, tx); err != nil {
+			return err
 		}
 		o.Load, err = findLoad(ctx, tx)
 		return err
 	})
 	return o, err
+}
+
+const selectItem = `SELECT s.id, s.participant, g.round, g.id, g.rescore, g.created_at, `
+
+// findItems takes a query of an Item's first columns, and then of the facts from which describe makes the rest.
+func findItems[Facts any](ctx context.Context, q querier, sql string, describe func(Facts) (mlps, note string)) ([]Item, error) {
+	return pgx.CollectRows(query(ctx, q, sql+` LIMIT $1`, overviewRows), func(row pgx.CollectableRow) (i Item, err error) {
+		var facts Facts
+		err = row.Scan(&i.Submission, &i.Participant, &i.Round, &i.Grading, &i.Rescore, &i.Since, &facts)
+		i.MLPs, i.Note = describe(facts)
+		return i, err
+	})
+}
+
+func findFlagged(ctx context.Context, q querier) ([]Item, error) {
+	return findItems(ctx, q, selectItem+`jsonb_build_object('position', x.position, 'mlp', x.detail->>'flag', 'failure', g.failure->>'flag')
+		FROM (SELECT * FROM gradings WHERE flagged ORDER BY id DESC LIMIT $1) g JOIN submissions s ON s.id = g.submission
+		LEFT JOIN LATERAL (SELECT * FROM results WHERE grading = g.id AND detail ? 'flag' ORDER BY position LIMIT 1) x ON true ORDER BY g.id DESC`,
+		schedule.Flags.Describe)
+}
+
+func findFailedUpdates(ctx context.Context, q querier) ([]Item, error) {
+	return findItems(ctx, q, `SELECT submission, coalesce(grading #>> '{submission,participant}', ''), coalesce(grading #>> '{round,name}', ''),
+		coalesce((grading->>'id')::bigint, 0), NULL::bigint, created_at, jsonb_build_object('parked', aicrowd_due = 'infinity', 'cause', aicrowd_cause)
+		FROM events WHERE aicrowd_due IS NOT NULL AND aicrowd_tries > 0 ORDER BY aicrowd_id, id`, schedule.FailedUpdate.Describe)
 }

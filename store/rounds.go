@@ -9,9 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"graderd/internal/contest"
+	"graderd/internal/refuse"
 )
-
-const maxCores = 1024
 
 // roundJSON is the contest.Round of a row r.
 const roundJSON = `jsonb_build_object('name', r.name, 'rules', r.rules, 'cores', r.cores, 'dataset', r.dataset,
@@ -19,8 +18,9 @@ const roundJSON = `jsonb_build_object('name', r.name, 'rules', r.rules, 'cores',
 
 // CreateRound adds a round whose suite is its public MLPs and then its sealed ones.
 // Creating the very same round again does nothing.
-func (s *Store) CreateRound(ctx context.Context, act Act, round contest.Round, suite []contest.MLP) error {
-	if err := checkRound(round, suite); err != nil {
+func (s *Store) CreateRound(ctx context.Context, act Act, round contest.Round, suite []contest.MLP) (err error) {
+	defer doing(&err, "create round %q", round.Name)
+	if err := round.Check(len(suite)); err != nil {
 		return err
 	}
 	hash := sha256.New()
@@ -37,7 +37,7 @@ func (s *Store) CreateRound(ctx context.Context, act Act, round contest.Round, s
 		same, err := value[bool](ctx, tx, `SELECT rules = $2 AND cores = $3 AND suite = $4 FROM rounds WHERE name = $1`,
 			round.Name, round.Rules, round.Cores, suiteHash)
 		if err == nil && !same {
-			return refuse(ErrConflict, "round %q exists with other rules, MLPs or cores, and a round never changes; choose another name", round.Name)
+			return refuse.RoundDiffers(round.Name)
 		}
 		if !errors.Is(err, pgx.ErrNoRows) {
 			return err
@@ -58,35 +58,26 @@ func (s *Store) CreateRound(ctx context.Context, act Act, round contest.Round, s
 	})
 }
 
-func checkRound(round contest.Round, suite []contest.MLP) error {
-	switch {
-	case round.Public.Count < 1:
-		return contest.Refuse("a round needs at least one public MLP, as participants are ranked by those until it is unsealed")
-	case round.Cores < 1 || round.Cores > maxCores:
-		return contest.Refuse("a round of %d cores was asked for; ask for 1 to %d", round.Cores, maxCores)
-	case len(suite) != round.Public.Count+round.Sealed.Count:
-		return fmt.Errorf("the suite has %d MLPs, not %d public and %d sealed", len(suite), round.Public.Count, round.Sealed.Count)
-	}
-	return contest.CheckRoundName(round.Name)
-}
-
 // Rounds lists all rounds, oldest first.
-func (s *Store) Rounds(ctx context.Context) ([]contest.Round, error) {
+func (s *Store) Rounds(ctx context.Context) (_ []contest.Round, err error) {
+	defer doing(&err, "list the rounds")
 	return values[contest.Round](ctx, s.pool, `SELECT `+roundJSON+` FROM rounds r ORDER BY created_at`)
 }
 
 // Round finds a round by name.
-func (s *Store) Round(ctx context.Context, name string) (contest.Round, error) {
+func (s *Store) Round(ctx context.Context, name string) (_ contest.Round, err error) {
+	defer doing(&err, "read round %.100q", name)
 	return findRound(ctx, s.pool, name)
 }
 
 func findRound(ctx context.Context, q querier, name string) (contest.Round, error) {
 	round, err := value[contest.Round](ctx, q, `SELECT `+roundJSON+` FROM rounds r WHERE name = $1`, name)
-	return round, found(err, "there is no round %.100q", name)
+	return round, found(err, refuse.NoRound(name))
 }
 
 // Weights lists the SHA-256 of every MLP's weights, in all rounds.
-func (s *Store) Weights(ctx context.Context) ([]string, error) {
+func (s *Store) Weights(ctx context.Context) (_ []string, err error) {
+	defer doing(&err, "list the rounds' weights")
 	return values[string](ctx, s.pool, `SELECT DISTINCT weights FROM mlps`)
 }
 

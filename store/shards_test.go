@@ -72,7 +72,7 @@ func TestOneOfManyClaimsAndOneOfManyOutcomesCounts(t *testing.T) {
 		}
 		return won
 	}
-	shard, claims := b.release()[0].Shard, make([]Claim, 5)
+	shard, claims := b.offer()[0].Shard, make([]Claim, 5)
 	c := claims[winner(together(len(claims), func(i int) (err error) {
 		claims[i], err = b.ClaimShard(b.ctx, shard, "host", term)
 		return err
@@ -90,7 +90,7 @@ func TestSilentHostLosesOnlyItsUnfinishedShard(t *testing.T) {
 	b.finish(b.claim(), 1)
 	silent := b.claim()
 	b.ageLeases()
-	equal(t, len(b.release()), 0)
+	equal(t, len(b.offer()), 0)
 	b.wantStale(silent)
 
 	b.skipPauses()
@@ -107,7 +107,7 @@ func TestLeaseRunsFromItsRenewalOrTheDatabasesStart(t *testing.T) {
 	b.submit("small", "a-1")
 	c := b.claim()
 	b.sql(`UPDATE shards SET renewed_at = pg_postmaster_start_time() - interval '1 day'`)
-	b.release()
+	b.offer()
 	must(t, b.Renew(b.ctx, c.Lease, 0))
 	equal(t, get(value[bool](b.ctx, b.pool, `SELECT renewed_at > pg_postmaster_start_time() FROM shards`))(t), true)
 }
@@ -135,10 +135,10 @@ func TestFaultsBackOffThenParkUntilRetried(t *testing.T) {
 		must(t, b.RecordFault(b.ctx, c.Lease, Fault{Cause: "no disk", Max: maxFaults}))
 		equal(t, get(value[float64](b.ctx, b.pool, `SELECT extract(epoch FROM not_before - max(ended_at)) FROM shards, attempts GROUP BY id`))(t), pause)
 		b.sql(`UPDATE shards SET not_before = not_before + interval '1 hour'`)
-		equal(t, len(b.release()), 0)
+		equal(t, len(b.offer()), 0)
 	}
 	b.skipPauses()
-	equal(t, len(b.release()), 0)
+	equal(t, len(b.offer()), 0)
 	equal(t, b.state("a-1"), contest.Parked)
 
 	wantError(t, errOf(b.Retry(b.ctx, admin, "b-1")), ErrNotFound)
@@ -237,7 +237,7 @@ func (b *bed) wantFailure(id, message string, sealed bool) {
 func TestCancelStopsRunningReleasedAndWaitingShards(t *testing.T) {
 	b := newBed(t)
 	b.submit("main", "a-1")
-	running, released := b.claim(), b.release()[0]
+	running, released := b.claim(), b.offer()[0]
 	must(t, b.Cancel(b.ctx, admin, "a-1"))
 	b.wantStale(running)
 	wantError(t, errOf(b.ClaimShard(b.ctx, released.Shard, "host", term)), ErrStale)

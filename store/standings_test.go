@@ -7,8 +7,10 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"graderd/internal/contest"
+	"graderd/internal/ranking"
 )
 
 // An entry is what a naive leaderboard knows of a current grading in a round like "main".
@@ -115,4 +117,21 @@ func TestStandingsArePaged(t *testing.T) {
 		Round: get(b.Round(b.ctx, "main"))(t), Variances: []float64{0, 0.25, 0.5, 0.75, 1}, Offset: 1,
 		Best: []contest.Standing{{Grading: b.record("b-1").Grading, Scores: []float64{1, 1, 1, 1, 1}}},
 	})
+}
+
+func TestLeaderboardAndPreviewHaveOneOrder(t *testing.T) {
+	b := newBed(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range 24 { // with many ties, of scores and of times
+		sub := b.submission("small", fmt.Sprintf("%c-%d", "aBcDeF"[random.IntN(6)], i))
+		sub.SubmittedAt = noon.Add(time.Duration(random.IntN(2)) * time.Hour)
+		must(t, b.Accept(b.ctx, sub, 0, nil))
+		b.drain(float64(1 + random.IntN(2)))
+	}
+	var want []string
+	for _, e := range ranking.Best(get(b.Compare(b.ctx, b.rescore("small", "small", Selection{})))(t).FromEntries) {
+		want = append(want, fmt.Sprint(e.Submission, " ", e.Score))
+	}
+	equal(t, len(want), 6)
+	wantLines(t, b.board("small"), want...)
 }

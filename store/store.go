@@ -1,10 +1,13 @@
 // Package store keeps in PostgreSQL everything that cannot be made again. Each method is one transaction.
+//
+// It holds SQL and no policy. A method reads facts under the lock, asks a pure package (admission, schedule, ranking)
+// what follows from them, and writes that. Package refuse words its refusals.
 package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -14,6 +17,7 @@ import (
 	"github.com/pressly/goose/v3/lock"
 
 	"graderd/internal/contest"
+	"graderd/internal/refuse"
 	"graderd/migrations"
 )
 
@@ -29,21 +33,17 @@ const idleLimit = 15 * time.Second
 
 // The kinds of refusal, for errors.Is.
 var (
-	ErrNotFound = errors.New("not found")
-	ErrConflict = errors.New("conflict")
-	ErrQuota    = errors.New("over the quota")
-	ErrClosed   = errors.New("the round is closed")
+	ErrNotFound = refuse.ErrNotFound
+	ErrConflict = refuse.ErrConflict
+	ErrQuota    = refuse.ErrQuota
+	ErrClosed   = refuse.ErrClosed
 )
 
-type kindedError struct {
-	error
-	kind error
-}
-
-func (e kindedError) Unwrap() []error { return []error{e.error, e.kind} }
-
-func refuse(kind error, format string, args ...any) error {
-	return kindedError{contest.Refuse(format, args...), kind}
+// doing is contest.Doing, but leaves bare the errors that callers may compare with ==.
+func doing(err *error, format string, args ...any) {
+	if !slices.Contains([]error{ErrStale, ErrElsewhere, ErrOtherKind}, *err) {
+		contest.Doing(err, format, args...)
+	}
 }
 
 // A Store is a pool of connections to the database.
@@ -57,7 +57,7 @@ func Open(url string) (*Store, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// pgx's error repeats the URL, and cannot hide the password in one that it cannot read.
-		return nil, contest.Refuse("postgres.url is not a valid connection string, or names a file that cannot be read")
+		return nil, refuse.BadDatabaseURL()
 	}
 	config.MaxConns = max(config.MaxConns, 10)
 	config.ConnConfig.ConnectTimeout = 5 * time.Second
@@ -75,10 +75,14 @@ func Open(url string) (*Store, error) {
 func (s *Store) Close() { s.pool.Close() }
 
 // Ping reports whether the database answers.
-func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
+func (s *Store) Ping(ctx context.Context) (err error) {
+	defer doing(&err, "reach PostgreSQL")
+	return s.pool.Ping(ctx)
+}
 
 // Migrate brings the schema up to date. It refuses a schema that is newer than this program.
-func (s *Store) Migrate(ctx context.Context) error {
+func (s *Store) Migrate(ctx context.Context) (err error) {
+	defer doing(&err, "migrate the database")
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
 	if err != nil {
 		return err
@@ -94,7 +98,7 @@ func (s *Store) Migrate(ctx context.Context) error {
 		return fmt.Errorf("read the schema's version: %w", err)
 	}
 	if have > known {
-		return contest.Refuse("the database has schema version %d, but this graderd knows only up to %d; upgrade graderd", have, known)
+		return refuse.NewerSchema(have, known)
 	}
 	if have < known {
 		_, err = provider.Up(ctx)

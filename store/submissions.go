@@ -12,12 +12,14 @@ import (
 
 // Accept queues a submission whose archive is stored; with a failure, it ends the grading at once.
 // Accepting the same submission again does nothing.
-func (s *Store) Accept(ctx context.Context, sub contest.Submission, quota int, failure *contest.Failure) error {
+func (s *Store) Accept(ctx context.Context, sub contest.Submission, quota int, failure *contest.Failure) (err error) {
+	defer doing(&err, "accept submission %q", sub.ID)
 	return s.change(ctx, func(tx pgx.Tx) error { return accept(ctx, tx, sub, quota, failure) })
 }
 
 // AcceptWithArchive is PutArchive and Accept in one, so that a submission that is refused leaves no archive.
-func (s *Store) AcceptWithArchive(ctx context.Context, sub contest.Submission, archive io.Reader, quota int, failure *contest.Failure) error {
+func (s *Store) AcceptWithArchive(ctx context.Context, sub contest.Submission, archive io.Reader, quota int, failure *contest.Failure) (err error) {
+	defer doing(&err, "accept submission %q with its archive", sub.ID)
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		// The archive goes before the lock, for which every host would wait meanwhile.
 		if err := putArchive(ctx, tx, sub.Archive, archive); err != nil {

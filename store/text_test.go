@@ -31,7 +31,7 @@ func TestTextThatPostgresRefusesIsStoredMended(t *testing.T) {
 
 	measured := contest.Measurement{Output: dirty, Exception: &contest.Exception{Message: dirty}, Operations: map[string]contest.Operation{dirty: {}}}
 	run := contest.Run{Setups: []contest.Measurement{measured}}
-	c := get(b.ClaimShard(b.ctx, b.release()[0].Shard, dirty, term))(t)
+	c := get(b.ClaimShard(b.ctx, b.offer()[0].Shard, dirty, term))(t)
 	must(t, b.RecordFault(b.ctx, c.Lease, Fault{Cause: dirty, Max: 1, Detail: &contest.Outcome{Run: run}}))
 	get(b.Retry(b.ctx, act, dirty))(t)
 	b.drainWith(func(c Claim) contest.Outcome {

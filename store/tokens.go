@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"graderd/internal/contest"
+	"graderd/internal/refuse"
 )
 
 // A Role is what a token may do.
@@ -42,8 +43,9 @@ func hashSecret(secret string) []byte {
 
 // CreateToken returns a new token's secret, which cannot be read again.
 func (s *Store) CreateToken(ctx context.Context, act Act, role Role, name string) (id int64, secret string, err error) {
+	defer doing(&err, "create a token")
 	if role != Participant && role != Pipeline && role != Admin {
-		return 0, "", contest.Refuse("the role is %.100q; it must be %s, %s or %s", role, Participant, Pipeline, Admin)
+		return 0, "", refuse.UnknownRole(role, Participant, Pipeline, Admin)
 	}
 	// A participant's token must spell the name as their submissions do.
 	if name, err = contest.PersonName(name); err != nil {
@@ -61,16 +63,18 @@ func (s *Store) CreateToken(ctx context.Context, act Act, role Role, name string
 }
 
 // Authenticate finds the token that has a secret, unless it is revoked.
-func (s *Store) Authenticate(ctx context.Context, secret string) (Token, error) {
+func (s *Store) Authenticate(ctx context.Context, secret string) (_ Token, err error) {
+	defer doing(&err, "look a token up")
 	token, err := one[Token](ctx, s.pool, selectTokens+`WHERE sha256 = $1 AND NOT revoked`, hashSecret(secret))
-	return token, found(err, "the token is unknown or revoked")
+	return token, found(err, refuse.UnknownSecret())
 }
 
 // A TokenIndex knows the tokens that were valid when it was made. A nil one knows none.
 type TokenIndex struct{ byHash map[string]int64 }
 
 // IndexTokens reads every valid token.
-func (s *Store) IndexTokens(ctx context.Context) (*TokenIndex, error) {
+func (s *Store) IndexTokens(ctx context.Context) (_ *TokenIndex, err error) {
+	defer doing(&err, "read the valid tokens")
 	byHash, err := value[map[string]int64](ctx, s.pool, `SELECT coalesce(jsonb_object_agg(encode(sha256, 'hex'), id), '{}') FROM tokens WHERE NOT revoked`)
 	return &TokenIndex{byHash}, err
 }
@@ -84,21 +88,24 @@ func (x *TokenIndex) Find(secret string) int64 {
 }
 
 // Names lists everyone who has had a token or made a submission.
-func (s *Store) Names(ctx context.Context) ([]string, error) {
+func (s *Store) Names(ctx context.Context) (_ []string, err error) {
+	defer doing(&err, "list the names")
 	return values[string](ctx, s.pool, `SELECT name FROM tokens UNION SELECT participant FROM submissions ORDER BY 1`)
 }
 
 // Tokens lists all tokens.
-func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
+func (s *Store) Tokens(ctx context.Context) (_ []Token, err error) {
+	defer doing(&err, "list the tokens")
 	return list[Token](ctx, s.pool, selectTokens+`ORDER BY id`)
 }
 
 // RevokeToken takes effect with the next request.
-func (s *Store) RevokeToken(ctx context.Context, act Act, id int64) error {
+func (s *Store) RevokeToken(ctx context.Context, act Act, id int64) (err error) {
+	defer doing(&err, "revoke token %d", id)
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		name, err := value[string](ctx, tx, `UPDATE tokens SET revoked = true WHERE id = $1 RETURNING name`, id)
 		if err != nil {
-			return found(err, "there is no token %d", id)
+			return found(err, refuse.NoToken(id))
 		}
 		return act.record(ctx, tx, "token revoke", fmt.Sprintf("%d: %s", id, name))
 	})

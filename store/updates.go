@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"graderd/internal/contest"
+	"graderd/internal/refuse"
 )
 
 // ErrRefusedForNow is wrapped by a failure to send an update that may pass, or may not.
@@ -25,6 +26,7 @@ const overtaken = `EXISTS (SELECT FROM events WHERE aicrowd_id = e.aicrowd_id AN
 // Either way, that submission's later events wait behind it, and no other's. An event that is over an hour
 // old and has a later one behind it is dropped unsent. send must return within 15 seconds.
 func (s *Store) ReportEvent(ctx context.Context, send func(contest.Event) error) (some bool, err error) {
+	defer doing(&err, "pass on an update")
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		if err := exec(ctx, tx, `SELECT `+followIndexes); err != nil {
 			return err
@@ -68,12 +70,14 @@ func putOff(ctx context.Context, tx pgx.Tx, event int64, failed error) error {
 }
 
 // SetReporter says that a host sends updates. That holds for a week, so that no outage of that host loses any.
-func (s *Store) SetReporter(ctx context.Context, host string) error {
+func (s *Store) SetReporter(ctx context.Context, host string) (err error) {
+	defer doing(&err, "record that %s sends updates", host)
 	return exec(ctx, s.pool, `INSERT INTO reporters VALUES ($1, now()) ON CONFLICT (host) DO UPDATE SET seen_at = now()`, host)
 }
 
 // DropUnwantedUpdates is for a host that sends no updates. It drops them all, unless another host sends them.
-func (s *Store) DropUnwantedUpdates(ctx context.Context, host string) error {
+func (s *Store) DropUnwantedUpdates(ctx context.Context, host string) (err error) {
+	defer doing(&err, "drop the updates that no host sends")
 	// Waiting for the rows that PublishEvents has locked could deadlock; the next call gets them.
 	return exec(ctx, s.pool, `WITH retired AS (DELETE FROM reporters WHERE host = $1)
 		UPDATE events SET aicrowd_due = NULL WHERE id IN (SELECT id FROM events WHERE aicrowd_due IS NOT NULL
@@ -81,14 +85,15 @@ func (s *Store) DropUnwantedUpdates(ctx context.Context, host string) error {
 }
 
 // DropUpdates gives up on all of a submission's updates that AIcrowd has not taken, and leaves its gradings alone.
-func (s *Store) DropUpdates(ctx context.Context, act Act, submission string) error {
+func (s *Store) DropUpdates(ctx context.Context, act Act, submission string) (err error) {
+	defer doing(&err, "drop the updates of %q", submission)
 	return s.change(ctx, func(tx pgx.Tx) error {
 		n, err := affected(ctx, tx, dropUpdates, submission)
 		if err != nil {
 			return err
 		}
 		if n == 0 {
-			return refuse(ErrNotFound, "no submission %.100q has an update that waits for AIcrowd", submission)
+			return refuse.NoUpdates(submission)
 		}
 		return act.record(ctx, tx, "cancel updates", submission)
 	})

@@ -88,7 +88,7 @@ func (a *app) ensureImage(ctx context.Context) error {
 		}
 		say("Building the runtime image. This takes about a minute, once.")
 		if err := image.Build(ctx, metering.Recipe()); err != nil {
-			return fmt.Errorf("build the runtime image, which needs mmdebstrap, python3-pip and a network: %w", err)
+			return fmt.Errorf("%w; it needs mmdebstrap, python3-pip and a network", err)
 		}
 		return nil
 	})

@@ -44,7 +44,7 @@ func (a *app) gradeCommand() *cobra.Command {
 				return err
 			}
 			run := contest.Run{}
-			if run.Failure, err = grader.Invalid(err); err == nil && run.Failure == nil {
+			if run.Failure, err = submission.Invalid(err); err == nil && run.Failure == nil {
 				err = a.withHost(ctx, func(h *host.Host) (err error) {
 					job := grader.Job{Rules: rules, Cores: cores}
 					if run.Failure, err = job.Extract(archive, h.MemoryDir); err != nil || run.Failure != nil {

@@ -11,7 +11,6 @@ import (
 
 	"graderd/internal/client"
 	"graderd/internal/contest"
-	"graderd/internal/dispatch"
 	"graderd/internal/report"
 	"graderd/internal/web"
 	"graderd/store"
@@ -94,7 +93,7 @@ func (a *app) showLocal(ctx context.Context, s *store.Store, v *view, grading in
 		return err
 	}
 	if record, err := s.Record(ctx, lookup); err == nil && record.Grading.Current && !v.out.json {
-		defer say("\nIts page: %s", dispatch.Link(cmp.Or(a.config.HTTP.PublicURL, "http://"+a.config.HTTP.Listen), record.Grading))
+		defer say("\nIts page: %s", report.Link(cmp.Or(a.config.HTTP.PublicURL, "http://"+a.config.HTTP.Listen), record.Grading))
 	}
 	return v.print(r)
 }

@@ -17,9 +17,9 @@ import (
 func (a *app) rescoreCommand() *cobra.Command {
 	return group("rescore", "Grade a round's submissions again, then preview, apply or undo the result",
 		a.rescoreStartCommand(), a.rescoreListCommand(), a.rescoreShowCommand(),
-		a.concludeCommand("apply", "Make a finished re-score's gradings current in its target round", "applied", (*store.Store).ApplyRescore),
-		a.concludeCommand("cancel", "Stop a re-score that has not been applied", "cancelled", (*store.Store).CancelRescore),
-		a.concludeCommand("revert", "Make current again what applying a re-score replaced", "reverted", (*store.Store).RevertRescore))
+		a.concludeCommand(rescore.Apply, "Make a finished re-score's gradings current in its target round"),
+		a.concludeCommand(rescore.Cancel, "Stop a re-score that has not been applied"),
+		a.concludeCommand(rescore.Revert, "Make current again what applying a re-score replaced"))
 }
 
 func (a *app) rescoreStartCommand() *cobra.Command {
@@ -39,20 +39,15 @@ func (a *app) rescoreStartCommand() *cobra.Command {
 			if selection.Until, err = parseTime("--until", until); err != nil {
 				return err
 			}
-			if selection.Participant != "" {
-				if selection.Participant, err = contest.PersonName(selection.Participant); err != nil {
-					return err
-				}
-			}
-			id, err := s.StartRescore(ctx, act, from, to, selection)
+			r, err := rescore.Start(ctx, s, act, from, to, selection)
 			if err != nil {
 				return err
 			}
+			id := r.ID
 			if wait {
 				say("Re-score %d has started. It goes on if you interrupt this command.", id)
 			}
-			r, err := awaitRescore(ctx, s, id, wait)
-			if err != nil {
+			if r, err = awaitRescore(ctx, s, id, wait); err != nil {
 				return err
 			}
 			return out.print(r, func(w io.Writer) error {
@@ -141,16 +136,16 @@ func (a *app) rescoreShowCommand() *cobra.Command {
 		}))
 }
 
-func (a *app) concludeCommand(verb, short, state string, conclude func(*store.Store, context.Context, store.Act, int64) error) *cobra.Command {
+func (a *app) concludeCommand(conclusion rescore.Conclusion, short string) *cobra.Command {
 	var act store.Act
-	return audited(a.storeCommand(verb+" ID", short, "graderd rescore "+verb+` 1 --why "agreed by the organisers"`, cobra.ExactArgs(1),
+	return audited(a.storeCommand(conclusion.Verb+" ID", short, "graderd rescore "+conclusion.Verb+` 1 --why "agreed by the organisers"`, cobra.ExactArgs(1),
 		func(ctx context.Context, s *store.Store, args []string) error {
 			id, err := parseNumber("rescore", args[0])
 			if err == nil {
-				err = conclude(s, ctx, act, id)
+				_, err = conclusion.Do(ctx, s, act, id)
 			}
 			if err == nil {
-				say("Re-score %d is %s.", id, state)
+				say("Re-score %d is %s.", id, conclusion.To)
 			}
 			return err
 		}), &act)

@@ -11,7 +11,7 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/dataset"
-	"graderd/internal/dispatch"
+	"graderd/internal/sharing"
 	"graderd/queue"
 	"graderd/store"
 )
@@ -130,7 +130,7 @@ func (a *app) shareWeights(ctx context.Context, q *queue.Queue, suite []contest.
 	defer bar.Close()
 	for _, mlp := range suite {
 		share := func(ctx context.Context) error {
-			return dispatch.Share(ctx, q, files.Checker, mlp.WeightsSHA256, mlp.WeightsPath)
+			return sharing.Share(ctx, q, files.Checker, mlp.WeightsSHA256, mlp.WeightsPath)
 		}
 		if err := patiently(ctx, share); err != nil {
 			return fmt.Errorf("put the weights in NATS: %w", err)

@@ -16,7 +16,7 @@ import (
 	"go.uber.org/zap"
 
 	"graderd/internal/contest"
-	"graderd/internal/dispatch"
+	"graderd/internal/daemon"
 	"graderd/internal/embedded"
 	"graderd/internal/filecache"
 	"graderd/internal/host"
@@ -61,7 +61,7 @@ func (a *app) serve(ctx context.Context) (err error) {
 	}
 	defer lock.Close()
 
-	options := dispatch.Options{Config: c, Version: version(), Log: a.log}
+	options := daemon.Options{Config: c, Version: version(), Log: a.log}
 	postgresURL, natsURL := string(c.Postgres.URL), string(c.NATS.URL)
 	if natsURL == "" {
 		server, err := embedded.StartNATS(ctx, c.StateDir, c.NATS.Listen, a.log)
@@ -97,7 +97,7 @@ func (a *app) openFiles() (*filecache.Cache, error) {
 	return filecache.Open(a.config.CacheDir, a.config.Grading.CacheMB<<20)
 }
 
-func (a *app) runDaemon(ctx context.Context, options dispatch.Options) error {
+func (a *app) runDaemon(ctx context.Context, options daemon.Options) error {
 	c := &options.Config
 	var pages net.Listener
 	if c.Serving.Enabled {
@@ -111,15 +111,15 @@ func (a *app) runDaemon(ctx context.Context, options dispatch.Options) error {
 	if err != nil {
 		return err
 	}
-	daemon := dispatch.New(options)
-	defer a.serveHTTP(monitor, daemon.Monitor())()
+	d := daemon.New(options)
+	defer a.serveHTTP(monitor, d.Monitor())()
 	addresses := []zap.Field{zap.String("version", options.Version), zap.String("monitor", "http://"+monitor.Addr().String())}
 	if pages != nil {
-		defer a.serveHTTP(pages, web.New(web.Options{Store: options.Store, Intake: daemon.Intake(), Config: c.HTTP, Log: a.log, Version: options.Version}))()
+		defer a.serveHTTP(pages, web.New(web.Options{Store: options.Store, Intake: d.Intake(), Config: c.HTTP, Log: a.log, Version: options.Version}))()
 		addresses = append(addresses, zap.String("pages", c.HTTP.PublicURL))
 	}
 	a.log.Info("listening", addresses...)
-	return daemon.Run(ctx)
+	return d.Run(ctx)
 }
 
 func listen(key, address string) (net.Listener, error) {

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"graderd/internal/contest"
-	"graderd/internal/dispatch"
+	"graderd/internal/intake"
 	"graderd/queue"
 	"graderd/store"
 )
@@ -47,7 +47,7 @@ func (a *app) submitLocal(ctx context.Context, s *store.Store, v *view, particip
 	}
 	v.id = cmp.Or(v.id, contest.NewID())
 	sub := contest.Submission{ID: v.id, Participant: participant, Round: v.round}
-	err := a.withQueue(ctx, func(q *queue.Queue) error { return dispatch.Send(ctx, s, q, sub, archive.Bytes()) })
+	err := a.withQueue(ctx, func(q *queue.Queue) error { return intake.Send(ctx, s, q, sub, archive.Bytes()) })
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ package config
 import (
 	"cmp"
 	"os"
+	"time"
 )
 
 // A Secret prints as a placeholder, so that it cannot reach a log by accident.
@@ -78,6 +79,12 @@ const (
 	SealedOnly = "sealed"
 	Mixed      = "mixed"
 )
+
+// LeaseTerm is how long a host, or its claim to a shard, outlives its last sign of life.
+func (g Grading) LeaseTerm() time.Duration { return time.Duration(g.Lease * float64(time.Second)) }
+
+// Heartbeat is how often a host gives that sign.
+func (g Grading) Heartbeat() time.Duration { return min(g.LeaseTerm()/4, 2*time.Second) }
 
 // Runs reports whether the host takes shards of a kind.
 func (g Grading) Runs(sealed bool) bool {

@@ -5,10 +5,13 @@ import "time"
 // An EventType is a kind of news about a submission.
 type EventType string
 
-// The types that no State implies. The others are "progress", "graded" and "failed".
+// A grading that is cancelled counts as failed.
 const (
-	Accepted EventType = "accepted"
-	Rejected EventType = "rejected"
+	Accepted   EventType = "accepted"
+	Rejected   EventType = "rejected"
+	Progressed EventType = "progress"
+	Scored     EventType = "graded"
+	Unscored   EventType = "failed"
 )
 
 // An Event is news for the pipeline: a Rejection, or a Grading as it was then.
@@ -21,6 +24,12 @@ type Event struct {
 	Rejection  *Rejection
 	AIcrowdID  string
 }
+
+// MessageVersion is that of the messages which this graderd reads and writes.
+const MessageVersion = 1
+
+// ArchiveUnavailable is the one reason of a Rejection that is not the participant's doing.
+const ArchiveUnavailable = "archive_unavailable"
 
 // A Rejection says why a message was not taken as a submission.
 type Rejection struct {

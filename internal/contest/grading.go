@@ -1,6 +1,9 @@
 package contest
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // A Submission is an archive that a participant sent to a round.
 type Submission struct {
@@ -35,6 +38,21 @@ type Round struct {
 
 // ClosedAt reports whether the round refuses a submission that is sent at that time.
 func (r Round) ClosedAt(t time.Time) bool { return r.ClosesAt != nil && !t.Before(*r.ClosesAt) }
+
+const maxCores = 1024
+
+// Check refuses a round that cannot be created with so many MLPs.
+func (r Round) Check(mlps int) error {
+	switch {
+	case r.Public.Count < 1:
+		return Refuse("a round needs at least one public MLP, as participants are ranked by those until it is unsealed")
+	case r.Cores < 1 || r.Cores > maxCores:
+		return Refuse("a round of %d cores was asked for; ask for 1 to %d", r.Cores, maxCores)
+	case mlps != r.Public.Count+r.Sealed.Count:
+		return fmt.Errorf("the suite has %d MLPs, not %d public and %d sealed", mlps, r.Public.Count, r.Sealed.Count)
+	}
+	return CheckRoundName(r.Name)
+}
 
 // Ranked is how many MLPs the round's leaderboard counts.
 func (r Round) Ranked() int {

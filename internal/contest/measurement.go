@@ -1,5 +1,10 @@
 package contest
 
+import "errors"
+
+// ErrHostMemory means that the kernel killed a worker that was within its own limits.
+var ErrHostMemory = errors.New("the host ran out of memory")
+
 // A Measurement is what a worker saw of one window. It holds no judgement. Times are in seconds.
 type Measurement struct {
 	FLOPs      int64                `json:"flops"`

@@ -20,3 +20,10 @@ func IsRefusal(err error) bool {
 	_, ok := errors.AsType[*Refusal](err)
 	return ok
 }
+
+// Doing adds to a fault what was being done, and is meant for a defer. A Refusal stays as it is worded for its reader.
+func Doing(err *error, format string, args ...any) {
+	if *err != nil && !IsRefusal(*err) {
+		*err = fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), *err)
+	}
+}

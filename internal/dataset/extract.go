@@ -21,17 +21,17 @@ const (
 	// A decoder holds about four times one MLP's weights, so their number is set by memory and not by cores.
 	maxDecoders      = 2
 	maxDecodingBytes = 128 << 20 // of weights, over all decoders
-	// Sealers mostly wait for the disk.
-	maxSealers = 4
+	// Finishers mostly wait for the disk.
+	maxFinishers = 4
 	// Collecting after smaller MLPs than this would cost more time than it saves memory.
 	collectAboveBytes = 16 << 20
 )
 
 // extract writes the selected rows to staging. Decoders turn row groups into files of weights,
-// while sealers hash and sync the files that are done.
+// while finishers hash and sync the files that are done.
 func (d *Dataset) extract(ctx context.Context, parts []part, staging cache, bar *progressbar.ProgressBar) error {
-	sealers, ctx := errgroup.WithContext(ctx)
-	sealers.SetLimit(maxSealers)
+	finishers, ctx := errgroup.WithContext(ctx)
+	finishers.SetLimit(maxFinishers)
 	decoders, ctx := errgroup.WithContext(ctx)
 	decoders.SetLimit(int(max(1, min(maxDecoders, maxDecodingBytes/d.weightBytes()))))
 
@@ -39,9 +39,9 @@ func (d *Dataset) extract(ctx context.Context, parts []part, staging cache, bar 
 		if err := writeWeights(staging.weights(mlp), values); err != nil {
 			return err
 		}
-		sealers.Go(func() error {
+		finishers.Go(func() error {
 			defer step(bar)
-			return seal(staging, mlp)
+			return finish(staging, mlp)
 		})
 		return nil
 	}
@@ -51,8 +51,8 @@ func (d *Dataset) extract(ctx context.Context, parts []part, staging cache, bar 
 		}
 	}
 	decodeErr := decoders.Wait()
-	// A sealer's failure comes first, since it cancels the decoders.
-	if err := sealers.Wait(); err != nil {
+	// A finisher's failure comes first, since it cancels the decoders.
+	if err := finishers.Wait(); err != nil {
 		return err
 	}
 	return decodeErr
@@ -95,8 +95,8 @@ func writeWeights(path string, values stream) error {
 	return errors.Join(out.Chmod(0o444), out.Close())
 }
 
-// seal hashes an MLP's weights and writes its record. Both are synced, since no later import checks them again.
-func seal(staging cache, mlp *contest.MLP) error {
+// finish hashes an MLP's weights and writes its record. Both are synced, so that a power cut does not cost the import.
+func finish(staging cache, mlp *contest.MLP) error {
 	weights, err := os.Open(staging.weights(mlp))
 	if err != nil {
 		return err

@@ -152,7 +152,7 @@ func cachedFiles(t *testing.T, cacheDir string, extensions ...string) (paths []s
 	t.Helper()
 	testbed.Must(t, filepath.WalkDir(cacheDir, func(path string, entry fs.DirEntry, err error) error {
 		for _, extension := range extensions {
-			if err == nil && !entry.IsDir() && filepath.Ext(path) == extension {
+			if err == nil && !entry.IsDir() && filepath.Ext(path) == extension && filepath.Base(filepath.Dir(path)) != "checksums" {
 				paths = append(paths, path)
 			}
 		}

@@ -11,7 +11,8 @@ import (
 
 // Import returns a range's MLPs, with their weights in files of the cache. It reads only the rows that
 // the cache lacks, and adds none of them unless all are sound.
-func (d *Dataset) Import(ctx context.Context, r Range) ([]contest.MLP, error) {
+func (d *Dataset) Import(ctx context.Context, r Range) (_ []contest.MLP, err error) {
+	defer contest.Doing(&err, "import the split %s", r.Split)
 	if err := d.checkRange(r); err != nil {
 		return nil, err
 	}

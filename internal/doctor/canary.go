@@ -32,7 +32,8 @@ func Canary(ctx context.Context, h *host.Host) error {
 }
 
 // proveGuards returns a finding for each guard that it got to.
-func proveGuards(ctx context.Context, h *host.Host) ([]Finding, error) {
+func proveGuards(ctx context.Context, h *host.Host) (_ []Finding, err error) {
+	defer contest.Doing(&err, "run the canary")
 	dir, err := os.MkdirTemp(h.WorkDir, "canary-")
 	if err != nil {
 		return nil, err

@@ -14,11 +14,12 @@ import (
 	"graderd/internal/testbed"
 )
 
+func TestMain(m *testing.M) { testbed.Main(m) }
+
+var sharedHost = testbed.Host(host.Open)
+
 func openHost(t *testing.T) *host.Host {
-	t.Helper()
-	h, err := host.Open(t.Context(), testbed.Config(t), zap.NewNop())
-	testbed.Must(t, err)
-	t.Cleanup(func() { testbed.Must(t, h.Close()) })
+	h, _ := sharedHost(t)
 	return h
 }
 

@@ -10,6 +10,8 @@ import (
 
 	"github.com/prometheus/procfs"
 	"go.uber.org/zap"
+
+	"graderd/internal/contest"
 )
 
 const containerdConfig = `version = 2
@@ -35,7 +37,8 @@ type Containerd struct {
 func containerdAddress(dir string) string { return filepath.Join(dir, "containerd.sock") }
 
 // StartContainerd starts a containerd that keeps everything in dir. It does not wait for it to answer.
-func StartContainerd(dir string, log *zap.Logger) (*Containerd, error) {
+func StartContainerd(dir string, log *zap.Logger) (_ *Containerd, err error) {
+	defer contest.Doing(&err, "start the private containerd")
 	address, path := containerdAddress(dir), filepath.Join(dir, "containerd.toml")
 	config := fmt.Appendf(nil, containerdConfig, filepath.Join(dir, "root"), filepath.Join(dir, "state"), address)
 	if err := os.WriteFile(path, config, 0o600); err != nil {

@@ -50,7 +50,8 @@ type NATS struct {
 func NATSURLFile(stateDir, user string) string { return filepath.Join(stateDir, "nats-"+user+".url") }
 
 // StartNATS starts the server once the disk has room, and writes its users' URL files. Their passwords last across restarts.
-func StartNATS(ctx context.Context, stateDir, listen string, log *zap.Logger) (*NATS, error) {
+func StartNATS(ctx context.Context, stateDir, listen string, log *zap.Logger) (_ *NATS, err error) {
+	defer contest.Doing(&err, "start the private NATS")
 	host, portText, _ := net.SplitHostPort(listen)
 	port, err := strconv.Atoi(portText)
 	if err != nil {

@@ -19,6 +19,8 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"go.uber.org/zap"
+
+	"graderd/internal/contest"
 )
 
 const (
@@ -41,7 +43,8 @@ func PostgresURL(runDir string) string {
 }
 
 // StartPostgres starts the database in stateDir, which it makes if there is none, and waits for it to answer.
-func StartPostgres(ctx context.Context, stateDir, runDir string, log *zap.Logger) (*Postgres, error) {
+func StartPostgres(ctx context.Context, stateDir, runDir string, log *zap.Logger) (_ *Postgres, err error) {
+	defer contest.Doing(&err, "start the private PostgreSQL")
 	data := filepath.Join(stateDir, "postgres")
 	programs, err := postgresPrograms(data)
 	if err != nil {

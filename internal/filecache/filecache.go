@@ -15,6 +15,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"graderd/internal/contest"
 )
 
 // maxFiles keeps Trim quick, however small the files are.
@@ -44,7 +46,8 @@ func Open(cacheDir string, limit int64) (*Cache, error) {
 func (c *Cache) Path(sum string) string { return filepath.Join(c.dir, sum) }
 
 // Adopt adds a file of the same file system whose hash is known.
-func (c *Cache) Adopt(sum, path string) error {
+func (c *Cache) Adopt(sum, path string) (err error) {
+	defer contest.Doing(&err, "add %s to the cache", sum)
 	if err := os.MkdirAll(c.dir, 0o700); err != nil { // the cache may have been emptied by hand
 		return err
 	}
@@ -74,11 +77,13 @@ func (c *Cache) Link(ctx context.Context, sum, target string, fetch func(save fu
 }
 
 // Evict drops a file from the Cache.
-func (c *Cache) Evict(sum string) error {
+func (c *Cache) Evict(sum string) (err error) {
+	defer contest.Doing(&err, "drop %s from the cache", sum)
 	return errors.Join(os.RemoveAll(c.Path(sum)), os.RemoveAll(c.note(sum)))
 }
 
-func save(content io.Reader, sum, path string) error {
+func save(content io.Reader, sum, path string) (err error) {
+	defer contest.Doing(&err, "save %s", sum)
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o444)
 	if err != nil {
 		return err
@@ -91,7 +96,8 @@ func save(content io.Reader, sum, path string) error {
 }
 
 // Trim evicts the files that were used longest ago, until the rest fit.
-func (c *Cache) Trim() error {
+func (c *Cache) Trim() (err error) {
+	defer contest.Doing(&err, "trim the cache")
 	entries, err := os.ReadDir(c.dir)
 	var own []fs.FileInfo
 	for _, entry := range entries {

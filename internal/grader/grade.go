@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"graderd/internal/contest"
-	"graderd/internal/host"
 	"graderd/internal/submission"
 )
 
@@ -22,25 +21,18 @@ func (j *Job) Extract(archive io.Reader, dir string) (failure *contest.Failure, 
 		return nil, err
 	}
 	j.Entry, err = submission.Extract(archive, j.Submission)
-	return Invalid(err)
-}
-
-// Invalid turns the refusal of a submission into its Failure, and passes any other error on.
-func Invalid(err error) (*contest.Failure, error) {
-	if contest.IsRefusal(err) {
-		return &contest.Failure{Reason: contest.InvalidSubmission, Message: contest.CleanText(err.Error())}, nil
-	}
-	return nil, err
+	return submission.Invalid(err)
 }
 
 var errFailed = errors.New("the submission failed")
 
 // Grade runs all of a job's MLPs on this host, in as many slots at once as it has.
 // Progress counts over all shards.
-func Grade(ctx context.Context, h *host.Host, job Job) (contest.Run, error) {
+func Grade(ctx context.Context, h Host, job Job) (contest.Run, error) {
 	spans := contest.Spans(len(job.MLPs), 0, job.Rules.ShardSize)
 	shards, ctx := errgroup.WithContext(ctx)
-	shards.SetLimit(max(1, len(h.Cores)/job.Cores))
+	cores, _ := h.Capacity()
+	shards.SetLimit(max(1, cores/job.Cores))
 
 	var mu sync.Mutex
 	var done int

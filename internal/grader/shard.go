@@ -1,7 +1,8 @@
-// Package grader runs shards in slots, and scores them.
+// Package grader runs shards on workers, and scores them. scoring.Blame decides whether a run stands.
 package grader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,20 +10,15 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"graderd/internal/contest"
-	"graderd/internal/filecache"
-	"graderd/internal/host"
 	"graderd/internal/scoring"
 	"graderd/internal/submission"
-	"graderd/metering"
 )
-
-// maxRuns bounds how often one attempt runs a shard that the host keeps spoiling.
-const maxRuns = 3
 
 // ErrHostTooSmall means that an entry was killed within its limits even with the host to itself.
 var ErrHostTooSmall = errors.New("host_too_small")
 
-var errTooBusy = errors.New("the host is too busy")
+// ErrTooBusy means that stolen CPU time spoilt every run.
+var ErrTooBusy = errors.New("the host is too busy")
 
 // A Job is a submission and some MLPs, whose files are all on this host.
 type Job struct {
@@ -39,106 +35,104 @@ type Job struct {
 
 // RunShard waits for a slot and grades the job in it. An error is a fault of ours; the Outcome
 // then holds only the runs that were discarded.
-func RunShard(ctx context.Context, h *host.Host, job Job) (contest.Outcome, error) {
-	outcome, err := runInSlot(ctx, h, job, job.Cores)
-	if !errors.Is(err, metering.ErrHostMemory) {
-		return outcome, err
+func RunShard(ctx context.Context, h Host, job Job) (contest.Outcome, error) {
+	a := attempt{job: job}
+	ruling, err := a.inSlot(ctx, h, job.Cores)
+	allCores, memory := h.Capacity()
+	if ruling.Step == scoring.AgainAlone {
+		ruling, err = a.inSlot(ctx, h, allCores) // holding every core keeps neighbours out
 	}
-	// A neighbour may have had the memory, and holding every core keeps neighbours out.
-	discarded := outcome.Discarded
-	outcome, err = runInSlot(ctx, h, job, len(h.Cores))
-	outcome.Discarded = append(discarded, outcome.Discarded...)
-	if errors.Is(err, metering.ErrHostMemory) {
+	switch a.outcome.Discarded = a.past.Discarded; ruling.Step {
+	case scoring.TooBusy:
+		err = fmt.Errorf("%w: in the last of %d runs, %s", ErrTooBusy, scoring.MaxRuns, ruling.Why)
+	case scoring.TooSmall:
 		err = fmt.Errorf("%w: the entry kept to the rulebook's %d + %d MiB, but this host has only %s for workers",
-			ErrHostTooSmall, job.Rules.MemoryLimitMB, job.Rules.ArrayMemoryLimitMB, humanize.IBytes(uint64(h.Memory)))
+			ErrHostTooSmall, job.Rules.MemoryLimitMB, job.Rules.ArrayMemoryLimitMB, humanize.IBytes(uint64(memory)))
+	default:
 	}
-	return outcome, err
+	return a.outcome, err
 }
 
-func runInSlot(ctx context.Context, h *host.Host, job Job, cores int) (outcome contest.Outcome, err error) {
-	slot, err := h.TakeSlotForEntry(ctx, cores, job.Sealed)
+// An attempt is all the runs of one RunShard.
+type attempt struct {
+	job     Job
+	past    scoring.Past
+	outcome contest.Outcome
+}
+
+func (a *attempt) blame(run contest.Run, err error) scoring.Ruling {
+	return scoring.Blame(a.job.Rules, len(a.job.MLPs), a.past, run, err)
+}
+
+// inSlot makes runs until one stands, or until this slot will not do.
+func (a *attempt) inSlot(ctx context.Context, h Host, cores int) (scoring.Ruling, error) {
+	slot, err := h.Reserve(ctx, a.job, cores)
 	if err != nil {
-		return outcome, err
+		return a.settle(contest.Run{}, a.blame(contest.Run{}, err)), fmt.Errorf("reserve %d core(s): %w", cores, err)
 	}
 	defer slot.Release()
-	if outcome.Image, err = h.Image.Digest(); err != nil {
-		return outcome, err
-	}
-	if outcome.Calibration, err = h.Calibration(ctx, job.Rules.Flopscope, slot); err != nil {
-		return outcome, err
-	}
-	options := metering.Options{
-		Rules: job.Rules, Calibration: outcome.Calibration, Cores: slot.Cores[:job.Cores],
-		Submission: job.Submission, File: job.Entry.File, Class: job.Entry.Class,
-	}
-	// The two are counted apart, so that a noisy host cannot use up the run that a kill is owed.
-	for noisy, doubted := 0, 0; noisy < maxRuns; {
-		run, err := runOnce(ctx, slot, h.Files, options, job, noisy == maxRuns-1)
-		if err != nil {
-			return outcome, err
+	a.outcome.Image, a.outcome.Calibration = slot.Conditions()
+	for {
+		var run contest.Run
+		var ruling scoring.Ruling
+		for ruling.Step == scoring.GoOn {
+			if ruling, err = a.work(ctx, slot, &run); err != nil {
+				ruling = a.blame(run, err)
+			}
 		}
-		if run.Disturbance != "" {
-			noisy++
-		} else if doubted++; doubted < maxRuns {
-			run.Disturbance = scoring.NewDoubt(run, outcome.Discarded)
+		if a.settle(run, ruling); ruling.Step != scoring.AgainNoisy && ruling.Step != scoring.AgainDoubt {
+			return ruling, err
 		}
-		if run.Disturbance == "" {
-			outcome.Run = run
-			return outcome, nil
-		}
-		outcome.Discarded = append(outcome.Discarded, run)
 	}
-	return outcome, fmt.Errorf("%w: in the last of %d runs, %s", errTooBusy, maxRuns, outcome.Discarded[len(outcome.Discarded)-1].Disturbance)
 }
 
-// runOnce stops at the first disturbance. In the last run, one that caused no certain failure stands, with a flag.
-func runOnce(ctx context.Context, slot *host.Slot, files filecache.Checker, options metering.Options, job Job, last bool) (run contest.Run, err error) {
-	for len(run.Results) < len(job.MLPs) && run.Failure == nil && run.Disturbance == "" && err == nil {
-		var worker *metering.Worker
-		if worker, err = slot.Start(ctx, options); err == nil {
-			err = work(ctx, worker, files, job, &run, last)
-			worker.Close(ctx)
-		}
+// settle keeps a run as the result, or as evidence.
+func (a *attempt) settle(run contest.Run, ruling scoring.Ruling) scoring.Ruling {
+	switch ruling.Step {
+	case scoring.Stands:
+		a.outcome.Run = run
+	case scoring.AgainNoisy, scoring.AgainDoubt, scoring.AgainAlone, scoring.TooBusy:
+		run.Disturbance = ruling.Why
+		a.past = a.past.After(ruling.Step, run)
+	default:
 	}
-	return run, err
+	return ruling
 }
 
 // work takes the run as far as one worker gets.
-func work(ctx context.Context, worker *metering.Worker, files filecache.Checker, job Job, run *contest.Run, last bool) error {
+func (a *attempt) work(ctx context.Context, slot Slot, run *contest.Run) (ruling scoring.Ruling, err error) {
+	job := a.job
+	worker, err := slot.Start(ctx)
+	if err != nil {
+		return ruling, fmt.Errorf("start a worker: %w", err)
+	}
+	defer worker.Close(ctx)
 	setup, err := worker.Setup(ctx)
 	if err != nil {
-		return err
+		return ruling, fmt.Errorf("run setup(): %w", err)
 	}
 	run.Setups = append(run.Setups, setup)
 	if run.Failure = scoring.SetupFailure(job.Rules, setup); run.Failure != nil {
-		run.Disturbance = scoring.SetupDisturbed(job.Rules, setup).Text
-		return nil
+		return a.blame(*run, nil), nil
 	}
-	setupOutput := setup.Output
-	for _, mlp := range job.MLPs[len(run.Results):] {
-		m, err := worker.Predict(ctx, mlp.WeightsPath, mlp.Seed)
+	for output := setup.Output; ; output = "" {
+		mlp, position := job.MLPs[len(run.Results)], job.First+len(run.Results)
+		m, err := worker.Predict(ctx, mlp)
 		if err != nil {
-			return err
+			return ruling, fmt.Errorf("run MLP %d: %w", position, err)
 		}
-		// They were sound when the job got them. A check after the window also finds damage done during it.
-		if err := files.Check(ctx, mlp.WeightsSHA256, mlp.WeightsPath); err != nil {
-			return fmt.Errorf("check the weights: %w", err)
+		m.Output = output + m.Output
+		run.Results = append(run.Results, scoring.Score(job.Rules, mlp, m))
+		result := &run.Results[len(run.Results)-1]
+		result.Position, result.Sealed = position, job.Sealed
+		if ruling = a.blame(*run, nil); ruling.Step == scoring.GoOn || ruling.Step == scoring.Stands {
+			result.Flag = cmp.Or(result.Flag, ruling.Why)
 		}
-		m.Output, setupOutput = setupOutput+m.Output, ""
-		result := scoring.Score(job.Rules, mlp, m)
-		result.Position, result.Sealed = job.First+len(run.Results), job.Sealed
-		if noise := scoring.Disturbed(job.Rules, result); noise.Failed || !last {
-			run.Disturbance = noise.Text
-		} else if result.Flag == "" {
-			result.Flag = noise.Text
-		}
-		run.Results = append(run.Results, result)
 		if job.Progress != nil {
 			job.Progress(len(run.Results))
 		}
-		if run.Disturbance != "" || worker.Ended() {
-			break
+		if ruling.Step != scoring.GoOn || worker.Ended() {
+			return ruling, nil
 		}
 	}
-	return nil
 }

@@ -18,7 +18,8 @@ import (
 // A lock held by another process gives no signal when it is freed.
 const lockPoll = 10 * time.Millisecond
 
-func usableCores(configured []int) ([]int, error) {
+func usableCores(configured []int) (_ []int, err error) {
+	defer contest.Doing(&err, "find the usable cores")
 	self, err := procfs.Self()
 	if err != nil {
 		return nil, err
@@ -91,7 +92,8 @@ func (h *Host) kindLock(kind string) *flock.Flock {
 }
 
 // takeSlot calls admit once it is this taker's turn, and then collects the cores.
-func (h *Host) takeSlot(ctx context.Context, n int, environment *metering.Environment, admit func(*Slot) error) (*Slot, error) {
+func (h *Host) takeSlot(ctx context.Context, n int, environment *metering.Environment, admit func(*Slot) error) (_ *Slot, err error) {
+	defer contest.Doing(&err, "wait for a slot")
 	if n < 1 || n > len(h.Cores) {
 		return nil, contest.Refuse("%d cores are needed, but this host has %d for grading", n, len(h.Cores))
 	}

@@ -137,7 +137,8 @@ func (h *Host) connect(ctx context.Context, log *zap.Logger) (err error) {
 func (h *Host) MendWorkDir() error { return h.owner.keepWorkDir() }
 
 // workersMemory leaves room for the daemon, its services and the system.
-func workersMemory(configured int64) (int64, error) {
+func workersMemory(configured int64) (_ int64, err error) {
+	defer contest.Doing(&err, "find the memory for workers")
 	proc, err := procfs.NewDefaultFS()
 	if err != nil {
 		return 0, err

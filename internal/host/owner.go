@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"graderd/internal/contest"
 	"graderd/internal/embedded"
 	"graderd/sandbox"
 )
@@ -29,7 +30,8 @@ func folderLock(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(o
 // registry is held while an owner's folder exists unlocked for an innocent reason.
 func registry(runDir string) *flock.Flock { return flock.New(filepath.Join(runDir, "owners.lock")) }
 
-func newOwner(runDir, cacheDir string) (*owner, error) {
+func newOwner(runDir, cacheDir string) (_ *owner, err error) {
+	defer contest.Doing(&err, "make this process's folders")
 	if err := os.MkdirAll(runDir, 0o755); err != nil {
 		return nil, err
 	}
@@ -92,10 +94,11 @@ func (o *owner) workDir() string {
 
 func (o *owner) memoryDir() string { return filepath.Join(o.dir, "memory") }
 
-func (o *owner) remove() error {
+func (o *owner) remove() (err error) {
+	defer contest.Doing(&err, "remove the folders of %s", o.name())
 	embedded.RemoveShims(o.dir)
 	unmount(o.memoryDir())
-	err := errors.Join(os.RemoveAll(o.workDir()), os.RemoveAll(o.dir), o.lock.Close())
+	err = errors.Join(os.RemoveAll(o.workDir()), os.RemoveAll(o.dir), o.lock.Close())
 	if o.workLock != nil {
 		err = errors.Join(err, o.workLock.Close())
 	}

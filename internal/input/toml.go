@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
+	"github.com/go-viper/mapstructure/v2"
 	"github.com/pelletier/go-toml/v2"
 )
 
@@ -106,6 +107,7 @@ func parseAs(t reflect.Type, text string) any {
 	case reflect.Slice:
 		list, ok := parseValue(text).([]any)
 		if !ok {
+			list = []any{}
 			for item := range strings.FieldsSeq(strings.ReplaceAll(text, ",", " ")) {
 				list = append(list, parseAs(t.Elem(), item))
 			}
@@ -128,7 +130,7 @@ func (s Settings) set(key string, value any) error {
 	if !known {
 		return fmt.Errorf("unknown key %q; the nearest is %q", key, Nearest(key, s.Keys()))
 	}
-	if assign(field, value) {
+	if assign(field, value) == nil {
 		return nil
 	}
 	if field.Kind() == reflect.Slice {
@@ -147,25 +149,20 @@ func (s Settings) set(key string, value any) error {
 	return fmt.Errorf("%s must be %s; found %s", key, kindName(field.Type()), found)
 }
 
-func assign(field reflect.Value, value any) bool {
-	given := reflect.ValueOf(value)
-	if f, ok := value.(float64); ok && field.CanInt() && f == math.Trunc(f) && math.Abs(f) <= 1<<53 {
-		given = reflect.ValueOf(int64(f)) // such as 2.72e11
+func assign(field reflect.Value, value any) error {
+	decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{Result: field.Addr().Interface(), ZeroFields: true, DecodeHook: wholeOnly})
+	if err != nil {
+		return err
 	}
-	switch {
-	case field.Kind() == reflect.Slice && given.Kind() == reflect.Slice:
-		field.Set(reflect.MakeSlice(field.Type(), given.Len(), given.Len()))
-		for i := range given.Len() {
-			if !assign(field.Index(i), given.Index(i).Interface()) {
-				return false
-			}
-		}
-	case field.Kind() == given.Kind(), given.CanInt() && (field.CanInt() || field.CanFloat()):
-		field.Set(given.Convert(field.Type()))
-	default:
-		return false
+	return decoder.Decode(value)
+}
+
+// wholeOnly lets 2.72e11 stand for an integer, but no number that the decoder would round.
+func wholeOnly(_, to reflect.Kind, value any) (any, error) {
+	if f, ok := value.(float64); ok && to != reflect.Float64 && (f != math.Trunc(f) || math.Abs(f) > 1<<53) {
+		return nil, errors.New("not a whole number")
 	}
-	return true
+	return value, nil
 }
 
 // Nearest returns the name that is most like a misspelt or misplaced one.

@@ -3,13 +3,12 @@ package report
 import (
 	"fmt"
 	"io"
-	"math"
 	"time"
 
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"graderd/internal/contest"
+	"graderd/internal/ranking"
 )
 
 // A Leaderboard ranks each participant's best grading, by the MLPs that participants may see.
@@ -46,24 +45,13 @@ func NewLeaderboard(standings contest.Standings) Leaderboard {
 			Rank: standings.Offset + i + 1, Participant: s.Participant, Submission: s.ID, SubmittedAt: s.SubmittedAt,
 			Score: *s.Score, FinalMSE: *s.FinalMSE, Failed: s.Total - s.Reasons[contest.OK],
 		}
-		entry.Low, entry.High = interval(best.Scores[:board.MLPs])
+		entry.Low, entry.High = ranking.Interval(best.Scores[:board.MLPs])
 		if board.MonteCarlo > 0 {
 			entry.Ratio = new(entry.Score / board.MonteCarlo)
 		}
 		board.Entries = append(board.Entries, entry)
 	}
 	return board
-}
-
-// interval is Student's, cut off at zero, below which there are no scores.
-func interval(scores []float64) (low, high *float64) {
-	n := float64(len(scores))
-	if n < 2 {
-		return nil, nil
-	}
-	mean, deviation := stat.MeanStdDev(scores, nil)
-	margin := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * deviation / math.Sqrt(n)
-	return new(max(0, mean-margin)), new(mean + margin)
 }
 
 // monteCarlo is the reference's mc_at_bm: the mean variance over the samples that the budget buys.

@@ -32,20 +32,6 @@ for name in sys.argv[1:]:
 	}
 }
 
-func TestIntervalIsStudents(t *testing.T) {
-	// The mean is 12 and its standard error the root of 1/2. With 4 degrees of freedom, t is 2.776445.
-	low, high := interval([]float64{10, 11, 12, 13, 14})
-	if margin := 2.776445 * math.Sqrt(0.5); !near(*low, 12-margin, 1e-6) || !near(*high, 12+margin, 1e-6) {
-		t.Errorf("got %v to %v", *low, *high)
-	}
-	if low, _ := interval([]float64{0, 0, 9}); *low != 0 {
-		t.Errorf("it begins at %v, which is no score", *low)
-	}
-	if low, high := interval([]float64{1}); low != nil || high != nil {
-		t.Error("one MLP gave an interval")
-	}
-}
-
 func TestLeaderboardCountsSealedMLPsOnceUnsealed(t *testing.T) {
 	const perSample = 2*4*64*64 + 17*64 + 4*4*64
 	for unsealed, want := range map[bool]struct {
@@ -65,7 +51,7 @@ func TestLeaderboardCountsSealedMLPsOnceUnsealed(t *testing.T) {
 
 func TestLeaderboardLeavesOutWhatItCannotWorkOut(t *testing.T) {
 	g, results := graded()
-	g.Submission.Participant, g.Round.Public.Count = "@team, \"a\"", 1
+	g.Submission.Participant, g.Round.Public.Count, g.Public.Done = "@team, \"a\"", 1, 1
 	s := standings(g, results)
 	s.Variances[0] = 0
 	var out strings.Builder

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"graderd/internal/contest"
+	"graderd/internal/ranking"
 )
 
 // An Audience is who a view is for.
@@ -108,28 +109,28 @@ func Summarize(g contest.Grading, audience Audience) Summary {
 		ID: g.Submission.ID, Participant: g.Submission.Participant, Round: g.Round.Name, Grading: g.ID, Current: g.Current,
 		Status: g.State, SubmittedAt: g.Submission.SubmittedAt, EndedAt: g.EndedAt, Total: g.Round.Public.Count,
 	}
-	seen := g.Public
-	seen.Reasons = map[contest.Reason]int{}
-	maps.Copy(seen.Reasons, g.Public.Reasons)
+	seen, reasons := []contest.Tally{g.Public}, map[contest.Reason]int{}
 	if !hidden(g, audience) {
-		s.Total += g.Round.Sealed.Count
-		seen.Done, seen.Score, seen.FinalMSE = seen.Done+g.Sealed.Done, seen.Score+g.Sealed.Score, seen.FinalMSE+g.Sealed.FinalMSE
-		for reason, n := range g.Sealed.Reasons {
-			seen.Reasons[reason] += n
+		seen, s.Total = append(seen, g.Sealed), s.Total+g.Round.Sealed.Count
+	}
+	for _, tally := range seen {
+		s.Done += tally.Done
+		for reason, n := range tally.Reasons {
+			reasons[reason] += n
 		}
 	}
-	s.Done = seen.Done
 
 	switch g.State {
 	case contest.Graded:
-		s.Reasons = seen.Reasons
-		if s.Total > 0 {
-			s.Score, s.FinalMSE = new(seen.Score/float64(s.Total)), new(seen.FinalMSE/float64(s.Total))
+		s.Reasons = reasons
+		if s.Done > 0 {
+			score, finalMSE := ranking.Mean(seen...)
+			s.Score, s.FinalMSE = &score, &finalMSE
 		}
-		s.Message = "Graded: " + countFailures(seen.Reasons, "MLPs")
+		s.Message = "Graded: " + countFailures(reasons, "MLPs")
 		if hidden(g, audience) && g.Round.Sealed.Count > 0 {
 			s.SealedReasons = g.Sealed.Reasons
-			s.Message = "Graded: " + countFailures(seen.Reasons, "public MLPs") + "; " + countFailures(g.Sealed.Reasons, "sealed MLPs")
+			s.Message = "Graded: " + countFailures(reasons, "public MLPs") + "; " + countFailures(g.Sealed.Reasons, "sealed MLPs")
 		}
 		s.Message += "."
 	case contest.Failed:
@@ -167,4 +168,13 @@ func countFailures(reasons map[contest.Reason]int, what string) string {
 		listed = " (" + listed[2:] + ")"
 	}
 	return fmt.Sprintf("%d of %d %s passed%s", reasons[contest.OK], total, what, listed)
+}
+
+// Link is the address at which whoever has it sees the participant's view of a grading.
+func Link(base string, g contest.Grading) string {
+	link := base + "/r/" + g.Submission.ID + "/" + g.Submission.LinkKey
+	if g.Round.Name != g.Submission.Round {
+		link += "?round=" + g.Round.Name
+	}
+	return link
 }

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"graderd/internal/contest"
+	"graderd/internal/ranking"
 )
 
 // estimatorNamespace is where the reference books operations that name no namespace.
@@ -96,7 +97,6 @@ func newResults(rules contest.Rulebook, results []contest.Result, audience Audie
 	for _, result := range results {
 		mlp := newMLP(rules, result, audience)
 		out.MLPs, scores = append(out.MLPs, mlp), append(scores, mlp.Score)
-		out.FinalMSE += mlp.FinalMSE
 		out.AllLayersMSE += mlp.AllLayersMSE
 		out.Multiplier += result.Multiplier
 		out.Compute += mlp.Compute
@@ -112,8 +112,9 @@ func newResults(rules contest.Rulebook, results []contest.Result, audience Audie
 			out.Failed++
 		}
 	}
-	out.Score, out.Best, out.Worst = floats.Sum(scores)/n, slices.Min(scores), slices.Max(scores)
-	out.FinalMSE, out.AllLayersMSE, out.Multiplier, out.Compute = out.FinalMSE/n, out.AllLayersMSE/n, out.Multiplier/n, out.Compute/n
+	out.Score, out.FinalMSE = ranking.Mean(ranking.Tallies(results))
+	out.Best, out.Worst = slices.Min(scores), slices.Max(scores)
+	out.AllLayersMSE, out.Multiplier, out.Compute = out.AllLayersMSE/n, out.Multiplier/n, out.Compute/n
 	out.Utilization = out.Compute / float64(rules.FLOPBudget)
 	floats.Scale(1/n, out.LayerMSE)
 	if out.Breakdowns.Sampling != nil {

@@ -1,4 +1,3 @@
-// Package rescore shows admins what applying a re-score would change.
 package rescore
 
 import (
@@ -8,6 +7,7 @@ import (
 	"slices"
 
 	"graderd/internal/contest"
+	"graderd/internal/ranking"
 	"graderd/internal/rulebook"
 	"graderd/store"
 )
@@ -49,13 +49,13 @@ func newPreview(c store.Comparison) Preview {
 	for _, change := range c.Changes {
 		changes[change.Submission] = append(changes[change.Submission], change)
 	}
-	before := ranking(c.FromScores, c.Pairs, func(p store.Pair) store.Side { return p.Old })
-	after := ranking(c.ToScores, c.Pairs, func(p store.Pair) store.Side { return p.New })
+	before := ranks(c.FromEntries, c, func(p store.Pair) store.Side { return p.Old })
+	after := ranks(c.ToEntries, c, func(p store.Pair) store.Side { return p.New })
 
 	p := Preview{Rescore: c.Rescore, Differences: rulebook.Compare(c.From.Rules, c.To.Rules), Submissions: []Submission{}, Caveat: caveat(c.From, c.To)}
 	for _, pair := range c.Pairs {
 		p.Submissions = append(p.Submissions, Submission{
-			pair.Submission, pair.Participant, ranked(pair.Old, before), ranked(pair.New, after),
+			pair.Submission, pair.Participant, ranked(pair.Old, before[pair.Submission]), ranked(pair.New, after[pair.Submission]),
 			append([]store.Change{}, changes[pair.Submission]...),
 		})
 	}
@@ -71,26 +71,34 @@ func caveat(from, to contest.Round) string {
 		from.Ranked(), to.Ranked())
 }
 
-// ranking sorts a round's scores as they would be with one side of each pair current,
+// ranks places a round's submissions as they would be with one side of each pair current,
 // so that the ranks are the same before and after the re-score is applied.
-func ranking(current map[string]float64, pairs []store.Pair, pick func(store.Pair) store.Side) []float64 {
-	scores := map[string]float64{}
-	maps.Copy(scores, current)
-	for _, pair := range pairs {
+func ranks(current []ranking.Entry, c store.Comparison, pick func(store.Pair) store.Side) map[string]int {
+	entries := map[string]ranking.Entry{}
+	for _, e := range current {
+		entries[e.Submission] = e
+	}
+	for _, pair := range c.Pairs {
 		if side := pick(pair); side.Score != nil {
-			scores[pair.Submission] = *side.Score
+			entries[pair.Submission] = ranking.Entry{
+				Submission: pair.Submission, Participant: pair.Participant, Grading: side.Grading, Score: *side.Score, SubmittedAt: c.SubmittedAt[pair.Submission],
+			}
 		} else if side.State == contest.Failed {
-			delete(scores, pair.Submission)
+			delete(entries, pair.Submission)
 		}
 	}
-	return slices.Sorted(maps.Values(scores))
+	return ranking.Ranks(slices.Collect(maps.Values(entries)))
 }
 
-// ranked gives equal scores the same rank.
-func ranked(side store.Side, ranking []float64) Side {
+func ranked(side store.Side, rank int) Side {
 	if side.Score == nil {
-		return Side{Side: side}
+		rank = 0
 	}
-	better, _ := slices.BinarySearch(ranking, *side.Score)
-	return Side{side, better + 1}
+	return Side{side, rank}
 }
+
+// Open reports whether the re-score can still be applied or cancelled.
+func (p Preview) Open() bool { return contest.RescoreState(p.State) == contest.RescoreOpen }
+
+// Applied reports whether it can be reverted.
+func (p Preview) Applied() bool { return contest.RescoreState(p.State) == contest.RescoreApplied }

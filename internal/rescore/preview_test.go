@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"graderd/internal/contest"
+	"graderd/internal/ranking"
 	"graderd/internal/testbed"
 	"graderd/store"
 )
@@ -16,14 +18,22 @@ func scored(score float64) store.Side {
 	return store.Side{State: contest.Graded, Score: &score, FullScore: new(2 * score)}
 }
 
+// entries were submitted in the order of their names.
+func entries(scores map[string]float64) (all []ranking.Entry) {
+	for id, score := range scores {
+		all = append(all, ranking.Entry{Submission: id, Score: score, SubmittedAt: time.Unix(int64(id[0]), 0)})
+	}
+	return all
+}
+
 // comparison is of four submissions in a round that has a fifth, which scores 2.5 and is not re-scored.
 func comparison() store.Comparison {
-	scores := map[string]float64{"a": 1, "b": 2, "c": 3, "d": 4, "fifth": 2.5}
+	scores := entries(map[string]float64{"a": 1, "b": 2, "c": 3, "d": 4, "fifth": 2.5})
 	from, to := contest.Round{Rules: testbed.Rules()}, contest.Round{Rules: testbed.Rules()}
 	to.Rules.Flopscope = "0.10.0"
 	return store.Comparison{
 		Rescore: store.Rescore{ID: 7, From: "main", To: "replay", State: "open", Total: 4, Ended: 3, Parked: 1},
-		From:    from, To: to, FromScores: scores, ToScores: scores,
+		From:    from, To: to, FromEntries: scores, ToEntries: scores,
 		Pairs: []store.Pair{
 			{Submission: "a", Participant: "=team-a", Old: scored(1), New: store.Side{State: contest.Failed, Failure: contest.ImportFailed}},
 			{Submission: "b", Participant: "team-b", Old: scored(2), New: scored(9)},
@@ -39,8 +49,8 @@ func comparison() store.Comparison {
 
 func TestRanksAreAmongTheWholeRoundWhetherAppliedOrNot(t *testing.T) {
 	applied := comparison()
-	applied.FromScores = map[string]float64{"b": 9, "c": 2.5, "d": 4, "fifth": 2.5}
-	applied.ToScores = applied.FromScores
+	applied.FromEntries = entries(map[string]float64{"b": 9, "c": 2.5, "d": 4, "fifth": 2.5})
+	applied.ToEntries = applied.FromEntries
 	for _, c := range []store.Comparison{comparison(), applied} {
 		var got []string
 		for _, s := range newPreview(c).Submissions {
@@ -49,6 +59,14 @@ func TestRanksAreAmongTheWholeRoundWhetherAppliedOrNot(t *testing.T) {
 		if want := "[a 1>- b 2>4 c 4>1 d 5>-]"; fmt.Sprint(got) != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestTieGoesToTheEarlierSubmissionAsOnTheLeaderboard(t *testing.T) {
+	c := comparison()
+	c.SubmittedAt = map[string]time.Time{"c": time.Unix('z', 0)}
+	if rank := newPreview(c).Submissions[2].New.Rank; rank != 2 {
+		t.Errorf("the later of two equal scores has rank %d", rank)
 	}
 }
 

@@ -20,6 +20,13 @@ import (
 
 const maxFileSize = 1 << 20
 
+// requiredKeys never grows, so that older rulebooks stay valid. A later key's zero value is its default, and means what
+// graderd did without the key. Its JSON tag has omitzero, so that stored rounds stay equal to their rulebooks.
+var requiredKeys = []string{
+	"array_memory_limit_mb", "depth", "flop_budget", "flopscope", "lambda_flops_per_second", "memory_limit_mb", "name",
+	"pure_python", "residual_wall_time_limit_s", "setup_timeout_s", "shard_size", "wall_time_limit_s", "width",
+}
+
 // BuiltIn lists the names of the rulebooks that need no file.
 func BuiltIn() []string {
 	entries, _ := configs.Rulebooks.ReadDir("rulebooks") // embedded
@@ -68,7 +75,7 @@ func parse(data []byte) (r contest.Rulebook, err error) {
 	if err != nil {
 		return r, err
 	}
-	if missing := slices.DeleteFunc(settings.Keys(), func(key string) bool { return slices.Contains(set, key) }); len(missing) > 0 {
+	if missing := slices.DeleteFunc(slices.Clone(requiredKeys), func(key string) bool { return slices.Contains(set, key) }); len(missing) > 0 {
 		return r, fmt.Errorf("every key is required; add %s", strings.Join(missing, ", "))
 	}
 	if r.Name == "" || strings.ContainsFunc(r.Name, unicode.IsControl) {

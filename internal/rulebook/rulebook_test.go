@@ -1,6 +1,7 @@
 package rulebook_test
 
 import (
+	"encoding/json"
 	"math"
 	"os"
 	"path/filepath"
@@ -136,5 +137,14 @@ func TestCompareListsOnlyWhatDiffers(t *testing.T) {
 	want := []rulebook.Difference{{Key: "flopscope", Old: `"0.10.0"`, New: `"0.12.3"`}, {Key: "residual_wall_time_limit_s", Old: "inf", New: "0.4"}}
 	if got := rulebook.Compare(before, after); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestFirstRulebooksStayValidAndAreStoredAsTheyWere(t *testing.T) {
+	const first = `{"name":"old","width":8,"depth":2,"flop_budget":100,"lambda_flops_per_second":0,"wall_time_limit_s":1,` +
+		`"residual_wall_time_limit_s":1,"setup_timeout_s":1,"memory_limit_mb":64,"array_memory_limit_mb":128,"pure_python":true,"flopscope":"0.7.0","shard_size":1}`
+	rules, err := rulebook.Load(testbed.File(t, "rules.toml", strings.NewReplacer("{", "", "}", "", ":", "=", ",", "\n").Replace(first)), versions)
+	if stored, _ := json.Marshal(rules); err != nil || string(stored) != first {
+		t.Errorf("got %s and %v", stored, err)
 	}
 }

@@ -7,9 +7,9 @@ import (
 	"graderd/internal/contest"
 )
 
-// NewDoubt describes a failure in a run that may have been the host's doing, and that none of the earlier runs had
+// newDoubt describes a failure in a run that may have been the host's doing, and that none of the earlier runs had
 // at the same place. Such a failure is worth another run. It is empty if there is none.
-func NewDoubt(run contest.Run, earlier []contest.Run) string {
+func newDoubt(run contest.Run, earlier []contest.Run) string {
 	if f := run.Failure; f != nil && f.Flag != "" {
 		if !slices.ContainsFunc(earlier, func(e contest.Run) bool { return e.Failure != nil && e.Failure.Flag != "" }) {
 			return fmt.Sprintf("%s, which may not be the entry's doing: %s", f.Reason, f.Flag)

@@ -1,6 +1,10 @@
 package submission
 
-import "fmt"
+import (
+	"fmt"
+
+	"graderd/internal/contest"
+)
 
 // The advice that most refusals end with.
 const (
@@ -17,4 +21,12 @@ func quote(text string) string {
 		}
 	}
 	return fmt.Sprintf("%q", text)
+}
+
+// Invalid turns the refusal of a submission into its Failure, and passes any other error on.
+func Invalid(err error) (*contest.Failure, error) {
+	if contest.IsRefusal(err) {
+		return &contest.Failure{Reason: contest.InvalidSubmission, Message: contest.CleanText(err.Error())}, nil
+	}
+	return nil, err
 }

@@ -46,6 +46,9 @@ func (s *Site) Start() *Daemon {
 // Launch starts a daemon, and waits only until it listens. It is stopped when the test ends.
 func (s *Site) Launch() *Daemon {
 	s.t.Helper()
+	if s.Config.Postgres.URL == "" {
+		seedDatabase(s.t, s.Config.StateDir)
+	}
 	d := &Daemon{Site: s, command: s.Command("serve"), exited: make(chan struct{}), logged: make(chan struct{})}
 	stderr, err := d.command.StderrPipe()
 	Must(s.t, err)
@@ -64,6 +67,9 @@ func (s *Site) Launch() *Daemon {
 	}()
 	s.t.Cleanup(func() {
 		d.Stop(syscall.SIGTERM)
+		if _, race, found := strings.Cut(d.Log(), "WARNING: DATA RACE"); found {
+			s.t.Errorf("a data race:%.6000s", race)
+		}
 		if s.t.Failed() {
 			log := d.Log()
 			s.t.Logf("the log of %s ends:\n%s", s.Config.Name, log[max(0, len(log)-6000):])

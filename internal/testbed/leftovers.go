@@ -62,3 +62,13 @@ func Processes(c config.Config, text string) (found []procfs.Proc) {
 	}
 	return found
 }
+
+// CheckNoWorkers fails if an open host still has the folder of a worker.
+func CheckNoWorkers(c config.Config) error {
+	links, _ := filepath.Glob(filepath.Join(c.RunDir, "graderd-*", "memory", "*", "worker-*"))
+	weights, _ := filepath.Glob(filepath.Join(c.CacheDir, "work", "*", "worker-*"))
+	if left := append(links, weights...); len(left) > 0 {
+		return fmt.Errorf("workers left %v", left)
+	}
+	return nil
+}

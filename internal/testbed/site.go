@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -19,7 +21,9 @@ import (
 )
 
 var buildBinary = sync.OnceValue(func() error {
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", Shared("bin/graderd"), "./cmd/graderd")
+	info, _ := debug.ReadBuildInfo()
+	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s", fmt.Sprint("-race=", race), "-o", Shared("bin/graderd"), "./cmd/graderd")
 	build.Dir = Path()
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, output)
@@ -27,7 +31,7 @@ var buildBinary = sync.OnceValue(func() error {
 	return nil
 })
 
-// Binary is graderd, built from the tree as it is.
+// Binary is graderd, built from the tree as it is, and with the race detector if the test has it.
 func Binary(t testing.TB) string {
 	t.Helper()
 	Must(t, buildBinary())
@@ -49,6 +53,7 @@ func NewSite(t testing.TB, settings ...string) *Site {
 	s.Set("state_dir="+c.StateDir, "cache_dir="+c.CacheDir, "run_dir="+c.RunDir, "grading.cgroup="+c.Grading.Cgroup,
 		"nats.listen="+c.NATS.Listen, "http.listen="+c.HTTP.Listen, "http.monitor_listen="+c.HTTP.MonitorListen)
 	s.Set(settings...)
+	ShareCalibrations(t, c.RunDir)
 	t.Cleanup(s.CheckClean)
 	return s
 }

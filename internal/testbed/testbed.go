@@ -3,9 +3,12 @@ package testbed
 
 import (
 	"crypto/rand"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"testing"
 
 	"graderd/internal/config"
@@ -15,18 +18,25 @@ import (
 // sharedDir holds what all of a package's tests use.
 var sharedDir = "/nonexistent/call-testbed.Main"
 
-// Main is the TestMain of a package that uses Database, Binary or Dataset.
+// atExit holds what ends the servers that a package's tests share, oldest first.
+var atExit []func() error
+
+// Main is the TestMain of a package whose tests share anything: a Database, Binary, Dataset, Site or Host.
 func Main(m *testing.M) {
 	var err error
 	if sharedDir, err = os.MkdirTemp("/tmp", "gt"); err != nil {
 		panic(err)
 	}
 	_ = os.Chmod(sharedDir, 0o755)
-	m.Run()
-	if postgres != nil {
-		postgres.Stop()
+	status := m.Run()
+	for _, end := range slices.Backward(atExit) {
+		err = errors.Join(err, end())
 	}
-	_ = os.RemoveAll(sharedDir)
+	if err = errors.Join(err, os.RemoveAll(sharedDir)); err != nil {
+		fmt.Fprintln(os.Stderr, "FAIL after the tests:", err)
+		status = 1
+	}
+	os.Exit(status)
 }
 
 // Shared is a path that lasts for all of a package's tests.
@@ -59,14 +69,18 @@ func Dir(t testing.TB) string {
 // Config shares nothing with any other, apart from the runtime image that `make setup` has built.
 func Config(t testing.TB) config.Config {
 	t.Helper()
-	dir, c := Dir(t), config.Default()
+	c, err := configIn(Dir(t))
+	Must(t, err)
+	return c
+}
+
+func configIn(dir string) (config.Config, error) {
+	c := config.Default()
 	images := filepath.Join(c.CacheDir, "images")
 	c.StateDir, c.CacheDir, c.RunDir = filepath.Join(dir, "state"), filepath.Join(dir, "cache"), filepath.Join(dir, "run")
 	c.Grading.Cgroup = "graderd-test-" + rand.Text()[:8]
 	c.NATS.Listen, c.HTTP.Listen, c.HTTP.MonitorListen = "127.0.0.1:0", "127.0.0.1:0", "127.0.0.1:0"
-	Must(t, os.Mkdir(c.CacheDir, 0o755))
-	Must(t, os.Symlink(images, filepath.Join(c.CacheDir, "images")))
-	return c
+	return c, errors.Join(os.MkdirAll(c.CacheDir, 0o755), os.Symlink(images, filepath.Join(c.CacheDir, "images")))
 }
 
 // Rules is a small rulebook of the current round's kind.

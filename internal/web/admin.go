@@ -2,13 +2,10 @@ package web
 
 import (
 	"context"
-	"fmt"
 	"net/http"
-	"strconv"
 
 	"graderd/internal/contest"
 	"graderd/internal/report"
-	"graderd/internal/rescore"
 	"graderd/store"
 )
 
@@ -79,88 +76,4 @@ func (c *call) audit() (list[store.AuditEntry], error) {
 	return paged(c, func(page store.Page) ([]store.AuditEntry, error) { return c.Store.Audit(c.ctx, page) })
 }
 
-func (c *call) rescores() (list[store.Rescore], error) {
-	return paged(c, func(page store.Page) ([]store.Rescore, error) { return c.Store.Rescores(c.ctx, page) })
-}
-
-func (c *call) startRescore(o order) (none store.Rescore, err error) {
-	if o.Selection.Participant, err = c.participant(o.Selection.Participant); err != nil {
-		return none, err
-	}
-	id, err := c.Store.StartRescore(c.ctx, o.act, o.From, o.To, o.Selection)
-	if err != nil {
-		return none, err
-	}
-	return c.Store.Rescore(c.ctx, id)
-}
-
-func (c *call) rescoreID() (int64, error) {
-	id, err := strconv.ParseInt(c.r.PathValue("id"), 10, 64)
-	if err != nil {
-		return 0, deny(http.StatusNotFound, "there is no re-score %.40q", c.r.PathValue("id"))
-	}
-	return id, nil
-}
-
-func (c *call) preview() (rescore.Preview, error) {
-	id, err := c.rescoreID()
-	if err != nil {
-		return rescore.Preview{}, err
-	}
-	return rescore.Show(c.ctx, c.Store, id)
-}
-
-var (
-	applyRescore  = conclude((*store.Store).ApplyRescore)
-	cancelRescore = conclude((*store.Store).CancelRescore)
-	revertRescore = conclude((*store.Store).RevertRescore)
-)
-
-func conclude(step func(*store.Store, context.Context, store.Act, int64) error) func(*call) (store.Rescore, error) {
-	return ordered(func(c *call, o order) (store.Rescore, error) {
-		id, err := c.rescoreID()
-		if err == nil {
-			err = step(c.Store, c.ctx, o.act, id)
-		}
-		if err != nil {
-			return store.Rescore{}, err
-		}
-		return c.Store.Rescore(c.ctx, id)
-	})
-}
-
 func toQueue[T any](T) string { return "/admin/queue" }
-
-func toPreview(r store.Rescore) string { return fmt.Sprint("/admin/rescores/", r.ID) }
-
-type rescoresPage struct {
-	list[store.Rescore]
-	Rounds []report.Round
-}
-
-func (c *call) rescoresPage() (p rescoresPage, err error) {
-	if p.list, err = c.rescores(); err == nil {
-		p.Rounds, err = c.allRounds()
-	}
-	return p, err
-}
-
-type previewPage struct {
-	rescore.Preview
-	Rows list[rescore.Submission]
-}
-
-func (c *call) previewPage() (p previewPage, err error) {
-	if p.Preview, err = c.preview(); err == nil {
-		p.Rows, err = paged(c, from(p.Submissions))
-	}
-	return p, err
-}
-
-func (c *call) previewCSV() error {
-	preview, err := c.preview()
-	if err != nil {
-		return err
-	}
-	return c.download(fmt.Sprintf("rescore-%d.csv", preview.ID), csvType, preview.WriteCSV)
-}

@@ -12,7 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"graderd/internal/contest"
-	"graderd/internal/dispatch"
+	"graderd/internal/refuse"
 	"graderd/internal/report"
 	"graderd/store"
 )
@@ -51,7 +51,7 @@ func statusOf(err error) int {
 		return http.StatusConflict
 	case errors.Is(err, store.ErrQuota):
 		return http.StatusTooManyRequests
-	case errors.Is(err, dispatch.ErrTooLarge):
+	case errors.Is(err, refuse.ErrTooLarge):
 		return http.StatusRequestEntityTooLarge
 	case contest.IsRefusal(err):
 		return http.StatusBadRequest
@@ -61,6 +61,9 @@ func statusOf(err error) int {
 
 // fail shows a refusal as it is. Of our own faults it says nothing, but to the log.
 func (c *call) fail(err error) {
+	if d, ok := errors.AsType[denial](err); ok {
+		err = d // without what the callers in between were doing
+	}
 	status, message := statusOf(err), err.Error()
 	switch status {
 	case http.StatusInternalServerError:

@@ -16,7 +16,7 @@ import (
 
 	"graderd/internal/config"
 	"graderd/internal/contest"
-	"graderd/internal/dispatch"
+	"graderd/internal/intake"
 	"graderd/internal/scoring"
 	"graderd/internal/submission"
 	"graderd/internal/testbed"
@@ -30,7 +30,7 @@ type bed struct {
 	t        testing.TB
 	store    *store.Store
 	database string
-	intake   dispatch.Intake
+	intake   intake.Intake
 	url      string
 	logs     *observer.ObservedLogs
 	secrets  map[string]string // by name
@@ -61,7 +61,7 @@ func newBed(t testing.TB, changes ...func(*Options)) *bed {
 	b.archive = archive.Bytes()
 
 	core, logs := observer.New(zap.DebugLevel)
-	options := Options{b.store, dispatch.Intake{Store: b.store, TempDir: t.TempDir()}, config.HTTP{RequestsPerMinute: 1 << 30, UploadsPerToken: 4}, zap.New(core), "test"}
+	options := Options{b.store, intake.Intake{Store: b.store, TempDir: t.TempDir()}, config.HTTP{RequestsPerMinute: 1 << 30, UploadsPerToken: 4}, zap.New(core), "test"}
 	for _, change := range changes {
 		change(&options)
 	}

@@ -465,7 +465,7 @@ components:
           type: array
           items:
             type: object
-            properties: { name: *text, version: *text, serving: *bool, cores: *int, trouble: *text, alive: *bool, seen_at: *time, running: *int }
+            properties: { name: *text, version: *text, serving: *bool, cores: *int, trouble: *text, mlps: *text, alive: *bool, seen_at: *time, running: *int }
     QueueItems:
       type: array
       maxItems: 100

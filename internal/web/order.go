@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"graderd/internal/rescore"
 	"graderd/store"
 )
 
@@ -63,16 +64,9 @@ func (c *call) jsonOrder() (o order, err error) {
 	}
 	// A script's unset variable must not pass for a condition that was left out.
 	if name := given.Selection.Participant; name != nil && strings.TrimSpace(*name) == "" {
-		return o, emptyCondition("participant")
-	}
-	if o.Selection.IDs != nil && len(o.Selection.IDs) == 0 {
-		return o, emptyCondition("ids")
+		return o, rescore.EmptyCondition("participant")
 	}
 	return o, nil
-}
-
-func emptyCondition(name string) error {
-	return deny(http.StatusBadRequest, "%s is empty; leave it out to re-score every submission", name)
 }
 
 // formOrder takes a blank field for one that was left out, since a browser sends them all.
@@ -91,7 +85,7 @@ func (c *call) formOrder() (o order, err error) {
 	if ids := strings.Fields(strings.ReplaceAll(field("ids"), ",", " ")); len(ids) > 0 {
 		o.Selection.IDs = ids
 	} else if field("ids") != "" {
-		return o, emptyCondition("ids")
+		return o, rescore.EmptyCondition("ids")
 	}
 	for name, day := range map[string]**time.Time{"since": &o.Selection.Since, "until": &o.Selection.Until} {
 		if field(name) == "" {

@@ -32,7 +32,7 @@ func reportOf(ctx context.Context, s *store.Store, record store.Record, audience
 	attempts, err := s.Attempts(ctx, record.Grading.ID)
 	for _, a := range attempts {
 		public := a.FirstMLP < record.Grading.Round.Public.Count
-		if public && a.Ending == "done" && a.Detail != nil && !slices.Contains(r.Images, a.Detail.Image) {
+		if public && contest.Ending(a.Ending) == contest.AttemptDone && a.Detail != nil && !slices.Contains(r.Images, a.Detail.Image) {
 			r.Images = append(r.Images, a.Detail.Image)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"graderd/internal/config"
-	"graderd/internal/dispatch"
+	"graderd/internal/intake"
 	"graderd/store"
 )
 
@@ -20,7 +20,7 @@ const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; 
 // Options are what the handler works with.
 type Options struct {
 	Store   *store.Store
-	Intake  dispatch.Intake
+	Intake  intake.Intake
 	Config  config.HTTP
 	Log     *zap.Logger
 	Version string

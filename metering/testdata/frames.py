@@ -1,5 +1,9 @@
-"""Feeds the meter seeded frames, in its own container, and prints each window's report for Go to read."""
+"""Feeds the meter frames, in its own container, and prints each window's report for Go to read.
 
+With a number as its argument it makes so many windows of seeded frames. With none, each line of stdin is one window.
+"""
+
+import base64
 import json
 import os
 import random
@@ -77,13 +81,22 @@ def stream():
     return data
 
 
+def given(line):
+    """A request, raw bytes and an outcome. In the first and the last, @0 and @1 stand for two arrays."""
+    message, raw, ending = (base64.b64decode(part or "") for part in json.loads(line))
+    for i, handle in enumerate(handles):
+        message = message.replace(msgpack.packb(f"@{i}"), msgpack.packb(handle))
+        ending = ending.replace(f"@{i}".encode(), handle.encode())
+    return frame(REQUEST, message) + raw + frame(CONTROL, ending)
+
+
 task = {"call": "predict", "width": 4, "depth": 4}
 command = {"task": task, "patience": 1000, "allowance": {"base": 0, "per_request": 0, "per_value": 0}}
-for _ in range(int(sys.argv[1])):
+for line in [None] * int(sys.argv[1]) if sys.argv[1:] else sys.stdin:
     server.begin(100_000)
     handles = [server.store(np.eye(4, dtype=np.float32)), server.store(np.arange(4))]
     ours, theirs = socket.socketpair()
     with ours, theirs:
-        theirs.sendall(stream())
+        theirs.sendall(given(line) if line else stream())
         theirs.shutdown(socket.SHUT_WR)
         _write(reports, Window(server, Link(ours), command).run(task) | server.end())

@@ -1,0 +1,71 @@
+package guards
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"graderd/internal/contest"
+	"graderd/internal/grader"
+	"graderd/internal/rulebook"
+	"graderd/internal/testbed"
+	"graderd/sandbox"
+)
+
+func TestEachRoundBillsAndScoresAsInProcessFlopscope(t *testing.T) {
+	r := newRig(t)
+	for _, name := range rulebook.BuiltIn() {
+		for _, example := range []string{"mean_propagation", "covariance_propagation", "monte_carlo"} {
+			t.Run(name+"/"+example, func(t *testing.T) {
+				t.Parallel()
+				source, err := os.ReadFile(testbed.Path("examples", example, "estimator.py"))
+				testbed.Must(t, err)
+				job := r.job(t, entry{
+					files: map[string]string{"estimator.py": string(source)},
+					rules: func(r *contest.Rulebook) { *r, _ = rulebook.Named(name) },
+				})
+				got := want(t, runThroughNoise(t, r, job).Run, contest.OK)[0]
+				flops, mse := r.inProcess(t, job)
+				if got.Measurement.FLOPs != flops || !(math.Abs(got.FinalMSE/mse-1) < 1e-6) {
+					t.Errorf("got %d FLOPs and an MSE of %v; in-process they are %d and %v", got.Measurement.FLOPs, got.FinalMSE, flops, mse)
+				}
+				t.Logf("%d FLOPs; the MSEs differ by %.1g", flops, got.FinalMSE/mse-1)
+			})
+		}
+	}
+}
+
+// inProcess runs the job's estimator in one container with the meter's libraries, and none of the meter's code.
+func (r rig) inProcess(t *testing.T, job grader.Job) (flops int64, mse float64) {
+	t.Helper()
+	slot, err := r.TakeSlot(t.Context(), 1)
+	testbed.Must(t, err)
+	defer slot.Release()
+	script, err := os.ReadFile(filepath.Join("testdata", "oracle.py"))
+	testbed.Must(t, err)
+	weights := testbed.Dir(t)
+	testbed.Must(t, os.Link(job.MLPs[0].WeightsPath, filepath.Join(weights, "mlp")))
+	var out, log bytes.Buffer
+	container, err := r.Runtime.Start(t.Context(), sandbox.Spec{
+		Image: r.Image, Dir: "/submission", UID: 65534, Cores: slot.Cores, Memory: 4 << 30, Tasks: 1, Stdout: &out, Stderr: &log,
+		Args: []string{sandbox.Python, "-c", string(script), "/weights/mlp", fmt.Sprint(job.Rules.Width), fmt.Sprint(job.Rules.Depth), fmt.Sprint(job.Rules.FLOPBudget)},
+		Env:  []string{"PYTHONPATH=/opt/graderd:/opt/flopscope:/opt/libraries", "OPENBLAS_NUM_THREADS=1"},
+		Mounts: []sandbox.Mount{
+			{Source: job.Submission, Target: "/submission"},
+			{Source: weights, Target: "/weights"},
+			{Source: testbed.Path("metering", "python"), Target: "/opt/graderd"},
+			{Source: r.Image.Wheels("meter-" + job.Rules.Flopscope), Target: "/opt/flopscope"},
+			{Source: r.Image.Wheels("meter"), Target: "/opt/libraries", Executable: true},
+		},
+	})
+	testbed.Must(t, err)
+	defer container.Remove()
+	container.Drain()
+	if _, err := fmt.Sscan(out.String(), &flops, &mse); err != nil {
+		t.Fatalf("%v: %s%s", err, &out, &log)
+	}
+	return flops, mse
+}

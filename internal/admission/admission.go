@@ -1,0 +1,71 @@
+// Package admission holds every rule on whether a submission is taken, whichever way it came. It is pure.
+package admission
+
+import (
+	"errors"
+
+	"graderd/internal/contest"
+	"graderd/internal/refuse"
+	"graderd/internal/submission"
+)
+
+// MaxOversized is how many of a participant's submissions may be parked within a day for not fitting the host.
+// That is our fault and uses no quota, but finding it out takes every core of a host.
+const MaxOversized = 3
+
+// Identify checks a submission's id and names, and gives the participant's name its one spelling.
+func Identify(sub contest.Submission) (_ contest.Submission, err error) {
+	if sub.Participant, err = contest.PersonName(sub.Participant); err != nil {
+		return sub, err
+	}
+	return sub, errors.Join(contest.CheckID("id", sub.ID), contest.CheckRoundName(sub.Round))
+}
+
+// WithArchive gives a submission the archive that has arrived for it.
+func WithArchive(sub contest.Submission, sha256 string, size int64) (contest.Submission, error) {
+	switch {
+	case size > submission.MaxArchiveBytes:
+		return sub, refuse.TooLarge(submission.MaxArchiveBytes)
+	case sub.Archive != "" && sub.Archive != sha256:
+		return sub, contest.Refuse("the archive's SHA-256 is %s, not %s; upload it again", sha256, sub.Archive)
+	}
+	sub.Archive = sha256
+	return sub, nil
+}
+
+// Facts are what is stored that bears on one submission.
+type Facts struct {
+	Earlier *contest.Submission // under the same id
+	Round   *contest.Round      // nil if there is none of that name
+	// Exposed is set if another round has unsealed some of this one's sealed MLPs since the submission was sent.
+	Exposed bool
+	// Counts of the participant's submissions: those of the same UTC day that use quota, and those parked as oversized.
+	Today, Oversized int
+}
+
+// Decide reports whether a submission is new, or refuses it. A quota of 0 is none.
+//
+// A deadline goes by the time of sending, but an unsealing by the present: an archive may be written long after its upload began.
+func Decide(sub contest.Submission, quota int, f Facts) (isNew bool, err error) {
+	if e := f.Earlier; e != nil {
+		if e.Participant != sub.Participant || e.Round != sub.Round || e.Archive != sub.Archive {
+			return false, refuse.IDTaken(sub.ID)
+		}
+		return false, nil
+	}
+	switch {
+	case f.Round == nil:
+		err = refuse.NoRound(sub.Round)
+	case f.Round.ClosedAt(sub.SubmittedAt):
+		err = refuse.Closed(sub.Round, *f.Round.ClosesAt)
+	case f.Round.Unsealed:
+		err = refuse.Unsealed(sub.Round)
+	case f.Exposed:
+		err = refuse.UnsealedElsewhere(sub.Round)
+	case f.Oversized >= MaxOversized:
+		err = refuse.Oversized(sub.Participant, f.Oversized, MaxOversized)
+	case quota > 0 && f.Today >= quota:
+		err = refuse.OverQuota(sub.Participant, f.Today, quota)
+	}
+	return true, err
+}

@@ -1,0 +1,38 @@
+package contest
+
+// A ShardState is how far a shard has come.
+type ShardState string
+
+// A shard that is offered is on the work queue, for any host to claim.
+const (
+	ShardWaiting   ShardState = "waiting"
+	ShardOffered   ShardState = "released" // as it is stored
+	ShardRunning   ShardState = "running"
+	ShardParked    ShardState = "parked"
+	ShardDone      ShardState = "done"
+	ShardCancelled ShardState = "cancelled"
+)
+
+// An Ending is how an attempt at a shard ended.
+type Ending string
+
+// The last two are never stored.
+const (
+	AttemptDone       Ending = "done"
+	AttemptFault      Ending = "fault"
+	AttemptHandedBack Ending = "handed_back"
+	AttemptCancelled  Ending = "cancelled"
+	AttemptRunning    Ending = "running"
+	AttemptLost       Ending = "lost" // its host found that the shard was no longer its own
+)
+
+// A RescoreState is how far a re-score has come.
+type RescoreState string
+
+// Only an applied re-score can be reverted.
+const (
+	RescoreOpen      RescoreState = "open"
+	RescoreApplied   RescoreState = "applied"
+	RescoreCancelled RescoreState = "cancelled"
+	RescoreReverted  RescoreState = "reverted"
+)

@@ -1,0 +1,109 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"graderd/internal/contest"
+	"graderd/store"
+)
+
+const probeTimeout = 3 * time.Second
+
+type metrics struct {
+	registry         *prometheus.Registry
+	messages, shards *prometheus.CounterVec
+	slotSeconds      prometheus.Counter
+}
+
+func newMetrics(d *Daemon) *metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	if d.Config.Serving.Enabled {
+		registry.MustRegister(queueCollector{d.Store})
+	}
+	add := promauto.With(registry)
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "graderd_ready", Help: "1 if this host does its jobs."}, func() float64 {
+		ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
+		defer cancel()
+		if d.Ready(ctx) != nil {
+			return 0
+		}
+		return 1
+	})
+	return &metrics{
+		registry: registry,
+		messages: add.NewCounterVec(prometheus.CounterOpts{
+			Name: "graderd_messages_total", Help: "Submissions' messages that this host accepted, or rejected for a reason.",
+		}, []string{"outcome"}),
+		shards: add.NewCounterVec(prometheus.CounterOpts{
+			Name: "graderd_attempts_total", Help: "This host's attempts at shards, by how they ended.",
+		}, []string{"ending"}),
+		slotSeconds: add.NewCounter(prometheus.CounterOpts{Name: "graderd_slot_seconds_total", Help: "Time that those attempts took."}),
+	}
+}
+
+func (m *metrics) countMessage(outcome string) { m.messages.WithLabelValues(outcome).Inc() }
+
+func (m *metrics) countAttempt(ending contest.Ending, took time.Duration) {
+	m.shards.WithLabelValues(string(ending)).Inc()
+	m.slotSeconds.Add(took.Seconds())
+}
+
+// queueCollector reads the whole contest's figures at each scrape.
+type queueCollector struct{ store *store.Store }
+
+var (
+	gradingsMetric = prometheus.NewDesc("graderd_gradings", "Unfinished gradings.", []string{"state"}, nil)
+	oldestMetric   = prometheus.NewDesc("graderd_oldest_waiting_seconds", "Age of the oldest live submission that is queued or running.", nil, nil)
+	unsentMetric   = prometheus.NewDesc("graderd_unsent_events", "Events that have not gone out yet.", []string{"to"}, nil)
+)
+
+func (queueCollector) Describe(out chan<- *prometheus.Desc) {
+	out <- gradingsMetric
+	out <- oldestMetric
+	out <- unsentMetric
+}
+
+func (c queueCollector) Collect(out chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
+	defer cancel()
+	load, err := c.store.Load(ctx)
+	if err != nil {
+		return // graderd_ready says so, and the host's own figures must still be served
+	}
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	gauge(gradingsMetric, float64(load.QueuedGradings), string(contest.Queued))
+	gauge(gradingsMetric, float64(load.RunningGradings), string(contest.Running))
+	gauge(gradingsMetric, float64(load.ParkedGradings), string(contest.Parked))
+	gauge(oldestMetric, load.OldestWaiting)
+	gauge(unsentMetric, float64(load.Unpublished), "nats")
+	gauge(unsentMetric, float64(load.Unreported), "aicrowd")
+}
+
+// Monitor serves /metrics, /healthz and /readyz. It is not for participants:
+// the moments at which its counters move would tell how long sealed shards take.
+func (d *Daemon) Monitor() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(d.metrics.registry, promhttp.HandlerOpts{}))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
+		defer cancel()
+		if err := d.Ready(ctx); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	})
+	return mux
+}

@@ -1,0 +1,65 @@
+package host
+
+import (
+	"context"
+
+	"graderd/internal/contest"
+	"graderd/internal/filecache"
+	"graderd/internal/grader"
+	"graderd/metering"
+)
+
+// Capacity is the cores and the bytes of memory that all workers share.
+func (h *Host) Capacity() (cores int, memory int64) { return len(h.Cores), h.Memory }
+
+// Reserve makes the Host a grader.Host whose workers are containers.
+func (h *Host) Reserve(ctx context.Context, job grader.Job, cores int) (grader.Slot, error) {
+	image, err := h.Image.Digest()
+	if err != nil {
+		return nil, err
+	}
+	slot, err := h.TakeSlotForEntry(ctx, cores, job.Sealed)
+	if err != nil {
+		return nil, err
+	}
+	calibration, err := h.Calibration(ctx, job.Rules.Flopscope, slot)
+	if err != nil {
+		slot.Release()
+		return nil, err
+	}
+	return jobSlot{slot, h.Files, image, metering.Options{
+		Rules: job.Rules, Calibration: calibration, Cores: slot.Cores[:job.Cores],
+		Submission: job.Submission, File: job.Entry.File, Class: job.Entry.Class,
+	}}, nil
+}
+
+type jobSlot struct {
+	*Slot
+	files   filecache.Checker
+	image   string
+	options metering.Options
+}
+
+func (s jobSlot) Conditions() (string, contest.Calibration) { return s.image, s.options.Calibration }
+
+func (s jobSlot) Start(ctx context.Context) (grader.Worker, error) {
+	worker, err := s.Environment.Start(ctx, s.options)
+	if err != nil {
+		return nil, err
+	}
+	return checkedWorker{worker, s.files}, nil
+}
+
+type checkedWorker struct {
+	*metering.Worker
+	files filecache.Checker
+}
+
+func (w checkedWorker) Predict(ctx context.Context, mlp contest.MLP) (contest.Measurement, error) {
+	m, err := w.Worker.Predict(ctx, mlp.WeightsPath, mlp.Seed)
+	if err != nil {
+		return m, err
+	}
+	// The weights were sound when the job got them. A check after the window also finds damage done during it.
+	return m, w.files.Check(ctx, mlp.WeightsSHA256, mlp.WeightsPath)
+}

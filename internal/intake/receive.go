@@ -1,0 +1,105 @@
+package intake
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"go.uber.org/zap"
+
+	"graderd/internal/contest"
+	"graderd/internal/loop"
+	"graderd/internal/refuse"
+	"graderd/queue"
+)
+
+// A Receiver brings the pipeline's messages to an Intake.
+type Receiver struct {
+	Intake
+	Queue        *queue.Queue
+	AllowedHosts []string // from which archives may be downloaded
+	Log          *zap.Logger
+	Count        func(outcome string)
+}
+
+// An unavailable archive may yet come, so its message is delivered up to so many times.
+// Counting deliveries and not the message's age keeps our own outages from using the tries up.
+type unavailable struct {
+	error
+	deliveries int
+}
+
+// The pause between deliveries doubles from half a second to 64.
+const (
+	throughLag    = 4  // 3.5 s
+	throughOutage = 21 // 15 minutes
+)
+
+// Receive handles one submission's message. It acknowledges only what it has committed.
+func (r Receiver) Receive(ctx context.Context) error {
+	pinging, cancel := context.WithTimeout(ctx, loop.CallTimeout)
+	defer cancel()
+	if err := r.Store.Ping(pinging); err != nil {
+		return err
+	}
+	delivery, err := r.Queue.NextSubmission(ctx)
+	if delivery == nil {
+		return err
+	}
+	holding, release := context.WithCancel(ctx)
+	go delivery.Hold(holding)
+	m, reason, err := r.accept(ctx, delivery)
+	release()
+
+	if late, ok := errors.AsType[unavailable](err); ok && ctx.Err() == nil {
+		if delivery.Count < late.deliveries {
+			r.Log.Info("an archive is not available yet", zap.String("submission", string(m.ID)), zap.Error(err))
+			delivery.Later(time.Second << min(delivery.Count, 8) / 4)
+			return nil
+		}
+		err = contest.Refuse("%w", late)
+	}
+	if contest.IsRefusal(err) {
+		id, aicrowdID := m.ids()
+		r.Log.Info("rejected", zap.String("submission", id), zap.String("reason", reason), zap.Error(err))
+		r.Count(reason)
+		err = r.Store.Reject(ctx, id, aicrowdID, contest.Rejection{Reason: reason, Message: err.Error()})
+	} else if err == nil {
+		r.Log.Info("accepted", zap.String("submission", string(m.ID)), zap.String("round", m.Round))
+		r.Count("accepted")
+	}
+	if err != nil {
+		delivery.Later(loop.Poll)
+		return err
+	}
+	delivery.Ack()
+	return nil
+}
+
+// accept also returns the reason under which a refusal is reported.
+func (r Receiver) accept(ctx context.Context, delivery *queue.Delivery) (m Message, reason string, err error) {
+	if m, err = readMessage(delivery.Data); err != nil {
+		return m, "invalid_message", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, downloadTimeout+loop.CallTimeout)
+	defer cancel()
+	sub := contest.Submission{
+		ID: string(m.ID), Participant: string(m.Participant), Round: m.Round, Archive: m.Archive.SHA256,
+		AIcrowdID: string(m.AIcrowdID), SubmittedAt: delivery.StoredAt,
+	}
+	err = r.TakeFrom(ctx, sub, func(use func(io.Reader) error) error { return r.readArchive(ctx, m, use) })
+	switch {
+	case errors.Is(err, refuse.ErrNotFound):
+		return m, "unknown_round", err
+	case errors.Is(err, refuse.ErrConflict):
+		return m, "id_conflict", err
+	case errors.Is(err, refuse.ErrClosed):
+		return m, "round_closed", err
+	case errors.Is(err, refuse.ErrTooLarge):
+		return m, "archive_too_large", err
+	case errors.Is(err, refuse.ErrQuota):
+		return m, "quota_exceeded", err
+	}
+	return m, contest.ArchiveUnavailable, err
+}

@@ -1,0 +1,131 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"graderd/internal/contest"
+	"graderd/internal/grader"
+	"graderd/internal/loop"
+	"graderd/store"
+)
+
+// runClaim makes one attempt at a shard, and commits how it ended.
+func (r *Runner) runClaim(ctx context.Context, claim store.Claim) {
+	log := r.Log.With(zap.String("submission", claim.Grading.Submission.ID), zap.Int64("grading", claim.Grading.ID),
+		zap.Int("first_mlp", claim.Span.First), zap.Int("attempt", claim.Attempt))
+	log.Debug("running a shard")
+	start := time.Now()
+
+	var done atomic.Int32
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() { stop(r.keepLease(running, claim.Lease, &done)) }()
+	outcome, cause := r.attempt(running, claim, func(n int) { done.Store(int32(n)) })
+
+	ending, commit := contest.AttemptDone, func(ctx context.Context) error { return r.Store.RecordOutcome(ctx, claim.Lease, outcome) }
+	switch {
+	case cause == nil:
+	case running.Err() != nil:
+		ending, commit = contest.AttemptHandedBack, func(ctx context.Context) error { return r.Store.HandBack(ctx, claim.Lease) }
+	default:
+		fault := store.Fault{Cause: cause.Error(), Max: r.Config.Grading.MaxFaults, Detail: &outcome, Oversized: errors.Is(cause, grader.ErrHostTooSmall)}
+		ending, commit = contest.AttemptFault, func(ctx context.Context) error { return r.Store.RecordFault(ctx, claim.Lease, fault) }
+		log.Warn("a fault of ours ended a shard", zap.Error(cause))
+		r.suspect()
+	}
+
+	committing, cancel := loop.Outlast(ctx)
+	defer cancel()
+	if err := r.commit(committing, claim.Lease, commit); err != nil {
+		ending = contest.AttemptLost // it was cancelled, or its lease gives it to another host
+	}
+	log.Info("a shard ended", zap.String("ending", string(ending)), zap.Duration("took", time.Since(start)))
+	r.Count(ending, time.Since(start))
+}
+
+// commit outlasts any outage. What the database will never take becomes a fault, so that the shard does not hang.
+func (r *Runner) commit(ctx context.Context, lease store.Lease, write func(context.Context) error) error {
+	const tries = 5
+	refused := 0
+	return loop.Insist(ctx, r.Log, "commit a shard", func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, loop.CallTimeout)
+		defer cancel()
+		err := write(ctx)
+		if err == nil || errors.Is(err, store.ErrStale) || r.Store.ProbeWrite(ctx) != nil {
+			return err
+		}
+		if refused++; refused >= tries {
+			return r.Store.RecordFault(ctx, lease, store.Fault{Cause: "store the results: " + err.Error(), Max: r.Config.Grading.MaxFaults})
+		}
+		return err
+	})
+}
+
+// keepLease returns when the lease is gone or ctx ends. Through an outage the shard runs on: the commit is fenced.
+func (r *Runner) keepLease(ctx context.Context, lease store.Lease, done *atomic.Int32) (err error) {
+	for ctx.Err() == nil && !errors.Is(err, store.ErrStale) {
+		loop.Pause(ctx, min(loop.Poll, r.Config.Grading.Heartbeat()))
+		// Cancelling a query costs its connection, and the shard's end is no reason for that.
+		renewing, cancel := context.WithTimeout(context.WithoutCancel(ctx), loop.Farewell)
+		if ctx.Err() == nil {
+			err = r.Store.Renew(renewing, lease, int(done.Load()))
+		}
+		cancel()
+	}
+	return err
+}
+
+// attempt gathers a shard's files in a folder of its own, and grades it.
+func (r *Runner) attempt(ctx context.Context, claim store.Claim, progress func(int)) (outcome contest.Outcome, err error) {
+	dir, err := os.MkdirTemp(r.host.WorkDir, "shard-")
+	if err != nil {
+		return outcome, fmt.Errorf("make the shard's folder: %w", err)
+	}
+	round := claim.Grading.Round
+	job := grader.Job{
+		Rules: round.Rules, Cores: round.Cores, MLPs: claim.MLPs,
+		First: claim.Span.First, Sealed: claim.Span.Sealed, Progress: progress,
+	}
+	defer func() {
+		if err := errors.Join(os.RemoveAll(dir), os.RemoveAll(job.Submission), r.Files.Trim()); err != nil {
+			r.Log.Warn("could not tidy the cache", zap.Error(err))
+		}
+	}()
+	if outcome.Failure, err = r.extract(ctx, claim.Grading.Submission.Archive, dir, &job); err != nil || outcome.Failure != nil {
+		return outcome, err
+	}
+	for i := range job.MLPs {
+		mlp := &job.MLPs[i]
+		mlp.WeightsPath = filepath.Join(dir, mlp.WeightsSHA256)
+		if err := r.Files.FetchWeights(ctx, mlp.WeightsSHA256, mlp.WeightsPath); err != nil {
+			return outcome, err
+		}
+	}
+	return grader.RunShard(ctx, r.host, job)
+}
+
+// extract unpacks a submission for a job. The archive is checked again afterwards, so that damage
+// in between cannot pass for the participant's mistake.
+func (r *Runner) extract(ctx context.Context, sum, dir string, job *grader.Job) (failure *contest.Failure, err error) {
+	archive := filepath.Join(dir, "archive")
+	if err := r.Files.FetchArchive(ctx, sum, archive); err != nil {
+		return nil, fmt.Errorf("fetch the archive: %w", err)
+	}
+	content, err := os.Open(archive)
+	if err == nil {
+		defer content.Close()
+		failure, err = job.Extract(content, r.host.MemoryDir)
+	}
+	if err = errors.Join(err, r.Files.Check(ctx, sum, archive)); err != nil {
+		return nil, fmt.Errorf("unpack the archive: %w", err)
+	}
+	return failure, nil
+}

@@ -1,0 +1,49 @@
+package runner
+
+// Batches. A host that runs public and sealed workers in turns must let the last of one kind end before the
+// first of the other starts, and its other cores stand idle meanwhile. That wait is at most as long as the batch's
+// longest shard. So a batch goes on, while it has work, until it has lasted batchFactor times that long. Only
+// re-scores do not hold live work of the other kind up like that.
+
+import (
+	"time"
+
+	"graderd/internal/schedule"
+)
+
+const (
+	// batchFactor holds the cost of switching to about a seventh of the host's time at worst.
+	batchFactor = 6
+	// shortestBatch ends a batch whose shards this host cannot get.
+	shortestBatch = 2 * time.Second
+)
+
+// A batch is a stretch of time in which a host runs one kind of shard. The zero batch is public.
+type batch struct {
+	sealed  bool
+	began   time.Time
+	longest time.Duration // of its shards that have ended
+}
+
+// spent reports whether the batch should take no more shards. The running ones started at those times.
+func (b batch) spent(now time.Time, running []time.Time, waiting schedule.Backlog) bool {
+	longest := b.longest
+	for _, start := range running {
+		longest = max(longest, now.Sub(start))
+	}
+	if waiting[b.sealed] == schedule.Rescores && waiting[!b.sealed] == schedule.Live {
+		longest = 0
+	}
+	return waiting[!b.sealed] != schedule.Nothing && now.Sub(b.began) >= max(shortestBatch, batchFactor*longest)
+}
+
+// next is the batch that a host with no running shard should be in. With nothing to do it waits for public shards.
+func (b batch) next(now time.Time, waiting schedule.Backlog) batch {
+	switch {
+	case waiting[b.sealed] == schedule.Nothing:
+		return batch{sealed: waiting[true] > waiting[false], began: now}
+	case b.spent(now, nil, waiting):
+		return batch{sealed: !b.sealed, began: now}
+	}
+	return b
+}

@@ -1,0 +1,159 @@
+// Package runner takes shards off the work queue, runs them in this host's slots under a lease, and commits how they ended.
+package runner
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"graderd/internal/config"
+	"graderd/internal/contest"
+	"graderd/internal/host"
+	"graderd/internal/loop"
+	"graderd/internal/sharing"
+	"graderd/queue"
+	"graderd/sandbox"
+	"graderd/store"
+)
+
+// Options are what a Runner works with.
+type Options struct {
+	Config config.Config
+	Store  *store.Store
+	Queue  *queue.Queue
+	Files  sharing.Files
+	Log    *zap.Logger
+	// Announce tells the other hosts of a change in State.
+	Announce loop.Step
+	Count    func(ending contest.Ending, took time.Duration)
+}
+
+// A Runner is the part of a daemon that grades.
+type Runner struct {
+	Options
+	slots  *slots
+	host   *host.Host // set by Run
+	work   sync.WaitGroup
+	doubts int // faults so far; guarded by slots
+}
+
+// New makes a Runner that does nothing until Run.
+func New(o Options) *Runner {
+	return &Runner{Options: o, slots: newSlots(o.Config.Grading.MLPs == config.Alternate)}
+}
+
+// State is how many cores the host grades on, and why it takes no work, if it takes none.
+func (r *Runner) State() (cores int, trouble string) { return r.slots.state() }
+
+// Run grades until ctx ends.
+func (r *Runner) Run(ctx context.Context) error {
+	err := loop.Insist(ctx, r.Log, "open the sandbox", func(ctx context.Context) (err error) {
+		if r.host, err = r.openHost(ctx); err != nil {
+			r.slots.update(func() { r.slots.trouble = err.Error() })
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	r.slots.update(func() { r.slots.cores = len(r.host.Cores) })
+	r.work.Go(func() { r.watchHealth(ctx) })
+
+	if r.slots.alternate {
+		r.work.Go(func() { loop.Repeat(ctx, r.Log, "see which shards wait", loop.OnChange(r.Store, r.noteBacklog)) })
+	}
+
+	// Each number of cores that rounds ask for has two lanes, one for each kind of shard.
+	served := map[queue.Lane]bool{}
+	serve := func(cores int) {
+		for _, lane := range []queue.Lane{{Cores: cores}, {Cores: cores, Sealed: true}} {
+			if !served[lane] && cores <= len(r.host.Cores) && r.Config.Grading.Runs(lane.Sealed) {
+				served[lane] = true
+				r.work.Go(func() {
+					loop.Repeat(ctx, r.Log, "take a shard", func(ctx context.Context) error { return r.takeShard(ctx, lane) })
+				})
+			}
+		}
+	}
+	serve(1)
+	loop.Repeat(ctx, r.Log, "list the rounds", loop.Every(r.Config.Grading.Heartbeat(), func(ctx context.Context) error {
+		rounds, err := r.Store.Rounds(ctx)
+		for _, round := range rounds {
+			serve(round.Cores)
+		}
+		return err
+	}))
+	r.work.Wait()
+	if err := r.host.Close(); err != nil {
+		r.Log.Warn("could not clean up; the next start will", zap.Error(err))
+	}
+	return nil
+}
+
+func (r *Runner) openHost(ctx context.Context) (*host.Host, error) {
+	err := host.EnsureImage(ctx, r.Config, func(image sandbox.Image, why error) error {
+		if errors.Is(why, sandbox.ErrDamagedImage) {
+			r.Log.Warn("replacing the runtime image", zap.Error(why))
+		}
+		return r.Files.ObtainImage(ctx, image)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return host.Open(ctx, r.Config, r.Log)
+}
+
+func (r *Runner) noteBacklog(ctx context.Context) error {
+	waiting, err := r.Store.Offered(ctx, len(r.host.Cores))
+	if err == nil {
+		r.slots.update(func() { r.slots.waiting = waiting })
+	}
+	return err
+}
+
+// takeShard starts at most one shard. From the claim on, its lease in PostgreSQL keeps it safe.
+func (r *Runner) takeShard(ctx context.Context, lane queue.Lane) error {
+	if err := r.slots.await(ctx, lane); err != nil {
+		return err
+	}
+	shard, offer, err := r.Queue.NextOfferIn(ctx, lane)
+	if offer == nil {
+		return err
+	}
+	var free func()
+	if ctx.Err() == nil {
+		free = r.slots.take(lane)
+	}
+	if free == nil {
+		offer.Later(0)
+		return nil
+	}
+	// A claim that is interrupted may yet be committed, and would then wait out its lease.
+	claiming, cancel := loop.Outlast(ctx)
+	defer cancel()
+	claim, err := r.Store.ClaimTicket(claiming, store.Ticket{Shard: shard, Cores: lane.Cores, Sealed: lane.Sealed}, r.Config.Name, r.Config.Grading.LeaseTerm())
+	if err == nil {
+		offer.Ack()
+		r.work.Go(func() {
+			defer free()
+			r.runClaim(ctx, claim)
+		})
+		return nil
+	}
+	free()
+	if errors.Is(err, store.ErrOtherKind) {
+		err = r.Queue.OfferIn(ctx, queue.Lane{Cores: lane.Cores, Sealed: !lane.Sealed}, shard)
+	}
+	if err == nil || errors.Is(err, store.ErrStale) {
+		offer.Ack()
+		return nil
+	}
+	offer.Later(loop.Poll)
+	if errors.Is(err, store.ErrElsewhere) {
+		return nil
+	}
+	return err
+}

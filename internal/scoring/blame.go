@@ -1,0 +1,89 @@
+package scoring
+
+// Blame. A failure may be the entry's or the host's, and only the entry's may be scored. Three things can
+// spoil a run: stolen CPU time (noise.go), an ending that looks like a kill from outside (doubt.go), and a
+// kill for the host's memory. Each earns a bounded number of further runs. They are counted apart, so that
+// a noisy host cannot use up the run that a kill is owed.
+
+import (
+	"errors"
+
+	"graderd/internal/contest"
+)
+
+// MaxRuns bounds the runs that noise may spoil in one attempt, and likewise those that end in doubt.
+const MaxRuns = 3
+
+// A Step is what follows a window.
+type Step int
+
+// The last three are faults of ours, and nothing of them is scored.
+const (
+	GoOn       Step = iota // with the next MLP
+	Stands                 // the run is the entry's result
+	AgainNoisy             // run the shard again, from its start
+	AgainDoubt             // the same
+	AgainAlone             // the same, with the host to itself, since a neighbour may have had the memory
+	TooBusy
+	TooSmall
+	Fault
+)
+
+// A Past is what an attempt has been through before its present run.
+type Past struct {
+	Discarded      []contest.Run
+	Noisy, Doubted int
+	Alone          bool
+}
+
+// A Ruling is a Step and its reason. With GoOn or Stands, a reason is a flag for the last MLP.
+type Ruling struct {
+	Step Step
+	Why  string
+}
+
+// Blame rules on a run of a shard of so many MLPs, after its last result, its failed setup, or an error.
+func Blame(rules contest.Rulebook, mlps int, past Past, run contest.Run, err error) Ruling {
+	switch outOfMemory := errors.Is(err, contest.ErrHostMemory); {
+	case outOfMemory && past.Alone:
+		return Ruling{Step: TooSmall}
+	case outOfMemory:
+		return Ruling{Step: AgainAlone}
+	case err != nil:
+		return Ruling{Step: Fault}
+	}
+
+	var noise Disturbance
+	if run.Failure != nil {
+		noise = SetupDisturbed(rules, run.Setups[len(run.Setups)-1])
+	} else {
+		noise = Disturbed(rules, run.Results[len(run.Results)-1])
+	}
+	switch {
+	case noise.Text != "" && past.Noisy < MaxRuns-1:
+		return Ruling{AgainNoisy, noise.Text}
+	case noise.Failed:
+		return Ruling{TooBusy, noise.Text}
+	case run.Failure == nil && len(run.Results) < mlps:
+		return Ruling{GoOn, noise.Text}
+	}
+	// The whole run is seen first, so that an entry which feigns a kill at every MLP earns one further run, not one for each.
+	if doubt := newDoubt(run, past.Discarded); doubt != "" && past.Doubted < MaxRuns-1 {
+		return Ruling{AgainDoubt, doubt}
+	}
+	return Ruling{Stands, noise.Text}
+}
+
+// After is the Past of the run that follows a discarded one.
+func (p Past) After(step Step, run contest.Run) Past {
+	switch step {
+	case AgainAlone:
+		return Past{Discarded: p.Discarded, Alone: true}
+	case AgainDoubt:
+		p.Doubted++
+	default:
+		p.Noisy++
+	}
+	p.Discarded = append(p.Discarded, run)
+	return p
+}

@@ -1,0 +1,81 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"graderd/internal/report"
+	"graderd/internal/rescore"
+	"graderd/store"
+)
+
+func (c *call) rescores() (list[store.Rescore], error) {
+	return paged(c, func(page store.Page) ([]store.Rescore, error) { return c.Store.Rescores(c.ctx, page) })
+}
+
+func (c *call) startRescore(o order) (store.Rescore, error) {
+	return rescore.Start(c.ctx, c.Store, o.act, o.From, o.To, o.Selection)
+}
+
+func (c *call) rescoreID() (int64, error) {
+	id, err := strconv.ParseInt(c.r.PathValue("id"), 10, 64)
+	if err != nil {
+		return 0, deny(http.StatusNotFound, "there is no re-score %.40q", c.r.PathValue("id"))
+	}
+	return id, nil
+}
+
+func (c *call) preview() (rescore.Preview, error) {
+	id, err := c.rescoreID()
+	if err != nil {
+		return rescore.Preview{}, err
+	}
+	return rescore.Show(c.ctx, c.Store, id)
+}
+
+var applyRescore, cancelRescore, revertRescore = conclude(rescore.Apply), conclude(rescore.Cancel), conclude(rescore.Revert)
+
+func conclude(conclusion rescore.Conclusion) func(*call) (store.Rescore, error) {
+	return ordered(func(c *call, o order) (store.Rescore, error) {
+		id, err := c.rescoreID()
+		if err != nil {
+			return store.Rescore{}, err
+		}
+		return conclusion.Do(c.ctx, c.Store, o.act, id)
+	})
+}
+
+func toPreview(r store.Rescore) string { return fmt.Sprint("/admin/rescores/", r.ID) }
+
+type rescoresPage struct {
+	list[store.Rescore]
+	Rounds []report.Round
+}
+
+func (c *call) rescoresPage() (p rescoresPage, err error) {
+	if p.list, err = c.rescores(); err == nil {
+		p.Rounds, err = c.allRounds()
+	}
+	return p, err
+}
+
+type previewPage struct {
+	rescore.Preview
+	Rows list[rescore.Submission]
+}
+
+func (c *call) previewPage() (p previewPage, err error) {
+	if p.Preview, err = c.preview(); err == nil {
+		p.Rows, err = paged(c, from(p.Submissions))
+	}
+	return p, err
+}
+
+func (c *call) previewCSV() error {
+	preview, err := c.preview()
+	if err != nil {
+		return err
+	}
+	return c.download(fmt.Sprintf("rescore-%d.csv", preview.ID), csvType, preview.WriteCSV)
+}

@@ -1,0 +1,38 @@
+package store
+
+import (
+	"context"
+	"reflect"
+	"strings"
+	"testing"
+
+	"graderd/internal/contest"
+)
+
+func TestEveryFaultSaysWhatWasBeingDone(t *testing.T) {
+	s := open(t, "host=/nonexistent")
+	s.Close()
+	bare, tried := s.pool.Ping(t.Context()).Error(), 0
+	for method, call := range reflect.ValueOf(s).Methods() {
+		signature := call.Type()
+		if method.Name == "Watch" || signature.NumOut() == 0 {
+			continue
+		}
+		var args []reflect.Value
+		for argument := range signature.Ins() {
+			if args = append(args, reflect.Zero(argument)); argument == reflect.TypeFor[context.Context]() {
+				args[len(args)-1] = reflect.ValueOf(t.Context())
+			}
+		}
+		err, _ := call.Call(args)[signature.NumOut()-1].Interface().(error)
+		if contest.IsRefusal(err) {
+			continue // of the empty arguments
+		}
+		if tried++; err == nil || !strings.HasSuffix(err.Error(), ": "+bare) {
+			t.Errorf("%s: %v", method.Name, err)
+		}
+	}
+	if tried < 50 {
+		t.Errorf("only %d methods were tried", tried)
+	}
+}
