@@ -2,12 +2,14 @@ PREFIX ?= /usr/local
 BENCH ?= .
 VERSION ?= 0.1.0+$(shell git log -1 --format=%ct.g%h 2>/dev/null || echo unknown)
 export CGO_ENABLED = 0
-# The tests time real workers, so no two packages may run at once.
-GO_TEST = go test -p 1 -count=1
-FAST_PACKAGES = $(addprefix ./internal/,config contest dispatch filecache input rulebook scoring)
+GO_TEST = go test -p 1 -count=1 -parallel 3
+# These need no root and no server.
+FAST_PACKAGES = $(addprefix ./internal/,admission config contest filecache grader input intake outbox ranking rescore rulebook runner schedule scoring)
+# These time real workers, so no two of them may run at once.
+TIMED_PACKAGES = ./e2e ./e2e/guards ./internal/doctor ./internal/host ./metering ./sandbox
 
 .NOTPARALLEL:
-.PHONY: setup packages build run dev test test-fast test-runc test-cgroup2 test-systemd test-fresh soak bench lint install package clean
+.PHONY: setup packages build run dev test test-fast test-race test-runc test-cgroup2 test-systemd test-fresh soak bench lint install package clean
 
 setup: packages build
 	@bin/graderd image build
@@ -40,10 +42,14 @@ $(LINTER) $(NEW_RUNC):
 		$(@F)=$(subst $(@F)-,,$(notdir $(abspath $(@D)/..)))
 
 test: dev
-	$(GO_TEST) -timeout 18m ./...
+	@scripts/together "$(GO_TEST) -timeout 15m $(TIMED_PACKAGES)" \
+		"$(GO_TEST) -timeout 15m $$(go list ./... | grep -vxF "$$(go list $(TIMED_PACKAGES))" | xargs)"
 
 test-fast:
-	go test $(FAST_PACKAGES)
+	CGO_ENABLED=1 go test -race $(FAST_PACKAGES)
+
+test-race: dev
+	CGO_ENABLED=1 $(GO_TEST) -race -timeout 15m ./e2e -run 'TestNATSMessage|TestAIcrowd|TestHostRuns|TestCancel|TestLostWeights'
 
 test-runc: dev $(NEW_RUNC)
 	PATH="$(abspath $(dir $(NEW_RUNC))):$$PATH" $(GO_TEST) -timeout 5m ./sandbox ./internal/doctor
