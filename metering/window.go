@@ -1,5 +1,9 @@
 package metering
 
+// A window is one call of the entry. This process reads the kernel's counters, sends the meter a command,
+// and waits for a report, a container's death or the deadline. It then reads the counters again.
+// What the meter says and what the kernel counted become one Measurement, or an error if the host failed.
+
 import (
 	"context"
 	"errors"

@@ -1,5 +1,8 @@
 package sandbox
 
+// runc makes each container's cgroup. This file makes their common parent, and finds the control files of both.
+// Under cgroup v1 each controller has a tree of its own; under v2 there is one tree, with other file names.
+
 import (
 	"context"
 	"errors"

@@ -1,6 +1,9 @@
 package sandbox
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/opencontainers/cgroups"
 	"github.com/opencontainers/cgroups/fscommon"
 )
@@ -17,5 +20,16 @@ func readControl(dir, file, key string) (uint64, error) {
 	if key == "" {
 		return fscommon.GetCgroupParamUint(dir, file)
 	}
-	return fscommon.GetValueByKey(dir, file, key)
+	// The library's GetValueByKey gives 0 for a missing key, which would pass for "never killed".
+	text, err := cgroups.ReadFile(dir, file)
+	if err != nil {
+		return 0, err
+	}
+	for line := range strings.SplitSeq(text, "\n") {
+		if strings.HasPrefix(line, key+" ") {
+			_, value, err := fscommon.ParseKeyValue(line)
+			return value, err
+		}
+	}
+	return 0, fmt.Errorf("%s in %s has no %s", file, dir, key)
 }

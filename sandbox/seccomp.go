@@ -1,5 +1,8 @@
 package sandbox
 
+// The filter is a list of what is allowed. A call that takes a command, such as fcntl or ioctl, is allowed
+// command by command. Nothing is listed through which one container could leave a mark for another.
+
 import (
 	"slices"
 

@@ -1,5 +1,8 @@
 package store
 
+// A submission has one current grading in a round. Applying a re-score moves that mark to the new gradings,
+// and each notes which one it replaced. Reverting moves the mark back. No result is changed or deleted.
+
 import (
 	"context"
 	"errors"

@@ -1,5 +1,8 @@
 package store
 
+// The events table is an outbox. An event is written in the transaction that causes it, and sent later.
+// A crash can so repeat an event, but never lose one.
+
 import (
 	"context"
 	"errors"

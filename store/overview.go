@@ -66,15 +66,16 @@ func (s *Store) Overview(ctx context.Context) (o Overview, err error) {
 		if err != nil {
 			return err
 		}
-		const shards = ` FROM shards x JOIN gradings g ON g.id = x.grading JOIN submissions s ON s.id = g.submission `
-		for items, sql := range map[*[]Item]string{
-			&o.Running: shards + `WHERE x.state = ` + shardRunning + ` ORDER BY x.id`,
-			&o.Parked:  shards + `WHERE x.state = ` + shardParked + ` ORDER BY x.id`,
-			&o.Waiting: ` FROM gradings g JOIN submissions s ON s.id = g.submission
-				CROSS JOIN LATERAL (SELECT * FROM shards WHERE grading = g.id AND state IN (` + shardWaiting + `, ` + shardOffered + `) ORDER BY first LIMIT 1) x
-				WHERE g.ended_at IS NULL ORDER BY x.state, x.turn, x.followed, x.id`,
+		for items, list := range map[*[]Item]struct{ shards, order string }{
+			&o.Running: {`shards x WHERE state = ` + shardRunning, `x.id`},
+			&o.Parked:  {`shards x WHERE state = ` + shardParked, `x.id`},
+			&o.Waiting: {`gradings g CROSS JOIN LATERAL (SELECT * FROM shards WHERE grading = g.id AND state IN (` + shardWaiting + `, ` + shardOffered + `)
+				ORDER BY first LIMIT 1) x WHERE g.ended_at IS NULL`, `x.state, x.turn, x.followed, x.id`},
 		} {
-			*items, err = findItems(ctx, tx, selectItem+`to_jsonb(x) || jsonb_build_object('live', x.turn IS NOT NULL, 'pause', extract(epoch FROM x.not_before - now()))`+sql,
+			// The list is cut first, so that only the rows that show are made into JSON.
+			*items, err = findItems(ctx, tx, selectItem+`to_jsonb(x) || jsonb_build_object('live', x.turn IS NOT NULL, 'pause', extract(epoch FROM x.not_before - now()))
+				FROM (SELECT x.* FROM `+list.shards+` ORDER BY `+list.order+` LIMIT $1) x
+				JOIN gradings g ON g.id = x.grading JOIN submissions s ON s.id = g.submission ORDER BY `+list.order,
 				func(x schedule.Shard) (string, string) { return x.MLPs(), x.Note(hosts) })
 			if err != nil {
 				return err

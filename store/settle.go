@@ -1,5 +1,8 @@
 package store
 
+// A grading's state follows from its shards, and is worked out again in the transaction that changes one.
+// The same transaction writes its totals, its place in the standings and its event, so these always agree.
+
 import (
 	"context"
 

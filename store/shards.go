@@ -1,5 +1,8 @@
 package store
 
+// A shard goes from waiting to offered, running, and done or parked. Each claim raises its attempt number,
+// and every later write names that number. A host that has lost its lease therefore changes nothing.
+
 import (
 	"cmp"
 	"context"

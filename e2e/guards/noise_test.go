@@ -68,6 +68,16 @@ func TestAFailureThatStolenTimeExplainsIsRunAgainAndBothRunsAreKept(t *testing.T
 	}
 }
 
+func TestASetupThatIsLateOnARobbedCoreIsOurFault(t *testing.T) {
+	r, _ := robbedRig(t)
+	job := r.job(t, entry{setup: "spin(0.25 * SECOND)", rules: func(r *contest.Rulebook) { r.SetupTimeout = seconds(0.6) }})
+	outcome, err := grader.RunShard(t.Context(), r.Host, job)
+	if !errors.Is(err, grader.ErrTooBusy) || outcome.Failure != nil {
+		t.Fatalf("got %v and the failure %+v", err, outcome.Failure)
+	}
+	mustSay(t, err.Error(), "stolen CPU time explain setup_timeout")
+}
+
 func TestASleeperOnARobbedCoreEarnsNoSecondRun(t *testing.T) {
 	r, _ := robbedRig(t)
 	wantNoRerun(t, r, entry{predict: "time.sleep(0.6 * SECOND)", rules: gated})

@@ -1,5 +1,8 @@
 package dataset
 
+// A row of weights is a nested list of many millions of floats, so no row is ever built in memory.
+// A column is read in batches, and its repetition levels are checked against the shape on the way.
+
 import (
 	"context"
 	"fmt"

@@ -68,7 +68,8 @@ func (a *attempt) blame(run contest.Run, err error) scoring.Ruling {
 func (a *attempt) inSlot(ctx context.Context, h Host, cores int) (scoring.Ruling, error) {
 	slot, err := h.Reserve(ctx, a.job, cores)
 	if err != nil {
-		return a.settle(contest.Run{}, a.blame(contest.Run{}, err)), fmt.Errorf("reserve %d core(s): %w", cores, err)
+		contest.Doing(&err, "reserve %d core(s)", cores)
+		return a.settle(contest.Run{}, a.blame(contest.Run{}, err)), err
 	}
 	defer slot.Release()
 	a.outcome.Image, a.outcome.Calibration = slot.Conditions()

@@ -120,6 +120,7 @@ func TestWhichRunOfAShardStands(t *testing.T) {
 		"a kill in setup, twice":                    {"k k", "setup_failed*", 1, nil},
 		"kills at every MLP earn one run":           {".k .k .k .k", "crashed* crashed*", 1, nil},
 		"kills that wander earn two":                {"k .k .. ..k", "ok crashed*", 2, nil},
+		"running alone earns a kill no second run":  {"..k .m ..k", "ok crashed*", 1, nil},
 		"noise stops a run at once":                 {".r ...", "ok ok", 1, nil},
 		"noise does not use up a kill's run":        {".r .r ..k ...", "ok ok", 3, nil},
 		"a robbed setup is ours, after three runs":  {"r r r", "", 3, ErrTooBusy},

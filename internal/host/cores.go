@@ -1,5 +1,8 @@
 package host
 
+// A core belongs to whoever holds its lock file in run_dir. The kernel frees the locks of a process that dies,
+// so the daemon and a one-off command can share a machine without knowing of each other.
+
 import (
 	"context"
 	"fmt"

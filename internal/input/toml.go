@@ -1,5 +1,8 @@
 package input
 
+// A document is parsed into plain maps, and each key is then set by itself. A message can so name the key
+// that is wrong, and the environment and flags set the same fields in the same way.
+
 import (
 	"bytes"
 	"cmp"

@@ -76,7 +76,7 @@ func parse(data []byte) (r contest.Rulebook, err error) {
 		return r, err
 	}
 	if missing := slices.DeleteFunc(slices.Clone(requiredKeys), func(key string) bool { return slices.Contains(set, key) }); len(missing) > 0 {
-		return r, fmt.Errorf("every key is required; add %s", strings.Join(missing, ", "))
+		return r, fmt.Errorf("a required key is missing; add %s", strings.Join(missing, ", "))
 	}
 	if r.Name == "" || strings.ContainsFunc(r.Name, unicode.IsControl) {
 		return r, errors.New("name must be plain text, and not empty")

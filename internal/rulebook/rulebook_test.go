@@ -92,7 +92,7 @@ func TestEveryKeyIsRequired(t *testing.T) {
 	rules := builtIn(t, "v2-phase2")
 	for _, s := range rulebook.Settings(rules) {
 		_, err := loadText(t, written(rules, s.Key, ""))
-		wantRefusal(t, err, "every key is required; add "+s.Key)
+		wantRefusal(t, err, "a required key is missing; add "+s.Key)
 	}
 }
 

@@ -1,5 +1,8 @@
 package runner
 
+// An attempt holds a lease, which it renews while the shard runs. It ends in one commit: an outcome,
+// a fault, or a shard handed back. The store refuses a commit under a lost lease, so a shard counts once.
+
 import (
 	"context"
 	"errors"

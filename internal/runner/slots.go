@@ -1,5 +1,8 @@
 package runner
 
+// Each lane of the queue has a puller, which waits here until the host has room for a shard of that lane.
+// A host that alternates admits only the kind of its current batch, and switches when nothing runs.
+
 import (
 	"context"
 	"slices"

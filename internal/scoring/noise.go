@@ -1,5 +1,9 @@
 package scoring
 
+// Other work on a host can make an honest entry late. The kernel tells how much CPU time was stolen,
+// so each time limit is judged twice: as measured, and with that time taken out. Only the first
+// verdict is ever scored. The second decides whether the shard runs again.
+
 import (
 	"fmt"
 

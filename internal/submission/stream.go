@@ -1,5 +1,8 @@
 package submission
 
+// An archive is read once, through two counters: one below gzip and one above it. Together they bound
+// the time and the bytes that any archive can cost, and tell a damaged archive from a failed read.
+
 import (
 	"bufio"
 	"bytes"
