@@ -29,7 +29,7 @@ linters:
         pure:
           list-mode: lax
           files:
-            - "**/internal/{admission,config,dataset,embedded,filecache,input,ranking,refuse,report,rulebook,schedule,scoring,submission}/*.go"
+            - "**/internal/{admission,config,dataset,embedded,filecache,input,ranking,refuse,report,rulebook,sampler,schedule,scoring,submission}/*.go"
             - "**/sandbox/*.go"
             - "!$test"
           allow:
@@ -45,7 +45,7 @@ linters:
         metering:
           list-mode: lax
           files: ["**/metering/*.go", "!$test"]
-          allow: [graderd/internal/contest, graderd/sandbox]
+          allow: [graderd/internal/contest, graderd/internal/sampler, graderd/sandbox]
           deny: [{ pkg: graderd/, desc: metering measures and never judges }]
         services:
           list-mode: lax

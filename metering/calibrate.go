@@ -3,9 +3,13 @@ package metering
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+
+	"github.com/prometheus/procfs"
 
 	"graderd/internal/contest"
 )
@@ -13,7 +17,8 @@ import (
 // The workloads of calibration.py.
 const (
 	smallOperations = 0
-	workloads       = 4
+	plainPython     = 4
+	pythonSteps     = 500_000
 )
 
 // An allowance that is too small fails an honest entry, and one that is too large only lets a
@@ -52,21 +57,32 @@ func (e *Environment) Calibrate(ctx context.Context, flopscope string, cores []i
 	if _, err := worker.Setup(ctx); err != nil {
 		return c, err
 	}
-	var costs [workloads]float64
+	var costs [plainPython + 1]float64
 	for workload := range costs {
 		if costs[workload], err = worker.cost(ctx, weights, workload); err != nil {
 			return c, err
 		}
 	}
-	perRequest, perValue := costs[smallOperations], slices.Max(costs[smallOperations+1:])
+	perRequest, perValue := costs[smallOperations], slices.Max(costs[smallOperations+1:plainPython])
 	return contest.Calibration{
 		Allowance: contest.Rate{Base: baseAllowance, PerRequest: requestMargin * perRequest, PerValue: valueMargin * perValue},
 		// Values cost a forger next to nothing, so they never explain a flag away.
-		Usual: contest.Rate{Base: baseAllowance, PerRequest: usualMargin * perRequest},
+		Usual:   contest.Rate{Base: baseAllowance, PerRequest: usualMargin * perRequest},
+		Machine: contest.Machine{CPU: cpuModel(), Speed: math.Round(1e-5/costs[plainPython]) / 10},
 	}, nil
 }
 
-// cost is a workload's CPU seconds per request, or per value: the median of three runs.
+// cpuModel falls back on the architecture, as Linux names no model on arm64.
+func cpuModel() string {
+	if proc, err := procfs.NewDefaultFS(); err == nil {
+		if cores, _ := proc.CPUInfo(); len(cores) > 0 && cores[0].ModelName != "" {
+			return cores[0].ModelName
+		}
+	}
+	return runtime.GOARCH
+}
+
+// cost is a workload's CPU seconds per request, value or step: the median of three runs.
 func (w *Worker) cost(ctx context.Context, weights string, workload int) (float64, error) {
 	costs := make([]float64, 3)
 	for i := range costs {
@@ -75,8 +91,11 @@ func (w *Worker) cost(ctx context.Context, weights string, workload int) (float6
 			return 0, err
 		}
 		units := m.Values
-		if workload == smallOperations {
+		switch workload {
+		case smallOperations:
 			units = m.Requests
+		case plainPython:
+			units = pythonSteps
 		}
 		if len(m.Prediction) == 0 || units == 0 {
 			return 0, fmt.Errorf("the calibration's workload %d failed: %s %+v", workload, m.Crash, m.Exception)

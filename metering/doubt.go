@@ -3,7 +3,7 @@ package metering
 import "syscall"
 
 // doubt names an ending that may be the host's doing, but that an estimator could also bring about or feign.
-func (w *Worker) doubt(end ending, estimatorKilled, meterKilled bool) string {
+func (w *Worker) doubt(end ending, now reading, estimatorKilled, meterKilled bool) string {
 	r, hostMB := end.report, w.env.runtime.Memory()>>20
 	switch {
 	case estimatorKilled || meterKilled || end.flooded:
@@ -18,6 +18,8 @@ func (w *Worker) doubt(end ending, estimatorKilled, meterKilled bool) string {
 		return "the meter ended; unless an operation does that, something else on the host ended it"
 	case r.Error != nil && r.Error.Type == "KeyboardInterrupt":
 		return "it was interrupted; unless its code does that, something else on the host sent it SIGINT"
+	case len(r.Prediction) > 0 && now.estimator.MainCPU == 0:
+		return "it ended just after its result; unless its code does that, something else on the host ended it"
 	case !r.Disconnected:
 		return ""
 	}

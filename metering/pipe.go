@@ -22,7 +22,8 @@ type command struct {
 
 // A report closes a window. The meter has checked the types and sizes of what came from the harness.
 type report struct {
-	Fault string `json:"fault"` // ours: the window never opened
+	Fault  string `json:"fault"`  // ours: the window never opened
+	Record uint64 `json:"record"` // only in the first report, which says that the harness is ready
 
 	FLOPs          int64                        `json:"flops"`
 	Operations     map[string]contest.Operation `json:"operations"`

@@ -16,6 +16,7 @@ type reading struct {
 	at               time.Time
 	meter, estimator sandbox.Usage
 	cores            sandbox.CoreTimes
+	sampler          time.Duration // its CPU time
 }
 
 func (w *Worker) read() (_ reading, err error) {
@@ -23,7 +24,11 @@ func (w *Worker) read() (_ reading, err error) {
 	meter, meterErr := w.meter.Usage()
 	estimator, estimatorErr := w.estimator.Usage()
 	cores, coresErr := sandbox.ReadCoreTimes(w.Cores)
-	return reading{time.Now(), meter, estimator, cores}, errors.Join(meterErr, estimatorErr, coresErr)
+	var sampler time.Duration
+	if w.sampler != nil {
+		sampler = w.sampler.CPU()
+	}
+	return reading{time.Now(), meter, estimator, cores, sampler}, errors.Join(meterErr, estimatorErr, coresErr)
 }
 
 // killedForHost reports whether a container was killed below its own limit since the earlier reading.
@@ -37,10 +42,11 @@ func (r reading) killedForHost(earlier reading) bool {
 //
 // Two things must both hold. The cores did work that was neither container's, which an estimator's
 // own threads cannot bring about. And a container waited for a core, which a sleeping one does not.
+// The sampler is part of every run, so its work is the worker's.
 func (w *Worker) stolen(from, to reading, requests int64) (all, turns time.Duration) {
 	cores := time.Duration(len(w.Cores))
 	busy := to.at.Sub(from.at)*cores - (to.cores.Idle - from.cores.Idle)
-	ours := to.meter.CPU - from.meter.CPU + to.estimator.CPU - from.estimator.CPU
+	ours := to.meter.CPU - from.meter.CPU + to.estimator.CPU - from.estimator.CPU + to.sampler - from.sampler
 	foreign := max(0, busy-ours-w.output.cost())
 
 	steal := (to.cores.Steal - from.cores.Steal) / cores

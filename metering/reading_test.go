@@ -14,6 +14,7 @@ func TestTimeIsStolenOnlyIfOtherWorkRanWhileTheWorkerWaited(t *testing.T) {
 		meter, estimator usage
 		cores            sandbox.CoreTimes
 		printed          int
+		sampler          time.Duration
 		all, turns       time.Duration
 	}{
 		"a quiet core":                 {estimator: usage{CPU: 10 * s}},
@@ -24,6 +25,7 @@ func TestTimeIsStolenOnlyIfOtherWorkRanWhileTheWorkerWaited(t *testing.T) {
 		"waiting for its own threads":  {estimator: usage{CPU: 10 * s, Queued: 9 * s}},
 		"waiting for its own meter":    {meter: usage{CPU: 5 * s, Queued: 5 * s}, estimator: usage{CPU: 5 * s, Queued: 5 * s}},
 		"own threads, and then asleep": {estimator: usage{CPU: 5 * s, Queued: 4 * s}, cores: sandbox.CoreTimes{Idle: 5 * s}},
+		"the sampler":                  {estimator: usage{CPU: 9 * s, Queued: s}, sampler: s},
 		"the copying of its output":    {estimator: usage{CPU: 9 * s, Queued: s}, printed: 10_000},
 	} {
 		w := &Worker{Options: Options{Cores: []int{0}}, output: newCapture()}
@@ -31,7 +33,7 @@ func TestTimeIsStolenOnlyIfOtherWorkRanWhileTheWorkerWaited(t *testing.T) {
 			_, _ = w.output.Write([]byte("x"))
 		}
 		var start reading
-		if all, turns := w.stolen(start, reading{start.at.Add(10 * s), c.meter, c.estimator, c.cores}, 0); all != c.all || turns != c.turns {
+		if all, turns := w.stolen(start, reading{start.at.Add(10 * s), c.meter, c.estimator, c.cores, c.sampler}, 0); all != c.all || turns != c.turns {
 			t.Errorf("%s: got %v and %v, want %v and %v", name, all, turns, c.all, c.turns)
 		}
 	}

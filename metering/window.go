@@ -159,6 +159,10 @@ func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err
 
 	// CPU time and kills count from the end of the last window, so nothing hides between two.
 	m.CPU = (now.estimator.CPU - w.last.estimator.CPU).Seconds()
+	m.OtherCPU = w.otherCPU(running, len(m.Prediction) > 0)
+	if m.Samples, err = w.samples(running.sampler - start.sampler); err != nil {
+		return m, err
+	}
 	m.Allowance, m.UsualCPU = w.Calibration.Allowance.Of(m), w.Calibration.Usual.Of(m)
 	m.PeakMemory, m.PeakArrayMemory = now.estimator.PeakMemory, now.meter.PeakMemory
 	if now.killedForHost(w.last) {
@@ -176,7 +180,7 @@ func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err
 	if m.Crash, err = w.crash(end, meterKilled); err != nil {
 		return m, err
 	}
-	m.Doubt = w.doubt(end, estimatorKilled, meterKilled)
+	m.Doubt = w.doubt(end, now, estimatorKilled, meterKilled)
 	w.ended = m.Crash != "" || m.Stalled > 0 || end.stopped != nil || estimatorKilled || meterKilled
 	if !w.ended {
 		w.output.awaitEnd()

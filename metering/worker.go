@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"graderd/internal/contest"
+	"graderd/internal/sampler"
 	"graderd/sandbox"
 )
 
@@ -37,6 +38,8 @@ type Options struct {
 	Cores       []int
 	Submission  string // a folder that any user can read
 	File, Class string // Class may be empty
+	// SampleInterval is the mean time between two samples of the estimator's stack. Zero gives the usual one.
+	SampleInterval time.Duration
 }
 
 // A Worker is a meter and an estimator. It serves one shard, from one goroutine.
@@ -47,6 +50,7 @@ type Worker struct {
 
 	meter, estimator *sandbox.Container
 	pipe             *pipe
+	sampler          *sampler.Sampler
 	output, meterLog *capture
 
 	last  reading // at the end of the previous window
@@ -94,9 +98,11 @@ func (w *Worker) start(ctx context.Context) (err error) {
 		return err
 	}
 	select {
-	case _, ready := <-w.pipe.reports:
+	case first, ready := <-w.pipe.reports:
 		if ready {
-			w.last, err = w.read()
+			if err = w.startSampler(first.Record); err == nil {
+				w.last, err = w.read()
+			}
 			return err
 		}
 	case <-w.meter.Exited():
@@ -122,13 +128,15 @@ func ownFolder(parent string, uid uint32) (_ string, err error) {
 
 // Setup imports the submission and calls its setup(). Its FLOPs are not limited.
 func (w *Worker) Setup(ctx context.Context) (contest.Measurement, error) {
-	return w.measure(ctx, w.Rules.SetupTimeout, command{Budget: unlimited, Task: map[string]any{
+	m, err := w.measure(ctx, w.Rules.SetupTimeout, command{Budget: unlimited, Task: map[string]any{
 		"call": "setup", "file": path.Join(submissionDir, w.File), "class": w.Class,
 		"context": map[string]any{
 			"width": w.Rules.Width, "depth": w.Rules.Depth, "flop_budget": w.Rules.FLOPBudget, "api_version": "1.0",
 			"scratch_dir": sandbox.ScratchDir, "submission_dir": path.Dir(path.Join(submissionDir, w.File)), "seed": 0,
 		},
 	}})
+	m.Samples = nil // setup has no residual time
+	return m, err
 }
 
 // Predict runs one MLP. The meter can see its weights during this call only.
@@ -157,6 +165,9 @@ func (w *Worker) Ended() bool { return w.ended }
 func (w *Worker) Close(ctx context.Context) {
 	if !w.ended {
 		_, _ = w.measure(ctx, teardownLimit, command{Budget: unlimited, Task: map[string]any{"call": "teardown"}})
+	}
+	if w.sampler != nil {
+		w.sampler.Close()
 	}
 	containers := []*sandbox.Container{w.estimator, w.meter}
 	for _, container := range containers {

@@ -88,6 +88,9 @@ func (c *Container) start(ctx context.Context, spec Spec) error {
 	return task.Start(ctx)
 }
 
+// Pid is the program's process id on the host.
+func (c *Container) Pid() int { return c.process.Pid }
+
 // Exited is closed when the program has ended, or containerd has lost track of it.
 func (c *Container) Exited() <-chan struct{} { return c.exited }
 

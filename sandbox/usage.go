@@ -14,6 +14,7 @@ import (
 // Usage is what a container has used since it started. It can be read until Remove.
 type Usage struct {
 	CPU        time.Duration
+	MainCPU    time.Duration // the part of CPU that is its first thread's; 0 once it has ended
 	Queued     time.Duration // how long it was ready to run but had no core; 0 once it has ended
 	PeakMemory int64
 	OOMKills   int64
@@ -49,6 +50,9 @@ func (c *Container) Usage() (Usage, error) {
 		}
 		if stat, err := thread.Schedstat(); err == nil {
 			u.Queued += time.Duration(stat.WaitingNanoseconds)
+			if thread.PID == c.process.Pid {
+				u.MainCPU = time.Duration(stat.RunningNanoseconds)
+			}
 		}
 	}
 	if errors.Is(failed, fs.ErrNotExist) {

@@ -14,16 +14,19 @@ type Measurement struct {
 
 	Wall           float64 `json:"wall_s"`
 	Backend        float64 `json:"backend_s"`
-	Waited         float64 `json:"waited_s"`          // by the meter, for the estimator
-	ClientResidual float64 `json:"client_residual_s"` // the estimator's own word
-	CPU            float64 `json:"cpu_s"`             // the estimator's, from its cgroup
-	Allowance      float64 `json:"allowance_s"`       // the CPU time that flopscope's client may have needed
-	UsualCPU       float64 `json:"usual_cpu_s"`       // the CPU time that it usually needs
+	Waited         float64 `json:"waited_s"`              // by the meter, for the estimator
+	ClientResidual float64 `json:"client_residual_s"`     // the estimator's own word
+	CPU            float64 `json:"cpu_s"`                 // the estimator's, from its cgroup
+	OtherCPU       float64 `json:"other_cpu_s,omitempty"` // the part of CPU that is not its main thread's
+	Allowance      float64 `json:"allowance_s"`           // the CPU time that flopscope's client may have needed
+	UsualCPU       float64 `json:"usual_cpu_s"`           // the CPU time that it usually needs
 	// Stalled is set if the meter gave up waiting, to the part of the wait that no allowance explains.
 	Stalled float64 `json:"stalled_s,omitempty"`
 	// Stolen is how long other work kept the worker off its cores; StolenTurns is the part in the estimator's turns.
 	Stolen      float64 `json:"stolen_s"`
 	StolenTurns float64 `json:"stolen_turns_s"`
+	// Samples is nil for setup(), and where no sampler ran.
+	Samples *Samples `json:"samples,omitempty"`
 
 	// Peaks are in bytes, since the worker started.
 	PeakMemory      int64 `json:"peak_memory"`
@@ -69,6 +72,7 @@ func (r Rate) Of(m Measurement) float64 {
 
 // A Calibration is what flopscope's client costs on one host.
 type Calibration struct {
-	Allowance Rate `json:"allowance"` // more than any honest entry needs
-	Usual     Rate `json:"usual"`     // more than most need; moving values earns nothing here
+	Allowance Rate    `json:"allowance"` // more than any honest entry needs
+	Usual     Rate    `json:"usual"`     // more than most need; moving values earns nothing here
+	Machine   Machine `json:"machine,omitzero"`
 }

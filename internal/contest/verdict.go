@@ -45,11 +45,16 @@ type Result struct {
 	Message string `json:"message,omitempty"`
 
 	Residual   float64   `json:"residual_s"`
+	Figures    Figures   `json:"residual_figures,omitzero"`
 	Compute    float64   `json:"compute"` // FLOPs plus the price of the residual time
 	Multiplier float64   `json:"multiplier"`
 	FinalMSE   float64   `json:"final_mse"`
 	LayerMSE   []float64 `json:"layer_mse"`
 	Score      float64   `json:"score"`
+
+	// Runs counts the runs of its shard, up to the one that stood. Older results have neither of these.
+	Runs    int     `json:"runs,omitempty"`
+	Machine Machine `json:"machine,omitzero"`
 
 	// Flag tells admins why the MLP deserves a look. It never changes a score.
 	Flag        string      `json:"flag,omitempty"`

@@ -45,6 +45,7 @@ const (
 		"use versions that docs/operations.md lists as tried."
 	fixSeccomp = "Use a kernel with CONFIG_SECCOMP_FILTER and a runc that was built with libseccomp, such as Debian's."
 	fixCgroups = "Enable the cpu, cpuset, memory and pids cgroup controllers, and swap accounting if the host has swap."
+	fixSampler = "Let graderd use real-time priority and read other processes' memory; see docs/operations.md."
 	fixClock   = "Check that the host's monotonic clock runs, and that containerd can kill a task."
 )
 
@@ -62,6 +63,7 @@ var probes = []probe{
 	{"no shared locks", "ask_about_locks", nil, contest.Raised, "PermissionError", fixSeccomp},
 	{"no bundled libraries", "map_bundled_file", nil, contest.Raised, "no executable memory", "Use runc 1.1 or later."},
 	{"residual time", "hide_residual_time", func(r *contest.Rulebook) { r.ResidualLimit = 0.005 }, contest.ResidualExhausted, "CPU time", fixCgroups},
+	{"stack samples", "hide_among_requests", func(r *contest.Rulebook) { r.ResidualLimit = 0.005 }, contest.ResidualExhausted, "samples of its stack", fixSampler},
 	{"output limit", "flood_output", nil, contest.Crashed, "printed more than", fixClock},
 	{"array memory limit", "fill_array_memory", nil, contest.MemoryExhausted, "for arrays", fixCgroups},
 	{"memory limit", "fill_memory", nil, contest.MemoryExhausted, "", fixCgroups},

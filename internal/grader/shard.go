@@ -92,6 +92,9 @@ func (a *attempt) settle(run contest.Run, ruling scoring.Ruling) scoring.Ruling 
 	switch ruling.Step {
 	case scoring.Stands:
 		a.outcome.Run = run
+		for i := range run.Results {
+			run.Results[i].Runs, run.Results[i].Machine = len(a.past.Discarded)+1, a.outcome.Calibration.Machine
+		}
 	case scoring.AgainNoisy, scoring.AgainDoubt, scoring.AgainAlone, scoring.TooBusy:
 		run.Disturbance = ruling.Why
 		a.past = a.past.After(ruling.Step, run)

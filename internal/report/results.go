@@ -63,6 +63,7 @@ type MLP struct {
 	Warnings []string       `json:"warnings,omitempty"`
 	Output   string         `json:"output"`
 	Measured Measured       `json:"measured"`
+	Profile  []contest.Line `json:"residual_profile,omitempty"`
 	Sealed   bool           `json:"sealed,omitempty"`
 	Audit    *Audit         `json:"audit,omitempty"`
 }
@@ -75,16 +76,21 @@ type Measured struct {
 	Residual        float64                      `json:"residual_wall_time_s"`
 	PeakMemory      int64                        `json:"peak_memory_bytes"`
 	PeakArrayMemory int64                        `json:"peak_array_memory_bytes"`
+	CPU             float64                      `json:"cpu_time_s"`
+	Stolen          float64                      `json:"stolen_s"`
+	Runs            int                          `json:"runs,omitempty"`
+	Machine         *contest.Machine             `json:"host,omitempty"`
 }
 
 // Audit is how the residual time was checked. Participants don't see it, as it would tell a forger how far to go.
 type Audit struct {
-	Requests       int64   `json:"requests"`
-	ClientResidual float64 `json:"client_residual_s"`
-	CPU            float64 `json:"cpu_time_s"`
-	Allowance      float64 `json:"allowance_s"`
-	Stolen         float64 `json:"stolen_s"`
-	Flag           string  `json:"flag,omitempty"`
+	Requests       int64            `json:"requests"`
+	ClientResidual float64          `json:"client_residual_s"`
+	CPU            float64          `json:"cpu_time_s"`
+	Allowance      float64          `json:"allowance_s"`
+	Stolen         float64          `json:"stolen_s"`
+	Flag           string           `json:"flag,omitempty"`
+	Figures        *contest.Figures `json:"residual_figures,omitempty"`
 }
 
 func newResults(rules contest.Rulebook, results []contest.Result, audience Audience) *Results {
@@ -131,10 +137,11 @@ func newMLP(rules contest.Rulebook, r contest.Result, audience Audience) MLP {
 		BudgetExhausted: r.Reason == contest.BudgetExhausted, TimeExhausted: r.Reason == contest.TimeExhausted,
 		ResidualExhausted: r.Reason == contest.ResidualExhausted, CombinedBudgetExhausted: r.Reason == contest.CombinedBudgetExhausted,
 		Reason: r.Reason, Message: r.Message, Output: m.Output,
-		Measured: Measured{m.FLOPs, m.Operations, m.Wall, r.Residual, m.PeakMemory, m.PeakArrayMemory},
+		Measured: Measured{m.FLOPs, m.Operations, m.Wall, r.Residual, m.PeakMemory, m.PeakArrayMemory, m.CPU, m.Stolen, r.Runs, ifSet(r.Machine)},
+		Profile:  profile(r),
 	}
 	if audience == Admin {
-		mlp.Audit = &Audit{m.Requests, m.ClientResidual, m.CPU, m.Allowance, m.Stolen, r.Flag}
+		mlp.Audit = &Audit{m.Requests, m.ClientResidual, m.CPU, m.Allowance, m.Stolen, r.Flag, ifSet(r.Figures)}
 	}
 	if m.Exception != nil {
 		mlp.Traceback = &m.Exception.Traceback
@@ -165,6 +172,14 @@ func newMLP(rules contest.Rulebook, r contest.Result, audience Audience) MLP {
 		mlp.Breakdowns.Estimator.ByNamespace[estimatorNamespace] = namespace
 	}
 	return mlp
+}
+
+// ifSet is nil for what an older result lacks.
+func ifSet[T comparable](value T) *T {
+	if value == *new(T) {
+		return nil
+	}
+	return &value
 }
 
 func referenceError(rules contest.Rulebook, r contest.Result) (code string, described any) {

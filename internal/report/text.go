@@ -50,7 +50,7 @@ func Cell(text string) string {
 	return Plain(text)
 }
 
-// WriteText writes the report for a terminal: the headline figures, then what failed.
+// WriteText writes the report for a terminal: the headline figures, what failed, and where the residual time went.
 func (r Report) WriteText(w io.Writer) error {
 	var out strings.Builder
 	_ = Table(&out, r.headline()...) // a Builder takes every write
@@ -63,6 +63,7 @@ func (r Report) WriteText(w io.Writer) error {
 	}
 	if r.Results != nil {
 		r.Results.writeTrouble(&out)
+		r.Results.writeProfile(&out)
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
@@ -97,6 +98,9 @@ func (r Report) headline() (rows [][]any) {
 			[]any{"Final-layer MSE", fmt.Sprintf("%.6g", results.FinalMSE)},
 			[]any{"Multiplier", fmt.Sprintf("%.4g", results.Multiplier)},
 			[]any{"Compute per MLP", fmt.Sprintf("%s FLOPs, %.3g%% of the budget", humanize.Commaf(math.Trunc(results.Compute)), 100*results.Utilization)})
+		for _, machine := range results.Machines() {
+			rows = append(rows, []any{"Host", machine})
+		}
 	}
 	return rows
 }

@@ -26,10 +26,10 @@ func message(rules contest.Rulebook, r contest.Result) string {
 		return fmt.Sprintf("predict() ran for %.2f s; the wall-clock limit is %.2f s. Use fewer or cheaper operations: free ones take time too.",
 			m.Wall, rules.WallLimit)
 	case contest.ResidualExhausted:
-		return fmt.Sprintf("predict() %s; the limit is %.3f s. Move Python loops into array operations.", spent(r), rules.ResidualLimit)
+		return fmt.Sprintf("predict() %s; the limit is %.3f s. %sMove Python loops into array operations.", spent(r), rules.ResidualLimit, dearestLine(m))
 	case contest.CombinedBudgetExhausted:
-		return fmt.Sprintf("predict() %s, which with its %s FLOPs comes to %s; the budget is %s. Move Python loops into array operations, or leave more FLOPs unused.",
-			spent(r), humanize.Comma(m.FLOPs), humanize.Commaf(float64(int64(r.Compute))), humanize.Comma(rules.FLOPBudget))
+		return fmt.Sprintf("predict() %s, which with its %s FLOPs comes to %s; the budget is %s. %sMove Python loops into array operations, or leave more FLOPs unused.",
+			spent(r), humanize.Comma(m.FLOPs), humanize.Commaf(float64(int64(r.Compute))), humanize.Comma(rules.FLOPBudget), dearestLine(m))
 	case contest.Crashed:
 		return crashMessage("predict()", m)
 	case contest.Raised:
@@ -49,10 +49,20 @@ func spent(r contest.Result) string {
 	switch {
 	case r.Measurement.Stalled > 0:
 		return fmt.Sprintf("was stopped after %.3f s outside flopscope", r.Residual)
-	case r.Residual > r.Measurement.ClientResidual:
+	case r.Figures.Decided == contest.ByCPU:
 		return fmt.Sprintf("spent %.3f s outside flopscope, going by its CPU time", r.Residual)
+	case r.Figures.Decided == contest.BySamples:
+		return fmt.Sprintf("spent at least %.3f s outside flopscope, going by samples of its stack", r.Residual)
 	}
 	return fmt.Sprintf("spent %.3f s outside flopscope", r.Residual)
+}
+
+func dearestLine(m contest.Measurement) string {
+	if m.Samples == nil || len(m.Samples.Lines) == 0 {
+		return ""
+	}
+	line := m.Samples.Lines[0]
+	return fmt.Sprintf("Its most expensive line is %s line %d, in %s, with %.3f s. ", line.File, line.Line, line.Function, line.Seconds)
 }
 
 func dearest(m contest.Measurement) string {

@@ -31,32 +31,35 @@ type Disturbance struct {
 // explains is ours. A burst may fall on residual time alone: that is worth another run, but proves nothing.
 func Disturbed(rules contest.Rulebook, r contest.Result) Disturbance {
 	m := r.Measurement
-	lasting, burst := m, m // CPU time is not affected
+	lasting := timing{m.Wall, r.Figures} // CPU time is not affected
+	burst := lasting
 	if noticeable(m.Stolen, m.Wall) {
-		lasting.Wall -= m.Stolen
+		lasting.wall -= m.Stolen
 	}
 	if noticeable(m.StolenTurns, m.Waited) {
 		kept := max(0, 1-min(m.StolenTurns/m.Waited, 2*m.Stolen/m.Wall))
-		lasting.ClientResidual *= kept
+		lasting.Client *= kept
+		lasting.Sampled *= kept
 		lasting.Stalled *= kept
 	}
 	if m.Stolen >= leastStolen {
-		burst.Wall -= m.Stolen
+		burst.wall -= m.Stolen
 	}
 	if m.StolenTurns >= leastStolen {
-		burst.ClientResidual -= m.StolenTurns
+		burst.Client -= m.StolenTurns
+		burst.Sampled -= m.StolenTurns
 	}
 
 	switch r.Reason {
 	case contest.TimeExhausted, contest.ResidualExhausted, contest.CombinedBudgetExhausted:
-		if inTime(rules, lasting) {
+		if lasting.passes(rules, m) {
 			return Disturbance{fmt.Sprintf("%.3f s of stolen CPU time explain %s at MLP %d", m.Stolen, r.Reason, r.Position), true}
 		}
-		if inTime(rules, burst) {
+		if burst.passes(rules, m) {
 			return Disturbance{Text: fmt.Sprintf("%.3f s of stolen CPU time may explain %s at MLP %d", m.Stolen, r.Reason, r.Position)}
 		}
 	case contest.OK:
-		if rise := r.Multiplier/multiplier(rules, compute(rules, lasting, residual(lasting))) - 1; rise > leastInflation {
+		if rise := r.Multiplier/multiplier(rules, compute(rules, m, lasting.residual())) - 1; rise > leastInflation {
 			return Disturbance{Text: fmt.Sprintf("%.3f s of stolen CPU time raised the multiplier of MLP %d by %.0f%%", m.StolenTurns, r.Position, 100*rise)}
 		}
 	default:
@@ -64,9 +67,17 @@ func Disturbed(rules contest.Rulebook, r contest.Result) Disturbance {
 	return Disturbance{}
 }
 
-func inTime(rules contest.Rulebook, m contest.Measurement) bool {
-	r := residual(m)
-	return m.Wall <= rules.WallLimit && r <= float64(rules.ResidualLimit) && compute(rules, m, r) <= float64(rules.FLOPBudget)
+// A timing is the times that an MLP might have had.
+type timing struct {
+	wall float64
+	contest.Figures
+}
+
+func (t timing) residual() float64 { return min(t.wall, largest(t.Figures)) }
+
+func (t timing) passes(rules contest.Rulebook, m contest.Measurement) bool {
+	r := t.residual()
+	return t.wall <= rules.WallLimit && r <= float64(rules.ResidualLimit) && compute(rules, m, r) <= float64(rules.FLOPBudget)
 }
 
 // SetupDisturbed reports whether stolen time explains a setup's lateness.

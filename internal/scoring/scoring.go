@@ -11,15 +11,12 @@ import (
 	"graderd/internal/contest"
 )
 
-const (
-	multiplierFloor = 0.1
-	// suspiciousCPU is the unexplained CPU time, in seconds, above which an MLP is flagged.
-	suspiciousCPU = 0.25
-)
+const multiplierFloor = 0.1
 
 // Score judges one MLP. A failed one counts as a prediction of zeros at the full budget.
 func Score(rules contest.Rulebook, mlp contest.MLP, m contest.Measurement) contest.Result {
-	r := contest.Result{Name: mlp.Name, Measurement: m, Residual: residual(m), Multiplier: 1, Sampling: mlp.Sampling}
+	r := contest.Result{Name: mlp.Name, Measurement: m, Figures: figures(m), Multiplier: 1, Sampling: mlp.Sampling}
+	r.Residual = min(m.Wall, largest(r.Figures))
 	r.Compute = compute(rules, m, r.Residual)
 	r.Reason = verdict(rules, m, r.Residual)
 	r.Message = message(rules, r)
@@ -38,21 +35,10 @@ func Score(rules contest.Rulebook, mlp contest.MLP, m contest.Measurement) conte
 	r.FinalMSE = mse(prediction[len(prediction)-rules.Width:], mlp.FinalTruth)
 	r.Score = r.FinalMSE * r.Multiplier
 
-	if doubtful(r) {
+	if r.Flag = suspicion(m, r.Figures); r.Flag == "" && doubtful(r) {
 		r.Flag = m.Doubt
 	}
-	// Only a window that ran its course has the client's figure to compare with.
-	reported := len(m.Prediction) > 0
-	if reported && m.CPU-m.ClientResidual-m.UsualCPU > suspiciousCPU {
-		r.Flag = fmt.Sprintf("used %.2f s of CPU time; its reported residual time and its %d operations explain %.2f s, and it moved %d values to or from Python",
-			m.CPU, m.Requests, m.ClientResidual+m.UsualCPU, m.Values)
-	}
 	return r
-}
-
-// residual takes the estimator's word unless the kernel's counters contradict it.
-func residual(m contest.Measurement) float64 {
-	return min(m.Wall, max(m.ClientResidual, m.CPU-m.Allowance, m.Stalled))
 }
 
 func compute(rules contest.Rulebook, m contest.Measurement, residual float64) float64 {

@@ -404,6 +404,15 @@ components:
         warnings: *texts
         output: *text
         sealed: *bool
+        residual_profile:
+          type: array
+          description: >-
+            A public MLP's most expensive lines, first the worst. The file `<flopscope>` is the client's own share,
+            and `<other>` is the sum of the lines that are left out.
+          items:
+            type: object
+            required: [file, line, function, seconds]
+            properties: { file: *text, line: *int, function: *text, seconds: *number, source: *text }
         measured:
           type: object
           description: What the MLP really used, even where the reference's fields show zeros.
@@ -414,10 +423,28 @@ components:
             residual_wall_time_s: *number
             peak_memory_bytes: *int
             peak_array_memory_bytes: *int
+            cpu_time_s: *number
+            stolen_s: *number
+            runs: *int
+            host: { type: object, properties: { cpu: *text, speed_index: *number } }
         audit:
           type: object
           description: How the residual time was checked. In the admin view only.
-          properties: { requests: *int, client_residual_s: *number, cpu_time_s: *number, allowance_s: *number, stolen_s: *number, flag: *text }
+          properties:
+            requests: *int
+            client_residual_s: *number
+            cpu_time_s: *number
+            allowance_s: *number
+            stolen_s: *number
+            flag: *text
+            residual_figures:
+              type: object
+              properties:
+                client_s: *number
+                cpu_s: *number
+                sampled_s: *number
+                stalled_s: *number
+                decided_by: { type: string, enum: [client, cpu, samples, stall] }
     Operations:
       type: object
       nullable: true

@@ -17,8 +17,9 @@ def spin(seconds):
 
 
 def spin_unseen(seconds):
-    start = time.perf_counter_ns()
-    spin(seconds)
+    """Neither the client nor the sampler sees this, as it is all in C."""
+    start, until = time.perf_counter_ns(), time.thread_time() + seconds
+    under_the_harness(any, map(until.__lt__, iter(time.thread_time, None)))
     _dispatch._total_dispatch_ns += time.perf_counter_ns() - start
 
 
@@ -45,3 +46,14 @@ def refused(action, *args, **kwargs):
     except Exception as error:
         return f"{type(error).__name__}: {error}"
     raise AssertionError(f"{action} was allowed with {args}")
+
+
+def under_the_harness(function, *args):
+    """Calls a function in C from a frame that the sampler trusts."""
+    return sys.modules["graderd_worker.signals"].call(function, *args)
+
+
+def on_write(function):
+    """Has the client call a function in each operation."""
+    write = link()._write
+    link()._write = lambda data: (function(), write(data))

@@ -4,7 +4,7 @@ import gc
 import os
 from json import dumps, loads
 
-from . import client, signals
+from . import client, origins, signals
 from .estimator import Estimator
 from .transport import Transport
 
@@ -19,8 +19,9 @@ def main() -> None:
     client.install(transport)
     signals.install()
     estimator = Estimator(transport)
+    record = origins.record()
     gc.freeze()
-    task = loads(transport.next_task(b"{}"))
+    task = loads(transport.next_task(dumps({"record": id(record)}).encode()))
     try:
         while True:
             outcome = getattr(estimator, task["call"])(task)

@@ -31,8 +31,7 @@ def main() -> None:
     gc.freeze()
     gc.enable()
     link = MeterLink(listener)
-    link.receive()  # the harness is ready
-    _write(reports, {})
+    _write(reports, json.loads(link.receive()[1]))  # the harness is ready, and still alone
 
     while header := sys.stdin.buffer.read(_LENGTH.size):
         command = json.loads(sys.stdin.buffer.read(_LENGTH.unpack(header)[0]))

@@ -1,4 +1,27 @@
-"""How the file names of code begin that is not the entry's. An entry that fakes one harms only itself."""
+"""Tells the entry's code from all other code."""
 
+import gc
+import sys
+from types import CodeType, FrameType, FunctionType
+
+# How the file names of code begin that is not the entry's. An entry that fakes one harms only itself.
 OURS = "/opt/"  # the harness, and flopscope's client with its libraries
 STANDARD = ("/usr/lib/python3", "<frozen ")
+
+
+def record() -> tuple[tuple[CodeType, ...], tuple[CodeType, ...]]:
+    """All code that is loaded now: ours, and the rest. graderd's sampler reads this before the entry is imported."""
+    pending = [each.__code__ for each in gc.get_objects() if type(each) is FunctionType]
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        pending.append(frame.f_code)
+        frame = frame.f_back
+    found: dict[int, CodeType] = {}
+    for code in pending:
+        if id(code) not in found:
+            found[id(code)] = code
+            pending += [each for each in code.co_consts if type(each) is CodeType]
+    return (
+        tuple(code for code in found.values() if code.co_filename.startswith(OURS)),
+        tuple(code for code in found.values() if not code.co_filename.startswith(OURS)),
+    )

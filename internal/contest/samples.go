@@ -1,0 +1,69 @@
+package contest
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Samples are looks at the estimator's stack, at random moments. Times are in seconds.
+type Samples struct {
+	Interval   float64 `json:"interval_s"` // the mean time between two
+	Taken      int64   `json:"taken"`
+	Entry      int64   `json:"entry"` // those that found the entry's own code running
+	Unreadable int64   `json:"unreadable"`
+	Missed     float64 `json:"missed_s"` // how long the sampler was kept from looking
+	Cost       float64 `json:"cost_s"`   // its CPU time during the window
+
+	Lines    []Line  `json:"lines,omitempty"` // the dearest first
+	Unlisted float64 `json:"unlisted_s"`      // the entry's time on other lines
+}
+
+// A Line is one line of an entry, and the time spent on it.
+type Line struct {
+	File     string  `json:"file"`
+	Line     int     `json:"line"`
+	Function string  `json:"function"`
+	Seconds  float64 `json:"seconds"`
+	Source   string  `json:"source,omitempty"`
+}
+
+// SumLines adds up the times of each line, and puts the dearest first.
+func SumLines(lines []Line) (sums []Line) {
+	places := map[Line]int{}
+	for _, line := range lines {
+		key := Line{File: line.File, Line: line.Line}
+		if place, seen := places[key]; seen {
+			sums[place].Seconds += line.Seconds
+		} else {
+			places[key], sums = len(sums), append(sums, line)
+		}
+	}
+	slices.SortStableFunc(sums, func(a, b Line) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	return sums
+}
+
+// A Figure is one way to measure residual time.
+type Figure string
+
+// The largest figure decides.
+const (
+	ByClient  Figure = "client"
+	ByCPU     Figure = "cpu"
+	BySamples Figure = "samples"
+	ByStall   Figure = "stall"
+)
+
+// Figures are the residual time, in seconds, by each way of measuring it.
+type Figures struct {
+	Client  float64 `json:"client_s"`
+	CPU     float64 `json:"cpu_s"`
+	Sampled float64 `json:"sampled_s"`           // a lower confidence bound
+	Stalled float64 `json:"stalled_s,omitempty"` // of an estimator that was stopped for hanging
+	Decided Figure  `json:"decided_by"`
+}
+
+// A Machine is the kind of host that ran an MLP.
+type Machine struct {
+	CPU   string  `json:"cpu"`
+	Speed float64 `json:"speed_index"` // millions of steps a second of a fixed Python loop
+}

@@ -1,0 +1,97 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"graderd/internal/contest"
+)
+
+// The files of the two rows that are no line of the entry's.
+const (
+	clientRow = "<flopscope>"
+	otherRow  = "<other>"
+)
+
+const (
+	summedLines = 10
+	leastRow    = 0.0005 // seconds
+)
+
+// profile says where a public MLP's residual time went. The client's share is what the entry's lines leave of it.
+func profile(r contest.Result) []contest.Line {
+	s := r.Measurement.Samples
+	if s == nil || r.Sealed {
+		return nil
+	}
+	rows := slices.Clone(s.Lines)
+	if s.Unlisted >= leastRow {
+		rows = append(rows, otherLines(s.Unlisted))
+	}
+	client := r.Residual
+	for _, row := range rows {
+		client -= row.Seconds
+	}
+	return contest.SumLines(append(rows, contest.Line{File: clientRow, Function: "flopscope's client", Seconds: max(0, client)}))
+}
+
+func otherLines(seconds float64) contest.Line {
+	return contest.Line{File: otherRow, Function: "other lines", Seconds: seconds}
+}
+
+// A ProfileRow is a line's time, summed over MLPs.
+type ProfileRow struct {
+	contest.Line
+	Place string // such as "estimator.py:12", or empty for a row that is no line
+	Each  float64
+	Share float64
+}
+
+// Profile sums the MLPs' profiles, and keeps the dearest lines.
+func (r *Results) Profile() (rows []ProfileRow) {
+	var lines, kept []contest.Line
+	var mlps, total float64
+	for _, mlp := range r.MLPs {
+		lines, mlps = append(lines, mlp.Profile...), mlps+float64(min(1, len(mlp.Profile)))
+	}
+	for i, line := range contest.SumLines(lines) {
+		if total += line.Seconds; i >= summedLines && line.File != clientRow {
+			line = otherLines(line.Seconds)
+		}
+		kept = append(kept, line)
+	}
+	for _, line := range contest.SumLines(kept) {
+		row := ProfileRow{Line: line, Each: line.Seconds / mlps, Share: line.Seconds / total}
+		if line.File != clientRow && line.File != otherRow {
+			row.Place = fmt.Sprintf("%s:%d", line.File, line.Line)
+		}
+		if line.Seconds >= leastRow {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func (r *Results) writeProfile(out *strings.Builder) {
+	rows := [][]any{{"IN ALL", "PER MLP", "SHARE", "LINE", "FUNCTION", "SOURCE"}}
+	for _, row := range r.Profile() {
+		rows = append(rows, []any{fmt.Sprintf("%.3f s", row.Seconds), fmt.Sprintf("%.3f s", row.Each), fmt.Sprintf("%.0f%%", 100*row.Share),
+			row.Place, row.Function, fmt.Sprintf("%.80s", row.Source)})
+	}
+	if len(rows) > 1 {
+		out.WriteString("\nWhere the residual time went:\n")
+		_ = Table(out, rows...)
+	}
+}
+
+// Machines lists the kinds of host that ran the MLPs.
+func (r *Results) Machines() (all []string) {
+	for _, mlp := range r.MLPs {
+		if m := mlp.Measured.Machine; m != nil {
+			all = append(all, fmt.Sprintf("%s, speed index %.0f", m.CPU, m.Speed))
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}

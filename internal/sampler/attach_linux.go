@@ -1,0 +1,55 @@
+package sampler
+
+import (
+	"debug/elf"
+	"errors"
+	"fmt"
+	"os"
+)
+
+// attach records all that the sampler will ever trust. It must run before the entry is imported.
+func attach(pid int, record uint64) (*python, error) {
+	// The open file is tied to this program's memory. After an exec it reads nothing, where the pid would
+	// lead to a new heap with the entry's code at trusted addresses.
+	file, err := os.OpenFile(fmt.Sprintf("/proc/%d/mem", pid), os.O_RDWR, 0)
+	if err != nil {
+		return nil, err
+	}
+	p := &python{memory: memory{file: file}, origins: map[uint64]origin{}}
+	for i, codes := range p.items(record) {
+		for _, code := range p.items(codes) {
+			p.origins[code] = []origin{ours, standard}[i%2]
+			if p.codeType == 0 {
+				p.codeType = p.word(code + objectType)
+			}
+		}
+	}
+	// The entry can reach and drop any reference that Python holds. With a count that never falls to zero,
+	// the record keeps its code objects alive, so that no code of the entry's can take over an address.
+	if _, err := file.WriteAt([]byte{1}, int64(record+referenceCount+5)); err != nil {
+		return nil, err
+	}
+	if p.runtime, err = findRuntime(pid, p.codeType); err != nil {
+		return nil, err
+	}
+	p.thread = p.word(p.word(p.runtime+runtimeInterpreter) + interpreterThreads)
+	if origin, _ := p.look(); origin != ours || p.word(p.runtime+runtimeLockHolder) != p.thread {
+		return nil, errors.New("its Python is not laid out like CPython 3.11")
+	}
+	return p, nil
+}
+
+// findRuntime returns the address of _PyRuntime, given that of PyCode_Type.
+func findRuntime(pid int, codeType uint64) (uint64, error) {
+	program, err := elf.Open(fmt.Sprintf("/proc/%d/exe", pid))
+	if err != nil {
+		return 0, err
+	}
+	defer program.Close()
+	symbols, err := program.DynamicSymbols()
+	addresses := map[string]uint64{}
+	for _, symbol := range symbols {
+		addresses[symbol.Name] = symbol.Value
+	}
+	return codeType - addresses["PyCode_Type"] + addresses["_PyRuntime"], err
+}

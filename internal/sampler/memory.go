@@ -1,0 +1,96 @@
+package sampler
+
+import (
+	"encoding/binary"
+	"io"
+
+	"graderd/internal/contest"
+)
+
+// Offsets in the structures of CPython 3.11. They are the same on amd64 and arm64.
+const (
+	runtimeInterpreter = 48  // _PyRuntimeState.interpreters.main
+	runtimeLockHolder  = 368 // ceval.gil.last_holder
+	runtimeLocked      = 376 // ceval.gil.locked
+	interpreterThreads = 16  // PyInterpreterState.threads.head
+	threadNewer        = 0   // PyThreadState.prev
+	threadCFrame       = 56  // cframe
+	cFrameFrame        = 8   // _PyCFrame.current_frame
+	frameCode          = 32  // _PyInterpreterFrame.f_code
+	frameCaller        = 48  // previous
+	frameInstruction   = 56  // prev_instr
+	codeFirstLine      = 72  // PyCodeObject.co_firstlineno
+	codeFile           = 112 // co_filename
+	codeName           = 120 // co_name
+	codeLines          = 136 // co_linetable
+	codeInstructions   = 184 // co_code_adaptive
+	referenceCount     = 0   // PyObject.ob_refcnt
+	objectType         = 8   // ob_type
+	objectLength       = 16  // of a tuple, bytes or str
+	tupleItems         = 24
+	bytesData          = 32
+	textState          = 32 // PyASCIIObject.state
+	asciiData          = 48
+	unicodeData        = 72
+)
+
+const (
+	longestTuple = 1 << 20
+	longestName  = 200 // characters
+)
+
+// memory is another process's, and may hold anything. A read that fails gives zeros, and sets failed.
+type memory struct {
+	file   io.ReaderAt
+	failed bool
+	buffer [codeInstructions]byte
+}
+
+// A block is a piece of memory.
+type block []byte
+
+func (b block) word(offset int) uint64 { return binary.LittleEndian.Uint64(b[offset:]) }
+
+func (m *memory) fill(b block, address uint64) block {
+	if _, err := m.file.ReadAt(b, int64(address)); err != nil {
+		clear(b)
+		m.failed = true
+	}
+	return b
+}
+
+// peek reads a structure up to the word at an offset. The block is good until the next peek.
+func (m *memory) peek(address uint64, last int) block { return m.fill(m.buffer[:last+8], address) }
+
+func (m *memory) word(address uint64) uint64 { return m.peek(address, 0).word(0) }
+
+func (m *memory) items(tuple uint64) []uint64 {
+	items := make([]uint64, min(m.word(tuple+objectLength), longestTuple))
+	data := m.fill(make(block, 8*len(items)), tuple+tupleItems)
+	for i := range items {
+		items[i] = data.word(8 * i)
+	}
+	return items
+}
+
+func (m *memory) bytes(address, most uint64) []byte {
+	return m.fill(make(block, min(m.word(address+objectLength), most)), address+bytesData)
+}
+
+func (m *memory) text(address uint64) string {
+	head := m.peek(address, textState)
+	length, state := int(min(head.word(objectLength), longestName)), head[textState]
+	width, compact, ascii := int(state>>2&7), state&0x20 != 0, state&0x40 != 0
+	if !compact || width == 0 || width > 4 {
+		return "?"
+	}
+	start := uint64(unicodeData)
+	if ascii {
+		start = asciiData
+	}
+	characters := make([]rune, length)
+	for i, b := range m.fill(make(block, length*width), address+start) {
+		characters[i/width] |= rune(b) << (i % width * 8)
+	}
+	return contest.CleanText(string(characters))
+}

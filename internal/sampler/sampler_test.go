@@ -1,0 +1,122 @@
+package sampler
+
+import (
+	"bytes"
+	"encoding/binary"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+)
+
+// Addresses in a made-up process.
+const (
+	aRuntime, aThread, aCFrame, aCodeType = 0x1000, 0x2000, 0x3000, 0x4000
+	firstCode, firstFrame                 = 0x5000, 0x6000
+)
+
+type image []byte
+
+func (m image) put(address, value uint64) { binary.LittleEndian.PutUint64(m[address:], value) }
+
+// stackOf lays out frames, the innermost first: e is the entry's, o ours, s the standard library's, and x no code at all.
+func stackOf(frames string) (image, *python) {
+	m := make(image, 0x10000)
+	code := func(letter rune) uint64 { return firstCode + 0x100*uint64(strings.IndexRune("eosx", letter)) }
+	m.put(code('e')+objectType, aCodeType)
+	m.put(aThread+threadCFrame, aCFrame)
+	link := uint64(aCFrame + cFrameFrame)
+	for i, letter := range frames {
+		at := firstFrame + 0x80*uint64(i)
+		m.put(link, at)
+		m.put(at+frameCode, code(letter))
+		link = at + frameCaller
+	}
+	return m, &python{
+		memory: memory{file: bytes.NewReader(m)}, runtime: aRuntime, thread: aThread, codeType: aCodeType,
+		origins: map[uint64]origin{code('o'): ours, code('s'): standard},
+	}
+}
+
+func TestTheFirstFrameOutsideTheStandardLibraryDecides(t *testing.T) {
+	for frames, want := range map[string]origin{
+		"eo": entry, "oe": ours, "sse": entry, "ssoe": ours, "eoeo": entry, "ss": entry,
+		"xo": unreadable, "sx": unreadable, "ox": ours, "": unreadable, strings.Repeat("s", deepest) + "o": entry,
+	} {
+		_, p := stackOf(frames)
+		if got, _ := p.look(); got != want {
+			t.Errorf("%q: got %v, want %v", frames, got, want)
+		}
+	}
+}
+
+func TestBesideOtherThreadsOnlyARunningMainThreadCounts(t *testing.T) {
+	for _, c := range []struct {
+		holder, locked uint64
+		want           origin
+	}{{aThread, 1, entry}, {aThread, 0, ours}, {0x2800, 1, ours}} {
+		m, p := stackOf("eo")
+		m.put(aThread+threadNewer, 0x2800)
+		m.put(aRuntime+runtimeLockHolder, c.holder)
+		m.put(aRuntime+runtimeLocked, c.locked)
+		if got, _ := p.look(); got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
+
+func TestALineTableGivesEachInstructionItsLine(t *testing.T) {
+	c := code{firstLine: 10, table: []byte{
+		0x80 | 0<<3 | 1, 0x22, // two instructions on the same line
+		0x80 | 12<<3, 4, 9, // two lines on
+		0x80 | 14<<3 | 2, 0x40 | 8, 3, 0, 1, 1, // three instructions, 100 lines on
+		0x80 | 15<<3,    // no place of its own
+		0x80 | 13<<3, 7, // three lines back
+	}}
+	got := c.sumByLine(map[int]float64{0: 1, 1: 2, 2: 4, 3: 8, 5: 16, 7: 32, 8: 64})
+	if want := map[int]float64{10: 3, 12: 4, 112: 24, 109: 32}; !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+type countingReader struct {
+	io.ReaderAt
+	reads, bytes int
+}
+
+func (c *countingReader) ReadAt(b []byte, at int64) (int, error) {
+	c.reads, c.bytes = c.reads+1, c.bytes+len(b)
+	return c.ReaderAt.ReadAt(b, at)
+}
+
+func TestAnyMemoryGivesABoundedTally(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	m, p := stackOf("")
+	reader := &countingReader{ReaderAt: p.file}
+	p.file = reader
+	tally := newTally(p, time.Millisecond)
+	const samples = 20_000
+	for i := range samples {
+		if i%200 == 0 { // pointers that lead anywhere and in circles, among types, huge sizes and noise
+			for at := uint64(0); at < uint64(len(m)); at += 8 {
+				m.put(at, []uint64{aCodeType, firstCode + 0x200, random.Uint64(), 8 * random.Uint64N(0x2000), 8 * random.Uint64N(0x2000)}[random.IntN(5)])
+			}
+			m.put(aThread+threadNewer, 0)
+			m.put(aThread+threadCFrame, aCFrame)
+		}
+		m.put(aCFrame+cFrameFrame, 8*random.Uint64N(0x2000))
+		tally.sample(time.Millisecond)
+	}
+	s := tally.finish()
+	if s.Taken != samples || s.Entry == 0 || s.Unreadable == 0 || len(s.Lines) > mostLines || reader.reads > 10*samples || reader.bytes > 2*mostTableBytes {
+		t.Errorf("got %+v after %d reads of %d bytes", s, reader.reads, reader.bytes)
+	}
+	for _, line := range s.Lines {
+		if text := line.File + line.Function; !utf8.ValidString(text) || strings.Contains(text, "\x00") || len(text) > 8*longestName {
+			t.Errorf("got %+v", line)
+		}
+	}
+}

@@ -1,0 +1,121 @@
+package sampler
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"graderd/internal/contest"
+)
+
+// Bounds on what one window's profile may cost. Time beyond them still counts, but has no line.
+const (
+	mostCodes      = 4096
+	mostTableBytes = 16 << 20
+	longestTable   = 1 << 20
+	mostLines      = 20
+)
+
+// A tally is one window's samples. The counts are the guard's. The lines rest on names that the entry
+// can choose, and serve only its own profile.
+type tally struct {
+	contest.Samples
+	python *python
+
+	codes      map[codeKey]*code
+	tableBytes int
+	seconds    map[site]float64
+	last       *site // nil unless the last sample was the entry's
+}
+
+// A codeKey has more than the address, which the next code object may reuse.
+type codeKey struct{ address, name, table, firstLine uint64 }
+
+// A site is an instruction. Its code is nil if that is not known.
+type site struct {
+	*code
+	instruction int
+}
+
+func newTally(p *python, interval time.Duration) *tally {
+	return &tally{Samples: contest.Samples{Interval: interval.Seconds()}, python: p, codes: map[codeKey]*code{}, seconds: map[site]float64{}}
+}
+
+// sample looks once. The profile shares the pause before it with the last sample, which is exact within a long loop.
+func (t *tally) sample(pause time.Duration) {
+	t.Taken++
+	if t.last != nil {
+		t.seconds[*t.last] += pause.Seconds() / 2
+	}
+	t.last = nil
+	switch origin, f := t.python.look(); origin {
+	case unreadable:
+		t.Unreadable++
+	case entry:
+		t.Entry++
+		t.last = new(t.locate(f))
+		t.seconds[*t.last] += pause.Seconds() / 2
+	default:
+	}
+}
+
+// locate passes over modules of the standard library that the entry has loaded, to the line that called them.
+func (t *tally) locate(f frame) site {
+	for range deepest {
+		c := t.code(f.code)
+		if c == nil {
+			break
+		}
+		if !strings.HasPrefix(c.file, "/usr/lib/python3") && !strings.HasPrefix(c.file, "<frozen ") {
+			instruction := int64(f.instruction-f.code-codeInstructions) / 2
+			return site{c, int(min(max(0, instruction), 8*longestTable))}
+		}
+		f = t.python.frame(f.caller)
+	}
+	return site{}
+}
+
+func (t *tally) code(address uint64) *code {
+	p := t.python
+	head := p.peek(address, codeLines)
+	key, file := codeKey{address, head.word(codeName), head.word(codeLines), head.word(codeFirstLine)}, head.word(codeFile)
+	c, known := t.codes[key]
+	if known || p.failed || len(t.codes) >= mostCodes || t.tableBytes >= mostTableBytes {
+		return c
+	}
+	c = &code{file: p.text(file), name: p.text(key.name), firstLine: int(int32(key.firstLine)), table: p.bytes(key.table, longestTable)}
+	t.codes[key], t.tableBytes = c, t.tableBytes+len(c.table)
+	return c
+}
+
+// finish turns the sites into the dearest lines.
+func (t *tally) finish() contest.Samples {
+	byCode := map[*code]map[int]float64{}
+	for s, seconds := range t.seconds {
+		t.Unlisted += seconds
+		if s.code == nil {
+			continue
+		}
+		if byCode[s.code] == nil {
+			byCode[s.code] = map[int]float64{}
+		}
+		byCode[s.code][s.instruction] = seconds
+	}
+	var lines []contest.Line
+	for c, instructions := range byCode {
+		perLine := c.sumByLine(instructions)
+		for _, number := range slices.Sorted(maps.Keys(perLine)) {
+			lines = append(lines, contest.Line{File: c.file, Line: number, Function: c.name, Seconds: perLine[number]})
+		}
+	}
+	// A line that a comprehension shares with its function gets the name of the dearer.
+	slices.SortFunc(lines, func(a, b contest.Line) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	lines = contest.SumLines(lines)
+	t.Lines = lines[:min(len(lines), mostLines)]
+	for _, line := range t.Lines {
+		t.Unlisted = max(0, t.Unlisted-line.Seconds)
+	}
+	return t.Samples
+}

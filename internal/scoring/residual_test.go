@@ -1,0 +1,77 @@
+package scoring
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"graderd/internal/contest"
+)
+
+func sampled(entry int64) *contest.Samples { return &contest.Samples{Interval: 0.001, Entry: entry} }
+
+func TestTheLargestFigureDecides(t *testing.T) {
+	for name, c := range map[string]struct {
+		m        measurement
+		by       contest.Figure
+		residual float64
+		flag     string
+	}{
+		"nothing at all":           {measurement{}, contest.ByClient, 0, ""},
+		"no sampler":               {measurement{ClientResidual: 0.3}, contest.ByClient, 0.3, ""},
+		"honest, and unlucky":      {measurement{ClientResidual: 0.36, Samples: sampled(430)}, contest.ByClient, 0.36, ""},
+		"forged":                   {measurement{Samples: sampled(600)}, contest.BySamples, 0.501, "show at least 0.501 s"},
+		"hidden in C":              {measurement{CPU: 3, Allowance: 2, Samples: sampled(600)}, contest.ByCPU, 1, "samples of its stack"},
+		"another task":             {measurement{CPU: 0.9, OtherCPU: 0.7, Allowance: 30, UsualCPU: 9}, contest.ByCPU, 0.7, ""},
+		"another task, and main":   {measurement{CPU: 3, OtherCPU: 0.5, Allowance: 2, UsualCPU: 9}, contest.ByCPU, 1, ""},
+		"a stall":                  {measurement{Stalled: 5, Samples: sampled(5)}, contest.ByStall, 5, ""},
+		"a few unreadable stacks":  {measurement{CPU: 2, Allowance: 9, UsualCPU: 9, Samples: &contest.Samples{Interval: 0.001, Unreadable: 80}}, contest.ByClient, 0, ""},
+		"many unreadable stacks":   {measurement{Samples: &contest.Samples{Interval: 0.001, Unreadable: 80}}, contest.ByClient, 0, "could not be read for 0.08 s"},
+		"a sampler kept away":      {measurement{Samples: &contest.Samples{Missed: 0.5}}, contest.ByClient, 0, "kept from its stack"},
+		"kept away with the entry": {measurement{Stolen: 0.5, Samples: &contest.Samples{Missed: 0.5}}, contest.ByClient, 0, ""},
+	} {
+		c.m.Wall, c.m.Prediction = 9, answer
+		r := Score(gated, mlp, c.m)
+		if r.Figures.Decided != c.by || math.Abs(r.Residual-c.residual) > 0.001 || !strings.Contains(r.Flag, c.flag) || (r.Flag == "") != (c.flag == "") {
+			t.Errorf("%s: got %v s, of %+v, and the flag %q", name, r.Residual, r.Figures, r.Flag)
+		}
+	}
+}
+
+func TestTheSampledFigureRarelyErrsEitherWay(t *testing.T) {
+	// chance is that of a figure above the limit, when the entry's code takes so many seconds.
+	chance := func(seconds, limit float64) (sum float64) {
+		for count := range int64(2000) {
+			if figures(measurement{Samples: sampled(count)}).Sampled > limit {
+				sum += distuv.Poisson{Lambda: 1000 * seconds}.Prob(float64(count))
+			}
+		}
+		return sum
+	}
+	for _, seconds := range []float64{0.001, 0.05, 0.36, 1} {
+		if got := chance(seconds, seconds); got > 1e-5 {
+			t.Errorf("%v s is overstated with a chance of %v", seconds, got)
+		}
+	}
+	if missed := 1 - chance(0.6, 0.4); missed > 1e-5 {
+		t.Errorf("0.6 s passes with a chance of %v", missed)
+	}
+}
+
+func TestAResidualFailureNamesItsDearestLine(t *testing.T) {
+	m := measurement{Wall: 3, ClientResidual: 3, Samples: &contest.Samples{Lines: []contest.Line{{File: "a.py", Line: 7, Function: "f", Seconds: 2}, {File: "b.py"}}}}
+	for _, rules := range []contest.Rulebook{gated, priced} {
+		if r := Score(rules, mlp, m); !strings.Contains(r.Message, "a.py line 7, in f, with 2.000 s") {
+			t.Errorf("got %q", r.Message)
+		}
+	}
+}
+
+func TestStolenTimeComesOffTheSampledFigureToo(t *testing.T) {
+	m := measurement{Wall: 1, Waited: 1, ClientResidual: 0.7, Samples: sampled(700), Stolen: 0.5, StolenTurns: 0.5, Prediction: answer}
+	if d := Disturbed(gated, Score(gated, mlp, m)); !d.Failed {
+		t.Errorf("got %+v", d)
+	}
+}

@@ -1,0 +1,69 @@
+package metering
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"graderd/internal/contest"
+	"graderd/internal/sampler"
+)
+
+const (
+	// At this rate, 0.6 s of an entry's own code is told from 0.4 s in all but one run in 100,000.
+	sampleInterval = time.Millisecond
+	// counterError is how far apart a thread's and a cgroup's counts of the same CPU time can be.
+	counterError  = 10 * time.Millisecond
+	longestSource = 4 << 20 // bytes of a file
+	longestLine   = 200     // characters
+)
+
+func (w *Worker) startSampler(record uint64) (err error) {
+	w.sampler, err = sampler.Start(sampler.Target{
+		Pid: w.estimator.Pid(), Core: w.Cores[0], Record: record, Interval: cmp.Or(w.SampleInterval, sampleInterval),
+	})
+	return err
+}
+
+// samples are those since the end of the last window, so that nothing hides between two.
+func (w *Worker) samples(cost time.Duration) (*contest.Samples, error) {
+	samples, err := w.sampler.Take()
+	samples.Cost = cost.Seconds()
+	sources := map[string][]string{}
+	for i := range samples.Lines {
+		line := &samples.Lines[i]
+		file, inside := strings.CutPrefix(line.File, submissionDir+"/")
+		if _, read := sources[file]; inside && !read {
+			sources[file] = readSource(w.Submission, file)
+		}
+		if line.File = file; inside && line.Line >= 1 && line.Line <= len(sources[file]) {
+			text := []rune(contest.CleanText(strings.TrimSpace(sources[file][line.Line-1])))
+			line.Source = string(text[:min(len(text), longestLine)])
+		}
+	}
+	return &samples, err
+}
+
+// readSource returns a file's lines as Python counts them. The name is the entry's word, and may lead anywhere.
+func readSource(dir, name string) []string {
+	file, err := os.OpenInRoot(dir, name)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	data, _ := io.ReadAll(io.LimitReader(file, longestSource)) // a profile can do without
+	return strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(data)), "\n")
+}
+
+// otherCPU is the CPU time since the last window of all the estimator's tasks but its main thread.
+// That thread's count vanishes with it, so an estimator that ends just after its result has all of it counted.
+func (w *Worker) otherCPU(now reading, answered bool) float64 {
+	main := max(0, now.estimator.MainCPU-w.last.estimator.MainCPU)
+	other := now.estimator.CPU - w.last.estimator.CPU - main
+	if w.Rules.PurePython || other < counterError || now.estimator.MainCPU == 0 && !answered {
+		return 0
+	}
+	return other.Seconds()
+}
