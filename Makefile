@@ -65,6 +65,7 @@ test-fresh:
 
 soak: dev
 	$(GO_TEST) -timeout 2h -v ./e2e -run 'TestFaults|TestResources' -soak
+	$(GO_TEST) -timeout 2h -v ./e2e/guards -run 'NoForger|NinetyPercent' -soak
 
 bench: dev
 	$(GO_TEST) -timeout 2h ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x
