@@ -2,10 +2,13 @@ package bench
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"testing"
 	"time"
+
+	"gonum.org/v1/gonum/stat"
 
 	"graderd/internal/dataset"
 	"graderd/internal/host"
@@ -15,8 +18,8 @@ import (
 
 var sharedHost = testbed.Host(host.Open)
 
-// BenchmarkSampling runs an entry in pairs on one core, once with a sampler that never wakes.
-// The ratios are those of neighbouring runs, since the host drifts by more than the cost.
+// BenchmarkSampling has one worker run short MLPs in pairs, one of each with a sampler that never wakes.
+// The host drifts by far more than the cost, so only many close pairs can show it.
 func BenchmarkSampling(b *testing.B) {
 	h, c := sharedHost(b)
 	data, err := dataset.Open(b.Context(), realData(b, 10), dataset.Options{CacheDir: c.CacheDir})
@@ -26,36 +29,47 @@ func BenchmarkSampling(b *testing.B) {
 	slot, err := h.TakeSlot(b.Context(), 1)
 	testbed.Must(b, err)
 	defer slot.Release()
-	calibration, err := h.Calibration(b.Context(), rules().Flopscope, slot)
+	options := metering.Options{Rules: rules(), Cores: slot.Cores, File: "estimator.py"}
+	options.Rules.Depth = 1
+	options.Calibration, err = h.Calibration(b.Context(), rules().Flopscope, slot)
 	testbed.Must(b, err)
 
-	for name, pairs := range map[string]int{"leader": 6, "small_operations": 20} {
+	for name, pairs := range map[string]int{"leader": 60, "python_loop": 400} {
 		source, err := os.ReadFile(entry(name))
 		testbed.Must(b, err)
-		dir := filepath.Dir(testbed.File(b, "estimator.py", string(source)))
-		var wall, residual, share series
-		for pair := range pairs {
-			var walls, residuals [2]float64
-			for turn := range 2 {
-				side := (pair + turn) % 2
-				worker, err := slot.Start(b.Context(), metering.Options{
-					Rules: rules(), Calibration: calibration, Cores: slot.Cores, Submission: dir, File: "estimator.py",
-					SampleInterval: []time.Duration{0, 1000 * time.Hour}[side],
-				})
-				testbed.Must(b, err)
-				_, err = worker.Setup(b.Context())
-				testbed.Must(b, err)
-				m, err := worker.Predict(b.Context(), mlps[0].WeightsPath, mlps[0].Seed)
-				worker.Close(b.Context())
-				if err != nil || len(m.Prediction) == 0 {
-					b.Fatalf("%v: %+v", err, m.Exception)
-				}
-				if walls[side], residuals[side] = m.Wall, m.ClientResidual; side == 0 {
-					share = append(share, 100*m.Samples.Cost/m.Wall)
-				}
+		options.Submission = filepath.Dir(testbed.File(b, options.File, string(source)))
+		worker, err := slot.Start(b.Context(), options)
+		testbed.Must(b, err)
+		_, err = worker.Setup(b.Context())
+		testbed.Must(b, err)
+		wall, residual := make(series, pairs), make(series, pairs)
+		var cost series
+		for n := -1; n < 2*pairs; n++ { // the first warms up
+			sampled := func(n int) bool { return (n+1)/2%2 == 0 } // each side goes first in every other pair
+			if worker.SampleInterval = 0; !sampled(n + 1) {
+				worker.SampleInterval = 1000 * time.Hour
 			}
-			wall, residual = append(wall, walls[0]/walls[1]), append(residual, residuals[0]/residuals[1])
+			m, err := worker.Predict(b.Context(), mlps[0].WeightsPath, mlps[0].Seed)
+			if err != nil || len(m.Prediction) == 0 || sampled(n) != (m.Samples.Taken > 0) {
+				b.Fatalf("%v: %+v", err, m)
+			}
+			sign := -1.0
+			if sampled(n) {
+				sign, cost = 1, append(cost, 100*m.Samples.Cost/m.Wall)
+			}
+			if n >= 0 {
+				wall[n/2] += sign * math.Log(m.Wall)
+				residual[n/2] += sign * math.Log(m.ClientResidual)
+			}
 		}
-		fmt.Printf("%s, sampled / unsampled: wall time %v, the client's figure %v; the sampler's CPU time is %v%% of the wall time\n", name, wall, residual, share)
+		worker.Close(b.Context())
+		fmt.Printf("%s, sampled / unsampled: wall time %s, the client's figure %s; the sampler's CPU time is %.2f%% of the wall time\n",
+			name, meanRatio(wall), meanRatio(residual), cost.median())
 	}
+}
+
+// meanRatio takes the logarithms of ratios, and gives their mean with its 95% interval.
+func meanRatio(logs series) string {
+	mean, deviation := stat.MeanStdDev(logs, nil)
+	return fmt.Sprintf("%.3f ± %.3f", math.Exp(mean), 1.96*stat.StdErr(deviation, float64(len(logs))))
 }

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// At this rate, 0.6 s of an entry's own code is told from 0.4 s in all but one run in 100,000.
-	sampleInterval = time.Millisecond
+	// At this rate, 0.6 s of an entry's own code passes for 0.4 s in one run of 5,000. A faster one costs too much.
+	sampleInterval = 1250 * time.Microsecond
 	// counterError is how far apart a thread's and a cgroup's counts of the same CPU time can be.
 	counterError  = 10 * time.Millisecond
 	longestSource = 4 << 20 // bytes of a file
@@ -29,7 +29,7 @@ func (w *Worker) startSampler(record uint64) (err error) {
 
 // samples are those since the end of the last window, so that nothing hides between two.
 func (w *Worker) samples(cost time.Duration) (*contest.Samples, error) {
-	samples, err := w.sampler.Take()
+	samples, err := w.sampler.Take(cmp.Or(w.SampleInterval, sampleInterval))
 	samples.Cost = cost.Seconds()
 	sources := map[string][]string{}
 	for i := range samples.Lines {
@@ -44,6 +44,13 @@ func (w *Worker) samples(cost time.Duration) (*contest.Samples, error) {
 		}
 	}
 	return &samples, err
+}
+
+// withoutSampling takes the sampler's share out of the client's figure, which is read off a clock.
+// Only an estimator that is running loses time to it, and only on the sampler's core.
+func (w *Worker) withoutSampling(m contest.Measurement) float64 {
+	share := min(1, m.Samples.Cost/(m.Wall*float64(len(w.Cores))))
+	return m.ClientResidual - share*min(m.ClientResidual, m.CPU)
 }
 
 // readSource returns a file's lines as Python counts them. The name is the entry's word, and may lead anywhere.

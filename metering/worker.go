@@ -39,6 +39,7 @@ type Options struct {
 	Submission  string // a folder that any user can read
 	File, Class string // Class may be empty
 	// SampleInterval is the mean time between two samples of the estimator's stack. Zero gives the usual one.
+	// A change holds from the end of the next window.
 	SampleInterval time.Duration
 }
 

@@ -4,6 +4,7 @@ package sampler
 // whose memory then holds still. The times are exponential, so past samples tell an entry nothing of the next.
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -63,7 +64,7 @@ func serve(argument string, out *json.Encoder) error {
 			}
 			tally.sample(min(slept, pause+late))
 		}
-		if _, err := os.Stdin.Read(make([]byte, 1)); err != nil {
+		if err := binary.Read(os.Stdin, binary.LittleEndian, &target.Interval); err != nil {
 			return err
 		}
 		said.Samples = tally.finish()

@@ -5,6 +5,7 @@
 package sampler
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,7 +33,7 @@ type Target struct {
 	Interval time.Duration // the mean time between two samples
 }
 
-// An answer follows the start, and then each byte on the sampler's stdin.
+// An answer follows the start, and then each interval on the sampler's stdin.
 type answer struct {
 	Error   string
 	Samples contest.Samples
@@ -75,10 +76,10 @@ func Start(target Target) (_ *Sampler, err error) {
 	return s, nil
 }
 
-// Take returns the samples since the last call.
-func (s *Sampler) Take() (_ contest.Samples, err error) {
+// Take returns the samples since the last call, and sets the interval of the next ones.
+func (s *Sampler) Take(next time.Duration) (_ contest.Samples, err error) {
 	defer contest.Doing(&err, "ask the stack sampler")
-	if _, err := s.questions.Write([]byte{'\n'}); err != nil {
+	if err := binary.Write(s.questions, binary.LittleEndian, next); err != nil {
 		return contest.Samples{}, err
 	}
 	return s.await()

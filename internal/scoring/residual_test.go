@@ -44,8 +44,8 @@ func TestTheSampledFigureRarelyErrsEitherWay(t *testing.T) {
 	// chance is that of a figure above the limit, when the entry's code takes so many seconds.
 	chance := func(seconds, limit float64) (sum float64) {
 		for count := range int64(2000) {
-			if figures(measurement{Samples: sampled(count)}).Sampled > limit {
-				sum += distuv.Poisson{Lambda: 1000 * seconds}.Prob(float64(count))
+			if figures(measurement{Samples: &contest.Samples{Interval: 1.0 / 800, Entry: count}}).Sampled > limit {
+				sum += distuv.Poisson{Lambda: 800 * seconds}.Prob(float64(count))
 			}
 		}
 		return sum
@@ -55,7 +55,7 @@ func TestTheSampledFigureRarelyErrsEitherWay(t *testing.T) {
 			t.Errorf("%v s is overstated with a chance of %v", seconds, got)
 		}
 	}
-	if missed := 1 - chance(0.6, 0.4); missed > 1e-5 {
+	if missed := 1 - chance(0.6, 0.4); missed > 1.0/5000 {
 		t.Errorf("0.6 s passes with a chance of %v", missed)
 	}
 }
