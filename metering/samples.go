@@ -49,7 +49,7 @@ func (w *Worker) samples(cost time.Duration) (*contest.Samples, error) {
 // withoutSampling takes the sampler's share out of the client's figure, which is read off a clock.
 // Only an estimator that is running loses time to it, and only on the sampler's core.
 func (w *Worker) withoutSampling(m contest.Measurement) float64 {
-	share := min(1, m.Samples.Cost/(m.Wall*float64(len(w.Cores))))
+	share := m.Samples.Cost / max(m.Wall*float64(len(w.Cores)), m.Samples.Cost, 1e-9)
 	return m.ClientResidual - share*min(m.ClientResidual, m.CPU)
 }
 
