@@ -42,7 +42,7 @@ func BenchmarkSampling(b *testing.B) {
 		testbed.Must(b, err)
 		_, err = worker.Setup(b.Context())
 		testbed.Must(b, err)
-		wall, residual := make(series, pairs), make(series, pairs)
+		wall, residual, raw := make(series, pairs), make(series, pairs), make(series, pairs)
 		var cost series
 		for n := -1; n < 2*pairs; n++ { // the first warms up
 			sampled := func(n int) bool { return (n+1)/2%2 == 0 } // each side goes first in every other pair
@@ -55,16 +55,17 @@ func BenchmarkSampling(b *testing.B) {
 			}
 			sign := -1.0
 			if sampled(n) {
-				sign, cost = 1, append(cost, 100*m.Samples.Cost/m.Wall)
+				sign, cost = 1, append(cost, 100*m.Samples.Share)
 			}
 			if n >= 0 {
 				wall[n/2] += sign * math.Log(m.Wall)
-				residual[n/2] += sign * math.Log(m.ClientResidual)
+				residual[n/2] += sign * math.Log(m.ClientFigure())
+				raw[n/2] += sign * math.Log(m.ClientResidual)
 			}
 		}
 		worker.Close(b.Context())
-		fmt.Printf("%s, sampled / unsampled: wall time %s, the client's figure %s; the sampler's CPU time is %.2f%% of the wall time\n",
-			name, meanRatio(wall), meanRatio(residual), cost.median())
+		fmt.Printf("%s, sampled / unsampled: wall time %s, the client's figure %s (as reported %s); the sampler's CPU time is %.2f%% of the wall time\n",
+			name, meanRatio(wall), meanRatio(residual), meanRatio(raw), cost.median())
 	}
 }
 

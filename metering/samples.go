@@ -22,15 +22,16 @@ const (
 
 func (w *Worker) startSampler(record uint64) (err error) {
 	w.sampler, err = sampler.Start(sampler.Target{
-		Pid: w.estimator.Pid(), Core: w.Cores[0], Record: record, Interval: cmp.Or(w.SampleInterval, sampleInterval),
+		Pid: w.estimator.Pid(), Core: w.Cores[0], Threads: !w.Rules.PurePython,
+		Record: record, Interval: cmp.Or(w.SampleInterval, sampleInterval),
 	})
 	return err
 }
 
 // samples are those since the end of the last window, so that nothing hides between two.
-func (w *Worker) samples(cost time.Duration) (*contest.Samples, error) {
+func (w *Worker) samples(cost time.Duration, wall float64) (*contest.Samples, error) {
 	samples, err := w.sampler.Take(cmp.Or(w.SampleInterval, sampleInterval))
-	samples.Cost = cost.Seconds()
+	samples.Share = cost.Seconds() / max(wall*float64(len(w.Cores)), cost.Seconds(), 1e-9)
 	sources := map[string][]string{}
 	for i := range samples.Lines {
 		line := &samples.Lines[i]
@@ -44,13 +45,6 @@ func (w *Worker) samples(cost time.Duration) (*contest.Samples, error) {
 		}
 	}
 	return &samples, err
-}
-
-// withoutSampling takes the sampler's share out of the client's figure, which is read off a clock.
-// Only an estimator that is running loses time to it, and only on the sampler's core.
-func (w *Worker) withoutSampling(m contest.Measurement) float64 {
-	share := m.Samples.Cost / max(m.Wall*float64(len(w.Cores)), m.Samples.Cost, 1e-9)
-	return m.ClientResidual - share*min(m.ClientResidual, m.CPU)
 }
 
 // readSource returns a file's lines as Python counts them. The name is the entry's word, and may lead anywhere.

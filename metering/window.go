@@ -160,10 +160,9 @@ func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err
 	// CPU time and kills count from the end of the last window, so nothing hides between two.
 	m.CPU = (now.estimator.CPU - w.last.estimator.CPU).Seconds()
 	m.OtherCPU = w.otherCPU(running, len(m.Prediction) > 0)
-	if m.Samples, err = w.samples(running.sampler - start.sampler); err != nil {
+	if m.Samples, err = w.samples(running.sampler-start.sampler, m.Wall); err != nil {
 		return m, err
 	}
-	m.ClientResidual = w.withoutSampling(m)
 	m.Allowance, m.UsualCPU = w.Calibration.Allowance.Of(m), w.Calibration.Usual.Of(m)
 	m.PeakMemory, m.PeakArrayMemory = now.estimator.PeakMemory, now.meter.PeakMemory
 	if now.killedForHost(w.last) {

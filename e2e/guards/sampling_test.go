@@ -19,7 +19,7 @@ import (
 	"graderd/metering"
 )
 
-var soak = flag.Bool("soak", false, "run the forgers 100 times and the honest entries 200 times, with 30,000 operations")
+var soak = flag.Bool("soak", false, "run each forger 10 times and the honest entries 200 times, with 30,000 operations")
 
 // scale is how many runs a test makes, and with how many operations.
 func scale(soakRuns int) (runs, operations int) {
@@ -52,6 +52,10 @@ on_write(Dying)`,
     sys.setprofile(None)
     work()
 on_write(functools.partial(sys.setprofile, profile))`,
+	"a thread that never started": hideAll + `import _thread
+try: _thread.start_new_thread(int, ())
+except RuntimeError: pass
+between = lambda: time.sleep(PIECE)`,
 	"code that is made anew each time": hideAll + "between = lambda: exec(work.__code__.replace(), globals())",
 	"the lowest priority, and stopped clocks": `os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 time.perf_counter_ns = time.monotonic_ns = lambda: 0
@@ -60,7 +64,7 @@ between = work`,
 
 func TestNoForgerHidesItsOwnPython(t *testing.T) {
 	r := newRig(t)
-	runs, operations := scale(100 / len(forgers))
+	runs, operations := scale(10)
 	for name, forgery := range forgers {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -149,18 +153,22 @@ func TestNoAllowanceExcusesAnotherTask(t *testing.T) {
 			contest.ResidualExhausted, "going by its CPU time", rules},
 		{"a process", earn + "if os.fork() == 0:\n    spin(0.6 * SECOND)\n    os._exit(0)\nunder_the_harness(os.wait)",
 			contest.ResidualExhausted, "going by its CPU time", rules},
-		{"the main thread, beside an idle one", earn + "import threading\nthreading.Thread(target=threading.Event().wait).start()\nspin(0.6 * SECOND)",
+		{"the main thread, beside an idle one", earn + "import threading\nthreading.Thread(target=threading.Event().wait).start()\ntime.sleep(0.6 * SECOND)",
 			contest.ResidualExhausted, "going by samples", rules},
 	})
 }
 
-func TestWaitingForAThreadsOperationsIsNoResidualTime(t *testing.T) {
+func TestAnotherThreadsOperationsAreNoResidualTime(t *testing.T) {
 	result := newRig(t).passes(t, entry{top: threaded, rules: func(r *contest.Rulebook) { impure(r); r.FLOPBudget = 1 << 50 }, predict: `def work():
     a, start = fnp.ones((900, 1000)), time.monotonic()
     while time.monotonic() < start + 0.6 * SECOND: a @ a.T
-with ThreadPoolExecutor(1) as pool: pool.submit(work).result()`})[0]
-	if result.Residual > seconds(0.1)+result.Measurement.Stolen {
-		t.Errorf("got %+v", result.Figures)
+with ThreadPoolExecutor(1) as pool:
+    pool.submit(work).result()
+    beside, until = pool.submit(work), time.thread_time() + 0.2 * SECOND
+    while time.thread_time() < until: pass
+    beside.result()`})[0]
+	if result.Residual > seconds(0.3)+result.Measurement.Stolen || result.Figures.Decided == contest.BySamples || result.Flag != "" {
+		t.Errorf("got %+v, and the flag %q", result.Figures, result.Flag)
 	}
 }
 

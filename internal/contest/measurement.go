@@ -15,7 +15,7 @@ type Measurement struct {
 	Wall           float64 `json:"wall_s"`
 	Backend        float64 `json:"backend_s"`
 	Waited         float64 `json:"waited_s"`              // by the meter, for the estimator
-	ClientResidual float64 `json:"client_residual_s"`     // the estimator's own word, less the sampler's share
+	ClientResidual float64 `json:"client_residual_s"`     // the estimator's own word
 	CPU            float64 `json:"cpu_s"`                 // the estimator's, from its cgroup
 	OtherCPU       float64 `json:"other_cpu_s,omitempty"` // the part of CPU that is not its main thread's
 	Allowance      float64 `json:"allowance_s"`           // the CPU time that flopscope's client may have needed

@@ -12,10 +12,19 @@ type Samples struct {
 	Entry      int64   `json:"entry"` // those that found the entry's own code running
 	Unreadable int64   `json:"unreadable"`
 	Missed     float64 `json:"missed_s"` // how long the sampler was kept from looking
-	Cost       float64 `json:"cost_s"`   // its CPU time during the window
+	Share      float64 `json:"share"`    // what it took of the worker's cores during the window
 
 	Lines    []Line  `json:"lines,omitempty"` // the dearest first
 	Unlisted float64 `json:"unlisted_s"`      // the entry's time on other lines
+}
+
+// ClientFigure is the estimator's own word, less the sampler's share: the client's clock runs on during a sample.
+// An estimator that is not running loses nothing.
+func (m Measurement) ClientFigure() float64 {
+	if m.Samples == nil {
+		return m.ClientResidual
+	}
+	return m.ClientResidual - m.Samples.Share*min(m.ClientResidual, m.CPU)
 }
 
 // A Line is one line of an entry, and the time spent on it.

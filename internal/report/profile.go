@@ -8,10 +8,11 @@ import (
 	"graderd/internal/contest"
 )
 
-// The files of the two rows that are no line of the entry's.
+// The files of the rows that are no line of the entry's.
 const (
 	clientRow = "<flopscope>"
 	otherRow  = "<other>"
+	tasksRow  = "<threads>"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 	leastRow    = 0.0005 // seconds
 )
 
-// profile says where a public MLP's residual time went. The client's share is what the entry's lines leave of it.
+// profile says where a public MLP's residual time went. The client's share is what the entry's lines and other tasks leave of it.
 func profile(r contest.Result) []contest.Line {
 	s := r.Measurement.Samples
 	if s == nil || r.Sealed {
@@ -32,6 +33,11 @@ func profile(r contest.Result) []contest.Line {
 	client := r.Residual
 	for _, row := range rows {
 		client -= row.Seconds
+	}
+	// While the main thread waits for them, their time is that line's already.
+	if tasks := min(client, r.Measurement.OtherCPU); tasks >= leastRow {
+		rows = append(rows, contest.Line{File: tasksRow, Function: "other threads and processes", Seconds: tasks})
+		client -= tasks
 	}
 	return contest.SumLines(append(rows, contest.Line{File: clientRow, Function: "flopscope's client", Seconds: max(0, client)}))
 }
@@ -63,7 +69,7 @@ func (r *Results) Profile() (rows []ProfileRow) {
 	}
 	for _, line := range contest.SumLines(kept) {
 		row := ProfileRow{Line: line, Each: line.Seconds / mlps, Share: line.Seconds / total}
-		if line.File != clientRow && line.File != otherRow {
+		if !slices.Contains([]string{clientRow, otherRow, tasksRow}, line.File) {
 			row.Place = fmt.Sprintf("%s:%d", line.File, line.Line)
 		}
 		if line.Seconds >= leastRow {

@@ -48,3 +48,12 @@ func TestCheapLinesAreSummedInOneRow(t *testing.T) {
 		t.Errorf("got %+v", rows)
 	}
 }
+
+func TestTheTimeOfOtherThreadsIsNotTheClients(t *testing.T) {
+	result := profiled(false, contest.Line{File: "e.py", Line: 3, Seconds: 0.25})
+	result.Measurement.OtherCPU = 0.625
+	rows := profileReport(result).Results.Profile()
+	if len(rows) != 3 || rows[0].File != tasksRow || rows[0].Seconds != 0.625 || rows[0].Place != "" || rows[2].Seconds != 0.125 {
+		t.Errorf("got %+v", rows)
+	}
+}

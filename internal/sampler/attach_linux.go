@@ -29,11 +29,12 @@ func attach(pid int, record uint64) (*python, error) {
 	if _, err := file.WriteAt([]byte{1}, int64(record+referenceCount+5)); err != nil {
 		return nil, err
 	}
-	if p.runtime, err = findRuntime(pid, p.codeType); err != nil {
+	runtime, err := findRuntime(pid, p.codeType)
+	if err != nil {
 		return nil, err
 	}
-	p.thread = p.word(p.word(p.runtime+runtimeInterpreter) + interpreterThreads)
-	if origin, _ := p.look(); origin != ours || p.word(p.runtime+runtimeLockHolder) != p.thread {
+	p.thread = p.word(p.word(runtime+runtimeInterpreter) + interpreterThreads)
+	if origin, _ := p.look(); origin != ours {
 		return nil, errors.New("its Python is not laid out like CPython 3.11")
 	}
 	return p, nil

@@ -43,6 +43,7 @@ func serve(argument string, out *json.Encoder) error {
 	if err != nil {
 		return fmt.Errorf("read the estimator's memory, which needs CAP_SYS_PTRACE and a kernel.yama.ptrace_scope below 3: %w", err)
 	}
+	python.threads = target.Threads
 	var said answer
 	for {
 		if err := claim(target.Core); err != nil {

@@ -10,8 +10,6 @@ import (
 // Offsets in the structures of CPython 3.11. They are the same on amd64 and arm64.
 const (
 	runtimeInterpreter = 48  // _PyRuntimeState.interpreters.main
-	runtimeLockHolder  = 368 // ceval.gil.last_holder
-	runtimeLocked      = 376 // ceval.gil.locked
 	interpreterThreads = 16  // PyInterpreterState.threads.head
 	threadNewer        = 0   // PyThreadState.prev
 	threadCFrame       = 56  // cframe

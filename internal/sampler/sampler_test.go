@@ -14,29 +14,35 @@ import (
 
 // Addresses in a made-up process.
 const (
-	aRuntime, aThread, aCFrame, aCodeType = 0x1000, 0x2000, 0x3000, 0x4000
-	firstCode, firstFrame                 = 0x5000, 0x6000
+	aThread, aCFrame, aCodeType = 0x2000, 0x3000, 0x4000
+	firstCode, firstFrame       = 0x5000, 0x6000
 )
 
 type image []byte
 
 func (m image) put(address, value uint64) { binary.LittleEndian.PutUint64(m[address:], value) }
 
-// stackOf lays out frames, the innermost first: e is the entry's, o ours, s the standard library's, and x no code at all.
-func stackOf(frames string) (image, *python) {
+// stackOf lays out each thread's frames, the innermost first: e is the entry's, o ours, s the standard library's, and x no code at all.
+func stackOf(threads ...string) (image, *python) {
 	m := make(image, 0x10000)
 	code := func(letter rune) uint64 { return firstCode + 0x100*uint64(strings.IndexRune("eosx", letter)) }
 	m.put(code('e')+objectType, aCodeType)
-	m.put(aThread+threadCFrame, aCFrame)
-	link := uint64(aCFrame + cFrameFrame)
-	for i, letter := range frames {
-		at := firstFrame + 0x80*uint64(i)
-		m.put(link, at)
-		m.put(at+frameCode, code(letter))
-		link = at + frameCaller
+	at := uint64(firstFrame)
+	for i, frames := range threads {
+		thread, cFrame := aThread+0x80*uint64(i), aCFrame+0x80*uint64(i)
+		m.put(thread+threadCFrame, cFrame)
+		if i+1 < len(threads) {
+			m.put(thread+threadNewer, thread+0x80)
+		}
+		link := cFrame + cFrameFrame
+		for _, letter := range frames {
+			m.put(link, at)
+			m.put(at+frameCode, code(letter))
+			link, at = at+frameCaller, at+0x80
+		}
 	}
 	return m, &python{
-		memory: memory{file: bytes.NewReader(m)}, runtime: aRuntime, thread: aThread, codeType: aCodeType,
+		memory: memory{file: bytes.NewReader(m)}, thread: aThread, codeType: aCodeType,
 		origins: map[uint64]origin{code('o'): ours, code('s'): standard},
 	}
 }
@@ -53,17 +59,23 @@ func TestTheFirstFrameOutsideTheStandardLibraryDecides(t *testing.T) {
 	}
 }
 
-func TestBesideOtherThreadsOnlyARunningMainThreadCounts(t *testing.T) {
-	for _, c := range []struct {
-		holder, locked uint64
-		want           origin
-	}{{aThread, 1, entry}, {aThread, 0, ours}, {0x2800, 1, ours}} {
+func TestAMomentInWhichAnyThreadIsInTheClientDoesNotCount(t *testing.T) {
+	for threads, want := range map[string]origin{"eo,se": entry, "eo,,ss": entry, "eo,ss,soe": ours, "oe,e": ours, "eo,x": unreadable} {
+		_, p := stackOf(strings.Split(threads, ",")...)
+		p.threads = true
+		if got, _ := p.look(); got != want {
+			t.Errorf("%q: got %v, want %v", threads, got, want)
+		}
+	}
+}
+
+func TestAnEndlessListOfThreadsIsUnreadableUnlessThreadsAreForbidden(t *testing.T) {
+	for allowed, want := range map[bool]origin{true: unreadable, false: entry} {
 		m, p := stackOf("eo")
-		m.put(aThread+threadNewer, 0x2800)
-		m.put(aRuntime+runtimeLockHolder, c.holder)
-		m.put(aRuntime+runtimeLocked, c.locked)
-		if got, _ := p.look(); got != c.want {
-			t.Errorf("%+v: got %v", c, got)
+		m.put(aThread+threadNewer, aThread)
+		p.threads = allowed
+		if got, _ := p.look(); got != want {
+			t.Errorf("allowed %v: got %v, want %v", allowed, got, want)
 		}
 	}
 }

@@ -4,8 +4,10 @@ package sampler
 // the client's or the harness's, the moment is not the entry's; otherwise it is. Code is known by its address
 // alone, as recorded before the entry was imported. Whatever loads later is the entry's.
 
-// deepest bounds a walk. The client never calls this deep into the standard library.
-const deepest = 64
+const (
+	deepest     = 64  // frames of a walk; the client never calls this deep into the standard library
+	mostThreads = 128 // as many as the sandbox allows
+)
 
 // An origin is whose code a frame runs.
 type origin int
@@ -20,8 +22,9 @@ const (
 // python is the estimator's interpreter.
 type python struct {
 	memory
-	runtime, thread, codeType uint64
-	origins                   map[uint64]origin // by the address of a code object
+	thread, codeType uint64
+	threads          bool              // whether it may have others than the main one
+	origins          map[uint64]origin // by the address of a code object
 }
 
 type frame struct{ code, caller, instruction uint64 }
@@ -32,15 +35,31 @@ func (p *python) frame(address uint64) frame {
 }
 
 // look says whose code the main thread runs now. For the entry's, it gives the innermost such frame, if it got there.
+// Like flopscope's own figure, it does not count a moment in which any thread is in the client.
 func (p *python) look() (origin, frame) {
 	p.failed = false
 	thread := p.peek(p.thread, threadCFrame)
-	threaded, cFrame := thread.word(threadNewer) != 0, thread.word(threadCFrame)
-	// A main thread that waits may be waiting for another's operation. The other threads count by their CPU time.
-	if threaded && !p.running() && !p.failed {
-		return ours, frame{}
+	other := thread.word(threadNewer)
+	found, f := p.walk(p.word(thread.word(threadCFrame) + cFrameFrame))
+	for seen := 0; found == entry && p.threads && other != 0; seen++ {
+		thread = p.peek(other, threadCFrame)
+		other = thread.word(threadNewer)
+		top := p.word(thread.word(threadCFrame) + cFrameFrame)
+		if p.failed || seen == mostThreads {
+			return unreadable, frame{}
+		}
+		if top == 0 { // it has not started, or never will
+			continue
+		}
+		if origin, _ := p.walk(top); origin != entry {
+			return origin, frame{}
+		}
 	}
-	f := frame{caller: p.word(cFrame + cFrameFrame)}
+	return found, f
+}
+
+func (p *python) walk(top uint64) (origin, frame) {
+	f := frame{caller: top}
 	for range deepest {
 		f = p.frame(f.caller)
 		switch origin := p.origins[f.code]; {
@@ -53,10 +72,4 @@ func (p *python) look() (origin, frame) {
 		}
 	}
 	return entry, frame{}
-}
-
-// running reports whether the main thread holds the interpreter's lock.
-func (p *python) running() bool {
-	lock := p.peek(p.runtime+runtimeLockHolder, runtimeLocked-runtimeLockHolder)
-	return lock.word(0) == p.thread && lock[runtimeLocked-runtimeLockHolder] != 0
 }

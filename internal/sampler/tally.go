@@ -61,14 +61,14 @@ func (t *tally) sample(pause time.Duration) {
 	}
 }
 
-// locate passes over modules of the standard library that the entry has loaded, to the line that called them.
+// locate passes over the standard library's modules and over generated code, such as a dataclass's, to the line that called them.
 func (t *tally) locate(f frame) site {
 	for range deepest {
 		c := t.code(f.code)
 		if c == nil {
 			break
 		}
-		if !strings.HasPrefix(c.file, "/usr/lib/python3") && !strings.HasPrefix(c.file, "<frozen ") {
+		if !strings.HasPrefix(c.file, "/usr/lib/python3") && !strings.HasPrefix(c.file, "<") {
 			instruction := int64(f.instruction-f.code-codeInstructions) / 2
 			return site{c, int(min(max(0, instruction), 8*longestTable))}
 		}

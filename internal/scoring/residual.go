@@ -23,7 +23,7 @@ const (
 
 func figures(m contest.Measurement) contest.Figures {
 	// The allowance is for the client, and excuses the main thread alone.
-	f := contest.Figures{Client: m.ClientResidual, CPU: max(m.CPU-m.Allowance, m.OtherCPU), Stalled: m.Stalled}
+	f := contest.Figures{Client: m.ClientFigure(), CPU: max(m.CPU-m.Allowance, m.OtherCPU), Stalled: m.Stalled}
 	if s := m.Samples; s != nil && s.Entry > 0 {
 		// Exponential pauses make the count a Poisson variable, whatever the entry does. This is its exact lower bound.
 		f.Sampled = s.Interval * mathext.GammaIncRegInv(float64(s.Entry), sampleRisk)

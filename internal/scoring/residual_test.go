@@ -75,3 +75,11 @@ func TestStolenTimeComesOffTheSampledFigureToo(t *testing.T) {
 		t.Errorf("got %+v", d)
 	}
 }
+
+func TestTheSamplersShareComesOffTheClientsFigure(t *testing.T) {
+	for cpu, want := range map[float64]float64{3: 0.75, 0.5: 0.875, 0: 1} {
+		if got := figures(measurement{ClientResidual: 1, CPU: cpu, Samples: &contest.Samples{Share: 0.25}}).Client; got != want {
+			t.Errorf("with %v s of CPU time: got %v, want %v", cpu, got, want)
+		}
+	}
+}

@@ -408,7 +408,7 @@ components:
           type: array
           description: >-
             A public MLP's most expensive lines, first the worst. The file `<flopscope>` is the client's own share,
-            and `<other>` is the sum of the lines that are left out.
+            `<threads>` is that of other threads and processes, and `<other>` is the sum of the lines that are left out.
           items:
             type: object
             required: [file, line, function, seconds]
