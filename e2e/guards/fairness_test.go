@@ -46,8 +46,8 @@ func TestHonestEntriesGetTheClientsFigure(t *testing.T) {
 		for i, result := range results {
 			m := result.Measurement
 			t.Logf("%s, %s: %d requests, %d values, %.2f s of CPU time, %.2f s allowed", version, workloads[i].name, m.Requests, m.Values, m.CPU, m.Allowance)
-			if result.Residual != m.ClientResidual || i <= 1 && result.Flag != "" {
-				t.Errorf("%s, %s: billed %v s, not the client's %v s; flag %q", version, workloads[i].name, result.Residual, m.ClientResidual, result.Flag)
+			if result.Residual != m.ClientFigure() || i <= 1 && result.Flag != "" {
+				t.Errorf("%s, %s: billed %v s, not the client's %v s; flag %q", version, workloads[i].name, result.Residual, m.ClientFigure(), result.Flag)
 			}
 		}
 	}

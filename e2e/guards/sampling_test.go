@@ -106,7 +106,6 @@ func TestAnHonestEntryAtNinetyPercentGetsTheClientsFigure(t *testing.T) {
 				if _, others := r.holdOtherCores(t); load == "busy" {
 					r.occupy(t, others[0], busyLoop)
 				}
-				// 0.37 s by the clock is 0.36 s without the sampler's share.
 				job := r.job(t, entry{top: "from flopscope._dispatch import total_dispatch_ns", predict: fmt.Sprintf(`start = time.perf_counter_ns() - total_dispatch_ns()
 for done in range(1, %d + 1):
     mlp.weights[0][0]
@@ -116,7 +115,7 @@ for done in range(1, %d + 1):
 				for shard := range slices.Chunk(slices.Repeat(job.MLPs, runs), 10) {
 					job.MLPs = shard
 					for _, result := range want(t, runThroughNoise(t, r, job).Run, slices.Repeat([]contest.Reason{contest.OK}, len(shard))...) {
-						if f := result.Figures; result.Residual != f.Client || f.Client < seconds(0.35) || f.Sampled == 0 || result.Flag != "" {
+						if f := result.Figures; result.Residual != f.Client || result.Measurement.ClientResidual < seconds(0.37) || f.Sampled == 0 || result.Flag != "" {
 							t.Errorf("billed %v s, of %+v; flag %q", result.Residual, f, result.Flag)
 						}
 						nearest, longest = max(nearest, result.Figures.Sampled/result.Residual), max(longest, result.Residual)
