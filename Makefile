@@ -7,9 +7,14 @@ GO_TEST = go test -p 1 -count=1 -parallel 3
 FAST_PACKAGES = $(addprefix ./internal/,admission config contest filecache grader input intake outbox ranking rescore rulebook runner sampler schedule scoring)
 # These time real workers, so no two of them may run at once.
 TIMED_PACKAGES = ./e2e ./e2e/guards ./internal/doctor ./internal/host ./metering ./sandbox
+# These harm a running grader, wait out its time limits, or drive other programs. They take as long as all the rest.
+LONG_TESTS = FaultsChangeNoResult ResourcesStayFlat KillsDuringARescore PausingGraderd ResultsWaitForRoom AfterACrash LostWeights \
+	OversizedEntry DamagedFiles InstalledEitherWay TheManualsCommands ReportEqualsTheReferences \
+	HonestEntriesGet AHungEntry ASetupThatIsLate AFailureThatStolenTime AnEndingFromOutside LosingContainerd
+LONG = '^Test($(subst $() ,|,$(strip $(LONG_TESTS))))'
 
 .NOTPARALLEL:
-.PHONY: setup packages build run dev test test-fast test-race test-runc test-cgroup2 test-systemd test-fresh soak bench lint install package clean
+.PHONY: setup packages build run dev test test-long test-fast test-race test-runc test-cgroup2 test-systemd test-fresh soak bench lint install package clean
 
 setup: packages build
 	@bin/graderd image build
@@ -42,8 +47,11 @@ $(LINTER) $(NEW_RUNC):
 		$(@F)=$(subst $(@F)-,,$(notdir $(abspath $(@D)/..)))
 
 test: dev
-	@scripts/together "$(GO_TEST) -timeout 15m $(TIMED_PACKAGES)" \
+	@scripts/together "$(GO_TEST) -timeout 15m -skip $(LONG) $(TIMED_PACKAGES)" \
 		"$(GO_TEST) -timeout 15m $$(go list ./... | grep -vxF "$$(go list $(TIMED_PACKAGES))" | xargs)"
+
+test-long: dev
+	$(GO_TEST) -timeout 15m -run $(LONG) $(TIMED_PACKAGES)
 
 test-fast:
 	CGO_ENABLED=1 go test -race $(FAST_PACKAGES)

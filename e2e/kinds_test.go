@@ -13,6 +13,7 @@ const kindsOverlap = `SELECT EXISTS (SELECT FROM attempts a JOIN shards public O
 	WHERE sealed.sealed AND NOT public.sealed AND (a.started_at, a.ended_at) OVERLAPS (b.started_at, b.ended_at))`
 
 func TestHostRunsPublicAndSealedMLPsInTurns(t *testing.T) {
+	t.Parallel()
 	d := testbed.StartDaemon(t)
 	d.CreateRound("one", testbed.Rules(), "--public=full:0", "--sealed=full:1")
 	p, db := connectPipeline(t, privateNATS(t, d.Site, "pipeline")), databaseOf(t, d.Site)
@@ -43,6 +44,7 @@ func TestLocksCarryNothingEvenWhereKindsAreMixed(t *testing.T) {
 }
 
 func TestHostGivenToOneKindRunsNoOther(t *testing.T) {
+	t.Parallel()
 	services := startServices(t)
 	open := services.site("open", "grading.mlps=public", "grading.cores=0").Start()
 	open.CreateRound("one", testbed.Rules(), "--public=full:0", "--sealed=full:1")

@@ -37,6 +37,7 @@ func expectText(t *testing.T, text string, parts ...string) {
 }
 
 func TestNATSMessageBecomesRowsInPostgreSQL(t *testing.T) {
+	t.Parallel()
 	d := testbed.StartDaemon(t)
 	d.CreateRound("one", testbed.Rules(), "--public", "full:0-5", "--sealed", "full:6-7")
 	p, db := connectPipeline(t, privateNATS(t, d.Site, "pipeline")), databaseOf(t, d.Site)

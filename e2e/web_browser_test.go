@@ -84,6 +84,7 @@ func TestParticipantGetsFromUploadToAFailuresReason(t *testing.T) {
 }
 
 func TestAdminPreviewsAppliesAndRevertsARescore(t *testing.T) {
+	t.Parallel()
 	d, rules := testbed.StartDaemon(t), testbed.Rules()
 	d.CreateRound("demo", rules, "--public=full:0-3")
 	rules.Name, rules.FLOPBudget = "frugal", 1_000_000
