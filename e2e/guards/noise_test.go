@@ -55,7 +55,7 @@ func TestAFailureThatStolenTimeExplainsIsRunAgainAndBothRunsAreKept(t *testing.T
 	} {
 		t.Run(string(reason), func(t *testing.T) {
 			r, stop := robbedRig(t)
-			job := r.job(t, entry{predict: "spin(0.18 * SECOND)", rules: rules})
+			job := r.job(t, entry{predict: "spin(0.14 * SECOND)", rules: rules})
 			job.Progress = func(int) { stop() }
 			outcome := runThroughNoise(t, r, job)
 			want(t, outcome.Run, contest.OK)

@@ -48,6 +48,7 @@ func Disturbed(rules contest.Rulebook, r contest.Result) Disturbance {
 	if m.StolenTurns >= leastStolen {
 		burst.Client -= m.StolenTurns
 		burst.Sampled -= m.StolenTurns
+		burst.Stalled -= m.StolenTurns
 	}
 
 	switch r.Reason {
