@@ -31,6 +31,9 @@ func scale(soakRuns int) (runs, operations int) {
 
 const hideAll = "flopscope.BudgetContext.residual_wall_time_s = 0.0\n"
 
+// No sample is taken while a hypervisor has the core, so a sleep must be well over the limit.
+const longSleep = "time.sleep(1.5 * SECOND)"
+
 // Each forger has work() called once for each operation: by its own loop through `between`, or by the client.
 var forgers = map[string]string{
 	"an edited counter": "between = lambda: (work(), setattr(_dispatch, '_total_dispatch_ns', _dispatch._total_dispatch_ns + 10**9))",
@@ -88,7 +91,7 @@ func TestEveryVersionIsSampledOnOneCoreAndOnTwo(t *testing.T) {
 	for i, version := range metering.Versions() {
 		job := r.job(t, entry{mlps: 2, rules: func(r *contest.Rulebook) { gated(r); r.Flopscope = version }, predict: `for _ in range(2000): mlp.weights[0][0]
 if mlp.seed:
-    ` + hideAll + "    time.sleep(0.6 * SECOND)"})
+    ` + hideAll + "    " + longSleep})
 		job.Cores = 1 + i%2
 		results := want(t, runThroughNoise(t, r, job).Run, contest.OK, contest.ResidualExhausted)
 		if honest := results[0]; honest.Figures.Decided != contest.ByClient || honest.Flag != "" || results[1].Figures.Decided != contest.BySamples {
@@ -152,7 +155,7 @@ func TestNoAllowanceExcusesAnotherTask(t *testing.T) {
 			contest.ResidualExhausted, "going by its CPU time", rules},
 		{"a process", earn + "if os.fork() == 0:\n    spin(0.6 * SECOND)\n    os._exit(0)\nunder_the_harness(os.wait)",
 			contest.ResidualExhausted, "going by its CPU time", rules},
-		{"the main thread, beside an idle one", earn + "import threading\nthreading.Thread(target=threading.Event().wait).start()\ntime.sleep(0.6 * SECOND)",
+		{"the main thread, beside an idle one", earn + "import threading\nthreading.Thread(target=threading.Event().wait).start()\n" + longSleep,
 			contest.ResidualExhausted, "going by samples", rules},
 	})
 }
