@@ -1,6 +1,7 @@
 package metering
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -9,7 +10,7 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/prometheus/procfs"
+	"github.com/klauspost/cpuid/v2"
 
 	"graderd/internal/contest"
 )
@@ -68,18 +69,8 @@ func (e *Environment) Calibrate(ctx context.Context, flopscope string, cores []i
 		Allowance: contest.Rate{Base: baseAllowance, PerRequest: requestMargin * perRequest, PerValue: valueMargin * perValue},
 		// Values cost a forger next to nothing, so they never explain a flag away.
 		Usual:   contest.Rate{Base: baseAllowance, PerRequest: usualMargin * perRequest},
-		Machine: contest.Machine{CPU: cpuModel(), Speed: math.Round(1e-5/costs[plainPython]) / 10},
+		Machine: contest.Machine{CPU: cmp.Or(cpuid.CPU.BrandName, runtime.GOARCH), Speed: math.Round(1e-5/costs[plainPython]) / 10},
 	}, nil
-}
-
-// cpuModel falls back on the architecture, as Linux names no model on arm64.
-func cpuModel() string {
-	if proc, err := procfs.NewDefaultFS(); err == nil {
-		if cores, _ := proc.CPUInfo(); len(cores) > 0 && cores[0].ModelName != "" {
-			return cores[0].ModelName
-		}
-	}
-	return runtime.GOARCH
 }
 
 // cost is a workload's CPU seconds per request, value or step: the median of three runs.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -67,7 +68,7 @@ func Processes(c config.Config, text string) (found []procfs.Proc) {
 func CheckNoWorkers(c config.Config) error {
 	links, _ := filepath.Glob(filepath.Join(c.RunDir, "graderd-*", "memory", "*", "worker-*"))
 	weights, _ := filepath.Glob(filepath.Join(c.CacheDir, "work", "*", "worker-*"))
-	if left := append(links, weights...); len(left) > 0 {
+	if left := slices.Concat(links, weights); len(left) > 0 {
 		return fmt.Errorf("workers left %v", left)
 	}
 	return nil

@@ -105,7 +105,7 @@ func TestEachTokenHasOnlySoManyUploadsUnderWay(t *testing.T) {
 	}
 	_, finish, _ := b.beginUpload("team-a", archive)
 	_, _, abandoned := b.beginUpload("team-a", archive)
-	if !begins("team-a") || !begins("team-a") || begins("team-a") || !begins("team-b") {
+	if third, fourth := begins("team-a"), begins("team-a"); !third || !fourth || begins("team-a") || !begins("team-b") {
 		t.Fatal("the limit is not four for each token")
 	}
 	contains(t, b.expect(429, "team-a", "POST /submissions", multipartForm("round", "main", "archive", archive)).body, "4 uploads under way")

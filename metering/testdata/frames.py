@@ -1,6 +1,7 @@
 """Feeds the meter frames, in its own container, and prints each window's report for Go to read.
 
-With a number as its argument it makes so many windows of seeded frames. With none, each line of stdin is one window.
+With a number as its argument it makes so many windows of seeded frames.
+With none, each line of stdin is one window.
 """
 
 import base64

@@ -11,7 +11,7 @@ _STEPS = 500_000  # calibrate.go has the same number
 
 class Estimator(BaseEstimator):
     def predict(self, mlp: MLP, budget: int) -> Any:
-        """Seed 0 makes small operations, and 4 runs plain Python. The others are the dearest ways to move a value."""
+        """Seed 0 makes small operations, 4 runs plain Python, and the rest move values the dearest ways."""
         w = mlp.weights[0]
         if mlp.seed == 0:
             for _ in range(40):

@@ -13,7 +13,7 @@ from .transport import Transport
 _zmq = sys.modules["zmq"] = types.ModuleType("zmq")
 vars(_zmq)["Again"] = type("Again", (Exception,), {})
 
-from flopscope import _connection, _dispatch
+from flopscope import _connection, _dispatch  # noqa: E402 (it imports zmq)
 
 # How the client's msgpack for {"op": "free", ...} begins.
 _FREE_PREFIX = b"\x83\xa2op\xa4free"

@@ -10,7 +10,7 @@ STANDARD = ("/usr/lib/python3", "<frozen ")
 
 
 def record() -> tuple[tuple[CodeType, ...], tuple[CodeType, ...]]:
-    """All code that is loaded now: ours, and the rest. graderd's sampler reads this before the entry is imported."""
+    """All code that is loaded now: ours, and the rest. The sampler reads it before the entry is imported."""
     pending = [each.__code__ for each in gc.get_objects() if type(each) is FunctionType]
     frame: FrameType | None = sys._getframe()
     while frame:

@@ -82,7 +82,7 @@ class _Gate:
         finally:
             _Gate._deciding = False
         while self._missed:
-            interrupt_main(self._missed.pop())
+            interrupt_main(self._missed.pop())  # type: ignore[arg-type]  # any number will do
         if now:
             self.handler(number, frame)
 

@@ -104,7 +104,7 @@ class Transport:
         self._connect()
 
     def _connect(self) -> None:
-        """May itself be broken off anywhere. The meter moves on when its connection ends, if another waits."""
+        """May be broken off anywhere. The meter moves on when its connection ends, if another waits."""
         new = socket(AF_UNIX)
         self._sockets.append(new)
         new.setblocking(True)  # whatever default the entry has set
