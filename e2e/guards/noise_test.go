@@ -80,7 +80,7 @@ func TestASetupThatIsLateOnARobbedCoreIsOurFault(t *testing.T) {
 
 func TestASleeperOnARobbedCoreEarnsNoSecondRun(t *testing.T) {
 	r, _ := robbedRig(t)
-	wantNoRerun(t, r, entry{predict: "time.sleep(0.6 * SECOND)", rules: gated})
+	wantNoRerun(t, r, entry{predict: longSleep, rules: gated})
 }
 
 func wantNoRerun(t *testing.T, r rig, e entry) {

@@ -16,6 +16,8 @@ const (
 	leastStolenShare = 0.05
 	// leastInflation is the rise of a multiplier that is worth another run.
 	leastInflation = 0.02
+	// An estimator that runs for less than leastAwake of the time it has is asleep.
+	leastAwake = 0.1
 )
 
 // A Disturbance says how stolen CPU time spoilt a measurement. Its Text is empty if it did not.
@@ -33,11 +35,12 @@ func Disturbed(rules contest.Rulebook, r contest.Result) Disturbance {
 	m := r.Measurement
 	lasting := timing{m.Wall, r.Figures} // CPU time is not affected
 	burst := lasting
-	if noticeable(m.Stolen, m.Wall) {
-		lasting.wall -= m.Stolen
+	stolen, turns := lastingTheft(m)
+	if noticeable(stolen, m.Wall) {
+		lasting.wall -= stolen
 	}
-	if noticeable(m.StolenTurns, m.Waited) {
-		kept := max(0, 1-min(m.StolenTurns/m.Waited, 2*m.Stolen/m.Wall))
+	if noticeable(turns, m.Waited) {
+		kept := max(0, 1-min(turns/m.Waited, 2*stolen/m.Wall))
 		lasting.Client *= kept
 		lasting.Sampled *= kept
 		lasting.Stalled *= kept
@@ -66,6 +69,15 @@ func Disturbed(rules contest.Rulebook, r contest.Result) Disturbance {
 	default:
 	}
 	return Disturbance{}
+}
+
+// lastingTheft leaves out the turns of an estimator that slept through them. A busy hypervisor makes the sampler
+// wait at each waking, and the kernel counts that as stolen, but it makes no sleep longer.
+func lastingTheft(m contest.Measurement) (all, turns float64) {
+	if m.Samples != nil && m.CPU < leastAwake*(m.Waited-m.StolenTurns) {
+		return m.Stolen - m.StolenTurns, 0
+	}
+	return m.Stolen, m.StolenTurns
 }
 
 // A timing is the times that an MLP might have had.

@@ -70,7 +70,7 @@ func TestAResidualFailureNamesItsDearestLine(t *testing.T) {
 }
 
 func TestStolenTimeComesOffTheSampledFigureToo(t *testing.T) {
-	m := measurement{Wall: 1, Waited: 1, ClientResidual: 0.7, Samples: sampled(700), Stolen: 0.5, StolenTurns: 0.5, Prediction: answer}
+	m := measurement{Wall: 1, Waited: 1, ClientResidual: 0.7, CPU: 0.3, Samples: sampled(700), Stolen: 0.5, StolenTurns: 0.5, Prediction: answer}
 	if d := Disturbed(gated, Score(gated, mlp, m)); !d.Failed {
 		t.Errorf("got %+v", d)
 	}

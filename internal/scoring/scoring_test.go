@@ -118,6 +118,8 @@ func TestOnlyStolenTimeThatChangesAResultIsADisturbance(t *testing.T) {
 		"too short a burst":          {gated, measurement{Wall: 9, Waited: 3, ClientResidual: 0.6, Stolen: 0.1, StolenTurns: 0.1}, none},
 		"runnable all the time":      {gated, measurement{Wall: 9, Waited: 0.5, ClientResidual: 0.41, Stolen: 0.04, StolenTurns: 0.04}, again},
 		"a burst explains a stall":   {gated, measurement{Wall: 9.9, Waited: 9.9, Stalled: 5.5, Stolen: 5.2, StolenTurns: 5.2}, again},
+		"asleep beside the sampler":  {gated, measurement{Wall: 0.5, Waited: 0.5, ClientResidual: 0.5, CPU: 0.01, Samples: sampled(0), Stolen: 0.2, StolenTurns: 0.2}, again},
+		"starved beside the sampler": {gated, measurement{Wall: 2, Waited: 2, ClientResidual: 2, CPU: 0.01, Samples: sampled(0), Stolen: 1.99, StolenTurns: 1.99}, failure},
 		"the CPU time alone fails":   {gated, measurement{Wall: 2, Waited: 2, ClientResidual: 0.6, CPU: 1, Stolen: 1, StolenTurns: 1}, none},
 		"explains the combined bill": {priced, measurement{Wall: 3, Waited: 3, ClientResidual: 3, Stolen: 2, StolenTurns: 2}, failure},
 		"raises a price":             {priced, measurement{Wall: 1, Waited: 1, ClientResidual: 1, Stolen: 0.5, StolenTurns: 0.5}, again},
