@@ -4,9 +4,9 @@ work=$(mktemp -d /var/tmp/graderd-guest.XXXXXX)
 trap 'rm -rf --one-file-system "$work"' EXIT
 guest=$work/guest
 
-if ! dpkg -s qemu-system-x86 cpio >/dev/null 2>&1; then
+if ! dpkg -s qemu-system-x86 e2fsprogs >/dev/null 2>&1; then
 	apt-get update -qq
-	apt-get install -qq --no-install-recommends qemu-system-x86 cpio
+	apt-get install -qq --no-install-recommends qemu-system-x86 e2fsprogs
 fi
 
 # The kernel is only unpacked: installing it would change how this machine boots.
@@ -17,18 +17,16 @@ dpkg-deb -x "$work"/busybox-static_*.deb "$work/busybox"
 
 # boot COMMAND runs the guest with that first process, and fails unless it prints "all passed".
 boot() {
-	mkdir -p "$guest/bin" "$guest/new" "$guest/proc" "$guest/sys" "$guest/dev" "$guest/run" "$guest/tmp"
+	mkdir -p "$guest/bin" "$guest/proc" "$guest/sys" "$guest/dev" "$guest/run" "$guest/tmp"
 	find "$work/busybox" -type f -name busybox -path '*/bin/*' -exec cp {} "$guest/bin/" \;
 	(cd / && cp --parents var/cache/graderd/images/*/sha256 var/cache/graderd/images/*/image.tar.gz "$guest")
-	# runc cannot pivot away from the initial root, but it can from a mount of it.
-	cat >"$guest/init" <<END
-#!/bin/busybox sh
-/bin/busybox mount --bind / /new && cd /new && /bin/busybox mount --move . / && exec /bin/busybox chroot . $1
-END
+	printf '#!/bin/busybox sh\nexec %s\n' "$1" >"$guest/init"
 	chmod 755 "$guest" "$guest/init"
-	(cd "$guest" && find . | cpio --quiet -o -H newc) >"$work/initrd"
-	timeout 3600 qemu-system-x86_64 -accel tcg -cpu Nehalem -smp 2 -m 2800 -nographic -no-reboot -nic none \
-		-kernel "$work"/boot/vmlinuz-* -initrd "$work/initrd" -append 'console=ttyS0 loglevel=1 panic=-1' </dev/null |
+	# The kernel reads NVMe and ext4 without a module, so it needs no initrd.
+	mke2fs -q -t ext4 -d "$guest" "$work/disk" 4G
+	timeout 3600 qemu-system-x86_64 -accel tcg,tb-size=256 -cpu Nehalem -smp 2 -m 1536 -nographic -no-reboot -nic none \
+		-drive "file=$work/disk,format=raw,if=none,id=root,cache=unsafe" -device nvme,drive=root,serial=root \
+		-kernel "$work"/boot/vmlinuz-* -append 'root=/dev/nvme0n1 rw rootwait init=/init console=ttyS0 loglevel=1 panic=-1' </dev/null |
 		tee "$work/log"
 	grep -q 'all passed' "$work/log"
 }
