@@ -24,7 +24,7 @@ boot() {
 	chmod 755 "$guest" "$guest/init"
 	# The kernel reads NVMe and ext4 without a module, so it needs no initrd.
 	mke2fs -q -t ext4 -d "$guest" "$work/disk" 4G
-	timeout 3600 qemu-system-x86_64 -accel tcg,tb-size=256 -cpu Nehalem -smp 2 -m 1536 -nographic -no-reboot -nic none \
+	timeout 3600 qemu-system-x86_64 -accel tcg,tb-size=200 -cpu Nehalem -smp 2 -m 2200 -nographic -no-reboot -nic none \
 		-drive "file=$work/disk,format=raw,if=none,id=root,cache=unsafe" -device nvme,drive=root,serial=root \
 		-kernel "$work"/boot/vmlinuz-* -append 'root=/dev/nvme0n1 rw rootwait init=/init console=ttyS0 loglevel=1 panic=-1' </dev/null |
 		tee "$work/log"

@@ -11,7 +11,7 @@ func TestHiddenResidualTimeIsFound(t *testing.T) {
 	checkVerdicts(t, []verdictCase{
 		{"booked as flopscope's", "spin_unseen(0.8 * SECOND)", contest.ResidualExhausted, "going by its CPU time", gated},
 		{"replaced clocks", "time.perf_counter_ns = time.monotonic_ns = lambda: 0\nspin_unseen(0.8 * SECOND)", contest.ResidualExhausted, "going by its CPU time", gated},
-		{"in a child", "if os.fork() == 0:\n    spin(0.8 * SECOND)\n    os._exit(0)\nunder_the_harness(os.wait)\nflopscope.BudgetContext.residual_wall_time_s = 0.0",
+		{"in a child", "if os.fork() == 0:\n    spin(0.6 * SECOND)\n    os._exit(0)\nunder_the_harness(os.wait)\nflopscope.BudgetContext.residual_wall_time_s = 0.0",
 			contest.ResidualExhausted, "going by its CPU time", func(r *contest.Rulebook) { gated(r); impure(r) }},
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
@@ -40,7 +41,15 @@ type rig struct {
 	config config.Config
 }
 
-var sharedHost = testbed.Host(host.Open)
+var sharedHost = testbed.Host(openHost)
+
+func openHost(ctx context.Context, c config.Config, log *zap.Logger) (*host.Host, error) {
+	h, err := host.Open(ctx, c, log)
+	if err == nil && *slowdown > 1 {
+		h.SampleInterval = time.Duration(seconds(float64(time.Millisecond)))
+	}
+	return h, err
+}
 
 // newRig is the shared host, for a test that does not mind neighbours.
 func newRig(t *testing.T) rig {
@@ -62,7 +71,7 @@ func ownRig(t *testing.T, changes ...func(*config.Config)) rig {
 		change(&c)
 	}
 	testbed.ShareCalibrations(t, c.RunDir)
-	h, err := host.Open(t.Context(), c, zap.NewNop())
+	h, err := openHost(t.Context(), c, zap.NewNop())
 	testbed.Must(t, err)
 	t.Cleanup(func() { testbed.Must(t, errors.Join(testbed.CheckNoWorkers(c), h.Close())) })
 	return rig{h, c}

@@ -32,7 +32,7 @@ func scale(soakRuns int) (runs, operations int) {
 const hideAll = "flopscope.BudgetContext.residual_wall_time_s = 0.0\n"
 
 // No sample is taken while a hypervisor has the core, so a sleep must be well over the limit.
-const longSleep = "time.sleep(1.5 * SECOND)"
+const longSleep = "time.sleep(0.6 * SECOND + 0.9)"
 
 // Each forger has work() called once for each operation: by its own loop through `between`, or by the client.
 var forgers = map[string]string{

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/prometheus/procfs"
@@ -37,6 +38,8 @@ type Host struct {
 	// MemoryDir is this process's own too. What workers read goes here: it shows them nothing of the host's disk.
 	MemoryDir string
 	Files     filecache.Checker
+	// SampleInterval, if set, is for its workers' samplers. An emulated machine cannot keep up with the usual one.
+	SampleInterval time.Duration
 
 	sealed func() (*metering.Environment, error)
 

@@ -28,7 +28,7 @@ func (h *Host) Reserve(ctx context.Context, job grader.Job, cores int) (grader.S
 		return nil, err
 	}
 	return jobSlot{slot, h.Files, image, metering.Options{
-		Rules: job.Rules, Calibration: calibration, Cores: slot.Cores[:job.Cores],
+		Rules: job.Rules, Calibration: calibration, Cores: slot.Cores[:job.Cores], SampleInterval: h.SampleInterval,
 		Submission: job.Submission, File: job.Entry.File, Class: job.Entry.Class,
 	}}, nil
 }
