@@ -86,8 +86,7 @@ func TestOneSubmissionOvertakesAnotherParticipantsFifty(t *testing.T) {
 		WHERE single.submission = 'single' AND h.grading <> single.id AND a.ended_at BETWEEN single.created_at AND single.ended_at`))
 	db.expect("true", `SELECT count(*) > 25 FROM gradings other, gradings single
 		WHERE single.submission = 'single' AND coalesce(other.ended_at, 'infinity') > single.ended_at`) // or there was nothing to overtake
-	// One may end while the submission is being stored, one is then running, and one is already on offer.
-	if err != nil || before > 3 {
+	if err != nil || before > 2 {
 		t.Errorf("%d of the other participant's shards came first", before)
 	}
 }
