@@ -12,25 +12,31 @@ import (
 )
 
 const (
-	// At this rate, 0.6 s of an entry's own code passes for 0.4 s in one run of 5,000. A faster one costs too much.
-	sampleInterval = 1250 * time.Microsecond
 	// counterError is how far apart a thread's and a cgroup's counts of the same CPU time can be.
 	counterError  = 10 * time.Millisecond
 	longestSource = 4 << 20 // bytes of a file
 	longestLine   = 200     // characters
 )
 
+func (o Options) interval() time.Duration {
+	interval := cmp.Or(o.SampleInterval, contest.SampleInterval)
+	if o.Closely {
+		interval /= contest.Closer
+	}
+	return interval
+}
+
 func (w *Worker) startSampler(record uint64) (err error) {
 	w.sampler, err = sampler.Start(sampler.Target{
 		Pid: w.estimator.Pid(), Core: w.Cores[0], Threads: !w.Rules.PurePython,
-		Record: record, Interval: cmp.Or(w.SampleInterval, sampleInterval),
+		Record: record, Interval: w.interval(),
 	})
 	return err
 }
 
 // samples are those since the end of the last window, so that nothing hides between two.
 func (w *Worker) samples(cost time.Duration, wall float64) (*contest.Samples, error) {
-	samples, err := w.sampler.Take(cmp.Or(w.SampleInterval, sampleInterval))
+	samples, err := w.sampler.Take(w.interval())
 	samples.Share = cost.Seconds() / max(wall*float64(len(w.Cores)), cost.Seconds(), 1e-9)
 	sources := map[string][]string{}
 	for i := range samples.Lines {

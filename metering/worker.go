@@ -41,6 +41,8 @@ type Options struct {
 	// SampleInterval is the mean time between two samples of the estimator's stack. Zero gives the usual one.
 	// A change holds from the end of the next window.
 	SampleInterval time.Duration
+	// Closely takes several times as many samples, which is surer and costs more.
+	Closely bool
 }
 
 // A Worker is a meter and an estimator. It serves one shard, from one goroutine.

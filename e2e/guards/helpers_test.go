@@ -46,7 +46,7 @@ var sharedHost = testbed.Host(openHost)
 func openHost(ctx context.Context, c config.Config, log *zap.Logger) (*host.Host, error) {
 	h, err := host.Open(ctx, c, log)
 	if err == nil && *slowdown > 1 {
-		h.SampleInterval = time.Duration(seconds(float64(time.Millisecond)))
+		h.SampleInterval = time.Duration(seconds(float64(contest.SampleInterval)))
 	}
 	return h, err
 }

@@ -3,6 +3,14 @@ package contest
 import (
 	"cmp"
 	"slices"
+	"time"
+)
+
+const (
+	// SampleInterval is the usual mean time between two samples. Each one interrupts the worker, so they are few.
+	SampleInterval = 4 * time.Millisecond
+	// Closer is how many times as often a run is sampled when the last one left its residual time in doubt.
+	Closer = 4
 )
 
 // Samples are looks at the estimator's stack, at random moments. Times are in seconds.

@@ -60,7 +60,8 @@ func proveGuards(ctx context.Context, h *host.Host) (_ []Finding, err error) {
 				return err
 			}
 			defer slot.Release()
-			findings[i], err = prove(canary{h, slot, metering.Options{Rules: canaryRules(), Cores: slot.Cores, Submission: dir, File: "canary.py"}}, ctx)
+			options := metering.Options{Rules: canaryRules(), Cores: slot.Cores, Submission: dir, File: "canary.py", Closely: true}
+			findings[i], err = prove(canary{h, slot, options}, ctx)
 			return err
 		})
 	}

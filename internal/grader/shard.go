@@ -81,7 +81,7 @@ func (a *attempt) inSlot(ctx context.Context, h Host, cores int) (scoring.Ruling
 				ruling = a.blame(run, err)
 			}
 		}
-		if a.settle(run, ruling); ruling.Step != scoring.AgainNoisy && ruling.Step != scoring.AgainDoubt {
+		if a.settle(run, ruling); !ruling.Step.AgainHere() {
 			return ruling, err
 		}
 	}
@@ -95,7 +95,7 @@ func (a *attempt) settle(run contest.Run, ruling scoring.Ruling) scoring.Ruling 
 		for i := range run.Results {
 			run.Results[i].Runs, run.Results[i].Machine = len(a.past.Discarded)+1, a.outcome.Calibration.Machine
 		}
-	case scoring.AgainNoisy, scoring.AgainDoubt, scoring.AgainAlone, scoring.TooBusy:
+	case scoring.AgainNoisy, scoring.AgainDoubt, scoring.AgainCloser, scoring.AgainAlone, scoring.TooBusy:
 		run.Disturbance = ruling.Why
 		a.past = a.past.After(ruling.Step, run)
 	default:
@@ -106,7 +106,7 @@ func (a *attempt) settle(run contest.Run, ruling scoring.Ruling) scoring.Ruling 
 // work takes the run as far as one worker gets.
 func (a *attempt) work(ctx context.Context, slot Slot, run *contest.Run) (ruling scoring.Ruling, err error) {
 	job := a.job
-	worker, err := slot.Start(ctx)
+	worker, err := slot.Start(ctx, a.past.Closely)
 	if err != nil {
 		return ruling, fmt.Errorf("start a worker: %w", err)
 	}

@@ -14,6 +14,7 @@ import (
 )
 
 // A script is a Host whose workers act out a text. Each word is one worker, and each letter one window, setup first.
+// A worker that must be watched closely starts with @.
 type script struct {
 	mu       sync.Mutex
 	workers  []string
@@ -30,8 +31,9 @@ var windows = map[rune]struct {
 	'c': {Measurement: contest.Measurement{Crash: "it ended"}},
 	'k': {Measurement: contest.Measurement{Crash: "it ended", Doubt: "as if killed"}},
 	'L': {Measurement: contest.Measurement{Wall: 90}},
-	'r': {Measurement: contest.Measurement{Wall: 200, Stolen: 199}},                                           // late, as it was robbed
-	'$': {Measurement: contest.Measurement{Wall: 2, Waited: 2, ClientResidual: 2, Stolen: 1, StolenTurns: 1}}, // dear, likewise
+	'r': {Measurement: contest.Measurement{Wall: 200, Stolen: 199}},                                                     // late, as it was robbed
+	'$': {Measurement: contest.Measurement{Wall: 2, Waited: 2, ClientResidual: 2, Stolen: 1, StolenTurns: 1}},           // dear, likewise
+	'?': {Measurement: contest.Measurement{Wall: 2, Waited: 2, Samples: &contest.Samples{Interval: 0.004, Entry: 400}}}, // perhaps dearer
 	'm': {err: contest.ErrHostMemory},
 	'!': {err: errors.New("containerd is gone")},
 }
@@ -52,13 +54,17 @@ func (s *script) Reserve(_ context.Context, _ Job, cores int) (Slot, error) {
 	return s, nil
 }
 
-func (s *script) Start(context.Context) (Worker, error) {
+func (s *script) Start(_ context.Context, closely bool) (Worker, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.workers) == 0 {
 		return nil, errors.New("the script has no further worker")
 	}
-	worker := &scriptedWorker{script: s, left: []rune(s.workers[0])}
+	left, marked := strings.CutPrefix(s.workers[0], "@")
+	if marked != closely {
+		return nil, fmt.Errorf("worker %q is watched closely: %v", s.workers[0], closely)
+	}
+	worker := &scriptedWorker{script: s, left: []rune(left)}
 	s.workers, s.open = s.workers[1:], s.open+1
 	return worker, nil
 }
@@ -125,6 +131,8 @@ func TestWhichRunOfAShardStands(t *testing.T) {
 		"noise does not use up a kill's run":        {".r .r ..k ...", "ok ok", 3, nil},
 		"a robbed setup is ours, after three runs":  {"r r r", "", 3, ErrTooBusy},
 		"a raised price stands in the third run":    {".$ .$ .$.", "ok* ok", 2, nil},
+		"unclear samples earn one closer look":      {"..? @.??", "ok* ok*", 1, nil},
+		"a closer look lasts":                       {".? @.r @.m @...", "ok ok", 2, nil},
 		"a kill for the host's memory, and a pass":  {"..m ...", "ok ok", 0, nil},
 		"a second kill for the host's memory":       {".m .m", "", 0, ErrHostTooSmall},
 		"an error is no verdict, and keeps no part": {".r ..!", "", 1, windows['!'].err},

@@ -16,7 +16,8 @@ type Host interface {
 
 // A Slot starts one job's workers, one after another.
 type Slot interface {
-	Start(ctx context.Context) (Worker, error)
+	// Start gives a worker. One that is watched closely measures residual time better, and runs a little slower.
+	Start(ctx context.Context, closely bool) (Worker, error)
 	// Conditions are stored with what the workers measure.
 	Conditions() (image string, calibration contest.Calibration)
 	Release()

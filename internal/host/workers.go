@@ -42,7 +42,8 @@ type jobSlot struct {
 
 func (s jobSlot) Conditions() (string, contest.Calibration) { return s.image, s.options.Calibration }
 
-func (s jobSlot) Start(ctx context.Context) (grader.Worker, error) {
+func (s jobSlot) Start(ctx context.Context, closely bool) (grader.Worker, error) {
+	s.options.Closely = closely
 	worker, err := s.Environment.Start(ctx, s.options)
 	if err != nil {
 		return nil, err

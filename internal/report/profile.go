@@ -30,10 +30,17 @@ func profile(r contest.Result) []contest.Line {
 	if s.Unlisted >= leastRow {
 		rows = append(rows, otherLines(s.Unlisted))
 	}
-	client := r.Residual
+	var sampled float64
 	for _, row := range rows {
-		client -= row.Seconds
+		sampled += row.Seconds
 	}
+	// Chance can make samples add up to more than the client's clock, which is exact.
+	if r.Figures.Decided == contest.ByClient && sampled > r.Residual {
+		for i := range rows {
+			rows[i].Seconds *= r.Residual / sampled
+		}
+	}
+	client := r.Residual - sampled
 	// While the main thread waits for them, their time is that line's already.
 	if tasks := min(client, r.Measurement.OtherCPU); tasks >= leastRow {
 		rows = append(rows, contest.Line{File: tasksRow, Function: "other threads and processes", Seconds: tasks})

@@ -57,3 +57,12 @@ func TestTheTimeOfOtherThreadsIsNotTheClients(t *testing.T) {
 		t.Errorf("got %+v", rows)
 	}
 }
+
+func TestNoLineHasMoreThanTheClientsClock(t *testing.T) {
+	result := profiled(false, contest.Line{File: "e.py", Line: 3, Seconds: 1.5}, contest.Line{File: "e.py", Line: 4, Seconds: 0.5})
+	for by, want := range map[contest.Figure]float64{contest.ByClient: 0.75, contest.BySamples: 1.5} {
+		if result.Figures.Decided = by; profile(result)[0].Seconds != want {
+			t.Errorf("by %s: got %+v", by, profile(result))
+		}
+	}
+}

@@ -3,7 +3,8 @@ package scoring
 // Blame. A failure may be the entry's or the host's, and only the entry's may be scored. Three things can
 // spoil a run: stolen CPU time (noise.go), an ending that looks like a kill from outside (doubt.go), and a
 // kill for the host's memory. Each earns a bounded number of further runs. They are counted apart, so that
-// a noisy host cannot use up the run that a kill is owed.
+// a noisy host cannot use up the run that a kill is owed. Residual time that the usual samples leave in doubt
+// (residual.go) earns one run with more of them.
 
 import (
 	"errors"
@@ -19,21 +20,25 @@ type Step int
 
 // The last three are faults of ours, and nothing of them is scored.
 const (
-	GoOn       Step = iota // with the next MLP
-	Stands                 // the run is the entry's result
-	AgainNoisy             // run the shard again, from its start
-	AgainDoubt             // the same
-	AgainAlone             // the same, with the host to itself, since a neighbour may have had the memory
+	GoOn        Step = iota // with the next MLP
+	Stands                  // the run is the entry's result
+	AgainNoisy              // run the shard again, from its start
+	AgainDoubt              // the same
+	AgainCloser             // the same, with more samples of its stack
+	AgainAlone              // the same, with the host to itself, since a neighbour may have had the memory
 	TooBusy
 	TooSmall
 	Fault
 )
 
+// AgainHere reports whether the shard runs again in the same slot.
+func (s Step) AgainHere() bool { return s == AgainNoisy || s == AgainDoubt || s == AgainCloser }
+
 // A Past is what an attempt has been through before its present run.
 type Past struct {
 	Discarded      []contest.Run
 	Noisy, Doubted int
-	Alone          bool
+	Alone, Closely bool
 }
 
 // A Ruling is a Step and its reason. With GoOn or Stands, a reason is a flag for the last MLP.
@@ -54,16 +59,20 @@ func Blame(rules contest.Rulebook, mlps int, past Past, run contest.Run, err err
 	}
 
 	var noise Disturbance
+	var unclear string
 	if run.Failure != nil {
 		noise = SetupDisturbed(rules, run.Setups[len(run.Setups)-1])
 	} else {
-		noise = Disturbed(rules, run.Results[len(run.Results)-1])
+		last := run.Results[len(run.Results)-1]
+		noise, unclear = Disturbed(rules, last), needsCloserLook(rules, last)
 	}
 	switch {
 	case noise.Text != "" && past.Noisy < MaxRuns-1:
 		return Ruling{AgainNoisy, noise.Text}
 	case noise.Failed:
 		return Ruling{TooBusy, noise.Text}
+	case unclear != "" && !past.Closely:
+		return Ruling{AgainCloser, unclear}
 	case run.Failure == nil && len(run.Results) < mlps:
 		return Ruling{GoOn, noise.Text}
 	}
@@ -78,7 +87,9 @@ func Blame(rules contest.Rulebook, mlps int, past Past, run contest.Run, err err
 func (p Past) After(step Step, run contest.Run) Past {
 	switch step {
 	case AgainAlone:
-		return Past{Discarded: p.Discarded, Alone: true}
+		return Past{Discarded: p.Discarded, Alone: true, Closely: p.Closely}
+	case AgainCloser:
+		p.Closely = true
 	case AgainDoubt:
 		p.Doubted++
 	default:

@@ -5,6 +5,7 @@ package scoring
 
 import (
 	"fmt"
+	"math"
 
 	"gonum.org/v1/gonum/mathext"
 
@@ -42,6 +43,25 @@ func figures(m contest.Measurement) contest.Figures {
 }
 
 func largest(f contest.Figures) float64 { return max(f.Client, f.CPU, f.Sampled, f.Stalled) }
+
+// needsCloserLook says why an MLP that passed may have had more residual time than its few samples prove, if that would matter.
+// It asks for far less certainty than the sampled figure does, as all that follows is another run.
+func needsCloserLook(rules contest.Rulebook, r contest.Result) string {
+	m := r.Measurement
+	if r.Reason != contest.OK || m.Samples == nil {
+		return ""
+	}
+	count := float64(m.Samples.Entry)
+	// Its code cannot have taken longer than it ran or kept the meter waiting, which clears most entries with few operations.
+	likely := min(m.Samples.Interval*(count-math.Sqrt(count)), max(m.CPU, m.Waited))
+	if likely <= r.Residual {
+		return ""
+	}
+	if (timing{m.Wall, contest.Figures{Sampled: likely}}).passes(rules, m) && multiplier(rules, compute(rules, m, likely))/r.Multiplier-1 <= leastInflation {
+		return ""
+	}
+	return fmt.Sprintf("samples of its stack suggest %.3f s of residual time at MLP %d, where %.3f s were billed", likely, r.Position, r.Residual)
+}
 
 // suspicion says why an admin should look at how an MLP's residual time came about, if there is a reason.
 func suspicion(m contest.Measurement, f contest.Figures) string {

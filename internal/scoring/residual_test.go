@@ -4,6 +4,7 @@ import (
 	"math"
 	"strings"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -40,23 +41,57 @@ func TestTheLargestFigureDecides(t *testing.T) {
 	}
 }
 
+// chance is that of a count of samples for which something holds, when the entry's code takes so many seconds.
+func chance(seconds float64, interval time.Duration, holds func(contest.Result) bool) (sum float64) {
+	for count := range int64(2000) {
+		samples := &contest.Samples{Interval: interval.Seconds(), Entry: count}
+		if holds(Score(gated, mlp, measurement{Wall: 9, CPU: 3, Allowance: 9, Samples: samples, Prediction: answer})) {
+			sum += distuv.Poisson{Lambda: seconds / interval.Seconds()}.Prob(float64(count))
+		}
+	}
+	return sum
+}
+
 func TestTheSampledFigureRarelyErrsEitherWay(t *testing.T) {
-	// chance is that of a figure above the limit, when the entry's code takes so many seconds.
-	chance := func(seconds, limit float64) (sum float64) {
-		for count := range int64(2000) {
-			if figures(measurement{Samples: &contest.Samples{Interval: 1.0 / 800, Entry: count}}).Sampled > limit {
-				sum += distuv.Poisson{Lambda: 800 * seconds}.Prob(float64(count))
+	const usual, closer = contest.SampleInterval, contest.SampleInterval / contest.Closer
+	for _, seconds := range []float64{0.001, 0.05, 0.36, 1} {
+		for _, interval := range []time.Duration{usual, closer} {
+			if got := chance(seconds, interval, func(r contest.Result) bool { return r.Residual > seconds }); got > 1e-5 {
+				t.Errorf("%v s is overstated with a chance of %v", seconds, got)
 			}
 		}
-		return sum
 	}
-	for _, seconds := range []float64{0.001, 0.05, 0.36, 1} {
-		if got := chance(seconds, seconds); got > 1e-5 {
-			t.Errorf("%v s is overstated with a chance of %v", seconds, got)
+	passes := func(r contest.Result) bool { return r.Reason == contest.OK }
+	again := func(seconds float64) float64 {
+		return chance(seconds, usual, func(r contest.Result) bool { return needsCloserLook(gated, r) != "" })
+	}
+	missed := func(seconds float64) float64 {
+		return chance(seconds, usual, passes) - again(seconds)*(1-chance(seconds, closer, passes))
+	}
+	if missed(0.6) > 1.0/2500 || missed(0.5) > 0.5 || again(0.3) > 1.0/10_000 || again(0.36) > 0.02 {
+		t.Errorf("0.6 s and 0.5 s pass with chances of %v and %v; 0.3 s and 0.36 s run again with %v and %v", missed(0.6), missed(0.5), again(0.3), again(0.36))
+	}
+}
+
+func TestACloserLookFollowsOnlyWhereItCouldMatter(t *testing.T) {
+	for name, c := range map[string]struct {
+		rules contest.Rulebook
+		m     measurement
+		want  bool
+	}{
+		"perhaps over the limit":   {gated, measurement{CPU: 2, Samples: sampled(450)}, true},
+		"asleep, likewise":         {gated, measurement{Waited: 2, Samples: sampled(450)}, true},
+		"cleared by its CPU time":  {gated, measurement{CPU: 0.39, Waited: 0.39, Samples: sampled(450)}, false},
+		"forged, within the limit": {gated, measurement{CPU: 2, Samples: sampled(400)}, false},
+		"failed already":           {gated, measurement{CPU: 2, Samples: sampled(600)}, false},
+		"perhaps dearer":           {priced, measurement{FLOPs: priced.FLOPBudget / 5, CPU: 2, Samples: sampled(450)}, true},
+		"priced, and honest":       {priced, measurement{FLOPs: priced.FLOPBudget / 5, CPU: 2, ClientResidual: 0.44, Samples: sampled(450)}, false},
+		"no sampler":               {gated, measurement{CPU: 2}, false},
+	} {
+		c.m.Wall, c.m.Allowance, c.m.Prediction = 9, 9, answer
+		if got := needsCloserLook(c.rules, Score(c.rules, mlp, c.m)); (got != "") != c.want {
+			t.Errorf("%s: got %q", name, got)
 		}
-	}
-	if missed := 1 - chance(0.6, 0.4); missed > 1.0/5000 {
-		t.Errorf("0.6 s passes with a chance of %v", missed)
 	}
 }
 
