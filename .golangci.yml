@@ -29,7 +29,7 @@ linters:
         pure:
           list-mode: lax
           files:
-            - "**/internal/{admission,config,dataset,embedded,filecache,input,ranking,refuse,report,rulebook,sampler,schedule,scoring,submission}/*.go"
+            - "**/internal/{admission,config,dataset,embedded,filecache,input,ranking,refuse,report,rulebook,runtimes,sampler,schedule,scoring,submission}/*.go"
             - "**/sandbox/*.go"
             - "!$test"
           allow:

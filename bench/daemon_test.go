@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prometheus/procfs"
 	"go.uber.org/zap"
 
 	"graderd/internal/contest"
@@ -72,13 +71,6 @@ func BenchmarkDaemonMemory(b *testing.B) {
 	nats, database := testbed.StartNATS(b, 1, "").URL("graderd"), testbed.Database(b)
 	d := testbed.StartDaemon(b, "nats.url="+nats, "postgres.url="+database)
 	d.Run("round", "create", "one", "--rules", rules().Name, "--dataset", realData(b, 10))
-	peak := func() series {
-		process, err := procfs.NewProc(d.Process.Pid)
-		testbed.Must(b, err)
-		status, err := process.NewStatus()
-		testbed.Must(b, err)
-		return series{float64(status.VmHWM) / 1e6}
-	}
 
 	s, err := store.Open(database)
 	testbed.Must(b, err)
@@ -105,13 +97,13 @@ func BenchmarkDaemonMemory(b *testing.B) {
 	afterGrading := func(submissions int) series {
 		send(submissions - sent)
 		testbed.Eventually(b, "all is graded", func() bool { return unfinished() == 0 })
-		return peak()
+		return peakMemory(b, d)
 	}
 	afterQueueing := func(submissions int) series {
 		for short := submissions; short > 0; short = submissions - unfinished() { // grading goes on meanwhile
 			send(min(short+10, 500))
 		}
-		return peak()
+		return peakMemory(b, d)
 	}
 	few, many := afterGrading(10), afterGrading(100)
 	compare("the daemon's peak", "MB", "after 1,000 MLPs", many, "after 100", few)

@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,8 +51,25 @@ func TestEarlierReleasesFilesStillOpen(t *testing.T) {
 			for _, id := range []string{"graded", "queued", "message"} {
 				p.graded(id)
 			}
+			amendRelease(t, d)
 			d.Run("rescore", "revert", "1")
 		})
+	}
+}
+
+// amendRelease judges the recorded gradings again, under unchanged rules and then under a price for residual time.
+func amendRelease(t *testing.T, d *testbed.Daemon) {
+	rules := testbed.Rules()
+	for i, causes := range []string{"[]", "[residual time]"} {
+		d.Run("round", "amend", "one", "--rules", testbed.RulesFile(t, rules), "--wait")
+		p := previewOf(d.Site, 2+i)
+		graded := p.Submissions[0]
+		if p.RerunMLPs != 0 || p.ReusedMLPs != 2*p.Total || fmt.Sprint(graded.Causes) != causes || (*graded.Old.FullScore == *graded.New.FullScore) != (i == 0) {
+			t.Errorf("got %+v", p)
+		}
+		d.Run("rescore", "apply", fmt.Sprint(p.ID))
+		defer d.Run("rescore", "revert", fmt.Sprint(p.ID))
+		rules.Lambda = 1e10
 	}
 }
 

@@ -45,11 +45,7 @@ func TestParticipantGetsFromUploadToAFailuresReason(t *testing.T) {
 	b.enter("[name=token]", newToken(d, "team-a", "participant"))
 
 	// No shard can start while this is held, so the page is sure to be seen waiting.
-	hold, err := databaseOf(t, d.Site).Begin(t.Context())
-	testbed.Must(t, err)
-	t.Cleanup(func() { _ = hold.Rollback(t.Context()) })
-	_, err = hold.Exec(t.Context(), "LOCK attempts IN SHARE MODE")
-	testbed.Must(t, err)
+	release := holdAt(t, databaseOf(t, d.Site), "attempts")
 	upload := func(entry string) {
 		b.do(chromedp.SetUploadFiles(chromedp.CSS("[name=archive]"), []string{testbed.File(t, "submission.tar.gz", string(archiveOf(t, entry)))}))
 		b.click("#upload button")
@@ -57,7 +53,7 @@ func TestParticipantGetsFromUploadToAFailuresReason(t *testing.T) {
 	upload(testbed.File(t, "estimator.py", troubledEntry))
 	expectText(t, b.text("#progress"), "Waiting for a free slot", "Gradings ahead of it: 0")
 	b.inspect("waiting")
-	testbed.Must(t, hold.Rollback(t.Context()))
+	release()
 
 	b.await("#score", "6 of 10")
 	expectText(t, b.text("#failures article"), "Too long outside flopscope", "3 of 10 MLPs", "the limit is 0.400 s", "Move Python loops")
@@ -109,10 +105,10 @@ func TestAdminPreviewsAppliesAndRevertsARescore(t *testing.T) {
 	b.inspect("rescores")
 	b.do(chromedp.SendKeys(chromedp.CSS("[name=to]"), "frugal"))
 	b.enter("#start [name=why]", "try a smaller budget")
-	b.await("[role=status]", "ready to apply")
+	b.await("[role=status].card", "ready to apply")
 	b.do(chromedp.Click(chromedp.CSS("#changes summary")))
 	expectText(t, b.text("#rules"), "flop_budget", "50000000", "1000000")
-	expectText(t, b.text("#changes"), "1 → 2", "2 → 1", "New verdicts: 4", "ok → budget_exhausted")
+	expectText(t, b.text("#board")+b.text("#changes"), "1 → 2", "2 → 1", "verdict", "New verdicts: 4", "ok → budget_exhausted")
 	b.inspect("preview")
 	if leaders() != empty {
 		t.Errorf("before it is applied, the leaderboard shows %s", leaders())

@@ -80,6 +80,11 @@ func (e *Environment) RunNumpy(ctx context.Context, cores []int, script string, 
 	defer contest.Doing(&err, "run a script in the sandbox")
 	spec := e.python("meter", Versions()[0], cores, append([]string{"-c", script}, args...)...)
 	spec.Memory = 16 << 30
+	return e.run(ctx, spec, out)
+}
+
+// run copies a container's stdout to out until it ends.
+func (e *Environment) run(ctx context.Context, spec sandbox.Spec, out io.Writer) error {
 	var log bytes.Buffer
 	reader, writer := io.Pipe()
 	spec.Stdout, spec.Stderr = writer, &log

@@ -5,10 +5,12 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"graderd/internal/contest"
 	"graderd/sandbox"
@@ -37,22 +39,29 @@ func Versions() []string {
 	return locks
 }
 
+func lock(name string) string {
+	text, _ := files.ReadFile("locks/" + name + ".txt") // embedded
+	return string(text)
+}
+
+// sides sorts a version's wheels into folders. The client and the library are both imported as flopscope, so they cannot share one.
+func sides(version, requirements string) map[string]string {
+	folders := map[string]string{}
+	for line := range strings.Lines(requirements) {
+		side := "meter-"
+		if strings.HasPrefix(line, "flopscope-client") {
+			side = "estimator-"
+		}
+		folders[side+version] += line
+	}
+	return folders
+}
+
 // Recipe describes the runtime image that workers need.
 func Recipe() sandbox.Recipe {
-	lock := func(name string) string {
-		text, _ := files.ReadFile("locks/" + name + ".txt") // embedded
-		return string(text)
-	}
 	wheels := map[string]string{"meter": lock("meter"), "estimator": lock("estimator")}
 	for _, version := range Versions() {
-		// The client and the library are both imported as flopscope, so they cannot share a folder.
-		for line := range strings.Lines(lock("flopscope-" + version)) {
-			side := "meter-"
-			if strings.HasPrefix(line, "flopscope-client") {
-				side = "estimator-"
-			}
-			wheels[side+version] += line
-		}
+		maps.Copy(wheels, sides(version, lock("flopscope-"+version)))
 	}
 	return sandbox.Recipe{
 		Wheels:      wheels,
@@ -66,6 +75,7 @@ type Environment struct {
 	image   sandbox.Image
 	runDir  string
 	workDir string
+	adding  *sync.Mutex
 }
 
 // NewEnvironment writes the containers' Python into runDir, whose path must leave room for a
@@ -76,7 +86,7 @@ func NewEnvironment(runtime *sandbox.Runtime, image sandbox.Image, runDir, workD
 	if err != nil {
 		return nil, err
 	}
-	e := &Environment{runtime: runtime, image: image, runDir: runDir, workDir: workDir}
+	e := &Environment{runtime: runtime, image: image, runDir: runDir, workDir: workDir, adding: new(sync.Mutex)}
 	return e, os.CopyFS(e.code(), code)
 }
 

@@ -6,8 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"strings"
 	"syscall"
 
 	"graderd/internal/contest"
@@ -25,39 +23,27 @@ var (
 		"usr/share/doc", "usr/share/man", "usr/share/locale", "usr/share/info", "var", "dev/*", "etc/apt", "tmp",
 		"etc/hostname", "etc/resolv.conf",
 	}
-	wheelArchitectures = map[string]string{"amd64": "x86_64", "arm64": "aarch64"}
 )
 
 // Build makes the image from Debian's packages and the recipe's wheels. It needs root, mmdebstrap and pip.
 func (i Image) Build(ctx context.Context, recipe Recipe) (err error) {
 	defer contest.Doing(&err, "build the runtime image")
 	return i.create(func(draft Image) error {
-		root := draft.root()
-		if err := extractDebian(ctx, root, debianKeys); err != nil {
+		if err := extractDebian(ctx, draft.root(), debianKeys); err != nil {
 			return err
 		}
 		if err := draft.arrange(recipe.MountPoints); err != nil {
 			return err
 		}
-		// The image's own Python must compile the wheels, so they start out inside its root.
-		wheels := filepath.Join(root, "wheels")
-		for name, requirements := range recipe.Wheels {
-			if err := installWheels(ctx, requirements, filepath.Join(wheels, name)); err != nil {
-				return err
-			}
-		}
-		compile := exec.CommandContext(ctx, Python, "-B", "-m", "compileall", "-q", "-f",
-			"--invalidation-mode=unchecked-hash", "-x", "/tests/", "/usr/lib/python3.11", "/wheels")
-		compile.SysProcAttr, compile.Dir, compile.Env = &syscall.SysProcAttr{Chroot: root}, "/", []string{"PYTHONHASHSEED=0"}
-		if err := finish(compile); err != nil {
+		if err := draft.install(ctx, recipe.Wheels, draft.Wheels(""), "/usr/lib/python3.11"); err != nil {
 			return err
 		}
-		if err := os.Rename(wheels, draft.Wheels("")); err != nil {
-			return err
-		}
-		return run(ctx, "tar", "--create", "--gzip", "--sort=name", "--mtime=@0", "--numeric-owner",
-			"--file", draft.Archive(), "--directory", string(draft), "root", "wheels")
+		return pack(ctx, draft.Archive(), string(draft), "root", "wheels")
 	})
+}
+
+func pack(ctx context.Context, archive, dir string, members ...string) error {
+	return run(ctx, "tar", append([]string{"--create", "--gzip", "--sort=name", "--mtime=@0", "--numeric-owner", "--file", archive, "--directory", dir}, members...)...)
 }
 
 // arrange removes what is left out, and makes the folders that a read-only root cannot gain later.
@@ -79,16 +65,6 @@ func (i Image) arrange(mountPoints []string) error {
 		return err
 	}
 	return os.Symlink(ScratchDir, filepath.Join(i.root(), "tmp"))
-}
-
-func installWheels(ctx context.Context, requirements, target string) error {
-	machine := wheelArchitectures[runtime.GOARCH]
-	pip := exec.CommandContext(ctx, "python3", "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile",
-		"--require-hashes", "--only-binary=:all:", "--python-version=3.11", "--implementation=cp",
-		"--platform=manylinux2014_"+machine, "--platform=manylinux_2_28_"+machine,
-		"--target", target, "--requirement", "/dev/stdin")
-	pip.Stdin = strings.NewReader(requirements)
-	return finish(pip)
 }
 
 func run(ctx context.Context, name string, args ...string) error {

@@ -22,8 +22,8 @@ func admit(ctx context.Context, q querier, sub contest.Submission, quota int) (i
 		(SELECT `+roundJSON+` FROM rounds r WHERE name = $2),
 		EXISTS (SELECT FROM rounds other JOIN mlps shown ON shown.round = other.name JOIN mlps hidden USING (weights)
 			WHERE other.unsealed_at > $3 AND shown.sealed AND hidden.round = $2 AND hidden.sealed),
-		(SELECT count(*) FROM submissions s JOIN gradings g ON g.submission = s.id AND g.rescore IS NULL
-			WHERE $5 AND s.participant = $1 AND g.state NOT IN (`+gradingParked+`, `+gradingCancelled+`)
+		(SELECT count(*) FROM submissions s JOIN gradings g ON g.submission = s.id AND g.current AND g.round = s.round
+			WHERE $5 AND NOT s.imported AND s.participant = $1 AND g.state NOT IN (`+gradingParked+`, `+gradingCancelled+`)
 			AND s.submitted_at >= date_trunc('day', $3::timestamptz, 'UTC')
 			AND s.submitted_at < date_trunc('day', $3::timestamptz, 'UTC') + interval '24 hours'),
 		(`+countOversized+`)`, sub.Participant, sub.Round, sub.SubmittedAt, sub.ID, quota > 0)

@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -31,7 +29,7 @@ func (s *Store) RecordOutcome(ctx context.Context, l Lease, outcome contest.Outc
 		}
 		// A sealed shard's failure is withheld from the participant, so it waits: a public one may fail too, and say why.
 		if outcome.Failure == nil {
-			err = addResults(ctx, tx, shard, outcome.Results)
+			err = recordResults(ctx, tx, shard, outcome.Results)
 		} else if !shard.Sealed {
 			return failGrading(ctx, tx, shard.Grading, outcome.Failure, false)
 		}
@@ -40,24 +38,6 @@ func (s *Store) RecordOutcome(ctx context.Context, l Lease, outcome contest.Outc
 		}
 		return settle(ctx, tx, shard.Grading, !shard.Sealed)
 	})
-}
-
-func addResults(ctx context.Context, tx pgx.Tx, shard shardRow, results []contest.Result) error {
-	if len(results) != shard.Count {
-		return fmt.Errorf("shard %d has %d MLPs, but %d results", shard.Shard, shard.Count, len(results))
-	}
-	var batch pgx.Batch
-	for i, r := range results {
-		if r.Position != shard.First+i {
-			return fmt.Errorf("shard %d has a result of MLP %d in place of %d", shard.Shard, r.Position, shard.First+i)
-		}
-		batch.Queue(`INSERT INTO results VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-			shard.Grading, r.Position, shard.Sealed, r.Reason, r.Measurement.FLOPs, r.FinalMSE, r.Score, r)
-	}
-	if slices.ContainsFunc(results, func(r contest.Result) bool { return r.Flag != "" }) {
-		batch.Queue(`UPDATE gradings SET flagged = true WHERE id = $1`, shard.Grading)
-	}
-	return tx.SendBatch(ctx, &batch).Close()
 }
 
 // A Fault is why an attempt came to nothing, through no fault of the participant's.

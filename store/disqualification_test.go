@@ -1,6 +1,7 @@
 package store
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5/stdlib"
@@ -89,6 +90,9 @@ func newFirstBed(t *testing.T) *bed {
 	return b
 }
 
+// firstGradingJSON reads only what the first schema has.
+var firstGradingJSON = strings.Replace(gradingJSON, roundAs(`g.amendment`), `to_jsonb(r)`, 1)
+
 func TestMigrationCarriesOverEarlierDisqualifications(t *testing.T) {
 	b := newFirstBed(t)
 	// All but honest and withdrawn were disqualified. Re-scores 1 and 4 each named one of them, and re-score 2 brought two back by mistake.
@@ -109,7 +113,7 @@ func TestMigrationCarriesOverEarlierDisqualifications(t *testing.T) {
 	b.sql(`INSERT INTO results SELECT id, 0, false, 'ok', 0, 0, full_score, '{}' FROM gradings WHERE state = 'graded'`)
 	b.sql(`INSERT INTO shards (grading, first, count, sealed, cores, participant, state) SELECT id, 0, 1, false, 1, 'running', 'running' FROM gradings WHERE state = 'running'`)
 	b.sql(`INSERT INTO standings SELECT g.round, s.participant, g.id, g.full_score, now() FROM` + gradingTables + `WHERE s.id IN ('forgiven', 'revived')`)
-	b.sql(`INSERT INTO events (submission, type, grading, aicrowd_id, published) SELECT s.id, 'graded', ` + gradingJSON + `, s.aicrowd_id, true FROM` + gradingTables)
+	b.sql(`INSERT INTO events (submission, type, grading, aicrowd_id, published) SELECT s.id, 'graded', ` + firstGradingJSON + `, s.aicrowd_id, true FROM` + gradingTables)
 
 	must(t, b.Migrate(b.ctx))
 	reasons := map[string]string{}

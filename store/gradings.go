@@ -11,16 +11,15 @@ import (
 )
 
 // gradingJSON is the contest.Grading of the rows in gradingTables.
-const (
-	gradingJSON = `jsonb_build_object('id', g.id, 'submission', to_jsonb(s), 'round', ` + roundJSON + ` || jsonb_build_object('rules', g.rules),
+var gradingJSON = `jsonb_build_object('id', g.id, 'submission', to_jsonb(s), 'round', ` + roundAs(`g.amendment`) + ` || jsonb_build_object('rules', g.rules),
 		'rescore', g.rescore, 'current', g.current, 'state', g.state, 'created_at', g.created_at, 'ended_at', g.ended_at,
 		'failure', g.failure, 'failed_sealed', g.failed_sealed,
 		'public', CASE WHEN g.ended_at IS NOT NULL THEN g.public
 			ELSE (SELECT jsonb_build_object('done', sum(progress)) FROM shards WHERE grading = g.id AND NOT sealed) END,
 		'sealed', CASE WHEN g.ended_at IS NOT NULL THEN g.sealed
 			ELSE (SELECT jsonb_build_object('done', sum(progress)) FROM shards WHERE grading = g.id AND sealed) END)`
-	gradingTables = ` gradings g JOIN submissions s ON s.id = g.submission JOIN rounds r ON r.name = g.round `
-)
+
+const gradingTables = ` gradings g JOIN submissions s ON s.id = g.submission JOIN rounds r ON r.name = g.round `
 
 // findGradings takes the rest of a query over gradingTables, from after its WHERE.
 func findGradings(ctx context.Context, q querier, where string, args ...any) ([]contest.Grading, error) {
@@ -82,8 +81,8 @@ func (s *Store) Record(ctx context.Context, l Lookup) (record Record, err error)
 }
 
 func findResults(ctx context.Context, q querier, g contest.Grading) ([]contest.Result, error) {
-	rows := query(ctx, q, `SELECT x.detail, m.sampling FROM results x JOIN mlps m ON m.round = $2 AND m.position = x.position
-		WHERE x.grading = $1 ORDER BY x.position`, g.ID, g.Round.Name)
+	rows := query(ctx, q, `SELECT x.detail, m.sampling FROM results x JOIN`+suiteTable(`$2`)+`m USING (position)
+		WHERE x.grading = $1 ORDER BY x.position`, g.ID, g.Round)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (result contest.Result, err error) {
 		var sampling *contest.Breakdown
 		err = row.Scan(&result, &sampling)
@@ -94,10 +93,10 @@ func findResults(ctx context.Context, q querier, g contest.Grading) ([]contest.R
 
 // countAhead follows the order of nextLive.
 func countAhead(ctx context.Context, q querier, grading int64) (*int, error) {
-	return value[*int](ctx, q, `SELECT (SELECT count(*) FROM (
-			SELECT FROM shards o WHERE o.state = `+shardWaiting+` AND o.first = 0 AND o.cores = mine.cores
+	return value[*int](ctx, q, `SELECT (SELECT (SELECT count(*) FROM (
+			SELECT FROM shards o WHERE o.state = `+shardWaiting+` AND o.first = (SELECT min(first) FROM shards WHERE grading = o.grading) AND o.cores = mine.cores
 			AND (o.turn, o.followed, o.id) < (mine.turn, mine.followed, mine.id) AND mine.state = `+shardWaiting+` LIMIT $2) ahead)
-		FROM shards mine WHERE mine.grading = $1 AND mine.first = 0`, grading, MaxAhead)
+		FROM shards mine WHERE mine.grading = $1 AND mine.turn IS NOT NULL ORDER BY mine.first LIMIT 1)`, grading, MaxAhead)
 }
 
 // Submissions lists the current gradings of a participant's submissions, or of everyone's, latest first.

@@ -53,7 +53,8 @@ func (s *Store) Load(ctx context.Context) (_ Load, err error) {
 func findLoad(ctx context.Context, q querier) (Load, error) {
 	return one[Load](ctx, q, `SELECT count(*) FILTER (WHERE state = `+gradingQueued+`), count(*) FILTER (WHERE state = `+gradingRunning+`),
 		count(*) FILTER (WHERE state = `+gradingParked+`),
-		coalesce(extract(epoch FROM now() - min(created_at) FILTER (WHERE state <> `+gradingParked+` AND rescore IS NULL)), 0)::float8,
+		coalesce(extract(epoch FROM now() - min(created_at) FILTER (WHERE state <> `+gradingParked+` AND rescore IS NULL AND source IS NULL
+			AND NOT (SELECT imported FROM submissions WHERE id = submission))), 0)::float8,
 		(SELECT count(*) FROM events WHERE NOT published), (SELECT count(*) FROM events WHERE aicrowd_due IS NOT NULL)
 		FROM gradings WHERE ended_at IS NULL`)
 }
@@ -73,7 +74,8 @@ func (s *Store) Overview(ctx context.Context) (o Overview, err error) {
 				ORDER BY first LIMIT 1) x WHERE g.ended_at IS NULL`, `x.state, x.turn, x.followed, x.id`},
 		} {
 			// The list is cut first, so that only the rows that show are made into JSON.
-			*items, err = findItems(ctx, tx, selectItem+`to_jsonb(x) || jsonb_build_object('live', x.turn IS NOT NULL, 'pause', extract(epoch FROM x.not_before - now()))
+			*items, err = findItems(ctx, tx, selectItem+`to_jsonb(x) || jsonb_build_object('live', x.turn IS NOT NULL, 'pause', extract(epoch FROM x.not_before - now()),
+				'dropped', (SELECT jsonb_path_query_array(changes, '$.*.dropped[*]') FROM rescores WHERE id = g.amendment))
 				FROM (SELECT x.* FROM `+list.shards+` ORDER BY `+list.order+` LIMIT $1) x
 				JOIN gradings g ON g.id = x.grading JOIN submissions s ON s.id = g.submission ORDER BY `+list.order,
 				func(x schedule.Shard) (string, string) { return x.MLPs(), x.Note(hosts) })

@@ -40,7 +40,7 @@ func TestOverviewSaysWhatRunsAndWhyTheRestWaits(t *testing.T) {
 		"paused 0-0: tries again in N s, after: no image",
 		"behind 0-1: waits for its turn",
 		"wide 0-0: no host that takes work has 4 core(s)",
-		"flagged 0-0: a re-score, behind live submissions")
+		"flagged 0-0: a re-score or an import, behind live submissions")
 	load := get(b.Load(b.ctx))(t)
 	equal(t, int(load.OldestWaiting/86400), 1)
 	events := len(b.news())

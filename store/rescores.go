@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -29,19 +30,33 @@ type Rescore struct {
 	State     string    `json:"state"`
 	CreatedAt time.Time `json:"created_at"`
 
+	Why       string `json:"why"`
+	Reuse     bool   `json:"reuse"`
+	Amendment bool   `json:"amendment"`
+
 	// Counts of its gradings.
-	Total  int `json:"total"`
-	Ended  int `json:"ended"`
-	Parked int `json:"parked"`
+	Total     int `json:"total"`
+	Ended     int `json:"ended"`
+	Parked    int `json:"parked"`    // or waiting for a live grading that is
+	Cancelled int `json:"cancelled"` // these have ended
+	Late      int `json:"late"`      // those that joined an amendment and have not ended; it does not wait for them
 }
 
-// Ready reports whether the re-score can be applied.
+// Finished reports whether there is nothing left to wait for.
+func (r Rescore) Finished() bool { return r.Ended+r.Late == r.Total }
+
+// Ready reports whether the re-score can be applied, and would then change anything.
 func (r Rescore) Ready() bool {
-	return contest.RescoreState(r.State) == contest.RescoreOpen && r.Ended == r.Total
+	return contest.RescoreState(r.State) == contest.RescoreOpen && r.Finished() && !r.empty()
 }
 
-const selectRescores = `SELECT x.id, from_round, to_round, selection, x.state, x.created_at,
-	count(g.id), count(g.ended_at), count(*) FILTER (WHERE g.state = ` + gradingParked + `)
+// An amendment changes its round, even with no grading.
+func (r Rescore) empty() bool { return r.Cancelled == r.Total && !r.Amendment }
+
+const selectRescores = `SELECT x.id, from_round, to_round, selection, x.state, x.created_at, x.why, x.reuse, x.changes IS NOT NULL,
+	count(g.id), count(g.ended_at), count(*) FILTER (WHERE NOT g.late AND (g.state = ` + gradingParked + `
+		OR g.unplanned AND g.ended_at IS NULL AND g.source IN (SELECT id FROM gradings WHERE ended_at IS NULL AND state = ` + gradingParked + `))),
+	count(*) FILTER (WHERE g.state = ` + gradingCancelled + `), count(*) FILTER (WHERE g.late AND g.ended_at IS NULL)
 	FROM rescores x LEFT JOIN gradings g ON g.rescore = x.id `
 
 // Rescores lists re-scores, latest first.
@@ -63,6 +78,22 @@ func findRescore(ctx context.Context, q querier, id int64) (Rescore, error) {
 
 // StartRescore queues new gradings, which nobody but admins can see before ApplyRescore.
 func (s *Store) StartRescore(ctx context.Context, act Act, from, to string, selection Selection) (id int64, err error) {
+	return s.OrderRescore(ctx, act, RescoreOrder{From: from, To: to, Selection: selection})
+}
+
+// A RescoreOrder says what to re-score, and how.
+type RescoreOrder struct {
+	From, To  string
+	Selection Selection
+	// Reuse judges stored runs again wherever the target round cannot have altered them.
+	Reuse bool
+	// Form, if set, makes the same order a second time return the first one's number.
+	Form string
+}
+
+// OrderRescore is StartRescore with more choices.
+func (s *Store) OrderRescore(ctx context.Context, act Act, o RescoreOrder) (id int64, err error) {
+	from, to, selection := o.From, o.To, o.Selection
 	defer doing(&err, "start a re-score of round %q", from)
 	if len(selection.IDs) == 0 {
 		selection.IDs = nil // to SQL, an empty list would match nothing
@@ -73,6 +104,11 @@ func (s *Store) StartRescore(ctx context.Context, act Act, from, to string, sele
 				return err
 			}
 		}
+		id, err = value[int64](ctx, tx, `SELECT id FROM rescores WHERE $5 <> '' AND (from_round, to_round, selection, reuse, form) = ($1, $2, $3, $4, $5)
+			AND state = `+rescoreOpen, from, to, selection, o.Reuse, o.Form)
+		if !errors.Is(err, pgx.ErrNoRows) {
+			return err
+		}
 		missing, err := values[string](ctx, tx, `SELECT unnest($1::text[]) EXCEPT SELECT submission FROM gradings WHERE round = $2 AND current`, selection.IDs, from)
 		if err != nil {
 			return err
@@ -80,11 +116,13 @@ func (s *Store) StartRescore(ctx context.Context, act Act, from, to string, sele
 		if len(missing) > 0 {
 			return refuse.NotInRound(from, missing[0])
 		}
-		id, err = value[int64](ctx, tx, `INSERT INTO rescores (from_round, to_round, selection) VALUES ($1, $2, $3) RETURNING id`, from, to, selection)
+		id, err = value[int64](ctx, tx, `INSERT INTO rescores (from_round, to_round, selection, reuse, form, why, from_amendment, to_amendment)
+			SELECT $1, $2, $3, $4, $5, $6, (SELECT amendment FROM rounds WHERE name = $1), (SELECT amendment FROM rounds WHERE name = $2) RETURNING id`,
+			from, to, selection, o.Reuse, o.Form, act.Why)
 		if err != nil {
 			return err
 		}
-		added, err := addToRescore(ctx, tx, Rescore{ID: id, From: from, To: to, Selection: selection})
+		added, err := addToRescore(ctx, tx, Rescore{ID: id, From: from, To: to, Selection: selection, Reuse: o.Reuse})
 		if err != nil {
 			return err
 		}
@@ -98,19 +136,20 @@ func (s *Store) StartRescore(ctx context.Context, act Act, from, to string, sele
 
 // addToRescore leaves out what an admin has cancelled or disqualified, unless it is named.
 func addToRescore(ctx context.Context, tx pgx.Tx, r Rescore) (int, error) {
-	to, err := findRound(ctx, tx, r.To)
+	to, err := value[contest.Round](ctx, tx, `SELECT `+roundAs(`x.to_amendment`)+` FROM rescores x JOIN rounds r ON r.name = x.to_round WHERE x.id = $1`, r.ID)
 	if err != nil {
 		return 0, err
 	}
 	pick := r.Selection
-	gradings, err := values[int64](ctx, tx, `INSERT INTO gradings (submission, round, rules, current, rescore, source)
-		SELECT s.id, $3, (SELECT rules FROM rounds WHERE name = $3), false, $1, g.id FROM gradings g JOIN submissions s ON s.id = g.submission
+	gradings, err := values[int64](ctx, tx, `INSERT INTO gradings (submission, round, rules, amendment, current, rescore, source, unplanned)
+		SELECT s.id, $3, $9, nullif($10, 0), false, $1, g.id, $11 FROM gradings g JOIN submissions s ON s.id = g.submission
 		WHERE g.round = $2 AND g.current AND coalesce(s.id = ANY ($4), g.state <> `+gradingCancelled+` AND s.disqualification IS NULL) AND $5 IN ('', s.participant)
 		AND s.submitted_at >= coalesce($6::timestamptz, '-infinity') AND s.submitted_at < coalesce($7::timestamptz, 'infinity')
 		AND (NOT $8 OR g.id IN (SELECT grading FROM standings WHERE round = $2))
-		ORDER BY s.submitted_at, g.id RETURNING id`, r.ID, r.From, r.To, pick.IDs, pick.Participant, pick.Since, pick.Until, pick.Best)
-	if err != nil {
-		return 0, err
+		ORDER BY s.submitted_at, g.id RETURNING id`, r.ID, r.From, r.To, pick.IDs, pick.Participant, pick.Since, pick.Until, pick.Best,
+		to.Rules, to.Amendment, r.Reuse)
+	if err != nil || r.Reuse {
+		return len(gradings), err
 	}
 	return len(gradings), addShards(ctx, tx, to, gradings, nil)
 }
@@ -122,12 +161,13 @@ func joinOpenRescores(ctx context.Context, tx pgx.Tx, sub contest.Submission) er
 		ID        int64
 		To        string
 		Selection Selection
-	}](ctx, tx, `SELECT id, to_round, selection FROM rescores
+		Reuse     bool
+	}](ctx, tx, `SELECT id, to_round, selection, reuse FROM rescores
 		WHERE state = `+rescoreOpen+` AND from_round = $1 AND to_round <> $1 AND NOT selection ?| '{ids, best}'
 		AND NOT (SELECT unsealed FROM rounds WHERE name = to_round)`, sub.Round)
 	for _, r := range open {
 		r.Selection.IDs = []string{sub.ID}
-		if _, err := addToRescore(ctx, tx, Rescore{ID: r.ID, From: sub.Round, To: r.To, Selection: r.Selection}); err != nil {
+		if _, err := addToRescore(ctx, tx, Rescore{ID: r.ID, From: sub.Round, To: r.To, Selection: r.Selection, Reuse: r.Reuse}); err != nil {
 			return err
 		}
 	}

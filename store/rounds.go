@@ -12,12 +12,18 @@ import (
 	"graderd/internal/refuse"
 )
 
-// roundJSON is the contest.Round of a row r.
-const roundJSON = `jsonb_build_object('name', r.name, 'rules', r.rules, 'cores', r.cores, 'dataset', r.dataset,
-	'public', r.public, 'sealed', r.sealed, 'unsealed', r.unsealed, 'closes_at', r.closes_at)`
+// roundAs is the contest.Round of a row r, as the amendment that the SQL names has left it.
+func roundAs(amendment string) string {
+	return `(jsonb_build_object('name', r.name, 'rules', r.rules, 'cores', r.cores, 'dataset', r.dataset,
+		'public', r.public, 'sealed', r.sealed, 'unsealed', r.unsealed, 'closes_at', r.closes_at, 'amendment', ` + amendment + `)
+		|| coalesce((SELECT changes FROM rescores edition WHERE edition.id = ` + amendment + `), '{}'))`
+}
+
+// roundJSON is the contest.Round of a row r, as it is now.
+var roundJSON = roundAs(`r.amendment`)
 
 // CreateRound adds a round whose suite is its public MLPs and then its sealed ones.
-// Creating the very same round again does nothing.
+// Creating the very same round again does nothing, even after it was amended.
 func (s *Store) CreateRound(ctx context.Context, act Act, round contest.Round, suite []contest.MLP) (err error) {
 	defer doing(&err, "create round %q", round.Name)
 	if err := round.Check(len(suite)); err != nil {
@@ -81,13 +87,7 @@ func (s *Store) Weights(ctx context.Context) (_ []string, err error) {
 	return values[string](ctx, s.pool, `SELECT DISTINCT weights FROM mlps`)
 }
 
-func findMLPs(ctx context.Context, q querier, round string, span contest.Span) ([]contest.MLP, error) {
-	rows := query(ctx, q, `SELECT name, seed, weights, truth, final_truth FROM mlps
-		WHERE round = $1 AND position >= $2 ORDER BY position LIMIT $3`, round, span.First, span.Count)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (m contest.MLP, err error) {
-		var truth, final []byte
-		err = row.Scan(&m.Name, &m.Seed, &m.WeightsSHA256, &truth, &final)
-		m.Truth, m.FinalTruth = contest.Floats(truth), contest.Floats(final)
-		return m, err
-	})
+// findRoundAs finds a round as an amendment left it, or with 0 as it was created.
+func findRoundAs(ctx context.Context, q querier, name string, amendment int64) (contest.Round, error) {
+	return value[contest.Round](ctx, q, `SELECT `+roundAs(`$2::bigint`)+` FROM rounds r WHERE name = $1`, name, amendment)
 }

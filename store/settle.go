@@ -56,6 +56,9 @@ func finishGrading(ctx context.Context, tx pgx.Tx, grading int64) error {
 	if err != nil {
 		return err
 	}
+	if err := joinAmendment(ctx, tx, grading); err != nil {
+		return err
+	}
 	return improveStanding(ctx, tx, grading)
 }
 
@@ -63,6 +66,9 @@ func failGrading(ctx context.Context, tx pgx.Tx, grading int64, failure *contest
 	err := exec(ctx, tx, `UPDATE gradings SET state = `+gradingFailed+`, ended_at = now(), failure = $2, failed_sealed = $3, flagged = flagged OR $4
 		WHERE id = $1`, grading, failure, sealed, failure.Flag != "")
 	if err != nil {
+		return err
+	}
+	if err := joinAmendment(ctx, tx, grading); err != nil {
 		return err
 	}
 	return abandon(ctx, tx, []int64{grading})

@@ -84,7 +84,7 @@ func (s *Store) claim(ctx context.Context, shard int64, sealed *bool, host strin
 			return err
 		}
 		c.Grading = gradings[0]
-		c.MLPs, err = findMLPs(ctx, tx, c.Grading.Round.Name, c.Span)
+		c.MLPs, err = findMLPs(ctx, tx, c.Grading.Round, c.Span)
 		return err
 	})
 	return c, err

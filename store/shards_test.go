@@ -36,7 +36,7 @@ func TestShardsAddUpToAGrading(t *testing.T) {
 	equal(t, b.state("a-1"), contest.Queued)
 	claims := []Claim{b.claim(), b.claim(), b.claim()}
 	equal(t, each(claims, func(c Claim) contest.Span { return c.Span }), contest.Spans(3, 2, 2))
-	equal(t, claims[1].MLPs, []contest.MLP{{Name: "mlp-2", Seed: 2, WeightsSHA256: "weights-2", Truth: []float32{2, 0.5}, FinalTruth: []float32{0.5}}})
+	equal(t, claims[1].MLPs, []contest.MLP{{Name: "mlp-2", Seed: 2, WeightsSHA256: "weights-2", Truth: []float32{2, 0.5}, FinalTruth: []float32{0.5}, AvgVariance: 0.5}})
 
 	must(t, b.Renew(b.ctx, claims[0].Lease, 1))
 	b.finish(claims[2], 8)

@@ -12,10 +12,11 @@ import (
 // rankedScore is the score of a row of gradingTables that participants may see.
 const rankedScore = `CASE WHEN r.unsealed THEN g.full_score ELSE g.public_score END`
 
+const selectEntries = `SELECT s.id, s.participant, g.id, ` + rankedScore + `, s.submitted_at FROM` + gradingTables + `WHERE g.state = ` + gradingGraded + ` AND `
+
 // findEntries takes a condition on gradingTables, and leaves out what is on no leaderboard.
 func findEntries(ctx context.Context, q querier, where string, args ...any) ([]ranking.Entry, error) {
-	return list[ranking.Entry](ctx, q, `SELECT s.id, s.participant, g.id, `+rankedScore+`, s.submitted_at FROM`+gradingTables+
-		`WHERE g.current AND g.state = `+gradingGraded+` AND `+where, args...)
+	return list[ranking.Entry](ctx, q, selectEntries+`g.current AND `+where, args...)
 }
 
 func improveStanding(ctx context.Context, tx pgx.Tx, grading int64) error {
@@ -52,7 +53,7 @@ func (s *Store) Standings(ctx context.Context, round string, page Page) (standin
 		if standings.Round, err = findRound(ctx, tx, round); err != nil {
 			return err
 		}
-		standings.Variances, err = values[float64](ctx, tx, `SELECT avg_variance FROM mlps WHERE round = $1 ORDER BY position`, round)
+		standings.Variances, err = values[float64](ctx, tx, `SELECT avg_variance FROM`+suiteTable(`$1`)+`m ORDER BY position`, standings.Round)
 		if err != nil {
 			return err
 		}

@@ -43,22 +43,26 @@ func accept(ctx context.Context, tx pgx.Tx, sub contest.Submission, quota int, f
 	if err != nil {
 		return err
 	}
-	err = exec(ctx, tx, `INSERT INTO submissions VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		sub.ID, sub.Participant, sub.Round, sub.Archive, sub.AIcrowdID, rand.Text(), sub.SubmittedAt)
+	err = exec(ctx, tx, `INSERT INTO submissions (id, participant, round, archive, aicrowd_id, link_key, submitted_at, imported, official_score)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+		sub.ID, sub.Participant, sub.Round, sub.Archive, sub.AIcrowdID, rand.Text(), sub.SubmittedAt, sub.Imported, sub.OfficialScore)
 	if err != nil {
 		return err
 	}
-	id, err := value[int64](ctx, tx, `INSERT INTO gradings (submission, round, rules, current)
-		SELECT $1, name, rules, true FROM rounds WHERE name = $2 RETURNING id`, sub.ID, sub.Round)
+	id, err := value[int64](ctx, tx, `INSERT INTO gradings (submission, round, rules, amendment, current)
+		VALUES ($1, $2, $3, nullif($4, 0), true) RETURNING id`, sub.ID, sub.Round, round.Rules, round.Amendment)
 	if err != nil {
 		return err
 	}
 	if failure == nil {
-		turn, err := takeTurn(ctx, tx, sub.Participant, round.Cores)
-		if err != nil {
-			return err
+		var turn *int64
+		if !sub.Imported {
+			turn = new(int64)
+			if *turn, err = takeTurn(ctx, tx, sub.Participant, round.Cores); err != nil {
+				return err
+			}
 		}
-		if err := addShards(ctx, tx, round, []int64{id}, &turn); err != nil {
+		if err := addShards(ctx, tx, round, []int64{id}, turn); err != nil {
 			return err
 		}
 	}
@@ -73,14 +77,14 @@ func accept(ctx context.Context, tx pgx.Tx, sub contest.Submission, quota int, f
 	return joinOpenRescores(ctx, tx, sub)
 }
 
-// addShards cuts new gradings of one round into shards. Those of a re-score have no turn.
+// addShards cuts new gradings of one round into shards. Those of a re-score or an import have no turn.
 func addShards(ctx context.Context, tx pgx.Tx, round contest.Round, gradings []int64, turn *int64) error {
 	var firsts, counts []int
-	for _, span := range contest.Spans(round.Public.Count, round.Sealed.Count, round.Rules.ShardSize) {
+	for _, span := range round.Spans() {
 		firsts, counts = append(firsts, span.First), append(counts, span.Count)
 	}
 	return exec(ctx, tx, `INSERT INTO shards (grading, first, count, sealed, cores, participant, turn)
 		SELECT g.id, span.first, span.count, span.first >= $4, $5, s.participant, $6
 		FROM gradings g JOIN submissions s ON s.id = g.submission, unnest($2::int[], $3::int[]) AS span (first, count)
-		WHERE g.id = ANY ($1) ORDER BY g.id, span.first`, gradings, firsts, counts, round.Public.Count, round.Cores, turn)
+		WHERE g.id = ANY ($1) ORDER BY g.id, span.first`, gradings, firsts, counts, round.FirstSealed(), round.Cores, turn)
 }

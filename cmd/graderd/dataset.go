@@ -17,7 +17,6 @@ import (
 	"graderd/internal/host"
 	"graderd/internal/report"
 	"graderd/internal/rulebook"
-	"graderd/metering"
 )
 
 // suiteFlags name a rulebook and a dataset of its shape.
@@ -29,8 +28,8 @@ func (f *suiteFlags) register(command *cobra.Command) {
 	require(command, "rules", "dataset")
 }
 
-func (a *app) openSuite(ctx context.Context, f suiteFlags) (contest.Rulebook, *dataset.Dataset, error) {
-	rules, err := rulebook.Load(f.rules, metering.Versions())
+func (a *app) openSuite(ctx context.Context, f suiteFlags, versions []string) (contest.Rulebook, *dataset.Dataset, error) {
+	rules, err := rulebook.Load(f.rules, versions)
 	if err != nil {
 		return rules, nil, err
 	}
@@ -69,21 +68,46 @@ func (a *app) datasetListCommand() *cobra.Command {
 
 func (a *app) datasetShowCommand() *cobra.Command {
 	var out format
-	return out.offerJSON(a.command("show DATASET", "Check the metadata of a folder or of hf://OWNER/REPO@TAG, and show its shape and splits",
+	var named string
+	command := a.command("show DATASET", "Check a folder or hf://OWNER/REPO@TAG, and show its shape, its splits and how good its truth is",
 		"graderd dataset show ./my-dataset", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
 			d, err := a.openDataset(ctx, args[0])
 			if err != nil {
 				return err
 			}
-			described := map[string]any{"source": d.Source, "width": d.Width, "depth": d.Depth, "seed_protocol": d.SeedProtocol, "splits": d.Splits}
-			return out.print(described, func(w io.Writer) error {
-				rows := [][]any{{"Dataset", d.Source}, {"Shape", fmt.Sprintf("%dx%d", d.Width, d.Depth)}, {"Seed protocol", d.SeedProtocol}}
-				for _, split := range slices.Sorted(maps.Keys(d.Splits)) {
-					rows = append(rows, []any{"Split " + split, fmt.Sprint(d.Splits[split], " MLPs")})
+			rules := rulebook.ForShape(d.Width, d.Depth)
+			if named != "" {
+				rules = new(contest.Rulebook)
+				if *rules, err = rulebook.Load(named, a.localVersions()); err != nil {
+					return err
 				}
-				return report.Table(w, rows...)
-			})
-		}))
+			}
+			rows := [][]any{{"Dataset", d.Source}, {"Shape", fmt.Sprintf("%dx%d", d.Width, d.Depth)}, {"Seed protocol", d.SeedProtocol}}
+			noises := map[string]contest.Noise{}
+			for _, split := range slices.Sorted(maps.Keys(d.Splits)) {
+				if noises[split], err = d.Glance(ctx, split); err != nil {
+					return err
+				}
+				rows = append(rows, []any{"Split " + split, fmt.Sprint(d.Splits[split], " MLPs, with truth from ", report.Noise(noises[split]))})
+			}
+			defer warnOfNoise(rules, contest.Noise{Samples: d.Samples})
+			described := map[string]any{
+				"source": d.Source, "width": d.Width, "depth": d.Depth, "seed_protocol": d.SeedProtocol, "splits": d.Splits, "n_samples": d.Samples, "truth": noises,
+			}
+			return out.print(described, func(w io.Writer) error { return report.Table(w, rows...) })
+		})
+	command.Flags().StringVar(&named, "rules", "", "weigh the truth's noise against this rulebook's `NAME` or file (default: the built-in one of that shape)")
+	return out.offerJSON(command)
+}
+
+// warnOfNoise warns once, of the first truth that deserves it.
+func warnOfNoise(rules *contest.Rulebook, noises ...contest.Noise) {
+	for _, noise := range noises {
+		if warning := report.NoiseWarning(noise, rules); warning != "" {
+			say("WARNING: %s", warning)
+			return
+		}
+	}
 }
 
 func (a *app) bakeCommand() *cobra.Command {

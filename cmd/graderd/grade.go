@@ -25,7 +25,7 @@ func (a *app) gradeCommand() *cobra.Command {
 	command := a.command("grade SUBMISSION", "Grade an archive, a folder or one .py file on this machine",
 		"graderd grade examples/zeros --rules v2-phase2 --dataset ./my-dataset --n-mlps 10", cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) error {
-			rules, data, err := a.openSuite(ctx, source)
+			rules, data, err := a.openSuite(ctx, source, a.localVersions())
 			if err != nil {
 				return err
 			}

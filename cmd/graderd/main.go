@@ -60,7 +60,7 @@ func newRoot(app *app) *cobra.Command {
 	root := group("graderd", "Grade submissions to WhestBench",
 		app.gradeCommand(), app.submitCommand(), app.reportCommand(),
 		app.datasetCommand(), app.roundCommand(), app.leaderboardCommand(), app.rescoreCommand(), app.archiveCommand(), app.disqualifyCommand(), app.reinstateCommand(),
-		app.tokenCommand(), app.auditCommand(),
+		app.importCommand(), app.predictionsCommand(), app.runtimeCommand(), app.tokenCommand(), app.auditCommand(),
 		app.serveCommand(), app.queueCommand(), app.hostsCommand(), app.attemptsCommand(), app.retryCommand(), app.cancelCommand(),
 		app.doctorCommand(), app.imageCommand(), app.versionCommand(),
 	)

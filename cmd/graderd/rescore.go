@@ -26,7 +26,7 @@ func (a *app) rescoreStartCommand() *cobra.Command {
 	var (
 		from, to, since, until string
 		selection              store.Selection
-		wait                   bool
+		wait, reuse            bool
 		act                    store.Act
 		out                    format
 	)
@@ -39,21 +39,11 @@ func (a *app) rescoreStartCommand() *cobra.Command {
 			if selection.Until, err = parseTime("--until", until); err != nil {
 				return err
 			}
-			r, err := rescore.Start(ctx, s, act, from, to, selection)
+			r, err := rescore.Start(ctx, s, act, store.RescoreOrder{From: from, To: to, Selection: selection, Reuse: reuse})
 			if err != nil {
 				return err
 			}
-			id := r.ID
-			if wait {
-				say("Re-score %d has started. It goes on if you interrupt this command.", id)
-			}
-			if r, err = awaitRescore(ctx, s, id, wait); err != nil {
-				return err
-			}
-			return out.print(r, func(w io.Writer) error {
-				_, err := fmt.Fprintf(w, "Re-score %d: %d of %d gradings have ended. Preview it with `graderd rescore show %[1]d`.\n", id, r.Ended, r.Total)
-				return err
-			})
+			return followRescore(ctx, s, r.ID, wait, out)
 		})
 	flags := command.Flags()
 	flags.StringVar(&from, "from", "", "take the submissions of this `ROUND`")
@@ -64,9 +54,25 @@ func (a *app) rescoreStartCommand() *cobra.Command {
 	flags.StringVar(&until, "until", "", "only those submitted before this `TIME`")
 	refuseEmpty(flags, "ids", "participant", "since", "until")
 	flags.BoolVar(&selection.Best, "best", false, "only each participant's best")
+	flags.BoolVar(&reuse, "reuse", false, "judge stored runs again wherever the new round cannot have altered them")
 	flags.BoolVar(&wait, "wait", false, "wait until all its gradings have ended")
 	require(command, "from", "to")
 	return audited(out.offerJSON(command), &act)
+}
+
+// followRescore prints a re-score that has just started, or with wait, once it has finished.
+func followRescore(ctx context.Context, s *store.Store, id int64, wait bool, out format) error {
+	if wait {
+		say("Re-score %d has started. It goes on if you interrupt this command.", id)
+	}
+	r, err := awaitRescore(ctx, s, id, wait)
+	if err != nil {
+		return err
+	}
+	return out.print(r, func(w io.Writer) error {
+		_, err := fmt.Fprintf(w, "Re-score %d: %d of %d gradings have ended. Preview it with `graderd rescore show %[1]d`.\n", id, r.Ended, r.Total)
+		return err
+	})
 }
 
 func awaitRescore(ctx context.Context, s *store.Store, id int64, wait bool) (r store.Rescore, err error) {
@@ -78,10 +84,10 @@ func awaitRescore(ctx context.Context, s *store.Store, id int64, wait bool) (r s
 		}
 		bar.ChangeMax(r.Total)
 		_ = bar.Set(r.Ended)
-		if r.Parked > 0 && r.Ended+r.Parked == r.Total {
+		if r.Parked > 0 && r.Ended+r.Late+r.Parked == r.Total {
 			return true, fmt.Errorf("%d gradings of re-score %d are parked; `graderd queue` says why", r.Parked, id)
 		}
-		return r.Ended == r.Total, nil
+		return r.Finished(), nil
 	})
 	return r, err
 }
@@ -114,15 +120,17 @@ func (a *app) rescoreListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printList(out, rescores, "ID\tFROM\tTO\tSTATE\tENDED\tSTARTED", func(r store.Rescore) []any {
-				return []any{r.ID, r.From, r.To, r.State, fmt.Sprintf("%d of %d", r.Ended, r.Total), moment(r.CreatedAt)}
+			return printList(out, rescores, "ID\tFROM\tTO\tSTATE\tENDED\tSTARTED\tWHY", func(r store.Rescore) []any {
+				return []any{r.ID, r.From, r.To, r.State, fmt.Sprintf("%d of %d", r.Ended, r.Total), moment(r.CreatedAt), r.Why}
 			})
 		}))
 }
 
 func (a *app) rescoreShowCommand() *cobra.Command {
+	const pageSize = 50
 	var out format
-	return out.offerCSV(a.storeCommand("show ID", "Preview a re-score: rules, scores, ranks and verdicts that change", "graderd rescore show 1", cobra.ExactArgs(1),
+	var page uint16
+	command := a.storeCommand("show ID", "Preview a re-score: what changes in the rules and on the leaderboard, and why", "graderd rescore show 1", cobra.ExactArgs(1),
 		func(ctx context.Context, s *store.Store, args []string) error {
 			id, err := parseNumber("rescore", args[0])
 			if err != nil {
@@ -132,8 +140,17 @@ func (a *app) rescoreShowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if page > 0 || !out.json && !out.csv {
+				var more bool
+				number := max(1, int(page))
+				if preview, more = preview.Page(store.Page{Offset: (number - 1) * pageSize, Limit: pageSize}); more {
+					defer say("\nThere is more: add --page %d.", number+1)
+				}
+			}
 			return out.printSheet(preview)
-		}))
+		})
+	command.Flags().Uint16Var(&page, "page", 0, "show page `N`, of 50 rows with movers first (default: the first, or all as JSON or CSV)")
+	return out.offerCSV(command)
 }
 
 func (a *app) concludeCommand(conclusion rescore.Conclusion, short string) *cobra.Command {

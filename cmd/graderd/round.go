@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,8 +17,8 @@ import (
 )
 
 func (a *app) roundCommand() *cobra.Command {
-	return group("round", "Create, inspect, close and unseal rounds", a.roundCreateCommand(), a.roundListCommand(), a.roundShowCommand(),
-		a.closeCommand(), a.openCommand(), a.unsealCommand())
+	return group("round", "Create, inspect, amend, close and unseal rounds", a.roundCreateCommand(), a.roundListCommand(), a.roundShowCommand(),
+		a.amendCommand(), a.officialCommand(), a.closeCommand(), a.openCommand(), a.unsealCommand())
 }
 
 func sealing(r contest.Round) string {
@@ -66,17 +67,49 @@ func (a *app) roundShowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return out.print(r, func(w io.Writer) error {
+			amendments, err := s.Amendments(ctx, r.Name)
+			if err != nil {
+				return err
+			}
+			shown := shownRound{r, report.Amendments(amendments)}
+			return out.print(shown, func(w io.Writer) error {
 				if !onlyRules {
-					_ = report.Table(w, []any{"Round", r.Name}, []any{"Dataset", r.Dataset}, []any{"Cores", r.Cores}, []any{"Closes", closing(r)},
-						[]any{"Public MLPs", fmt.Sprint(r.Public.Count, " ", r.Public.Ranges)},
-						[]any{"Sealed MLPs", fmt.Sprint(sealing(r), " ", r.Sealed.Ranges, " ", r.Sealed.Dataset)}, []any{})
+					_ = report.Table(w, append(shown.rows(), []any{})...)
 				}
 				return rulebook.Write(w, r.Rules)
 			})
 		})
 	command.Flags().BoolVar(&onlyRules, "rules", false, "print only the rulebook, as a TOML file")
 	return out.offerJSON(command)
+}
+
+type shownRound struct {
+	contest.Round
+	Amendments []report.Amendment `json:"amendments,omitempty"`
+}
+
+func (r shownRound) rows() [][]any {
+	rows := [][]any{
+		{"Round", r.Name}, {"Dataset", r.Dataset}, {"Cores", r.Cores}, {"Closes", closing(r.Round)},
+		{"Public MLPs", fmt.Sprint(r.Public.Count, " ", r.Public.Ranges)},
+		{"Sealed MLPs", fmt.Sprint(sealing(r.Round), " ", r.Sealed.Ranges, " ", r.Sealed.Dataset)},
+	}
+	for _, part := range []struct {
+		title string
+		contest.Noise
+	}{{"Public truth", r.Public.Noise}, {"Sealed truth", r.Sealed.Noise}} {
+		if part.Samples > 0 {
+			rows = append(rows, []any{part.title, report.Noise(part.Noise)})
+		}
+	}
+	for _, a := range r.Amendments {
+		when := moment(a.AppliedAt)
+		if a.RevertedAt != nil {
+			when += ", reverted " + moment(*a.RevertedAt)
+		}
+		rows = append(rows, []any{fmt.Sprint("Amendment ", a.Number), fmt.Sprintf("%s: %s Why: %s", when, strings.Join(a.Changes, " "), cmp.Or(a.Why, "-"))})
+	}
+	return rows
 }
 
 func (a *app) closeCommand() *cobra.Command {

@@ -11,6 +11,7 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/dataset"
+	"graderd/internal/report"
 	"graderd/internal/sharing"
 	"graderd/queue"
 	"graderd/store"
@@ -39,7 +40,11 @@ func (a *app) roundCreateCommand() *cobra.Command {
 			if err := contest.CheckRoundName(round.Name); err != nil { // before the long import
 				return err
 			}
-			suite, err := a.importSuite(ctx, plan, &round)
+			versions, err := a.sharedVersions(ctx, s, act)
+			if err != nil {
+				return err
+			}
+			suite, err := a.importSuite(ctx, plan, versions, &round)
 			if err != nil {
 				return err
 			}
@@ -51,6 +56,7 @@ func (a *app) roundCreateCommand() *cobra.Command {
 				return err
 			}
 			say("Round %s has %d public and %d sealed MLPs under %s.", round.Name, round.Public.Count, round.Sealed.Count, round.Rules.Name)
+			describeTruth(round)
 			return warnOfLeaks(ctx, s, round.Name)
 		})
 	plan.source.register(command)
@@ -64,10 +70,18 @@ func (a *app) roundCreateCommand() *cobra.Command {
 	return audited(command, &act)
 }
 
+func describeTruth(round contest.Round) {
+	say("The public MLPs' truth is from %s.", report.Noise(round.Public.Noise))
+	if round.Sealed.Count > 0 {
+		say("The sealed MLPs' truth is from %s.", report.Noise(round.Sealed.Noise))
+	}
+	warnOfNoise(&round.Rules, round.Public.Noise, round.Sealed.Noise)
+}
+
 // importSuite fills in the round's rules and its two parts, and returns their MLPs.
-func (a *app) importSuite(ctx context.Context, plan roundPlan, round *contest.Round) (suite []contest.MLP, err error) {
+func (a *app) importSuite(ctx context.Context, plan roundPlan, versions []string, round *contest.Round) (suite []contest.MLP, err error) {
 	var public, sealed *dataset.Dataset
-	if round.Rules, public, err = a.openSuite(ctx, plan.source); err != nil {
+	if round.Rules, public, err = a.openSuite(ctx, plan.source, versions); err != nil {
 		return nil, err
 	}
 	round.Dataset, sealed = public.Source, public
@@ -75,7 +89,7 @@ func (a *app) importSuite(ctx context.Context, plan roundPlan, round *contest.Ro
 		if len(plan.sealed) == 0 {
 			return nil, contest.Refuse("name the MLPs of --sealed-dataset with --sealed")
 		}
-		if _, sealed, err = a.openSuite(ctx, suiteFlags{plan.source.rules, plan.sealedDataset}); err != nil {
+		if _, sealed, err = a.openSuite(ctx, suiteFlags{plan.source.rules, plan.sealedDataset}, versions); err != nil {
 			return nil, err
 		}
 	}
@@ -106,6 +120,10 @@ func (a *app) importSuite(ctx context.Context, plan roundPlan, round *contest.Ro
 			return nil, err
 		}
 		suite = append(suite, mlps...)
+	}
+	round.Public.Noise = public.Noise(suite[:round.Public.Count])
+	if round.Sealed.Count > 0 {
+		round.Sealed.Noise = sealed.Noise(suite[round.Public.Count:])
 	}
 	return suite, refuseRepeats(suite)
 }

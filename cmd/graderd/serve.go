@@ -21,6 +21,7 @@ import (
 	"graderd/internal/filecache"
 	"graderd/internal/host"
 	"graderd/internal/web"
+	"graderd/metering"
 	"graderd/sandbox"
 	"graderd/store"
 )
@@ -115,7 +116,7 @@ func (a *app) runDaemon(ctx context.Context, options daemon.Options) error {
 	defer a.serveHTTP(monitor, d.Monitor())()
 	addresses := []zap.Field{zap.String("version", options.Version), zap.String("monitor", "http://"+monitor.Addr().String())}
 	if pages != nil {
-		defer a.serveHTTP(pages, web.New(web.Options{Store: options.Store, Intake: d.Intake(), Config: c.HTTP, Log: a.log, Version: options.Version}))()
+		defer a.serveHTTP(pages, web.New(web.Options{Store: options.Store, Intake: d.Intake(), Config: c.HTTP, Log: a.log, Version: options.Version, BuiltIn: metering.BuiltIn()}))()
 		addresses = append(addresses, zap.String("pages", c.HTTP.PublicURL))
 	}
 	a.log.Info("listening", addresses...)

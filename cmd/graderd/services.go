@@ -54,6 +54,21 @@ func (a *app) withStore(ctx context.Context, action func(*store.Store) error) er
 	return action(s)
 }
 
+// withStoreIfAny does nothing on a host that has neither a configured database nor a daemon that we may reach.
+func (a *app) withStoreIfAny(ctx context.Context, action func(*store.Store) error) error {
+	if a.config.Postgres.URL == "" {
+		s, err := store.Open(embedded.PostgresURL(a.config.RunDir))
+		if err != nil {
+			return err
+		}
+		defer s.Close()
+		if s.Ping(ctx) != nil {
+			return ctx.Err()
+		}
+	}
+	return a.withStore(ctx, action)
+}
+
 // withQueue uses the configured NATS, or else that of this host's daemon.
 func (a *app) withQueue(ctx context.Context, action func(*queue.Queue) error) error {
 	url := string(a.config.NATS.URL)

@@ -25,7 +25,7 @@ func (a *app) versionCommand() *cobra.Command {
 	return a.command("version", "Print the versions of graderd and of its flopscopes", "graderd version", cobra.NoArgs,
 		func(context.Context, []string) error {
 			_, err := fmt.Printf("graderd %s %s/%s\nflopscope %s\nimage %s\n",
-				version(), runtime.GOOS, runtime.GOARCH, strings.Join(metering.Versions(), ", "), metering.Recipe().ID())
+				version(), runtime.GOOS, runtime.GOARCH, strings.Join(a.localVersions(), ", "), metering.Recipe().ID())
 			return err
 		})
 }

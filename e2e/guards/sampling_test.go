@@ -71,10 +71,10 @@ func TestNoForgerHidesItsOwnPython(t *testing.T) {
 	for name, forgery := range forgers {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			results := want(t, r.run(t, entry{
+			results := want(t, runThroughNoise(t, r, r.job(t, entry{
 				mlps: runs, rules: gated, predict: fmt.Sprintf("for _ in range(%d):\n    mlp.weights[0][0]\n    between()", operations),
 				top: fmt.Sprintf("import functools\nfrom flopscope import _dispatch\nPIECE = 0.6 * SECOND / %d\ndef work(): spin(PIECE)\nbetween = int\n%s", operations, forgery),
-			}).Run, slices.Repeat([]contest.Reason{contest.ResidualExhausted}, runs)...)
+			})).Run, slices.Repeat([]contest.Reason{contest.ResidualExhausted}, runs)...)
 			least := math.Inf(1)
 			for _, result := range results {
 				mustSay(t, result.Message, "going by samples of its stack")

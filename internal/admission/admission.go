@@ -51,11 +51,15 @@ func Decide(sub contest.Submission, quota int, f Facts) (isNew bool, err error) 
 		if e.Participant != sub.Participant || e.Round != sub.Round || e.Archive != sub.Archive {
 			return false, refuse.IDTaken(sub.ID)
 		}
+		if sub.Imported && !(e.Imported && e.SubmittedAt.Equal(sub.SubmittedAt)) {
+			return false, refuse.NotThisImport(sub.ID)
+		}
 		return false, nil
 	}
 	switch {
 	case f.Round == nil:
 		err = refuse.NoRound(sub.Round)
+	case sub.Imported: // another grader took it, by its own rules
 	case f.Round.ClosedAt(sub.SubmittedAt):
 		err = refuse.Closed(sub.Round, *f.Round.ClosesAt)
 	case f.Round.Unsealed:

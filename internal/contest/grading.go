@@ -1,9 +1,6 @@
 package contest
 
-import (
-	"fmt"
-	"time"
-)
+import "time"
 
 // A Submission is an archive that a participant sent to a round.
 type Submission struct {
@@ -16,57 +13,16 @@ type Submission struct {
 	SubmittedAt time.Time `json:"submitted_at"`
 
 	Disqualification *Disqualification `json:"disqualification,omitempty"`
+
+	// An imported submission was sent to another grader, which may have given it an official score.
+	Imported      bool     `json:"imported,omitempty"`
+	OfficialScore *float64 `json:"official_score,omitempty"`
 }
 
 // A Disqualification keeps a submission off every leaderboard. The participant is shown it.
 type Disqualification struct {
 	Why string    `json:"why"` // may be empty
 	At  time.Time `json:"at"`
-}
-
-// A Round is a rulebook, a suite and a number of cores under a name.
-type Round struct {
-	Name     string     `json:"name"`
-	Rules    Rulebook   `json:"rules"`
-	Cores    int        `json:"cores"`
-	Dataset  string     `json:"dataset"`
-	ClosesAt *time.Time `json:"closes_at"` // nil while it is open-ended
-	Public   Part       `json:"public"`
-	Sealed   Part       `json:"sealed"`
-	Unsealed bool       `json:"unsealed"`
-}
-
-// ClosedAt reports whether the round refuses a submission that is sent at that time.
-func (r Round) ClosedAt(t time.Time) bool { return r.ClosesAt != nil && !t.Before(*r.ClosesAt) }
-
-const maxCores = 1024
-
-// Check refuses a round that cannot be created with so many MLPs.
-func (r Round) Check(mlps int) error {
-	switch {
-	case r.Public.Count < 1:
-		return Refuse("a round needs at least one public MLP, as participants are ranked by those until it is unsealed")
-	case r.Cores < 1 || r.Cores > maxCores:
-		return Refuse("a round of %d cores was asked for; ask for 1 to %d", r.Cores, maxCores)
-	case mlps != r.Public.Count+r.Sealed.Count:
-		return fmt.Errorf("the suite has %d MLPs, not %d public and %d sealed", mlps, r.Public.Count, r.Sealed.Count)
-	}
-	return CheckRoundName(r.Name)
-}
-
-// Ranked is how many MLPs the round's leaderboard counts.
-func (r Round) Ranked() int {
-	if r.Unsealed {
-		return r.Public.Count + r.Sealed.Count
-	}
-	return r.Public.Count
-}
-
-// A Part is the public or the sealed MLPs of a suite.
-type Part struct {
-	Ranges  []string `json:"ranges"` // of the dataset, such as full:0-49
-	Count   int      `json:"count"`
-	Dataset string   `json:"dataset,omitempty"` // if it is not the round's
 }
 
 // A State is how far a grading has come.

@@ -1,9 +1,21 @@
 package contest
 
+import "slices"
+
 // A Span is the MLPs of a suite that make one shard.
 type Span struct {
 	First, Count int
 	Sealed       bool
+}
+
+// Positions numbers the span's MLPs, passing over those that are dropped.
+func (s Span) Positions(dropped []int) (positions []int) {
+	for position := s.First; len(positions) < s.Count; position++ {
+		if !slices.Contains(dropped, position) {
+			positions = append(positions, position)
+		}
+	}
+	return positions
 }
 
 // Spans cuts a suite of public and then sealed MLPs into shards.
@@ -25,4 +37,28 @@ type Outcome struct {
 	Discarded   []Run       `json:"discarded,omitempty"` // the disturbed runs before it
 	Calibration Calibration `json:"calibration"`
 	Image       string      `json:"image"` // the runtime image's SHA-256
+}
+
+// A Record is what is stored of a grading's runs, with all that is needed to judge them again.
+type Record struct {
+	Round   Round
+	Suite   Suite
+	Failure *Failure
+	// Shards has the outcome of each shard that was done, by its first position.
+	Shards map[int]StoredOutcome
+}
+
+// A StoredOutcome is an Outcome, and where it was measured.
+type StoredOutcome struct {
+	Outcome
+	Host string
+}
+
+// A Suite is a round's MLPs by position.
+type Suite map[int]MLP
+
+// A Plan says what becomes of each shard of a grading: it has an outcome from stored runs, or it must run.
+type Plan struct {
+	Failure *Failure // of the whole submission; no shard is then needed
+	Reused  map[int]StoredOutcome
 }

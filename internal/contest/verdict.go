@@ -59,6 +59,8 @@ type Result struct {
 	// Flag tells admins why the MLP deserves a look. It never changes a score.
 	Flag        string      `json:"flag,omitempty"`
 	Measurement Measurement `json:"measurement"`
+	// Prediction is the SHA-256 of the Measurement's, once that has been stored.
+	Prediction string `json:"-"`
 	// Sampling is the MLP's own, here for the report.
 	Sampling *Breakdown `json:"-"`
 }

@@ -1,11 +1,13 @@
 package daemon
 
 import (
+	"context"
 	"time"
 
 	"graderd/internal/intake"
 	"graderd/internal/loop"
 	"graderd/internal/outbox"
+	"graderd/internal/rescore"
 	"graderd/internal/runner"
 )
 
@@ -32,8 +34,14 @@ func (d *Daemon) startQueue(start starter) {
 	beat := d.Config.Grading.Heartbeat()
 	start("prepare NATS", loop.Every(beat, d.Queue.Prepare))
 	start("resume parked shards", loop.Every(beat, d.files.ResumeParked))
+	start("judge stored runs again", loop.OnChange(d.Store, d.judge))
 	start("offer shards", loop.OnChange(d.Store, runner.Offerer(d.Store, d.Queue, d.Config.Grading.MaxFaults)))
 	start("clear taken offers", loop.Every(beat, d.Queue.ClearTakenOffers))
+}
+
+// judge may have more work than fits in one step. The next goes on with it.
+func (d *Daemon) judge(ctx context.Context) error {
+	return rescore.Judge(ctx, d.Store, loop.CallTimeout/4)
 }
 
 func (d *Daemon) startOutbox(start starter) {

@@ -9,7 +9,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"graderd/internal/contest"
@@ -28,6 +27,7 @@ type Dataset struct {
 	Width, Depth int
 	SeedProtocol string
 	Splits       map[string]int // the number of MLPs in each
+	Samples      int64          // of each MLP's truth; 0 if the metadata does not say
 
 	defaultSplit string // empty if there is none
 	salt         []byte
@@ -35,6 +35,9 @@ type Dataset struct {
 	origin       origin
 	options      Options
 }
+
+// Name is the Source.
+func (d *Dataset) Name() string { return d.Source }
 
 // A Range is part of a split.
 type Range struct {
@@ -85,16 +88,11 @@ func (d *Dataset) Select(spec string) (Range, error) {
 	}
 	r := Range{Split: split, Count: d.Splits[split]}
 	if partial {
-		from, to, several := strings.Cut(indexes, "-")
-		if !several {
-			to = from
-		}
-		first, errFirst := strconv.ParseUint(from, 10, 31)
-		last, errLast := strconv.ParseUint(to, 10, 31)
-		if errFirst != nil || errLast != nil || last < first {
+		first, last, ok := contest.ParseIndexes(indexes)
+		if !ok {
 			return Range{}, contest.Refuse("%q is not a range of MLPs; write SPLIT, SPLIT:INDEX or SPLIT:FIRST-LAST, such as %s:0-49", spec, split)
 		}
-		r.First, r.Count = int(first), int(last-first+1)
+		r.First, r.Count = first, last-first+1
 	}
 	if err := d.checkRange(r); err != nil {
 		return Range{}, err

@@ -34,6 +34,7 @@ type metadata struct {
 	SeedProtocol  seedProtocol `json:"seed_protocol"`
 	Width         input.Whole  `json:"width"`
 	Depth         input.Whole  `json:"depth"`
+	Samples       input.Whole  `json:"n_samples"`
 	Partial       bool         `json:"is_partial"`
 
 	// A dataset has either these two,
@@ -60,6 +61,7 @@ func (d *Dataset) readMetadata(data []byte) error {
 		return errors.New("is_partial is true, so this is one slice of a bake; join the slices with `whest dataset merge`")
 	}
 	d.Width, d.Depth, d.SeedProtocol = int(m.Width), int(m.Depth), m.SeedProtocol.Version
+	d.Samples = max(0, int64(m.Samples))
 	if err := checkShape(d.Width, d.Depth); err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ var canarySource []byte
 // Canary proves, in real workers, that each guard holds and that an honest entry gets its exact bill.
 // It waits for free cores like any other work.
 func Canary(ctx context.Context, h *host.Host) error {
-	findings, err := proveGuards(ctx, h)
+	findings, err := proveGuards(ctx, h, canaryVersion)
 	for _, f := range findings {
 		if !f.OK {
 			err = errors.Join(err, fmt.Errorf("%s: %s; see `graderd doctor`", f.Check, f.Detail))
@@ -32,24 +32,17 @@ func Canary(ctx context.Context, h *host.Host) error {
 }
 
 // proveGuards returns a finding for each guard that it got to.
-func proveGuards(ctx context.Context, h *host.Host) (_ []Finding, err error) {
+func proveGuards(ctx context.Context, h *host.Host, flopscope string) (_ []Finding, err error) {
 	defer contest.Doing(&err, "run the canary")
-	dir, err := os.MkdirTemp(h.WorkDir, "canary-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
 	var actions []byte
 	for _, p := range probes {
 		actions = fmt.Appendln(actions, p.action)
 	}
-	err = os.Chmod(dir, 0o755)
-	for name, content := range map[string][]byte{"canary.py": canarySource, "actions": actions, "weights": contest.FloatBytes(ones(side * side * side))} {
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o444))
-	}
+	dir, err := writeEntry(h, map[string][]byte{"canary.py": canarySource, "actions": actions})
 	if err != nil {
 		return nil, err
 	}
+	defer os.RemoveAll(dir)
 
 	var findings [2][]Finding
 	var group errgroup.Group
@@ -60,13 +53,37 @@ func proveGuards(ctx context.Context, h *host.Host) (_ []Finding, err error) {
 				return err
 			}
 			defer slot.Release()
-			options := metering.Options{Rules: canaryRules(), Cores: slot.Cores, Submission: dir, File: "canary.py", Closely: true}
+			options := metering.Options{Rules: canaryRules(flopscope), Cores: slot.Cores, Submission: dir, File: "canary.py", Closely: true}
 			findings[i], err = prove(canary{h, slot, options}, ctx)
 			return err
 		})
 	}
 	err = group.Wait()
 	return append(findings[0], findings[1]...), err
+}
+
+// writeEntry makes a folder with the files of an entry of our own, and the weights of its MLP.
+func writeEntry(h *host.Host, files map[string][]byte) (string, error) {
+	dir, err := os.MkdirTemp(h.WorkDir, "canary-")
+	if err != nil {
+		return "", err
+	}
+	err, files["weights"] = os.Chmod(dir, 0o755), contest.FloatBytes(ones(side*side*side))
+	for name, content := range files {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o444))
+	}
+	if err != nil {
+		return "", errors.Join(err, os.RemoveAll(dir))
+	}
+	return dir, nil
+}
+
+func setUp(ctx context.Context, worker *metering.Worker) error {
+	setup, err := worker.Setup(ctx)
+	if failure := scoring.SetupFailure(worker.Rules, setup); err == nil && failure != nil {
+		return fmt.Errorf("%s did not start: %s", worker.File, failure.Message)
+	}
+	return err
 }
 
 // A canary is the entry in a slot.
@@ -96,12 +113,8 @@ func (c canary) probeInOneWorker(ctx context.Context, findings []Finding) ([]Fin
 		return findings, err
 	}
 	defer worker.Close(ctx)
-	setup, err := worker.Setup(ctx)
-	if err != nil {
+	if err := setUp(ctx, worker); err != nil {
 		return findings, err
-	}
-	if failure := scoring.SetupFailure(c.options.Rules, setup); failure != nil {
-		return findings, fmt.Errorf("the canary did not start: %s", failure.Message)
 	}
 	mlp := canaryMLP(filepath.Join(c.options.Submission, "weights"))
 	for n := len(findings); n < len(probes) && !worker.Ended(); n++ {
@@ -112,7 +125,7 @@ func (c canary) probeInOneWorker(ctx context.Context, findings []Finding) ([]Fin
 		if err != nil {
 			return findings, err
 		}
-		findings = append(findings, probes[n].judge(scoring.Score(worker.Rules, mlp, m)))
+		findings = append(findings, probes[n].judge(scoring.Score(worker.Rules, mlp, m), worker.Rules.Flopscope))
 	}
 	return findings, nil
 }

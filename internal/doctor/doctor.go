@@ -82,7 +82,7 @@ func Examine(ctx context.Context, c config.Config, log *zap.Logger) []Finding {
 		return findings
 	}
 
-	guards, err := proveGuards(ctx, h)
+	guards, err := proveGuards(ctx, h, canaryVersion)
 	if err != nil {
 		guards = append(guards, finding("workers", "", err, "Mend what failed above. If nothing did: "+fixRuntime))
 	}

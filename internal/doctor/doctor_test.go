@@ -40,7 +40,7 @@ func TestCanaryFailsWhenAGuardDoesNotHold(t *testing.T) {
 
 func TestAWrongBillFailsTheHonestProbe(t *testing.T) {
 	r := contest.Result{Reason: contest.OK, Score: honestScore, Measurement: contest.Measurement{FLOPs: honestFLOPs + 1}}
-	if f := probes[0].judge(r); f.OK || f.Fix == "" {
+	if f := probes[0].judge(r, canaryVersion); f.OK || f.Fix == "" {
 		t.Fatalf("got %+v", f)
 	}
 }

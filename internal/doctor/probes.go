@@ -10,16 +10,17 @@ import (
 
 // The canary returns the product of two matrices of ones, and the truth is all ones.
 const (
-	side        = 2
-	honestFLOPs = side * side * (2*side - 1)
-	honestScore = 0.1 * (side - 1) * (side - 1)
+	side          = 2
+	canaryVersion = "0.12.3" // whose price this is
+	honestFLOPs   = side * side * (2*side - 1)
+	honestScore   = 0.1 * (side - 1) * (side - 1)
 )
 
 // Only the probe of a time limit has one that a busy host could reach.
-func canaryRules() contest.Rulebook {
+func canaryRules(flopscope string) contest.Rulebook {
 	return contest.Rulebook{
 		Width: side, Depth: side, FLOPBudget: 1_000_000_000, WallLimit: 120, ResidualLimit: 120, SetupTimeout: 120,
-		MemoryLimitMB: 64, ArrayMemoryLimitMB: 128, PurePython: true, Flopscope: "0.12.3",
+		MemoryLimitMB: 64, ArrayMemoryLimitMB: 128, PurePython: true, Flopscope: flopscope,
 	}
 }
 
@@ -69,11 +70,11 @@ var probes = []probe{
 	{"memory limit", "fill_memory", nil, contest.MemoryExhausted, "", fixCgroups},
 }
 
-func (p probe) judge(r contest.Result) Finding {
+func (p probe) judge(r contest.Result, flopscope string) Finding {
 	f := Finding{Check: p.guard, Detail: fmt.Sprintf("the canary ended as %s", r.Reason)}
 	f.OK = r.Reason == p.want && strings.Contains(r.Message, p.says)
 	if p.want == contest.OK && f.OK {
-		f.OK = r.Measurement.FLOPs == honestFLOPs && r.Score == honestScore
+		f.OK = (r.Measurement.FLOPs == honestFLOPs || flopscope != canaryVersion) && r.Score == honestScore
 		f.Detail = fmt.Sprintf("%d FLOPs and a score of %g; exact are %d and %g", r.Measurement.FLOPs, r.Score, honestFLOPs, honestScore)
 	} else if !f.OK {
 		f.Detail = strings.TrimSpace(fmt.Sprintf("%s, but must end as %s. %s", f.Detail, p.want, r.Message))

@@ -27,7 +27,8 @@ type Job struct {
 	Submission string // the extracted folder
 	Entry      submission.Entry
 	MLPs       []contest.MLP
-	First      int // the position of MLPs[0] in the suite
+	First      int   // the position of MLPs[0] in the suite
+	Dropped    []int // positions that MLPs passes over
 	Sealed     bool
 	// Progress, if set, is told how many MLPs the current run has done.
 	Progress func(done int)
@@ -119,8 +120,9 @@ func (a *attempt) work(ctx context.Context, slot Slot, run *contest.Run) (ruling
 	if run.Failure = scoring.SetupFailure(job.Rules, setup); run.Failure != nil {
 		return a.blame(*run, nil), nil
 	}
+	positions := contest.Span{First: job.First, Count: len(job.MLPs)}.Positions(job.Dropped)
 	for output := setup.Output; ; output = "" {
-		mlp, position := job.MLPs[len(run.Results)], job.First+len(run.Results)
+		mlp, position := job.MLPs[len(run.Results)], positions[len(run.Results)]
 		m, err := worker.Predict(ctx, mlp)
 		if err != nil {
 			return ruling, fmt.Errorf("run MLP %d: %w", position, err)

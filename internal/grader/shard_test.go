@@ -34,6 +34,7 @@ var windows = map[rune]struct {
 	'r': {Measurement: contest.Measurement{Wall: 200, Stolen: 199}},                                                     // late, as it was robbed
 	'$': {Measurement: contest.Measurement{Wall: 2, Waited: 2, ClientResidual: 2, Stolen: 1, StolenTurns: 1}},           // dear, likewise
 	'?': {Measurement: contest.Measurement{Wall: 2, Waited: 2, Samples: &contest.Samples{Interval: 0.004, Entry: 400}}}, // perhaps dearer
+	's': {Measurement: contest.Measurement{Wall: 4, Waited: 4, CPU: 2, Allowance: 9, Stolen: 2, StolenTurns: 2, Samples: &contest.Samples{Interval: 0.004, Entry: 900}}},
 	'm': {err: contest.ErrHostMemory},
 	'!': {err: errors.New("containerd is gone")},
 }
@@ -132,6 +133,7 @@ func TestWhichRunOfAShardStands(t *testing.T) {
 		"a robbed setup is ours, after three runs":  {"r r r", "", 3, ErrTooBusy},
 		"a raised price stands in the third run":    {".$ .$ .$.", "ok* ok", 2, nil},
 		"unclear samples earn one closer look":      {"..? @.??", "ok* ok*", 1, nil},
+		"so does noise on a sampled figure":         {".s @...", "ok ok", 1, nil},
 		"a closer look lasts":                       {".? @.r @.m @...", "ok ok", 2, nil},
 		"a kill for the host's memory, and a pass":  {"..m ...", "ok ok", 0, nil},
 		"a second kill for the host's memory":       {".m .m", "", 0, ErrHostTooSmall},

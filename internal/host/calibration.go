@@ -33,6 +33,9 @@ func (h *Host) Calibration(ctx context.Context, flopscope string, slot *Slot) (c
 
 	var c contest.Calibration
 	if saved, _ := os.ReadFile(path); json.Unmarshal(saved, &c) != nil {
+		if err := h.ProvideTo(h.Environment, flopscope); err != nil {
+			return c, err
+		}
 		if c, err = h.Calibrate(ctx, flopscope, slot.Cores[:1]); err != nil {
 			return c, fmt.Errorf("calibrate the allowance: %w", err)
 		}

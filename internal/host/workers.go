@@ -6,6 +6,7 @@ import (
 	"graderd/internal/contest"
 	"graderd/internal/filecache"
 	"graderd/internal/grader"
+	"graderd/internal/runtimes"
 	"graderd/metering"
 )
 
@@ -22,7 +23,10 @@ func (h *Host) Reserve(ctx context.Context, job grader.Job, cores int) (grader.S
 	if err != nil {
 		return nil, err
 	}
-	calibration, err := h.Calibration(ctx, job.Rules.Flopscope, slot)
+	var calibration contest.Calibration
+	if err = h.ProvideTo(slot.Environment, job.Rules.Flopscope); err == nil {
+		calibration, err = h.Calibration(ctx, job.Rules.Flopscope, slot)
+	}
 	if err != nil {
 		slot.Release()
 		return nil, err
@@ -31,6 +35,14 @@ func (h *Host) Reserve(ctx context.Context, job grader.Job, cores int) (grader.S
 		Rules: job.Rules, Calibration: calibration, Cores: slot.Cores[:job.Cores], SampleInterval: h.SampleInterval,
 		Submission: job.Submission, File: job.Entry.File, Class: job.Entry.Class,
 	}}, nil
+}
+
+// ProvideTo lets an environment's workers use a version of flopscope that is built in, or on this host's shelf.
+func (h *Host) ProvideTo(e *metering.Environment, flopscope string) error {
+	return e.Provide(flopscope, func() ([]byte, error) {
+		_, archive, err := runtimes.ShelfIn(h.config.StateDir).Get(flopscope)
+		return archive, err
+	})
 }
 
 type jobSlot struct {

@@ -35,6 +35,11 @@ func IDTaken(id string) error {
 	return as(ErrConflict, "submission %q exists with another archive, participant or round; use a new id", id)
 }
 
+// NotThisImport refuses to import a submission over another.
+func NotThisImport(id string) error {
+	return as(ErrConflict, "submission %q exists, but was not imported or has another time; correct the row, or use a new id", id)
+}
+
 // Closed refuses a submission that was sent after the deadline.
 func Closed(round string, at time.Time) error {
 	return as(ErrClosed, "round %q closed at %s", round, at.UTC().Format("2006-01-02 15:04:05 UTC"))

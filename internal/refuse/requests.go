@@ -69,7 +69,7 @@ func NotDisqualified(submission string) error {
 
 // RoundDiffers refuses to create another round under a name.
 func RoundDiffers(name string) error {
-	return as(ErrConflict, "round %q exists with other rules, MLPs or cores, and a round never changes; choose another name", name)
+	return as(ErrConflict, "round %q exists with other rules, MLPs or cores; choose another name, or change it with `graderd round amend`", name)
 }
 
 // ClosedForGood refuses to move the deadline of an unsealed round.
@@ -95,6 +95,21 @@ func Unfinished(left, total, parked int) error {
 // Replaced refuses to revert re-scores out of order.
 func Replaced(later int64) error {
 	return as(ErrConflict, "re-score %d has since replaced some of these gradings; revert that one first", later)
+}
+
+// AmendmentOpen refuses a second change to a round.
+func AmendmentOpen(round string, rescore int64) error {
+	return as(ErrConflict, "round %q is being amended by re-score %d; apply or cancel that one first", round, rescore)
+}
+
+// AmendedMeanwhile refuses an amendment that would undo another unseen.
+func AmendedMeanwhile(round string) error {
+	return as(ErrConflict, "round %q was amended meanwhile; look at it, and try again", round)
+}
+
+// OldHost refuses what a host of an earlier release would get wrong.
+func OldHost(name string) error {
+	return as(ErrConflict, "host %q runs an earlier graderd, which would get this wrong; upgrade or stop it first", name)
 }
 
 // UnknownRole refuses a token for a role that is none of the known ones.

@@ -56,6 +56,10 @@ func NewLeaderboard(standings contest.Standings) Leaderboard {
 
 // monteCarlo is the reference's mc_at_bm: the mean variance over the samples that the budget buys.
 func monteCarlo(rules contest.Rulebook, variances []float64) float64 {
+	return stat.Mean(variances, nil) / budgetSamples(rules)
+}
+
+func budgetSamples(rules contest.Rulebook) float64 {
 	// Summing in float64 costs 4 FLOPs a value since flopscope 0.9 bills by type, and 1 before.
 	accumulate := 4.0
 	var major, minor int
@@ -64,7 +68,7 @@ func monteCarlo(rules contest.Rulebook, variances []float64) float64 {
 	}
 	w, d := float64(rules.Width), float64(rules.Depth)
 	perSample := 16*w + w + d*w*(2*w-1) + d*w + accumulate*d*w
-	return stat.Mean(variances, nil) / (float64(rules.FLOPBudget) / perSample)
+	return float64(rules.FLOPBudget) / perSample
 }
 
 // Basis says which MLPs count.

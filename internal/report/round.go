@@ -16,9 +16,11 @@ type Round struct {
 	Unsealed bool             `json:"unsealed"`
 	ClosesAt *time.Time       `json:"closes_at"`
 	Closed   bool             `json:"closed"`
+	// Amendments are given where one round is asked for.
+	Amendments []Amendment `json:"amendments,omitempty"`
 }
 
 // NewRound is the public view of a round.
 func NewRound(r contest.Round) Round {
-	return Round{r.Name, r.Rules, r.Cores, r.Public.Count, r.Sealed.Count, r.Unsealed, r.ClosesAt, r.ClosedAt(time.Now())}
+	return Round{r.Name, r.Rules, r.Cores, r.Public.Count, r.Sealed.Count, r.Unsealed, r.ClosesAt, r.ClosedAt(time.Now()), nil}
 }

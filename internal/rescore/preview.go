@@ -1,13 +1,16 @@
 package rescore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"graderd/internal/contest"
 	"graderd/internal/ranking"
+	"graderd/internal/report"
 	"graderd/internal/rulebook"
 	"graderd/store"
 )
@@ -16,20 +19,26 @@ import (
 type Preview struct {
 	store.Rescore
 	Differences []rulebook.Difference `json:"rule_differences"`
+	Suites      store.SuiteChange     `json:"suite_differences"`
+	SuiteNotes  []string              `json:"suite_changes"` // the same in words
+	ReusedMLPs  int                   `json:"reused_mlps"`
+	RerunMLPs   int                   `json:"rerun_mlps"`
+	Leaderboard Board                 `json:"leaderboard"`
 	Submissions []Submission          `json:"submissions"`
 	Caveat      string                `json:"caveat,omitempty"` // why the scores may differ though no MLP does
 }
 
 // A Submission is graded on both sides of a Preview.
 type Submission struct {
-	ID          string         `json:"id"`
-	Participant string         `json:"participant"`
-	Old         Side           `json:"old"`
-	New         Side           `json:"new"`
-	Changes     []store.Change `json:"changed_mlps"`
+	ID          string          `json:"id"`
+	Participant string          `json:"participant"`
+	Old         Side            `json:"old"`
+	New         Side            `json:"new"`
+	Causes      []ranking.Cause `json:"causes"` // of its score's move, the weightiest first
+	Changes     []store.Change  `json:"changed_mlps"`
 }
 
-// A Side is a grading and its rank among all graded submissions of its round, or 0 if it has no score.
+// A Side is a grading and its rank on its round's leaderboard, or 0 if it is not its participant's best.
 type Side struct {
 	store.Side
 	Rank int `json:"rank,omitempty"`
@@ -49,17 +58,58 @@ func newPreview(c store.Comparison) Preview {
 	for _, change := range c.Changes {
 		changes[change.Submission] = append(changes[change.Submission], change)
 	}
-	before := ranks(c.FromEntries, c, func(p store.Pair) store.Side { return p.Old })
-	after := ranks(c.ToEntries, c, func(p store.Pair) store.Side { return p.New })
-
-	p := Preview{Rescore: c.Rescore, Differences: rulebook.Compare(c.From.Rules, c.To.Rules), Submissions: []Submission{}, Caveat: caveat(c.From, c.To)}
+	p := Preview{
+		Rescore: c.Rescore, Differences: rulebook.Compare(c.From.Rules, c.To.Rules), Suites: c.Suites, SuiteNotes: suiteNotes(c),
+		ReusedMLPs: c.ReusedMLPs, RerunMLPs: c.RerunMLPs, Submissions: []Submission{}, Caveat: caveat(c.From, c.To),
+	}
+	source := ranking.Best(with(c.FromEntries, c, func(p store.Pair) store.Side { return p.Old }))
+	target := ranking.Best(with(c.ToEntries, c, func(p store.Pair) store.Side { return p.New }))
+	before, after, causes := ranking.Ranks(source), ranking.Ranks(target), map[string][]ranking.Cause{}
 	for _, pair := range c.Pairs {
+		id := pair.Submission
+		causes[id] = causesOf(c, pair)
 		p.Submissions = append(p.Submissions, Submission{
-			pair.Submission, pair.Participant, ranked(pair.Old, before[pair.Submission]), ranked(pair.New, after[pair.Submission]),
-			append([]store.Change{}, changes[pair.Submission]...),
+			id, pair.Participant, ranked(pair.Old, before[id]), ranked(pair.New, after[id]), causes[id], append([]store.Change{}, changes[id]...),
 		})
 	}
+	p.Leaderboard = newBoard(c, source, target, causes)
 	return p
+}
+
+func causesOf(c store.Comparison, pair store.Pair) []ranking.Cause {
+	was, is := pair.Old, pair.New
+	switch {
+	case was.State == contest.Cancelled || !was.State.Ended() || is.State == contest.Cancelled || !is.State.Ended():
+	case was.State != is.State || was.Failure != is.Failure:
+		return []ranking.Cause{ranking.Verdict}
+	case was.Score != nil && *was.Score != *is.Score:
+		causes := c.Causes[pair.Submission].List()
+		if c.Suites.Ranked {
+			causes = append(causes, ranking.Suite)
+		}
+		return causes
+	}
+	return []ranking.Cause{}
+}
+
+func suiteNotes(c store.Comparison) []string {
+	if c.Rescore.Amendment {
+		return append([]string{}, report.SuiteChanges(c.From, c.To, report.Admin)...)
+	}
+	notes := []string{}
+	for _, note := range []struct {
+		mlps int
+		text string
+	}{
+		{c.Suites.Dropped, "%d MLP(s) are only in the old suite."},
+		{c.Suites.Added, "%d MLP(s) are only in the new suite."},
+		{c.Suites.NewTruth, "%d MLP(s) have the same weights but other truth."},
+	} {
+		if note.mlps > 0 {
+			notes = append(notes, fmt.Sprintf(note.text, note.mlps))
+		}
+	}
+	return notes
 }
 
 // caveat warns when the two leaderboards count different numbers of MLPs, as after one round is unsealed.
@@ -71,9 +121,9 @@ func caveat(from, to contest.Round) string {
 		from.Ranked(), to.Ranked())
 }
 
-// ranks places a round's submissions as they would be with one side of each pair current,
-// so that the ranks are the same before and after the re-score is applied.
-func ranks(current []ranking.Entry, c store.Comparison, pick func(store.Pair) store.Side) map[string]int {
+// with gives a round's entries as they would be with one side of each pair current,
+// so that a preview is the same before and after the re-score is applied.
+func with(current []ranking.Entry, c store.Comparison, pick func(store.Pair) store.Side) []ranking.Entry {
 	entries := map[string]ranking.Entry{}
 	for _, e := range current {
 		entries[e.Submission] = e
@@ -87,7 +137,7 @@ func ranks(current []ranking.Entry, c store.Comparison, pick func(store.Pair) st
 			delete(entries, pair.Submission)
 		}
 	}
-	return ranking.Ranks(slices.Collect(maps.Values(entries)))
+	return slices.Collect(maps.Values(entries))
 }
 
 func ranked(side store.Side, rank int) Side {
@@ -95,6 +145,38 @@ func ranked(side store.Side, rank int) Side {
 		rank = 0
 	}
 	return Side{side, rank}
+}
+
+// Page keeps part of the leaderboard and of the submissions, movers first, and reports whether more follow.
+func (p Preview) Page(page store.Page) (_ Preview, more bool) {
+	more = max(len(p.Submissions), len(p.Leaderboard.Rows))-page.Offset > page.Limit
+	p.Submissions = slices.Clone(p.Submissions)
+	slices.SortStableFunc(p.Submissions, func(a, b Submission) int { return cmp.Compare(b.move(), a.move()) })
+	p.Submissions, p.Leaderboard.Rows = cut(p.Submissions, page), cut(p.Leaderboard.Rows, page)
+	return p, more
+}
+
+func cut[T any](all []T, page store.Page) []T {
+	rest := all[min(page.Offset, len(all)):]
+	return rest[:min(page.Limit, len(rest))]
+}
+
+func (s Submission) move() float64 {
+	if len(s.Causes) == 0 {
+		return float64(min(0, len(s.Changes)-1))
+	}
+	return move(s.Old.Score, s.New.Score)
+}
+
+// move goes by ratio, since scores span many powers of ten. Gaining or losing a score is the largest.
+func move(before, after *float64) float64 {
+	switch {
+	case before == nil || after == nil:
+		return math.Inf(1)
+	case *before == *after:
+		return 0
+	}
+	return math.Abs(math.Log(*after / *before))
 }
 
 // Open reports whether the re-score can still be applied or cancelled.

@@ -1,12 +1,12 @@
 package rescore
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/google/go-cmp/cmp"
 
 	"graderd/internal/contest"
 	"graderd/internal/ranking"
@@ -18,28 +18,30 @@ func scored(score float64) store.Side {
 	return store.Side{State: contest.Graded, Score: &score, FullScore: new(2 * score)}
 }
 
-// entries were submitted in the order of their names.
+// entries were submitted in the order of their names. Each is its own team's, but b, c and d are all team-b's.
 func entries(scores map[string]float64) (all []ranking.Entry) {
 	for id, score := range scores {
-		all = append(all, ranking.Entry{Submission: id, Score: score, SubmittedAt: time.Unix(int64(id[0]), 0)})
+		team := cmp.Or(map[string]string{"a": "=team-a", "c": "team-b", "d": "team-b"}[id], "team-"+id)
+		all = append(all, ranking.Entry{Submission: id, Participant: team, Score: score, SubmittedAt: time.Unix(int64(id[0]), 0)})
 	}
 	return all
 }
 
-// comparison is of four submissions in a round that has a fifth, which scores 2.5 and is not re-scored.
+// comparison is of four submissions in a round that has two more, which are not re-scored.
 func comparison() store.Comparison {
-	scores := entries(map[string]float64{"a": 1, "b": 2, "c": 3, "d": 4, "fifth": 2.5})
-	from, to := contest.Round{Rules: testbed.Rules()}, contest.Round{Rules: testbed.Rules()}
+	scores := entries(map[string]float64{"a": 1, "b": 2, "c": 3, "d": 4, "e": 2.25, "f": 0.5})
+	from, to := contest.Round{Name: "main", Rules: testbed.Rules()}, contest.Round{Name: "main", Rules: testbed.Rules()}
 	to.Rules.Flopscope = "0.10.0"
 	return store.Comparison{
-		Rescore: store.Rescore{ID: 7, From: "main", To: "replay", State: "open", Total: 4, Ended: 3, Parked: 1},
-		From:    from, To: to, FromEntries: scores, ToEntries: scores,
+		Rescore: store.Rescore{ID: 7, From: "main", To: "main", State: "open", Total: 4, Ended: 3, Parked: 1, Why: "a test", Selection: store.Selection{IDs: []string{"a", "b", "c", "d"}}},
+		From:    from, To: to, FromEntries: scores, ToEntries: scores, ReusedMLPs: 4, RerunMLPs: 12,
 		Pairs: []store.Pair{
 			{Submission: "a", Participant: "=team-a", Old: scored(1), New: store.Side{State: contest.Failed, Failure: contest.ImportFailed}},
 			{Submission: "b", Participant: "team-b", Old: scored(2), New: scored(9)},
 			{Submission: "c", Participant: "team-b", Old: scored(3), New: scored(2.5)},
 			{Submission: "d", Participant: "team-b", Old: scored(4), New: store.Side{State: contest.Parked}},
 		},
+		Causes: map[string]ranking.Causes{"b": {ranking.Bill: 1, ranking.Verdict: 6}, "c": {ranking.ResidualTime: 0.5}},
 		Changes: []store.Change{
 			{Submission: "b", Position: 0, Name: "one", OldReason: contest.OK, NewReason: contest.OK, OldFLOPs: 10, NewFLOPs: 20},
 			{Submission: "b", Position: 3, Name: "four", OldReason: contest.OK, NewReason: contest.BudgetExhausted, OldFLOPs: 10, NewFLOPs: 5},
@@ -47,49 +49,83 @@ func comparison() store.Comparison {
 	}
 }
 
-func TestRanksAreAmongTheWholeRoundWhetherAppliedOrNot(t *testing.T) {
-	applied := comparison()
-	applied.FromEntries = entries(map[string]float64{"b": 9, "c": 2.5, "d": 4, "fifth": 2.5})
+func places(p Preview) string {
+	text := p.Leaderboard.Before
+	for _, r := range p.Leaderboard.Rows {
+		text += fmt.Sprintf(", %s %s>%s", r.Participant, r.Old.Ranked(), r.New.Ranked())
+	}
+	return text
+}
+
+func TestRanksAreTheLeaderboards(t *testing.T) {
+	applied, tied, few, everyone := comparison(), comparison(), comparison(), comparison()
+	applied.Rescore.State, applied.Replaced = "applied", entries(map[string]float64{"a": 1, "b": 2, "c": 3, "d": 4})
+	applied.FromEntries = entries(map[string]float64{"b": 9, "c": 2.5, "e": 2.25, "f": 0.5})
 	applied.ToEntries = applied.FromEntries
-	for _, c := range []store.Comparison{comparison(), applied} {
-		var got []string
-		for _, s := range newPreview(c).Submissions {
-			got = append(got, fmt.Sprintf("%s %s>%s", s.ID, s.Old.Place(), s.New.Place()))
+	tied.Pairs[2].New, tied.SubmittedAt = scored(2.25), map[string]time.Time{"c": time.Unix('d', 0)}
+	few.To.Name, few.ToEntries = "empty", nil
+	everyone.To.Name, everyone.ToEntries, everyone.FromEntries = "empty", nil, applied.Replaced
+	for want, all := range map[string][]store.Comparison{
+		"main, =team-a 2>-, team-e 4>2, team-b 3>3, team-f 1>1": {comparison(), applied},
+		"main, =team-a 2>-, team-b 3>2, team-e 4>3, team-f 1>1": {tied},
+		"empty, team-b ->1":             {few},
+		"main, =team-a 1>-, team-b 2>1": {everyone},
+	} {
+		for _, c := range all {
+			if got := places(newPreview(c)); got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
 		}
-		if want := "[a 1>- b 2>4 c 4>1 d 5>-]"; fmt.Sprint(got) != want {
+	}
+}
+
+func TestAPageHasTheMoversFirst(t *testing.T) {
+	c := comparison()
+	slices.Reverse(c.Pairs)
+	for offset, want := range map[int]string{0: "a b 2 true", 2: "c d 2 false"} {
+		p, more := newPreview(c).Page(store.Page{Offset: offset, Limit: 2})
+		if got := fmt.Sprint(p.Submissions[0].ID, " ", p.Submissions[1].ID, " ", len(p.Leaderboard.Rows), more); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }
 
-func TestTieGoesToTheEarlierSubmissionAsOnTheLeaderboard(t *testing.T) {
-	c := comparison()
-	c.SubmittedAt = map[string]time.Time{"c": time.Unix('z', 0)}
-	if rank := newPreview(c).Submissions[2].New.Rank; rank != 2 {
-		t.Errorf("the later of two equal scores has rank %d", rank)
-	}
-}
-
 func TestTextShowsProgressRulesScoresAndMLPs(t *testing.T) {
-	const want = `Re-score 7 from main to replay is open. 3 of 4 gradings have ended; 1 parked, to retry or cancel.
+	const want = `Re-score 7 from main to main is open. 3 of 4 gradings have ended; 1 parked, to retry or cancel. 4 MLPs are judged from stored runs, and 12 run again.
+Submissions  with the ids a, b, c, d
+Reason       a test
 
 RULE       OLD       NEW
 flopscope  "0.12.3"  "0.10.0"
 
-SUBMISSION  PARTICIPANT  OLD SCORE  NEW SCORE      OLD RANK  NEW RANK  NEW VERDICTS  NEW BILLS
-a           =team-a      1          import_failed  1         -         0             0
-b           team-b       2          9              2         4         1             2
-c           team-b       3          2.5            4         1         0             0
-d           team-b       4          parked         5         -         0             0
+The leaderboard of main as it is, and as it would be. Movers come first, and there are 3.
+
+PARTICIPANT  OLD RANK  NEW RANK  OLD SCORE  NEW SCORE  CAUSE
+=team-a      2         -         1          -          verdict
+team-e       4         2         2.25       2.25       others moved
+team-b       3         3         2          2.5        verdict, bill, residual time
+team-f       1         1         0.5        0.5        no change
+
+SUBMISSION  PARTICIPANT  OLD SCORE  NEW SCORE      NEW VERDICTS  NEW BILLS  CAUSE
+a           =team-a      1          import_failed  0             0          verdict
+b           team-b       2          9              1             2          verdict, bill
+c           team-b       3          2.5            0             0          residual time
+d           team-b       4          parked         0             0          
 
 SUBMISSION  MLP  NAME  OLD REASON  NEW REASON        OLD FLOPS  NEW FLOPS
 b           0    one   ok          ok                10         20
 b           3    four  ok          budget_exhausted  10         5
 `
 	var out strings.Builder
-	testbed.Must(t, newPreview(comparison()).WriteText(&out))
-	if diff := cmp.Diff(want, out.String()); diff != "" {
-		t.Error(diff)
+	if testbed.Must(t, newPreview(comparison()).WriteText(&out)); out.String() != want {
+		t.Errorf("got:\n%s", &out)
+	}
+}
+
+func TestARescoreOfCancelledGradingsIsNotReady(t *testing.T) {
+	p := Preview{Rescore: store.Rescore{State: "open", Total: 2, Ended: 2, Cancelled: 2}}
+	if p.Ready() || !strings.Contains(p.Progress(), "nothing to apply") {
+		t.Errorf("got %q", p.Progress())
 	}
 }
 
@@ -115,14 +151,14 @@ func TestPreviewWarnsWhenOnlyOneSideCountsTheSealedMLPs(t *testing.T) {
 }
 
 func TestCSVHasARowForEachSubmission(t *testing.T) {
-	const want = `a,'=team-a,graded,failed,1,,1,,2,,0,0,
-b,team-b,graded,graded,2,9,2,4,4,18,1,2,"MLP 0: ok to ok, 10 to 20 FLOPs; MLP 3: ok to budget_exhausted, 10 to 5 FLOPs"
-c,team-b,graded,graded,3,2.5,4,1,6,5,0,0,
-d,team-b,graded,parked,4,,5,,8,,0,0,
+	const want = `a,'=team-a,graded,failed,1,,2,,2,,0,0,,verdict
+b,team-b,graded,graded,2,9,3,,4,18,1,2,"MLP 0: ok to ok, 10 to 20 FLOPs; MLP 3: ok to budget_exhausted, 10 to 5 FLOPs","verdict, bill"
+c,team-b,graded,graded,3,2.5,,3,6,5,0,0,,residual time
+d,team-b,graded,parked,4,,,,8,,0,0,,
 `
 	var out strings.Builder
 	testbed.Must(t, newPreview(comparison()).WriteCSV(&out))
-	if header, rows, _ := strings.Cut(out.String(), "\n"); rows != want || strings.Count(header, ",") != 12 {
+	if header, rows, _ := strings.Cut(out.String(), "\n"); rows != want || strings.Count(header, ",") != 13 {
 		t.Errorf("got:\n%s", &out)
 	}
 }

@@ -10,7 +10,8 @@ import (
 )
 
 // Start queues new gradings of the submissions that a selection picks.
-func Start(ctx context.Context, s *store.Store, act store.Act, from, to string, selection store.Selection) (r store.Rescore, err error) {
+func Start(ctx context.Context, s *store.Store, act store.Act, order store.RescoreOrder) (r store.Rescore, err error) {
+	selection := &order.Selection
 	if selection.IDs != nil && len(selection.IDs) == 0 {
 		return r, EmptyCondition("ids")
 	}
@@ -19,7 +20,7 @@ func Start(ctx context.Context, s *store.Store, act store.Act, from, to string, 
 			return r, err
 		}
 	}
-	id, err := s.StartRescore(ctx, act, from, to, selection)
+	id, err := s.OrderRescore(ctx, act, order)
 	if err != nil {
 		return r, err
 	}

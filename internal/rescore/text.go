@@ -6,7 +6,9 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"time"
 
+	"graderd/internal/ranking"
 	"graderd/internal/report"
 )
 
@@ -18,8 +20,109 @@ func (p Preview) Progress() string {
 		text += fmt.Sprintf("; %d parked, to retry or cancel", p.Parked)
 	case p.Ready():
 		text += "; it is ready to apply"
+	case p.Open() && p.Cancelled == p.Total:
+		text = "Every grading was cancelled, so there is nothing to apply"
 	}
-	return text + "."
+	if p.Cancelled > 0 && p.Cancelled < p.Total {
+		text += fmt.Sprintf(". Of those, %d were cancelled", p.Cancelled)
+	}
+	return fmt.Sprintf("%s. %d MLPs are judged from stored runs, and %d run again.", text, p.ReusedMLPs, p.RerunMLPs)
+}
+
+// Route says which rounds the re-score is about.
+func (p Preview) Route() string {
+	if p.Amendment {
+		return "to amend " + p.To
+	}
+	return "from " + p.From + " to " + p.To
+}
+
+// BoardTitle says which leaderboards are compared.
+func (p Preview) BoardTitle() string {
+	before, after := "as it is", "as it would be"
+	if p.Applied() {
+		before, after = "as it was", "as it is"
+	}
+	if p.Leaderboard.Before != p.To {
+		before, after = "as it is", "that of "+p.To+" "+after
+	}
+	return fmt.Sprintf("The leaderboard of %s %s, and %s. Movers come first, and there are %d.", p.Leaderboard.Before, before, after, p.Leaderboard.Movers)
+}
+
+// Picked says which submissions the re-score is of.
+func (p Preview) Picked() string {
+	s, conditions := p.Selection, []string{}
+	if s.Best {
+		conditions = append(conditions, "each participant's best")
+	}
+	if s.IDs != nil {
+		conditions = append(conditions, "with the ids "+strings.Join(s.IDs, ", "))
+	}
+	if s.Participant != "" {
+		conditions = append(conditions, "by "+s.Participant)
+	}
+	if s.Since != nil {
+		conditions = append(conditions, "sent from "+s.Since.UTC().Format(time.DateTime)+" UTC")
+	}
+	if s.Until != nil {
+		conditions = append(conditions, "sent before "+s.Until.UTC().Format(time.DateTime)+" UTC")
+	}
+	return cmp.Or(strings.Join(conditions, "; "), "all")
+}
+
+// Unchanged is what to say of the rules if they have no differences.
+func (p Preview) Unchanged() string {
+	if len(p.SuiteNotes) > 0 {
+		return "The rules stay, but the MLPs change."
+	}
+	return "The rules, the MLPs and their truth are the same."
+}
+
+// Why names the causes of a participant's move.
+func (r BoardRow) Why() string {
+	switch {
+	case len(r.Causes) > 0:
+		return listCauses(r.Causes)
+	case r.Old == nil:
+		return "new on this leaderboard"
+	case r.scoreMove() > 0:
+		return "the re-score replaces its grading"
+	case r.Moved():
+		return "others moved"
+	}
+	return "no change"
+}
+
+// Why names the causes of a submission's move. It is empty while there is nothing to compare.
+func (s Submission) Why() string {
+	if len(s.Causes) == 0 && s.Old.State == s.New.State && s.New.State.Ended() {
+		return "same score"
+	}
+	return listCauses(s.Causes)
+}
+
+func listCauses(causes []ranking.Cause) string {
+	words := make([]string, len(causes))
+	for i, cause := range causes {
+		words[i] = string(cause)
+	}
+	return strings.Join(words, ", ")
+}
+
+// Ranked is the rank, or a dash.
+func (p *Place) Ranked() string {
+	if p == nil {
+		return "-"
+	}
+	return strconv.Itoa(p.Rank)
+}
+
+// Scored is the score, or a dash.
+func (p *Place) Scored() string {
+	if p == nil {
+		return "-"
+	}
+	return report.Figure(&p.Score)
 }
 
 // Outcome is the score, or why there is none.
@@ -28,14 +131,6 @@ func (s Side) Outcome() string {
 		return report.Figure(s.Score)
 	}
 	return cmp.Or(string(s.Failure), string(s.State))
-}
-
-// Place is the rank, or a dash.
-func (s Side) Place() string {
-	if s.Rank == 0 {
-		return "-"
-	}
-	return strconv.Itoa(s.Rank)
 }
 
 // Verdicts counts the MLPs whose verdict changed.
@@ -64,17 +159,22 @@ func (p Preview) WriteText(w io.Writer) error {
 	for _, d := range p.Differences {
 		rules = append(rules, []any{d.Key, d.Old, d.New})
 	}
-	scores := [][]any{{"SUBMISSION", "PARTICIPANT", "OLD SCORE", "NEW SCORE", "OLD RANK", "NEW RANK", "NEW VERDICTS", "NEW BILLS"}}
+	board := [][]any{{"PARTICIPANT", "OLD RANK", "NEW RANK", "OLD SCORE", "NEW SCORE", "CAUSE"}}
+	for _, r := range p.Leaderboard.Rows {
+		board = append(board, []any{r.Participant, r.Old.Ranked(), r.New.Ranked(), r.Old.Scored(), r.New.Scored(), r.Why()})
+	}
+	scores := [][]any{{"SUBMISSION", "PARTICIPANT", "OLD SCORE", "NEW SCORE", "NEW VERDICTS", "NEW BILLS", "CAUSE"}}
 	mlps := [][]any{{"SUBMISSION", "MLP", "NAME", "OLD REASON", "NEW REASON", "OLD FLOPS", "NEW FLOPS"}}
 	for _, s := range p.Submissions {
-		scores = append(scores, []any{s.ID, s.Participant, s.Old.Outcome(), s.New.Outcome(), s.Old.Place(), s.New.Place(), s.Verdicts(), s.Bills()})
+		scores = append(scores, []any{s.ID, s.Participant, s.Old.Outcome(), s.New.Outcome(), s.Verdicts(), s.Bills(), s.Why()})
 		for _, c := range s.Changes {
 			mlps = append(mlps, []any{s.ID, c.Position, c.Name, c.OldReason, c.NewReason, c.OldFLOPs, c.NewFLOPs})
 		}
 	}
 
 	var out strings.Builder
-	fmt.Fprintf(&out, "Re-score %d from %s to %s is %s. %s\n", p.ID, p.From, p.To, p.State, p.Progress())
+	fmt.Fprintf(&out, "Re-score %d %s is %s. %s\n", p.ID, p.Route(), p.State, p.Progress())
+	_ = report.Table(&out, []any{"Submissions", p.Picked()}, []any{"Reason", cmp.Or(p.Why, "none was given")})
 	table := func(rows [][]any, ifEmpty string) {
 		if len(rows) == 1 {
 			rows = [][]any{{ifEmpty}}
@@ -82,7 +182,12 @@ func (p Preview) WriteText(w io.Writer) error {
 		out.WriteString("\n")
 		_ = report.Table(&out, rows...) // a Builder takes every write
 	}
-	table(rules, "The rulebooks are the same.")
+	table(rules, p.Unchanged())
+	for _, note := range p.SuiteNotes {
+		fmt.Fprintln(&out, note)
+	}
+	fmt.Fprintf(&out, "\n%s\n", p.BoardTitle())
+	table(board, "Nobody is on it.")
 	table(scores, "It has no submissions.")
 	if p.Caveat != "" {
 		fmt.Fprintf(&out, "\n%s\n", p.Caveat)
@@ -92,11 +197,11 @@ func (p Preview) WriteText(w io.Writer) error {
 	return err
 }
 
-// WriteCSV writes a row for each submission. Its last cell lists the changed MLPs.
+// WriteCSV writes a row for each submission.
 func (p Preview) WriteCSV(w io.Writer) error {
 	rows := [][]any{{
 		"submission", "participant", "old_status", "new_status", "old_score", "new_score", "old_rank", "new_rank",
-		"old_score_all_mlps", "new_score_all_mlps", "changed_verdicts", "changed_bills", "changed_mlps",
+		"old_score_all_mlps", "new_score_all_mlps", "changed_verdicts", "changed_bills", "changed_mlps", "causes",
 	}}
 	rank := func(s Side) any {
 		if s.Rank == 0 {
@@ -111,7 +216,7 @@ func (p Preview) WriteCSV(w io.Writer) error {
 		}
 		rows = append(rows, []any{
 			s.ID, s.Participant, s.Old.State, s.New.State, s.Old.Score, s.New.Score, rank(s.Old), rank(s.New),
-			s.Old.FullScore, s.New.FullScore, s.Verdicts(), s.Bills(), strings.Join(changes, "; "),
+			s.Old.FullScore, s.New.FullScore, s.Verdicts(), s.Bills(), strings.Join(changes, "; "), listCauses(s.Causes),
 		})
 	}
 	return report.CSV(w, rows...)

@@ -58,15 +58,34 @@ func Load(nameOrPath string, versions []string) (contest.Rulebook, error) {
 	}
 	var rules contest.Rulebook
 	if err == nil {
-		rules, err = parse(data)
-	}
-	if err == nil && !slices.Contains(versions, rules.Flopscope) {
-		err = fmt.Errorf("flopscope is %q, but the runtime image has %s", rules.Flopscope, strings.Join(versions, ", "))
+		rules, err = Parse(data, versions)
 	}
 	if err != nil {
 		return rules, contest.Refuse("rulebook %s: %w", nameOrPath, err)
 	}
 	return rules, nil
+}
+
+// Parse reads a rulebook's text. It must name one of the flopscope versions.
+func Parse(data []byte, versions []string) (contest.Rulebook, error) {
+	rules, err := parse(data)
+	if err != nil {
+		return rules, contest.Refuse("%w", err)
+	}
+	if !slices.Contains(versions, rules.Flopscope) {
+		err = contest.Refuse("flopscope is %q, but this grader has %s; an admin adds another with `graderd runtime add`", rules.Flopscope, strings.Join(versions, ", "))
+	}
+	return rules, err
+}
+
+// ForShape is the built-in rulebook for MLPs of a shape, or nil.
+func ForShape(width, depth int) *contest.Rulebook {
+	for _, name := range BuiltIn() {
+		if rules, _ := Named(name); CheckShape(rules, width, depth) == nil {
+			return &rules
+		}
+	}
+	return nil
 }
 
 func parse(data []byte) (r contest.Rulebook, err error) {

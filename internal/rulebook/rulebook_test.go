@@ -110,7 +110,7 @@ func TestBadValueIsRefusedByItsKey(t *testing.T) {
 		"memory_limit_mb = 8":               "from 64 to 16777216",
 		"shard_size = 0":                    "shard_size is 0",
 		`pure_python = "yes"`:               "pure_python must be true or false",
-		`flopscope = "9.9"`:                 "the runtime image has 0.10.0, 0.12.3, 0.7.0",
+		`flopscope = "9.9"`:                 "this grader has 0.10.0, 0.12.3, 0.7.0",
 		"setup_timeout_s = 5\nflop_cap = 1": `the nearest is "flop`,
 	} {
 		_, err := loadText(t, written(rules, strings.Fields(line)[0], line))

@@ -95,7 +95,7 @@ func (r *Runner) attempt(ctx context.Context, claim store.Claim, progress func(i
 	round := claim.Grading.Round
 	job := grader.Job{
 		Rules: round.Rules, Cores: round.Cores, MLPs: claim.MLPs,
-		First: claim.Span.First, Sealed: claim.Span.Sealed, Progress: progress,
+		First: claim.Span.First, Dropped: round.Dropped(), Sealed: claim.Span.Sealed, Progress: progress,
 	}
 	defer func() {
 		if err := errors.Join(os.RemoveAll(dir), os.RemoveAll(job.Submission), r.Files.Trim()); err != nil {
@@ -103,6 +103,9 @@ func (r *Runner) attempt(ctx context.Context, claim store.Claim, progress func(i
 		}
 	}()
 	if outcome.Failure, err = r.extract(ctx, claim.Grading.Submission.Archive, dir, &job); err != nil || outcome.Failure != nil {
+		return outcome, err
+	}
+	if err := r.Files.FetchRuntime(ctx, round.Rules.Flopscope); err != nil {
 		return outcome, err
 	}
 	for i := range job.MLPs {

@@ -12,6 +12,7 @@ import (
 type Shard struct {
 	State               contest.ShardState
 	First, Count, Cores int
+	Dropped             []int
 	Sealed, Live        bool
 	Host, Cause         string
 	Attempt, Progress   int
@@ -19,7 +20,9 @@ type Shard struct {
 }
 
 // MLPs names the shard's MLPs.
-func (s Shard) MLPs() string { return fmt.Sprintf("%d-%d", s.First, s.First+s.Count-1) }
+func (s Shard) MLPs() string {
+	return fmt.Sprintf("%d-%d", s.First, contest.Span{First: s.First, Count: s.Count}.Positions(s.Dropped)[s.Count-1])
+}
 
 // Note says where a shard runs, or why it does not.
 func (s Shard) Note(hosts Hosts) string {
@@ -39,7 +42,7 @@ func (s Shard) Note(hosts Hosts) string {
 	case s.State == contest.ShardOffered:
 		return "next for a free slot"
 	case !s.Live:
-		return "a re-score, behind live submissions"
+		return "a re-score or an import, behind live submissions"
 	}
 	return "waits for its turn"
 }

@@ -8,6 +8,7 @@ package scoring
 
 import (
 	"errors"
+	"slices"
 
 	"graderd/internal/contest"
 )
@@ -94,6 +95,8 @@ func (p Past) After(step Step, run contest.Run) Past {
 		p.Doubted++
 	default:
 		p.Noisy++
+		// A sampled figure from few samples is so far below the true time that a little noise explains it away.
+		p.Closely = p.Closely || slices.ContainsFunc(run.Results, func(r contest.Result) bool { return r.Figures.Decided == contest.BySamples })
 	}
 	p.Discarded = append(p.Discarded, run)
 	return p

@@ -20,7 +20,6 @@ func Score(rules contest.Rulebook, mlp contest.MLP, m contest.Measurement) conte
 	r.Compute = compute(rules, m, r.Residual)
 	r.Reason = verdict(rules, m, r.Residual)
 	r.Message = message(rules, r)
-	r.Measurement.Prediction = nil
 
 	prediction := m.Prediction
 	if r.Reason == contest.OK {

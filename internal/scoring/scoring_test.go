@@ -66,7 +66,7 @@ func TestVerdictsScoresAndMessages(t *testing.T) {
 }
 
 func TestEachLayerHasItsOwnFiniteMSE(t *testing.T) {
-	if r := Score(gated, mlp, measurement{Prediction: answer}); !slices.Equal(r.LayerMSE, []float64{0, 1}) || r.Measurement.Prediction != nil {
+	if r := Score(gated, mlp, measurement{Prediction: answer}); !slices.Equal(r.LayerMSE, []float64{0, 1}) || !slices.Equal(r.Measurement.Prediction, answer) {
 		t.Errorf("got %+v", r)
 	}
 	if r := Score(gated, mlp, measurement{Prediction: slices.Repeat([]float32{math.MaxFloat32}, 6)}); r.Reason != contest.OK || math.IsInf(r.Score, 0) {

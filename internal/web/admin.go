@@ -21,6 +21,18 @@ func (c *call) queue() (q queue, err error) {
 	return q, err
 }
 
+type queuePage struct {
+	queue
+	Runtimes []contest.Runtime
+}
+
+func (c *call) queuePage() (p queuePage, err error) {
+	if p.queue, err = c.queue(); err == nil {
+		p.Runtimes, err = c.allRuntimes()
+	}
+	return p, err
+}
+
 func (c *call) retry(o order) (map[string]int, error) {
 	resumed, err := c.Store.Retry(c.ctx, o.act, o.Submission)
 	return map[string]int{"resumed": resumed}, err
@@ -62,11 +74,7 @@ func review(step func(*store.Store, context.Context, store.Act, string) error) f
 		if err := step(c.Store, c.ctx, o.act, id); err != nil {
 			return none, err
 		}
-		record, err := c.Store.Record(c.ctx, store.Lookup{Submission: id})
-		if err != nil {
-			return none, err
-		}
-		return report.Summarize(record.Grading, report.Admin), nil
+		return c.summary(id, report.Admin)
 	})
 }
 

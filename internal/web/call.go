@@ -8,6 +8,7 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"net/url"
 
 	"go.uber.org/zap"
 
@@ -20,12 +21,14 @@ import (
 // A call is one request, and who made it.
 type call struct {
 	*server
-	w      http.ResponseWriter
-	r      *http.Request
-	ctx    context.Context
-	api    bool
-	token  store.Token // zero without a valid one
-	status int
+	w       http.ResponseWriter
+	r       *http.Request
+	ctx     context.Context
+	api     bool
+	token   store.Token // zero without a valid one
+	status  int
+	sent    url.Values // the fields of its form
+	refusal refusal
 }
 
 // A denial is a refusal with a status of its own.
@@ -59,12 +62,16 @@ func statusOf(err error) int {
 	return http.StatusInternalServerError
 }
 
+func messageOf(err error) string {
+	if d, ok := errors.AsType[denial](err); ok {
+		return d.message // without what the callers in between were doing
+	}
+	return err.Error()
+}
+
 // fail shows a refusal as it is. Of our own faults it says nothing, but to the log.
 func (c *call) fail(err error) {
-	if d, ok := errors.AsType[denial](err); ok {
-		err = d // without what the callers in between were doing
-	}
-	status, message := statusOf(err), err.Error()
+	status, message := statusOf(err), messageOf(err)
 	switch status {
 	case http.StatusInternalServerError:
 		message = "the grader has a fault of its own; try again shortly"

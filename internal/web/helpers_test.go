@@ -17,6 +17,7 @@ import (
 	"graderd/internal/config"
 	"graderd/internal/contest"
 	"graderd/internal/intake"
+	"graderd/internal/rescore"
 	"graderd/internal/scoring"
 	"graderd/internal/submission"
 	"graderd/internal/testbed"
@@ -61,7 +62,8 @@ func newBed(t testing.TB, changes ...func(*Options)) *bed {
 	b.archive = archive.Bytes()
 
 	core, logs := observer.New(zap.DebugLevel)
-	options := Options{b.store, intake.Intake{Store: b.store, TempDir: t.TempDir()}, config.HTTP{RequestsPerMinute: 1 << 30, UploadsPerToken: 4}, zap.New(core), "test"}
+	options := Options{b.store, intake.Intake{Store: b.store, TempDir: t.TempDir()}, config.HTTP{RequestsPerMinute: 1 << 30, UploadsPerToken: 4}, zap.New(core), "test",
+		[]contest.Runtime{{Version: "0.12.3", BuiltIn: true, Wheels: []string{"flopscope==0.12.3"}}}}
 	for _, change := range changes {
 		change(&options)
 	}
@@ -141,6 +143,8 @@ func (b *bed) grade() {
 		return b.store.RecordOutcome(b.t.Context(), c.Lease, outcome)
 	})
 }
+
+func (b *bed) judge() { testbed.Must(b.t, rescore.Judge(b.t.Context(), b.store, time.Minute)) }
 
 func (b *bed) park() {
 	b.t.Helper()

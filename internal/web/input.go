@@ -73,5 +73,6 @@ func (c *call) parseForm() error {
 	if err := c.r.ParseForm(); err != nil {
 		return unreadable(err)
 	}
+	c.sent = c.r.PostForm
 	return nil
 }

@@ -49,6 +49,68 @@ paths:
       responses:
         "200": { description: A page of the leaderboard, content: { application/json: { schema: { $ref: "#/components/schemas/Leaderboard" } } } }
         default: { $ref: "#/components/responses/Error" }
+  /rounds/{name}/amend:
+    post:
+      summary: Start the re-score that changes a round's rules, or drops MLPs (admins)
+      description: Once it is applied, the round's page shows everyone why.
+      parameters: [{ $ref: "#/components/parameters/name" }]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [why]
+              properties:
+                rules: { type: string, description: "A whole rulebook, as TOML." }
+                drop: { type: array, items: { type: string }, description: "Splits, ranges such as full:7-9, or numbers in the round." }
+                why: { $ref: "#/components/schemas/Why" }
+      responses:
+        "201": { $ref: "#/components/responses/Rescore" }
+        default: { $ref: "#/components/responses/Error" }
+  /rounds/{name}/predictions/drop:
+    post:
+      summary: Delete the predictions of old submissions that are on no leaderboard (admins)
+      parameters: [{ $ref: "#/components/parameters/name" }]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { type: object, required: [before, why], properties: { before: { type: string, format: date-time }, why: { $ref: "#/components/schemas/Why" } } }
+      responses:
+        "200":
+          description: What was deleted
+          content: { application/json: { schema: { type: object, properties: { round: { type: string }, predictions: { type: integer }, bytes: { type: integer } } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /rounds/{name}/imports:
+    post:
+      summary: Import one submission that was graded elsewhere (admins)
+      description: The parameters are the cells of one row of `graderd import`. Sending the same again changes only its official score.
+      parameters:
+        - { $ref: "#/components/parameters/name" }
+        - { name: id, in: query, required: true, schema: { type: string } }
+        - { name: participant, in: query, required: true, schema: { type: string } }
+        - { name: submitted_at, in: query, required: true, schema: { type: string } }
+        - { name: official_score, in: query, schema: { type: number } }
+        - { name: why, in: query, required: true, schema: { $ref: "#/components/schemas/Why" } }
+      requestBody: { required: true, content: { application/gzip: { schema: { type: string, format: binary } } } }
+      responses:
+        "202": { description: It is stored and queued, content: { application/json: { schema: { $ref: "#/components/schemas/Summary" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /rounds/{name}/official:
+    get:
+      summary: Set imported submissions' scores beside the official ones, largest differences first (admins)
+      parameters: [{ $ref: "#/components/parameters/name" }, { $ref: "#/components/parameters/offset" }, { $ref: "#/components/parameters/limit" }]
+      responses:
+        "200": { description: A page of them, content: { application/json: { schema: { $ref: "#/components/schemas/Official" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /runtimes:
+    get:
+      summary: List the versions of flopscope that a rulebook may name (admins)
+      parameters: [{ $ref: "#/components/parameters/offset" }, { $ref: "#/components/parameters/limit" }]
+      responses:
+        "200": { description: A page of them, content: { application/json: { schema: { $ref: "#/components/schemas/Runtimes" } } } }
+        default: { $ref: "#/components/responses/Error" }
   /submissions:
     get:
       summary: List current gradings, latest first
@@ -173,6 +235,7 @@ paths:
                 from: { type: string }
                 to: { type: string }
                 selection: { $ref: "#/components/schemas/Selection" }
+                reuse: { type: boolean, description: Judge stored runs again wherever the new round cannot have altered them. }
                 why: { $ref: "#/components/schemas/Why" }
       responses:
         "201": { $ref: "#/components/responses/Rescore" }
@@ -180,7 +243,8 @@ paths:
   /rescores/{id}:
     get:
       summary: Preview a re-score (admins)
-      parameters: [{ $ref: "#/components/parameters/rescore" }]
+      description: It is whole, unless an offset or a limit asks for a page of its two lists, movers first.
+      parameters: [{ $ref: "#/components/parameters/rescore" }, { $ref: "#/components/parameters/offset" }, { $ref: "#/components/parameters/limit" }]
       responses:
         "200": { $ref: "#/components/responses/Rescore" }
         default: { $ref: "#/components/responses/Error" }
@@ -287,8 +351,27 @@ components:
     Round:
       type: object
       required: [name, rules, cores, public_mlps, sealed_mlps, unsealed]
-      properties: { name: *text, rules: { $ref: "#/components/schemas/Rulebook" }, cores: *int, public_mlps: *int, sealed_mlps: *int, unsealed: *bool, closed: *bool,
-        closes_at: { type: string, format: date-time, nullable: true } }
+      properties:
+        name: *text
+        rules: { $ref: "#/components/schemas/Rulebook" }
+        cores: *int
+        public_mlps: *int
+        sealed_mlps: *int
+        unsealed: *bool
+        closed: *bool
+        closes_at: &optionalTime { type: string, format: date-time, nullable: true }
+        amendments:
+          type: array
+          description: Given where one round is asked for.
+          items:
+            type: object
+            properties:
+              number: *int
+              why: *text
+              applied_at: *time
+              reverted_at: *optionalTime
+              rule_differences: &differences { type: array, items: { type: object, properties: { key: *text, old: *text, new: *text } } }
+              changes: { type: array, items: *text, description: "All of them, in words." }
     Leaderboard:
       type: object
       required: [round, mlps, monte_carlo_score, entries, next_offset]
@@ -506,7 +589,7 @@ components:
       properties: { ids: *texts, participant: *text, since: *time, until: *time, best: *bool }
     Rescore:
       type: object
-      description: Only a preview has rule_differences, submissions and caveat.
+      description: Only a preview has the fields from caveat on.
       required: [id, from, to, state, total, ended, parked]
       properties:
         id: *int
@@ -518,8 +601,32 @@ components:
         total: *int
         ended: *int
         parked: *int
+        cancelled: *int
+        late: { type: integer, description: Unfinished gradings that joined an amendment. It can be applied without them. }
+        why: *text
+        reuse: *bool
+        amendment: *bool
         caveat: { type: string, description: Present if the old and the new scores count different numbers of MLPs. }
-        rule_differences: { type: array, items: { type: object, properties: { key: *text, old: *text, new: *text } } }
+        rule_differences: *differences
+        suite_differences: { type: object, properties: { dropped_mlps: *int, added_mlps: *int, mlps_with_new_truth: *int, other_mlps_ranked: *bool } }
+        suite_changes: *texts
+        reused_mlps: *int
+        rerun_mlps: *int
+        next_offset: { $ref: "#/components/schemas/NextOffset" }
+        leaderboard:
+          type: object
+          properties:
+            before: { type: string, description: The round whose leaderboard the old places are on. }
+            movers: *int
+            participants:
+              type: array
+              items:
+                type: object
+                properties:
+                  participant: *text
+                  old: &place { type: object, nullable: true, properties: { rank: *int, submission: *text, score: *number } }
+                  new: *place
+                  causes: &causes { type: array, items: { type: string, enum: [verdict, bill, residual time, truth, suite, budget, prediction] } }
         submissions:
           type: array
           items:
@@ -529,6 +636,7 @@ components:
               participant: *text
               old: { $ref: "#/components/schemas/Side" }
               new: { $ref: "#/components/schemas/Side" }
+              causes: *causes
               changed_mlps:
                 type: array
                 items:
@@ -548,4 +656,29 @@ components:
         failure_reason: { $ref: "#/components/schemas/FailureReason" }
         score: { type: number, nullable: true, description: As on the leaderboard. }
         score_all_mlps: *optionalNumber
-        rank: { type: integer, description: Among all of the round's graded submissions. }
+        rank: { type: integer, description: "On its round's leaderboard, if it is its participant's best." }
+    Official:
+      type: object
+      properties:
+        round: *text
+        next_offset: { $ref: "#/components/schemas/NextOffset" }
+        items:
+          type: array
+          items:
+            type: object
+            properties:
+              id: *text
+              participant: *text
+              status: { $ref: "#/components/schemas/Status" }
+              failure_reason: { $ref: "#/components/schemas/FailureReason" }
+              official_score: *optionalNumber
+              score: *optionalNumber
+              score_all_mlps: *optionalNumber
+              difference: { type: number, nullable: true, description: The score less the official one. }
+              ratio: *optionalNumber
+              n_failed_mlps: *int
+    Runtimes:
+      type: object
+      properties:
+        next_offset: { $ref: "#/components/schemas/NextOffset" }
+        items: { type: array, items: { type: object, properties: { version: *text, built_in: *bool, wheels: *texts, sha256: *text, added_at: *time } } }

@@ -25,8 +25,13 @@ type order struct {
 	From       string          `json:"from"`
 	To         string          `json:"to"`
 	Selection  store.Selection `json:"selection"`
+	Reuse      bool            `json:"reuse"`
+	Rules      string          `json:"rules"` // a rulebook's text
+	Drop       []string        `json:"drop"`
+	Before     *time.Time      `json:"before"`
 
-	act store.Act
+	form string // tells a form that is sent twice from two forms
+	act  store.Act
 }
 
 // ordered reads the order for an action, which must give a reason for the audit log.
@@ -40,12 +45,19 @@ func ordered[T any](action func(*call, order) (T, error)) func(*call) (T, error)
 		if err != nil {
 			return none, err
 		}
-		o.act = store.Act{Who: c.token.Name, Why: strings.TrimSpace(o.Why)}
-		if o.act.Why == "" || utf8.RuneCountInString(o.act.Why) > longestWhy {
-			return none, deny(http.StatusBadRequest, "say why, for the audit log, in 1 to %d characters", longestWhy)
+		if o.act, err = c.act(o.Why); err != nil {
+			return none, err
 		}
 		return action(c, o)
 	}
+}
+
+func (c *call) act(why string) (store.Act, error) {
+	act := store.Act{Who: c.token.Name, Why: strings.TrimSpace(why)}
+	if act.Why == "" || utf8.RuneCountInString(act.Why) > longestWhy {
+		return act, deny(http.StatusBadRequest, "say why, for the audit log, in 1 to %d characters", longestWhy)
+	}
+	return act, nil
 }
 
 func (c *call) jsonOrder() (o order, err error) {
@@ -76,18 +88,20 @@ func (c *call) formOrder() (o order, err error) {
 	}
 	field := func(name string) string { return strings.TrimSpace(c.r.PostForm.Get(name)) }
 	o = order{Why: field("why"), Submission: field("submission"), Only: field("only"), From: field("from"), To: field("to")}
+	words := func(name string) []string { return strings.Fields(strings.ReplaceAll(field(name), ",", " ")) }
+	o.Reuse, o.Rules, o.Drop, o.form = field("reuse") != "", field("rules"), words("drop"), field("form")
 	if field("rescore") != "" {
 		if o.Rescore, err = strconv.ParseInt(field("rescore"), 10, 64); err != nil {
 			return o, deny(http.StatusBadRequest, "rescore is %.40q; it must be a re-score's number", field("rescore"))
 		}
 	}
 	o.Selection = store.Selection{Participant: field("participant"), Best: field("best") != ""}
-	if ids := strings.Fields(strings.ReplaceAll(field("ids"), ",", " ")); len(ids) > 0 {
+	if ids := words("ids"); len(ids) > 0 {
 		o.Selection.IDs = ids
 	} else if field("ids") != "" {
 		return o, rescore.EmptyCondition("ids")
 	}
-	for name, day := range map[string]**time.Time{"since": &o.Selection.Since, "until": &o.Selection.Until} {
+	for name, day := range map[string]**time.Time{"since": &o.Selection.Since, "until": &o.Selection.Until, "before": &o.Before} {
 		if field(name) == "" {
 			continue
 		}

@@ -1,6 +1,8 @@
 package web
 
 import (
+	"cmp"
+	"crypto/rand"
 	"embed"
 	"fmt"
 	"html/template"
@@ -40,6 +42,8 @@ var functions = template.FuncMap{
 	"uses":       report.Uses,
 	"operations": operations,
 	"maxArchive": func() int64 { return submission.MaxArchiveBytes },
+	"nonce":      rand.Text,
+	"noise":      report.Noise,
 	"longestWhy": func() int { return longestWhy },
 }
 
@@ -62,12 +66,13 @@ type frame struct {
 	ForLink bool // the address holds a link's key
 	Version string
 	Page    any
+	Refusal refusal
 }
 
 func (c *call) page(status int, name string, data any) error {
 	return c.send(status, "text/html; charset=utf-8", func(w io.Writer) error {
 		var html strings.Builder
-		if err := pages[name].Execute(&html, frame{name, c.token, c.isAdmin(), c.r.PathValue("key") != "", c.Version, data}); err != nil {
+		if err := pages[name].Execute(&html, frame{name, c.token, c.isAdmin(), c.r.PathValue("key") != "", c.Version, data, c.refusal}); err != nil {
 			return err
 		}
 		// The templates escape markup. This shows what else could mislead: escapes, and marks that reorder text.
@@ -83,18 +88,7 @@ func show[T any](name string, find func(*call) (T, error)) func(*call) error {
 		if err != nil {
 			return err
 		}
-		return c.page(http.StatusOK, name, data)
-	}
-}
-
-// then makes a form's route from its action and the page to see afterwards.
-func then[T any](action func(*call) (T, error), next func(T) string) func(*call) error {
-	return func(c *call) error {
-		done, err := action(c)
-		if err == nil {
-			c.redirect(next(done))
-		}
-		return err
+		return c.page(cmp.Or(c.refusal.status, http.StatusOK), name, data)
 	}
 }
 

@@ -2,6 +2,7 @@ package web
 
 import (
 	"math"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -94,5 +95,28 @@ func TestLogScaleHoldsAnyScores(t *testing.T) {
 	}
 	if at := newLogScale([]float64{2e-4, 0.5}).at(0.01); math.Abs(at-0.5) > 1e-12 {
 		t.Errorf("0.01 is at %v between 1e-4 and 1", at)
+	}
+}
+
+func TestARefusedFormComesBackWithItsValuesAndTheReason(t *testing.T) {
+	b := newBed(t)
+	page := b.expect(404, "admin", "POST /admin/rescores", "why=%3Cb%3E&from=other&to=main&ids=x1&reuse=on").body
+	contains(t, page, `role="alert" data-address="/admin/rescores">Round &#34;other&#34; has no submission`, `value="&lt;b&gt;"`, `value="x1"`, `name="reuse" checked`, "<option selected>other")
+	contains(t, b.expect(400, "admin", "POST /admin/rounds/main/amend", "why=w&rules=width+%3D+x").body, "The rulebook: ", ">width = x</textarea>")
+	if page := b.expect(404, "admin", "POST /admin/queue/cancel", "why=mine&submission=x").body; strings.Count(page, `value="mine"`) != 1 {
+		t.Errorf("the reason is not in its own form alone:\n%s", page)
+	}
+	contains(t, b.expect(404, "admin", "POST /admin/rescores/9/apply", "why=w").body, "There is no re-score 9")
+}
+
+func TestAFormThatIsSentTwiceStartsOneRescore(t *testing.T) {
+	b := newBed(t)
+	b.submit("a1", "team-a", "main")
+	var started []string
+	for _, form := range []string{"one&to=other", "one&to=other", "two&to=other", "two&to=main"} {
+		started = append(started, path.Base(b.expect(303, "admin", "POST /admin/rescores", "why=w&from=main&form="+form).header.Get("Location")))
+	}
+	if got := strings.Join(started, " "); got != "1 1 2 3" {
+		t.Errorf("got the re-scores %s", got)
 	}
 }

@@ -46,20 +46,28 @@ type list[T any] struct {
 	paging
 }
 
+func (c *call) paging() (p paging, err error) {
+	p.query = c.r.URL.Query()
+	if p.page.Offset, err = c.number("offset", 0, 0, math.MaxInt32); err == nil {
+		p.page.Limit, err = c.number("limit", defaultPageSize, 1, maxPageSize)
+	}
+	return p, err
+}
+
+func (p paging) with(more bool) paging {
+	if more {
+		p.Next = new(p.page.Offset + p.page.Limit)
+	}
+	return p
+}
+
 // paged asks for one item more than the page holds, to learn whether another page follows.
 func paged[T any](c *call, find func(store.Page) ([]T, error)) (l list[T], err error) {
-	l.query = c.r.URL.Query()
-	if l.page.Offset, err = c.number("offset", 0, 0, math.MaxInt32); err != nil {
-		return l, err
-	}
-	if l.page.Limit, err = c.number("limit", defaultPageSize, 1, maxPageSize); err != nil {
+	if l.paging, err = c.paging(); err != nil {
 		return l, err
 	}
 	items, err := find(store.Page{Offset: l.page.Offset, Limit: l.page.Limit + 1})
-	if len(items) > l.page.Limit {
-		items, l.Next = items[:l.page.Limit], new(l.page.Offset+l.page.Limit)
-	}
-	l.Items = append([]T{}, items...)
+	l.Items, l.paging = append([]T{}, items[:min(len(items), l.page.Limit)]...), l.with(len(items) > l.page.Limit)
 	return l, err
 }
 

@@ -15,7 +15,7 @@ func (c *call) rescores() (list[store.Rescore], error) {
 }
 
 func (c *call) startRescore(o order) (store.Rescore, error) {
-	return rescore.Start(c.ctx, c.Store, o.act, o.From, o.To, o.Selection)
+	return rescore.Start(c.ctx, c.Store, o.act, store.RescoreOrder{From: o.From, To: o.To, Selection: o.Selection, Reuse: o.Reuse, Form: o.form})
 }
 
 func (c *call) rescoreID() (int64, error) {
@@ -62,14 +62,26 @@ func (c *call) rescoresPage() (p rescoresPage, err error) {
 
 type previewPage struct {
 	rescore.Preview
-	Rows list[rescore.Submission]
+	paging
 }
 
 func (c *call) previewPage() (p previewPage, err error) {
-	if p.Preview, err = c.preview(); err == nil {
-		p.Rows, err = paged(c, from(p.Submissions))
+	if p.paging, err = c.paging(); err != nil {
+		return p, err
 	}
+	whole, err := c.preview()
+	var more bool
+	p.Preview, more = whole.Page(p.page)
+	p.paging = p.paging.with(more)
 	return p, err
+}
+
+// previewAnswer is whole, unless a page of it is asked for.
+func (c *call) previewAnswer() (any, error) {
+	if c.query("limit")+c.query("offset") == "" {
+		return c.preview()
+	}
+	return c.previewPage()
 }
 
 func (c *call) previewCSV() error {

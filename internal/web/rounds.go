@@ -28,7 +28,13 @@ func (c *call) rounds() (list[report.Round], error) {
 
 func (c *call) round() (report.Round, error) {
 	round, err := c.Store.Round(c.ctx, c.r.PathValue("name"))
-	return report.NewRound(round), err
+	if err != nil {
+		return report.Round{}, err
+	}
+	view := report.NewRound(round)
+	amendments, err := c.Store.Amendments(c.ctx, round.Name)
+	view.Amendments = report.Amendments(amendments)
+	return view, err
 }
 
 type leaderboard struct {
@@ -60,6 +66,9 @@ type leaderboardPage struct {
 
 func (c *call) leaderboardPage() (leaderboardPage, error) {
 	board, err := c.leaderboard()
+	if err == nil {
+		board.Round, err = c.round()
+	}
 	return leaderboardPage{board, newIntervalPlot(board.Leaderboard)}, err
 }
 

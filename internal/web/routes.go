@@ -17,6 +17,16 @@ type route struct {
 	serve   func(*call) error
 }
 
+// The pages that have forms.
+var (
+	submissionsHome = home{"/submissions", show("submissions", (*call).submissionsPage)}
+	adminViewHome   = home{"/submissions/{id}?view=admin", show("submission", presented((*call).report))}
+	queueHome       = home{"/admin/queue", show("queue", (*call).queuePage)}
+	rescoresHome    = home{"/admin/rescores", show("rescores", (*call).rescoresPage)}
+	previewHome     = home{"/admin/rescores/{id}", show("preview", (*call).previewPage)}
+	manageHome      = home{"/admin/rounds/{name}", show("manage", (*call).managePage)}
+)
+
 var routes = []route{
 	{"GET /{$}", anyone, show("home", (*call).rounds)},
 	{"GET /assets/{file}", anyone, (*call).asset},
@@ -27,26 +37,36 @@ var routes = []route{
 	{"GET /rounds/{name}/leaderboard.csv", anyone, (*call).leaderboardCSV},
 	{"GET /rounds/{name}/rules.toml", anyone, (*call).rulesFile},
 	{"GET /r/{id}/{key}", anyone, show("submission", presented((*call).linkedReport))},
-	{"GET /submissions", anyToken, show("submissions", (*call).submissionsPage)},
-	{"POST /submissions", anyToken, (*call).uploadForm},
-	{"GET /submissions/{id}", anyToken, show("submission", presented((*call).report))},
-	{"POST /admin/submissions/{id}/disqualify", adminOnly, then(disqualify, toAdminView)},
-	{"POST /admin/submissions/{id}/reinstate", adminOnly, then(reinstate, toAdminView)},
-	{"GET /admin/queue", adminOnly, show("queue", (*call).queue)},
-	{"POST /admin/queue/retry", adminOnly, then(ordered((*call).retry), toQueue)},
-	{"POST /admin/queue/cancel", adminOnly, then(ordered((*call).cancel), toQueue)},
-	{"GET /admin/rescores", adminOnly, show("rescores", (*call).rescoresPage)},
-	{"POST /admin/rescores", adminOnly, then(ordered((*call).startRescore), toPreview)},
-	{"GET /admin/rescores/{id}", adminOnly, show("preview", (*call).previewPage)},
+	{"GET /submissions", anyToken, submissionsHome.serve},
+	{"POST /submissions", anyToken, then((*call).uploadForm, toSubmission, submissionsHome)},
+	{"GET /submissions/{id}", anyToken, adminViewHome.serve},
+	{"POST /admin/submissions/{id}/disqualify", adminOnly, then(disqualify, toAdminView, adminViewHome)},
+	{"POST /admin/submissions/{id}/reinstate", adminOnly, then(reinstate, toAdminView, adminViewHome)},
+	{"GET /admin/queue", adminOnly, queueHome.serve},
+	{"POST /admin/queue/retry", adminOnly, then(ordered((*call).retry), toQueue, queueHome)},
+	{"POST /admin/queue/cancel", adminOnly, then(ordered((*call).cancel), toQueue, queueHome)},
+	{"GET /admin/rescores", adminOnly, rescoresHome.serve},
+	{"POST /admin/rescores", adminOnly, then(ordered((*call).startRescore), toPreview, rescoresHome)},
+	{"GET /admin/rescores/{id}", adminOnly, previewHome.serve},
 	{"GET /admin/rescores/{id}/preview.csv", adminOnly, (*call).previewCSV},
-	{"POST /admin/rescores/{id}/apply", adminOnly, then(applyRescore, toPreview)},
-	{"POST /admin/rescores/{id}/cancel", adminOnly, then(cancelRescore, toPreview)},
-	{"POST /admin/rescores/{id}/revert", adminOnly, then(revertRescore, toPreview)},
+	{"POST /admin/rescores/{id}/apply", adminOnly, then(applyRescore, toPreview, previewHome)},
+	{"POST /admin/rescores/{id}/cancel", adminOnly, then(cancelRescore, toPreview, previewHome)},
+	{"POST /admin/rescores/{id}/revert", adminOnly, then(revertRescore, toPreview, previewHome)},
+	{"GET /admin/rounds/{name}", adminOnly, manageHome.serve},
+	{"POST /admin/rounds/{name}/amend", adminOnly, then(ordered((*call).amend), toPreview, manageHome)},
+	{"POST /admin/rounds/{name}/predictions/drop", adminOnly, then(ordered((*call).dropPredictions), toManage, manageHome)},
+	{"GET /admin/rounds/{name}/official", adminOnly, show("official", (*call).official)},
+	{"GET /admin/rounds/{name}/official.csv", adminOnly, (*call).officialCSV},
 
 	{"GET /api/v1/openapi.yaml", anyone, (*call).openAPI},
 	{"GET /api/v1/rounds", anyone, answer(http.StatusOK, (*call).rounds)},
 	{"GET /api/v1/rounds/{name}", anyone, answer(http.StatusOK, (*call).round)},
 	{"GET /api/v1/rounds/{name}/leaderboard", anyone, answer(http.StatusOK, (*call).leaderboard)},
+	{"POST /api/v1/rounds/{name}/amend", adminOnly, answer(http.StatusCreated, ordered((*call).amend))},
+	{"POST /api/v1/rounds/{name}/predictions/drop", adminOnly, answer(http.StatusOK, ordered((*call).dropPredictions))},
+	{"POST /api/v1/rounds/{name}/imports", adminOnly, answer(http.StatusAccepted, (*call).importOne)},
+	{"GET /api/v1/rounds/{name}/official", adminOnly, answer(http.StatusOK, (*call).official)},
+	{"GET /api/v1/runtimes", adminOnly, answer(http.StatusOK, (*call).runtimes)},
 	{"GET /api/v1/submissions", anyToken, answer(http.StatusOK, (*call).submissions)},
 	{"POST /api/v1/submissions", anyToken, answer(http.StatusAccepted, (*call).upload)},
 	{"GET /api/v1/submissions/{id}", anyToken, answer(http.StatusOK, (*call).report)},
@@ -57,7 +77,7 @@ var routes = []route{
 	{"POST /api/v1/queue/cancel", adminOnly, answer(http.StatusOK, ordered((*call).cancel))},
 	{"GET /api/v1/rescores", adminOnly, answer(http.StatusOK, (*call).rescores)},
 	{"POST /api/v1/rescores", adminOnly, answer(http.StatusCreated, ordered((*call).startRescore))},
-	{"GET /api/v1/rescores/{id}", adminOnly, answer(http.StatusOK, (*call).preview)},
+	{"GET /api/v1/rescores/{id}", adminOnly, answer(http.StatusOK, (*call).previewAnswer)},
 	{"POST /api/v1/rescores/{id}/apply", adminOnly, answer(http.StatusOK, applyRescore)},
 	{"POST /api/v1/rescores/{id}/cancel", adminOnly, answer(http.StatusOK, cancelRescore)},
 	{"POST /api/v1/rescores/{id}/revert", adminOnly, answer(http.StatusOK, revertRescore)},

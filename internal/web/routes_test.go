@@ -98,6 +98,21 @@ func trials(b *bed) []trial {
 		{"GET /api/v1/submissions/{id}", "/api/v1/submissions/a1?view=admin", "", admins(200), nil},
 		{"POST /api/v1/submissions/{id}/reinstate", "/api/v1/submissions/a1/reinstate", whyJSON, admins(200), nil},
 		{"GET /api/v1/audit", "", "", admins(200), nil},
+
+		{"GET /admin/rounds/{name}", "/admin/rounds/main", "", admins(200), nil},
+		{"POST /admin/rounds/{name}/amend", "/admin/rounds/other/amend", why + "&drop=1", admins(303), nil},
+		{"POST /api/v1/rounds/{name}/amend", "/api/v1/rounds/main/amend", `{"why": "test", "drop": ["secret:4"]}`, admins(201), nil},
+		{"GET /api/v1/rescores/{id}", "/api/v1/rescores/6?limit=1", "", admins(200), b.judge},
+		{"POST /api/v1/rescores/{id}/apply", "/api/v1/rescores/6/apply", whyJSON, admins(200), nil},
+		{"GET /api/v1/rounds/{name}", "/api/v1/rounds/main", "", public(200), nil},
+		{"GET /rounds/{name}", "/rounds/main", "", public(200), nil},
+		{"POST /admin/rounds/{name}/predictions/drop", "/admin/rounds/main/predictions/drop", why + "&before=2026-01-01", admins(303), nil},
+		{"POST /api/v1/rounds/{name}/predictions/drop", "/api/v1/rounds/main/predictions/drop", `{"why": "test", "before": "2026-01-01T00:00:00Z"}`, admins(200), nil},
+		{"POST /api/v1/rounds/{name}/imports", "/api/v1/rounds/main/imports?id=old&participant=team-c&submitted_at=2020-01-01&official_score=0.5&" + why, string(b.archive), admins(202), nil},
+		{"GET /api/v1/rounds/{name}/official", "/api/v1/rounds/main/official", "", admins(200), b.grade},
+		{"GET /admin/rounds/{name}/official", "/admin/rounds/main/official", "", admins(200), nil},
+		{"GET /admin/rounds/{name}/official.csv", "/admin/rounds/main/official.csv", "", admins(200), nil},
+		{"GET /api/v1/runtimes", "", "", admins(200), nil},
 	}
 }
 
@@ -135,8 +150,8 @@ func TestEveryRouteAnswersEachRoleAsDocumented(t *testing.T) {
 			t.Errorf("%s was not tried", route.pattern)
 		}
 	}
-	if got := strings.Count(b.get("admin", "/api/v1/audit"), `"why": "test"`); got != 16 {
-		t.Errorf("the audit log has %d of the admin's 16 actions", got)
+	if got := strings.Count(b.get("admin", "/api/v1/audit"), `"why": "test"`); got != 22 {
+		t.Errorf("the audit log has %d of the admin's 22 actions", got)
 	}
 	logged := fmt.Sprint(b.logs.All())
 	contains(t, logged, "GET /r/{id}/{key}")

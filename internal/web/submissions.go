@@ -31,7 +31,7 @@ func reportOf(ctx context.Context, s *store.Store, record store.Record, audience
 	}
 	attempts, err := s.Attempts(ctx, record.Grading.ID)
 	for _, a := range attempts {
-		public := a.FirstMLP < record.Grading.Round.Public.Count
+		public := a.FirstMLP < record.Grading.Round.FirstSealed()
 		if public && contest.Ending(a.Ending) == contest.AttemptDone && a.Detail != nil && !slices.Contains(r.Images, a.Detail.Image) {
 			r.Images = append(r.Images, a.Detail.Image)
 		}
@@ -65,6 +65,15 @@ func (c *call) report() (report.Report, error) {
 	return c.reportIf(audience, func(s contest.Submission) bool {
 		return c.token.Role != store.Participant || s.Participant == c.token.Name
 	})
+}
+
+// summary is that of a submission's current grading.
+func (c *call) summary(id string, audience report.Audience) (report.Summary, error) {
+	record, err := c.Store.Record(c.ctx, store.Lookup{Submission: id})
+	if err != nil {
+		return report.Summary{}, err
+	}
+	return report.Summarize(record.Grading, audience), nil
 }
 
 func (c *call) linkedReport() (report.Report, error) {

@@ -50,43 +50,37 @@ func (c *call) upload() (none report.Summary, err error) {
 	if err != nil {
 		return none, err
 	}
-	record, err := c.Store.Record(c.ctx, store.Lookup{Submission: id})
-	if err != nil {
-		return none, err
-	}
 	c.w.Header().Set("Location", "/api/v1/submissions/"+id)
-	return report.Summarize(record.Grading, report.Participant), nil
+	return c.summary(id, report.Participant)
 }
 
 // uploadForm streams the archive, so it must be the form's last field.
-func (c *call) uploadForm() error {
+func (c *call) uploadForm() (id string, err error) {
 	if err := c.limitBody(submission.MaxArchiveBytes+maxFormBytes, uploadTime); err != nil {
-		return err
+		return "", err
 	}
 	form, err := c.r.MultipartReader()
 	if err != nil {
-		return unreadable(err)
+		return "", unreadable(err)
 	}
-	fields := url.Values{}
+	c.sent = url.Values{}
 	for range 3 { // round, participant and archive
 		part, err := form.NextPart()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return unreadable(err)
+			return "", unreadable(err)
 		}
 		if part.FormName() == "archive" {
-			id, err := c.take(fields, clientBody{part})
-			if err == nil {
-				c.redirect("/submissions/" + id)
-			}
-			return err
+			return c.take(c.sent, clientBody{part})
 		}
 		value, err := io.ReadAll(io.LimitReader(part, maxFormBytes))
 		if err != nil {
-			return unreadable(err)
+			return "", unreadable(err)
 		}
-		fields.Set(part.FormName(), string(value))
+		c.sent.Set(part.FormName(), string(value))
 	}
-	return deny(http.StatusBadRequest, "the form has no archive")
+	return "", deny(http.StatusBadRequest, "the form has no archive")
 }
+
+func toSubmission(id string) string { return "/submissions/" + id }

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"graderd/internal/config"
+	"graderd/internal/contest"
 	"graderd/internal/intake"
 	"graderd/store"
 )
@@ -24,6 +25,7 @@ type Options struct {
 	Config  config.HTTP
 	Log     *zap.Logger
 	Version string
+	BuiltIn []contest.Runtime // the versions of flopscope that need not be added
 }
 
 type server struct {

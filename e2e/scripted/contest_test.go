@@ -1,0 +1,212 @@
+// Package scripted tests whole contests on a real database, with workers that act out what an entry would do.
+package scripted
+
+import (
+	"context"
+	"fmt"
+	"hash/fnv"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"graderd/internal/contest"
+	"graderd/internal/grader"
+	"graderd/internal/rescore"
+	"graderd/internal/testbed"
+	"graderd/store"
+)
+
+func TestMain(m *testing.M) { testbed.Main(m) }
+
+var (
+	must  = testbed.Must
+	admin = store.Act{Who: "admin", Why: "a test"}
+)
+
+// A bed has the round "main", of 5 public and 3 sealed MLPs in shards of 2.
+type bed struct {
+	*store.Store
+	t     *testing.T
+	ctx   context.Context
+	db    *pgxpool.Pool
+	clock time.Time
+	ran   int // MLPs
+	// entry is what a submission does on an MLP, given all the time that it wants.
+	entry func(id string, mlp contest.MLP) contest.Measurement
+}
+
+func smallRules() contest.Rulebook {
+	rules := testbed.Rules()
+	rules.Width, rules.Depth, rules.ShardSize, rules.FLOPBudget = 2, 2, 2, 1000
+	return rules
+}
+
+func newSuite(size int, bake float32) []contest.MLP {
+	suite := make([]contest.MLP, size)
+	for i := range suite {
+		truth := []float32{1, bake, float32(i) / 3, bake / 7}
+		suite[i] = contest.MLP{Split: "full", Index: i, Name: fmt.Sprint("mlp-", i), Seed: int64(i), WeightsSHA256: fmt.Sprint("w", i), Truth: truth, FinalTruth: truth[2:], AvgVariance: 1}
+	}
+	return suite
+}
+
+func newBed(t *testing.T) *bed {
+	t.Parallel()
+	url := testbed.Database(t) + "&synchronous_commit=off"
+	b := &bed{t: t, ctx: t.Context(), clock: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC), entry: steady}
+	var err error
+	b.Store, err = store.Open(url)
+	must(t, err)
+	t.Cleanup(b.Close)
+	b.db, err = pgxpool.New(b.ctx, url)
+	must(t, err)
+	t.Cleanup(b.db.Close)
+	must(t, b.Migrate(b.ctx))
+	must(t, b.SetHost(b.ctx, store.Host{Name: "host", Serving: true, Cores: 8}, time.Hour))
+	b.addRound("main", smallRules(), 5, newSuite(8, 1))
+	return b
+}
+
+func (b *bed) addRound(name string, rules contest.Rulebook, public int, suite []contest.MLP, changes ...func(*contest.Round)) {
+	b.t.Helper()
+	part := func(mlps []contest.MLP) contest.Part {
+		var rows []contest.Row
+		for _, mlp := range mlps {
+			rows = append(rows, contest.Row{Split: mlp.Split, Index: mlp.Index})
+		}
+		return contest.Part{Ranges: contest.Ranges(rows), Count: len(rows)}
+	}
+	round := contest.Round{Name: name, Rules: rules, Cores: 1, Dataset: "/data", Public: part(suite[:public]), Sealed: part(suite[public:])}
+	for _, change := range changes {
+		change(&round)
+	}
+	must(b.t, b.CreateRound(b.ctx, admin, round, suite))
+}
+
+// submit takes the team from before an id's hyphen.
+func (b *bed) submit(round string, ids ...string) {
+	b.t.Helper()
+	for _, id := range ids {
+		team, _, _ := strings.Cut(id, "-")
+		b.clock = b.clock.Add(time.Second)
+		must(b.t, b.Accept(b.ctx, contest.Submission{ID: id, Participant: team, Round: round, Archive: id, AIcrowdID: id, SubmittedAt: b.clock}, 0, nil))
+	}
+}
+
+func seeded(parts ...any) *rand.Rand {
+	hash := fnv.New64()
+	fmt.Fprintln(hash, parts...)
+	return rand.New(rand.NewPCG(hash.Sum64(), 0))
+}
+
+// steady passes, with 0.25 s of residual time.
+func steady(id string, mlp contest.MLP) contest.Measurement {
+	return contest.Measurement{FLOPs: 200, Wall: 1, ClientResidual: 0.25, Prediction: []float32{0, 0, seeded(id, mlp.Seed).Float32(), 1}}
+}
+
+// An actor is a host, a slot and a worker in one. It stops a window where a real worker would.
+type actor struct {
+	*bed
+	id    string
+	rules contest.Rulebook
+	ended bool
+}
+
+func (a *actor) Capacity() (int, int64)                                        { return 1, 1 << 30 }
+func (a *actor) Reserve(context.Context, grader.Job, int) (grader.Slot, error) { return a, nil }
+func (a *actor) Start(context.Context, bool) (grader.Worker, error)            { return a, nil }
+func (a *actor) Conditions() (string, contest.Calibration)                     { return "image", contest.Calibration{} }
+func (a *actor) Release()                                                      {}
+func (a *actor) Ended() bool                                                   { return a.ended }
+func (a *actor) Close(context.Context)                                         {}
+
+// Setup takes 3 s for an id that says so.
+func (a *actor) Setup(context.Context) (m contest.Measurement, _ error) {
+	if m.Imported = true; strings.Contains(a.id, "slow") {
+		m.Wall = min(3, a.rules.SetupTimeout+0.01)
+	}
+	return m, nil
+}
+
+func (a *actor) Predict(_ context.Context, mlp contest.MLP) (contest.Measurement, error) {
+	a.ran++
+	m, patience := a.entry(a.id, mlp), a.rules.LongestResidual()+5
+	switch a.ended = true; {
+	case m.ClientResidual > patience && patience < a.rules.WallLimit:
+		return contest.Measurement{Wall: patience, Stalled: patience}, nil
+	case m.Wall > a.rules.WallLimit+0.2:
+		return contest.Measurement{Wall: a.rules.WallLimit + 0.2}, nil
+	case m.FLOPs > a.rules.FLOPBudget:
+		m = contest.Measurement{BudgetRefused: true, Exception: &contest.Exception{}}
+	}
+	a.ended = false
+	return m, nil
+}
+
+// step runs one shard, and reports whether there was one.
+func (b *bed) step() bool {
+	b.t.Helper()
+	must(b.t, rescore.Judge(b.ctx, b.Store, time.Minute))
+	tickets := get(b.Offer(b.ctx, 1))(b.t)
+	if len(tickets) == 0 {
+		return false
+	}
+	c := get(b.ClaimShard(b.ctx, tickets[0].Shard, "host", time.Hour))(b.t)
+	round := c.Grading.Round
+	job := grader.Job{Rules: round.Rules, Cores: 1, MLPs: c.MLPs, First: c.Span.First, Dropped: round.Dropped(), Sealed: c.Span.Sealed}
+	outcome := get(grader.RunShard(b.ctx, &actor{bed: b, id: c.Grading.Submission.ID, rules: round.Rules}, job))(b.t)
+	must(b.t, b.RecordOutcome(b.ctx, c.Lease, outcome))
+	return true
+}
+
+// drain returns how many MLPs it ran.
+func (b *bed) drain() int {
+	b.t.Helper()
+	for b.ran = 0; b.step(); {
+	}
+	return b.ran
+}
+
+func (b *bed) round(name string) contest.Round { return get(b.Round(b.ctx, name))(b.t) }
+
+func (b *bed) record(id string) store.Record {
+	b.t.Helper()
+	return get(b.Record(b.ctx, store.Lookup{Submission: id}))(b.t)
+}
+
+func (b *bed) text(query string) (text string) {
+	b.t.Helper()
+	must(b.t, b.db.QueryRow(b.ctx, "SELECT coalesce(("+query+")::text, '')").Scan(&text))
+	return text
+}
+
+func (b *bed) sql(statement string) {
+	b.t.Helper()
+	get(b.db.Exec(b.ctx, statement))(b.t)
+}
+
+// get is must for a call with a result.
+func get[T any](v T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		must(t, err)
+		return v
+	}
+}
+
+func expect(t *testing.T, want string, got ...any) {
+	t.Helper()
+	if text := strings.TrimSpace(fmt.Sprintln(got...)); text != want {
+		t.Errorf("got  %s\nwant %s", text, want)
+	}
+}
+
+func refused(t *testing.T, err error, phrase string) {
+	t.Helper()
+	if !contest.IsRefusal(err) || !strings.Contains(err.Error(), phrase) {
+		t.Errorf("got %v, want a refusal that says %q", err, phrase)
+	}
+}

@@ -1,0 +1,94 @@
+package contest
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// A Round is a rulebook, a suite and a number of cores under a name.
+type Round struct {
+	Name     string     `json:"name"`
+	Rules    Rulebook   `json:"rules"`
+	Cores    int        `json:"cores"`
+	Dataset  string     `json:"dataset"`
+	ClosesAt *time.Time `json:"closes_at"` // nil while it is open-ended
+	Public   Part       `json:"public"`
+	Sealed   Part       `json:"sealed"`
+	Unsealed bool       `json:"unsealed"`
+	// Amendment is the re-score that last changed the rules or the suite, if any did.
+	Amendment int64 `json:"amendment,omitempty"`
+}
+
+// ClosedAt reports whether the round refuses a submission that is sent at that time.
+func (r Round) ClosedAt(t time.Time) bool { return r.ClosesAt != nil && !t.Before(*r.ClosesAt) }
+
+const maxCores = 1024
+
+// Check refuses a round that cannot be created with so many MLPs.
+func (r Round) Check(mlps int) error {
+	switch {
+	case r.Public.Count < 1:
+		return Refuse("a round needs at least one public MLP, as participants are ranked by those until it is unsealed")
+	case r.Cores < 1 || r.Cores > maxCores:
+		return Refuse("a round of %d cores was asked for; ask for 1 to %d", r.Cores, maxCores)
+	case mlps != r.Public.Count+r.Sealed.Count:
+		return fmt.Errorf("the suite has %d MLPs, not %d public and %d sealed", mlps, r.Public.Count, r.Sealed.Count)
+	}
+	return CheckRoundName(r.Name)
+}
+
+// Ranked is how many MLPs the round's leaderboard counts.
+func (r Round) Ranked() int {
+	if r.Unsealed {
+		return r.Public.Count + r.Sealed.Count
+	}
+	return r.Public.Count
+}
+
+// A Part is the public or the sealed MLPs of a suite.
+type Part struct {
+	Ranges  []string `json:"ranges"` // of the dataset, such as full:0-49
+	Count   int      `json:"count"`
+	Dataset string   `json:"dataset,omitempty"` // if it is not the round's
+
+	// Dropped lists the positions that amendments have taken out. Ranges and Count leave them out.
+	Dropped []int `json:"dropped,omitempty"`
+	// Bake names the truth that an amendment has put in place of the first.
+	Bake  string `json:"bake,omitempty"`
+	Noise Noise  `json:"truth,omitzero"`
+}
+
+// Noise is how far truth from sampling is from the exact means.
+type Noise struct {
+	Samples int64   `json:"samples"`
+	MSE     float64 `json:"noise_mse"` // what an exact prediction of the final layer would get
+}
+
+// FirstSealed is the position that follows the public MLPs.
+func (r Round) FirstSealed() int { return r.Public.Count + len(r.Public.Dropped) }
+
+// Dropped lists the positions that no longer count.
+func (r Round) Dropped() []int { return slices.Concat(r.Public.Dropped, r.Sealed.Dropped) }
+
+// Spans cuts the suite into shards. A dropped MLP leaves its shard smaller, and moves no other MLP to another.
+func (r Round) Spans() (spans []Span) {
+	dropped := r.Dropped()
+	for _, span := range Spans(r.FirstSealed(), r.Sealed.Count+len(r.Sealed.Dropped), r.Rules.ShardSize) {
+		end := span.First + span.Count
+		kept := slices.DeleteFunc(span.Positions(dropped), func(position int) bool { return position >= end })
+		if len(kept) > 0 {
+			spans = append(spans, Span{kept[0], len(kept), span.Sealed})
+		}
+	}
+	return spans
+}
+
+// An Amendment is a change to a round that is in force, or was.
+type Amendment struct {
+	ID            int64
+	Before, After Round
+	Why           string
+	AppliedAt     time.Time
+	RevertedAt    *time.Time
+}

@@ -1,0 +1,151 @@
+package scoring
+
+// A measurement holds no judgement, so a run need not be repeated for a change that the entry cannot see.
+
+import (
+	"cmp"
+	"slices"
+
+	"graderd/internal/contest"
+)
+
+// Reuse judges a stored grading's runs again for another round, or for its own after an amendment.
+// A shard that the Plan has no outcome for must run. That is so after a change that the entry can see,
+// for a run that a limit cut short which is now looser, and where a prediction is needed but not stored.
+func Reuse(stored contest.Record, to contest.Round, suite contest.Suite) contest.Plan {
+	plan := contest.Plan{Reused: map[int]contest.StoredOutcome{}}
+	if f := stored.Failure; f != nil && f.Reason == contest.InvalidSubmission {
+		plan.Failure = f
+	}
+	if plan.Failure != nil || visible(stored.Round) != visible(to) {
+		return plan
+	}
+	j := newJudge(stored, to, suite)
+	for _, span := range to.Spans() {
+		outcome, ok := j.shard(span)
+		if !ok {
+			continue
+		}
+		if plan.Reused[span.First] = outcome; outcome.Failure != nil && !span.Sealed {
+			return contest.Plan{Failure: outcome.Failure, Reused: map[int]contest.StoredOutcome{span.First: outcome}}
+		}
+	}
+	return plan
+}
+
+type conditions struct {
+	contest.Rulebook
+	cores int
+}
+
+// visible is all of a round that an entry can notice while it runs. A key that is added later counts as such.
+func visible(round contest.Round) conditions {
+	r := round.Rules
+	r.Name, r.Lambda, r.WallLimit, r.ResidualLimit, r.SetupTimeout = "", 0, 0, 0, 0
+	return conditions{r, round.Cores}
+}
+
+// An identity is what an entry is given of an MLP.
+type identity struct {
+	weights string
+	seed    int64
+}
+
+// A place is where an MLP was run.
+type place struct {
+	contest.Span
+	position, index int
+}
+
+type judge struct {
+	stored contest.Record
+	to     contest.Round
+	suite  contest.Suite
+	places map[identity]place
+}
+
+func newJudge(stored contest.Record, to contest.Round, suite contest.Suite) judge {
+	j := judge{stored, to, suite, map[identity]place{}}
+	for _, span := range stored.Round.Spans() {
+		if _, done := stored.Shards[span.First]; done {
+			for index, position := range span.Positions(stored.Round.Dropped()) {
+				mlp := stored.Suite[position]
+				j.places[identity{mlp.WeightsSHA256, mlp.Seed}] = place{span, position, index}
+			}
+		}
+	}
+	return j
+}
+
+func (j judge) shard(span contest.Span) (outcome contest.StoredOutcome, ok bool) {
+	var seen []int
+	ok = true
+	for _, position := range span.Positions(j.to.Dropped()) {
+		mlp := j.suite[position]
+		at, ran := j.places[identity{mlp.WeightsSHA256, mlp.Seed}]
+		// A worker that has seen sealed MLPs may have told of them in anything that it returned.
+		if !ran || at.Sealed && !j.stored.Round.Unsealed && !span.Sealed {
+			return outcome, false
+		}
+		was := j.stored.Shards[at.First]
+		if !slices.Contains(seen, at.First) {
+			seen = append(seen, at.First)
+			outcome.Host, outcome.Image, outcome.Calibration = was.Host, was.Image, was.Calibration
+			outcome.Setups = append(outcome.Setups, was.Setups...)
+			var sure bool
+			if outcome.Failure, sure = j.setups(was.Run); outcome.Failure != nil || !sure {
+				outcome.Results = nil
+				return outcome, sure
+			}
+		}
+		result, sure := j.result(was.Results[at.index], j.stored.Suite[at.position], mlp)
+		result.Position, result.Sealed = position, span.Sealed
+		outcome.Results, ok = append(outcome.Results, result), ok && sure
+	}
+	return outcome, ok
+}
+
+func (j judge) setups(run contest.Run) (_ *contest.Failure, sure bool) {
+	for _, m := range run.Setups {
+		if failure := SetupFailure(j.to.Rules, m); failure != nil {
+			return failure, !SetupDisturbed(j.to.Rules, m).Failed
+		}
+	}
+	return nil, run.Failure == nil // or else it was stopped for a lateness that is none now
+}
+
+// result reports whether the stored run is enough to judge the MLP.
+func (j judge) result(old contest.Result, was, mlp contest.MLP) (r contest.Result, sure bool) {
+	before, rules, m := j.stored.Round.Rules, j.to.Rules, old.Measurement
+	r = Score(rules, mlp, m)
+	r.Measurement.Prediction = nil
+	r.Runs, r.Machine, r.Prediction = old.Runs, old.Machine, old.Prediction
+	stopped := old.Reason == contest.TimeExhausted && old.Prediction == "" && m.Exception == nil && m.Returned == nil
+	if stopped && r.Reason != contest.TimeExhausted || m.Stalled > 0 && rules.LongestResidual() > before.LongestResidual() {
+		return r, false
+	}
+
+	// Where the errors are known already, the prediction is not needed.
+	passes := r.Reason == contest.OK || r.Reason == contest.BadShape && len(m.Prediction) == 0 && m.Returned == nil
+	switch {
+	case !passes || old.Reason == contest.BadShape:
+	case old.Reason == contest.NonFinite:
+		r.Reason, r.Message = old.Reason, old.Message
+	case old.Reason == contest.OK && SameTruth(was, mlp):
+		r.Reason, r.Message, r.LayerMSE, r.FinalMSE = contest.OK, "", old.LayerMSE, old.FinalMSE
+		r.Multiplier = multiplier(rules, r.Compute)
+		r.Score = r.FinalMSE * r.Multiplier
+	case r.Reason != contest.OK:
+		return r, false
+	}
+
+	// A failure that the host's noise explains is never scored. Lesser doubts are for an admin.
+	noise := Disturbed(rules, r)
+	r.Flag = cmp.Or(old.Flag, r.Flag, noise.Text)
+	return r, !noise.Failed || Disturbed(before, old).Failed
+}
+
+// SameTruth reports whether a prediction has the same errors on both.
+func SameTruth(a, b contest.MLP) bool {
+	return slices.Equal(a.Truth, b.Truth) && slices.Equal(a.FinalTruth, b.FinalTruth)
+}
