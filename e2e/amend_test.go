@@ -156,7 +156,7 @@ func TestAnAddedFlopscopeReachesEveryHost(t *testing.T) {
 	t.Parallel()
 	database, first := testbed.Database(t), testbed.NewSite(t)
 	rules := testbed.Rules()
-	rules.Flopscope = "0.11.0"
+	rules.Flopscope = "0.9.1"
 	grade := []string{"grade", examplePath("zeros"), "--rules", testbed.RulesFile(t, rules), "--dataset", testbed.Dataset(t), "--n-mlps=1"}
 	expectText(t, first.Try(grade...).Stderr, "graderd runtime add")
 	if out := first.Try("runtime", "add", "0.4.0"); out.Status != 2 || !strings.Contains(out.Stderr, "private names that have moved") {
@@ -168,10 +168,10 @@ func TestAnAddedFlopscopeReachesEveryHost(t *testing.T) {
 		Previous string `json:"previous_version"`
 		Changes  []any  `json:"price_changes"`
 	}
-	if first.JSON(&added, "runtime", "add", "0.11.0"); added.Calls < 150 || added.Previous != "0.10.0" || len(added.Changes) == 0 || len(added.Wheels) != 3 {
+	if first.JSON(&added, "runtime", "add", "0.9.1"); added.Calls < 150 || added.Previous != "0.7.0" || len(added.Changes) == 0 || len(added.Wheels) != 3 {
 		t.Errorf("got %+v", added)
 	}
-	expectText(t, first.Run(grade...), "flopscope 0.11.0")
+	expectText(t, first.Run(grade...), "flopscope 0.9.1")
 
 	// The other host has only the database, as after a restore, and no index to fetch from.
 	first.Set("postgres.url=" + database)

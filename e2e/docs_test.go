@@ -47,7 +47,9 @@ func TestTheManualsCommandsWork(t *testing.T) {
 	expectText(t, printed["admins.md"], "2 of 2 public MLPs passed; 2 of 2 sealed MLPs passed", "The result is transposed", "round unseal")
 	expectText(t, readText(t, filepath.Join(dir, "spring.csv")), "1,team-b,", "2,team-a,")
 	expectText(t, printed["rounds.md"], "summer", "flop_budget = 272000000000")
-	expectText(t, printed["rescoring.md"], "v1-warmup (flopscope 0.7.0)", "0.12.3")
+	expectText(t, printed["rescoring.md"], "v1-warmup (flopscope 0.7.0)", "and 0 run again", "Amendment 1")
+	expectText(t, printed["round-import.md"], "2 are graded", "8 MLPs are judged from stored runs")
+	expectText(t, printed["runtimes.md"], "A rulebook may name flopscope 0.12.4", `"0.12.3"  "0.12.4"`)
 	expectText(t, printed["operations.md"], "ready", "spring")
 }
 

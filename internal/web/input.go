@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -74,5 +75,8 @@ func (c *call) parseForm() error {
 		return unreadable(err)
 	}
 	c.sent = c.r.PostForm
+	for _, values := range c.sent {
+		values[0] = strings.ReplaceAll(values[0], "\r\n", "\n") // as a browser sends a line's end
+	}
 	return nil
 }
