@@ -70,7 +70,7 @@ linters:
             - { pkg: graderd/queue, desc: grading needs no NATS }
         # web imports only these and the layers below them, and so never containerd.
         serving:
-          files: ["**/internal/{client,intake,loop,outbox,rescore,web}/*.go", "!$test"]
+          files: ["**/internal/{client,intake,loop,outbox,publish,rescore,review,web}/*.go", "!$test"]
           deny:
             - { pkg: graderd/sandbox, desc: serving runs no containers }
             - { pkg: graderd/metering, desc: serving runs no containers }

@@ -8,7 +8,7 @@ FAST_PACKAGES = $(addprefix ./internal/,admission config contest filecache grade
 # These time real workers, so no two of them may run at once.
 TIMED_PACKAGES = ./e2e ./e2e/guards ./internal/doctor ./internal/host ./metering ./sandbox
 # These harm a running grader, wait out its time limits, or drive other programs. They take as long as all the rest.
-LONG_TESTS = FaultsChangeNoResult ResourcesStayFlat KillsDuring AnAddedFlopscope PausingGraderd ResultsWaitForRoom AfterACrash LostWeights \
+LONG_TESTS = AWholeContest FaultsChangeNoResult ResourcesStayFlat KillsDuring AnAddedFlopscope PausingGraderd ResultsWaitForRoom AfterACrash LostWeights \
 	OversizedEntry DamagedFiles InstalledEitherWay TheManualsCommands ReportEqualsTheReferences \
 	HonestEntriesGet AHungEntry ASetupThatIsLate AFailureThatStolenTime AnEndingFromOutside LosingContainerd
 LONG = '^Test($(subst $() ,|,$(strip $(LONG_TESTS))))'

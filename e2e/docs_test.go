@@ -44,7 +44,8 @@ func TestTheManualsCommandsWork(t *testing.T) {
 			printed[filepath.Base(page)] += testbed.Succeed(t, shell)
 		}
 	}
-	expectText(t, printed["admins.md"], "2 of 2 public MLPs passed; 2 of 2 sealed MLPs passed", "The result is transposed", "round unseal")
+	expectText(t, printed["admins.md"], "2 of 2 public MLPs passed; 2 of 2 sealed MLPs passed", "The result is transposed", "Round final is sound")
+	expectText(t, printed["publishing.md"], "1 team-b", "2 team-a")
 	expectText(t, readText(t, filepath.Join(dir, "spring.csv")), "1,team-b,", "2,team-a,")
 	expectText(t, printed["rounds.md"], "summer", "flop_budget = 272000000000")
 	expectText(t, printed["rescoring.md"], "v1-warmup (flopscope 0.7.0)", "and 0 run again", "Amendment 1")

@@ -83,3 +83,14 @@ func (q *Queue) EventsEpoch(ctx context.Context) (string, error) {
 	}
 	return fmt.Sprintf("%020d", stream.CachedInfo().Created.UnixMicro()), nil
 }
+
+// PurgeEvents removes a submission's events.
+func (q *Queue) PurgeEvents(ctx context.Context, id string) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	stream, err := q.js().Stream(ctx, eventsStream)
+	if err != nil {
+		return err
+	}
+	return stream.Purge(ctx, jetstream.WithPurgeSubject(eventsPrefix+id))
+}

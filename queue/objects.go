@@ -2,10 +2,12 @@ package queue
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -123,4 +125,27 @@ func (b Bucket) find(ctx context.Context, name string) (jetstream.ObjectStore, *
 		err = fmt.Errorf("%w in %s: %.200q", ErrNoObject, b.name, name)
 	}
 	return objects, info, err
+}
+
+// DeleteByContent removes the objects that have one of these SHA-256 sums, whatever their names.
+func (b Bucket) DeleteByContent(ctx context.Context, sums []string) (err error) {
+	defer contest.Doing(&err, "delete from the bucket %s", b.name)
+	ctx, cancel := context.WithTimeout(ctx, 4*callTimeout)
+	defer cancel()
+	objects, err := b.js.ObjectStore(ctx, b.name)
+	if err != nil {
+		return err
+	}
+	all, err := objects.List(ctx)
+	if errors.Is(err, jetstream.ErrNoObjectsFound) {
+		return nil
+	}
+	for _, info := range all {
+		if sum, _ := jetstream.DecodeObjectDigest(info.Digest); slices.Contains(sums, hex.EncodeToString(sum)) {
+			if failed := b.Delete(ctx, info.Name); !errors.Is(failed, ErrNoObject) && !contest.IsRefusal(failed) {
+				err = errors.Join(err, failed)
+			}
+		}
+	}
+	return err
 }

@@ -2,11 +2,11 @@ package sandbox
 
 import (
 	"archive/tar"
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 
 	"github.com/klauspost/compress/gzip"
@@ -17,50 +17,66 @@ var ErrDamagedImage = errors.New("the runtime image is damaged")
 
 // Check fails with fs.ErrNotExist if there is no image, and with ErrDamagedImage if Load would.
 func (i Image) Check() error {
-	_, _, err := i.readArchive()
+	_, err := i.copyArchive(io.Discard)
 	return err
 }
 
-func (i Image) readArchive() (archive []byte, digest string, err error) {
+// copyArchive checks the archive as it passes.
+func (i Image) copyArchive(to io.Writer) (digest string, err error) {
 	if _, err := os.Stat(string(i)); err != nil {
-		return nil, "", fmt.Errorf("find the runtime image: %w", err)
+		return "", fmt.Errorf("find the runtime image: %w", err)
 	}
 	digest, digestErr := i.Digest()
-	archive, err = os.ReadFile(i.Archive())
+	archive, err := os.Open(i.Archive())
+	if err == nil {
+		defer archive.Close()
+	}
 	if err := errors.Join(digestErr, err); err != nil {
-		return nil, "", fmt.Errorf("%w: %w", ErrDamagedImage, err)
+		return "", fmt.Errorf("%w: %w", ErrDamagedImage, err)
 	}
-	if fmt.Sprintf("%x", sha256.Sum256(archive)) != digest {
-		return nil, "", fmt.Errorf("%w: %s does not match its SHA-256", ErrDamagedImage, i.Archive())
+	hash := sha256.New()
+	_, err = io.Copy(io.MultiWriter(hash, to), archive)
+	if failed, ok := errors.AsType[*os.PathError](err); ok && failed.Path == i.Archive() {
+		return "", fmt.Errorf("%w: %w", ErrDamagedImage, err)
 	}
-	return archive, digest, nil
+	if err == nil && fmt.Sprintf("%x", hash.Sum(nil)) != digest {
+		return "", fmt.Errorf("%w: %s does not match its SHA-256", ErrDamagedImage, i.Archive())
+	}
+	return digest, err
 }
 
 // Load makes a new image in dir from this one's archive, once that has been checked.
 // The two share no inode, and damage to this one's other files does not carry over.
 func (i Image) Load(dir string) (Image, error) {
-	archive, digest, err := i.readArchive()
-	if err != nil {
-		return "", err
-	}
-	loaded := Image(dir)
-	err = os.Mkdir(dir, 0o755)
-	if err == nil {
-		err = errors.Join(extract(archive, dir), os.WriteFile(loaded.Archive(), archive, 0o644), os.WriteFile(loaded.digestFile(), []byte(digest), 0o644))
-	}
-	if err != nil {
+	if err := os.Mkdir(dir, 0o755); err != nil {
 		return "", fmt.Errorf("load the runtime image: %w", err)
 	}
-	return loaded, nil
+	if err := i.copyTo(Image(dir)); err != nil {
+		return "", errors.Join(fmt.Errorf("load the runtime image: %w", err), os.RemoveAll(dir))
+	}
+	return Image(dir), nil
 }
 
-func extract(archive []byte, dir string) error {
+func (i Image) copyTo(loaded Image) error {
+	archive, err := os.OpenFile(loaded.Archive(), os.O_RDWR|os.O_CREATE, 0o644)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	digest, err := i.copyArchive(archive)
+	if err != nil {
+		return err
+	}
+	return errors.Join(extract(io.NewSectionReader(archive, 0, math.MaxInt64), string(loaded)), os.WriteFile(loaded.digestFile(), []byte(digest), 0o644))
+}
+
+func extract(archive io.Reader, dir string) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
+	unzipped, err := gzip.NewReader(archive)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -93,7 +94,7 @@ func (i Image) AddWheels(archive []byte) (err error) {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if err := extract(archive, dir); err != nil {
+	if err := extract(bytes.NewReader(archive), dir); err != nil {
 		return err
 	}
 	folders, err := os.ReadDir(dir)

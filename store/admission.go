@@ -14,19 +14,27 @@ func (s *Store) Admit(ctx context.Context, sub contest.Submission, quota int) (i
 	return admit(ctx, s.pool, sub, quota)
 }
 
+// countToday counts what participant $1 has used of round $2's quota on the day of $3. Rounds with no quota of their own share one.
+// What a fault of ours holds up, or an admin has cancelled, uses none.
+const countToday = `SELECT count(*) FROM` + gradingTables + `WHERE s.participant = $1 AND g.current AND g.round = s.round AND NOT s.imported
+	AND (r.name = $2 OR r.daily_quota IS NULL AND (SELECT daily_quota FROM rounds WHERE name = $2) IS NULL)
+	AND g.state NOT IN (` + gradingParked + `, ` + gradingCancelled + `)
+	AND s.submitted_at >= date_trunc('day', $3::timestamptz, 'UTC') AND s.submitted_at < date_trunc('day', $3::timestamptz, 'UTC') + interval '24 hours'`
+
 // admit is final only under the lock of the transaction that accepts.
 func admit(ctx context.Context, q querier, sub contest.Submission, quota int) (isNew bool, err error) {
-	// What a fault of ours holds up, or an admin has cancelled, uses no quota.
+	if sub.Imported {
+		if err := requireUpgrade(ctx, q); err != nil {
+			return false, err
+		}
+	}
 	facts, err := one[admission.Facts](ctx, q, `SELECT
 		(SELECT to_jsonb(s) FROM submissions s WHERE id = $4),
 		(SELECT `+roundJSON+` FROM rounds r WHERE name = $2),
 		EXISTS (SELECT FROM rounds other JOIN mlps shown ON shown.round = other.name JOIN mlps hidden USING (weights)
 			WHERE other.unsealed_at > $3 AND shown.sealed AND hidden.round = $2 AND hidden.sealed),
-		(SELECT count(*) FROM submissions s JOIN gradings g ON g.submission = s.id AND g.current AND g.round = s.round
-			WHERE $5 AND NOT s.imported AND s.participant = $1 AND g.state NOT IN (`+gradingParked+`, `+gradingCancelled+`)
-			AND s.submitted_at >= date_trunc('day', $3::timestamptz, 'UTC')
-			AND s.submitted_at < date_trunc('day', $3::timestamptz, 'UTC') + interval '24 hours'),
-		(`+countOversized+`)`, sub.Participant, sub.Round, sub.SubmittedAt, sub.ID, quota > 0)
+		CASE WHEN $5 OR (SELECT daily_quota FROM rounds WHERE name = $2) > 0 THEN (`+countToday+`) ELSE 0 END,
+		(`+countOversized+`), EXISTS (SELECT FROM bans WHERE participant = $1)`, sub.Participant, sub.Round, sub.SubmittedAt, sub.ID, quota > 0)
 	if err != nil {
 		return false, err
 	}

@@ -70,23 +70,35 @@ func joinAmendment(ctx context.Context, tx pgx.Tx, grading int64) error {
 }
 
 // addSuccessors stops what is still running under another amendment than the round's. The successor reuses the shards that were done.
-func addSuccessors(ctx context.Context, tx pgx.Tx, name string) error {
+// Cancelled gradings get one only if they are named.
+func addSuccessors(ctx context.Context, tx pgx.Tx, name string, cancelled ...int64) error {
 	round, err := findRound(ctx, tx, name)
 	if err != nil {
 		return err
 	}
-	behind, err := values[int64](ctx, tx, `UPDATE gradings g SET current = false WHERE round = $1 AND current AND coalesce(amendment, 0) <> $2
-		AND state <> `+gradingCancelled+` AND (SELECT disqualification FROM submissions WHERE id = g.submission) IS NULL RETURNING id`, name, round.Amendment)
+	behind, err := values[int64](ctx, tx, `UPDATE gradings g SET current = false WHERE round = $1 AND current AND (id = ANY ($3) OR coalesce(amendment, 0) <> $2
+		AND state <> `+gradingCancelled+` AND (SELECT disqualification FROM submissions WHERE id = g.submission) IS NULL) RETURNING id`, name, round.Amendment, cancelled)
 	if err != nil || len(behind) == 0 {
 		return err
 	}
-	err = exec(ctx, tx, `INSERT INTO gradings (submission, round, rules, amendment, current, source, replaced, unplanned)
-		SELECT submission, round, $2, nullif($3, 0), true, CASE WHEN unplanned THEN source ELSE id END, id, true
-		FROM gradings WHERE id = ANY ($1) ORDER BY gradings.id`, behind, round.Rules, round.Amendment)
-	if err == nil {
-		_, err = cancelGradings(ctx, tx, `id = ANY ($1)`, behind)
+	// One that succeeded a grading under this very amendment gives the place back.
+	restored, err := values[int64](ctx, tx, `WITH RECURSIVE line AS (SELECT replaced AS id FROM gradings WHERE id = ANY ($1) AND rescore IS NULL
+			UNION ALL SELECT g.replaced FROM line JOIN gradings g USING (id) WHERE g.rescore IS NULL)
+		UPDATE gradings SET current = true WHERE id IN (SELECT max(id) FROM line JOIN gradings USING (id)
+			WHERE coalesce(amendment, 0) = $2 AND state IN (`+gradingGraded+`, `+gradingFailed+`) GROUP BY submission) RETURNING id`, behind, round.Amendment)
+	if err != nil {
+		return err
 	}
-	return err
+	err = exec(ctx, tx, `INSERT INTO gradings (submission, round, rules, amendment, current, source, replaced, unplanned)
+		SELECT submission, round, $2, nullif($3, 0), true, CASE WHEN unplanned THEN source ELSE id END, id, true FROM gradings
+		WHERE id = ANY ($1) AND submission NOT IN (SELECT submission FROM gradings WHERE id = ANY ($4)) ORDER BY gradings.id`, behind, round.Rules, round.Amendment, restored)
+	if err != nil {
+		return err
+	}
+	if _, err = cancelGradings(ctx, tx, `id = ANY ($1)`, behind); err != nil {
+		return err
+	}
+	return announce(ctx, tx, `g.id = ANY ($1)`, restored)
 }
 
 // Amendments lists those of a round that were ever applied, oldest first.

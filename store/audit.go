@@ -31,3 +31,9 @@ func (s *Store) Audit(ctx context.Context, page Page) (_ []AuditEntry, err error
 	return list[AuditEntry](ctx, s.pool,
 		`SELECT at, who, action, subject, why FROM audit ORDER BY id DESC OFFSET $1 LIMIT $2`, page.Offset, page.Limit)
 }
+
+// Note audits an action that changes nothing in the database.
+func (s *Store) Note(ctx context.Context, act Act, action, subject string) (err error) {
+	defer doing(&err, "write the audit log")
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return act.record(ctx, tx, action, subject) })
+}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -21,6 +22,9 @@ func (s *Store) CloseRound(ctx context.Context, act Act, name string, at *time.T
 		if round.Unsealed {
 			return refuse.ClosedForGood(name)
 		}
+		if round.Final {
+			return refuse.Final(name)
+		}
 		if err := exec(ctx, tx, `UPDATE rounds SET closes_at = $2 WHERE name = $1`, name, at); err != nil {
 			return err
 		}
@@ -39,6 +43,11 @@ func (s *Store) Unseal(ctx context.Context, act Act, name string) (err error) {
 		if err != nil || round.Unsealed {
 			return err
 		}
+		if round.Final {
+			if _, err := value[bool](ctx, tx, `SELECT true FROM gradings WHERE round = $1 AND current LIMIT 1`, name); err != nil {
+				return found(err, refuse.EmptyFinal(name))
+			}
+		}
 		if err := exec(ctx, tx, `UPDATE rounds SET unsealed = true, unsealed_at = clock_timestamp(), closes_at = least(closes_at, now()) WHERE name = $1`, name); err != nil {
 			return err
 		}
@@ -46,7 +55,7 @@ func (s *Store) Unseal(ctx context.Context, act Act, name string) (err error) {
 		if err != nil {
 			return err
 		}
-		if i := slices.IndexFunc(leaks, func(l Leak) bool { return l.Through == name && l.Unsealing }); i >= 0 {
+		if i := slices.IndexFunc(leaks, func(l Leak) bool { return l.Through == name && l.Unsealing && !l.Final }); i >= 0 {
 			return refuse.WouldLeak(leaks[i].Round, leaks[i].MLPs)
 		}
 		if err := rebuildStandings(ctx, tx, name); err != nil {
@@ -54,7 +63,7 @@ func (s *Store) Unseal(ctx context.Context, act Act, name string) (err error) {
 		}
 		// The scores that the pipeline has are now out of date.
 		if round.Sealed.Count > 0 {
-			if err := announce(ctx, tx, `g.round = $1 AND g.state = `+gradingGraded, name); err != nil {
+			if err := announce(ctx, tx, `g.round = $1 AND (r.final OR g.state = `+gradingGraded+`)`, name); err != nil {
 				return err
 			}
 		}
@@ -62,11 +71,17 @@ func (s *Store) Unseal(ctx context.Context, act Act, name string) (err error) {
 	})
 }
 
-// A Leak is sealed MLPs of an open round that participants can study through another round.
+// A Leak is sealed MLPs of an open round or of a final that participants can study through another round.
 type Leak struct {
 	Round, Through string
 	MLPs           int
 	Unsealing      bool // they show because the other round is unsealed, not because they are public in it
+	Final          bool // Round is one
+}
+
+// Warning says what to do about a leak.
+func (l Leak) Warning() string {
+	return fmt.Sprintf("participants can study %d sealed MLPs of round %s through round %s. Unless you mean that, close %[3]s and re-score nothing into it.", l.MLPs, l.Round, l.Through)
 }
 
 // Leaks lists those from and through a round.
@@ -76,8 +91,8 @@ func (s *Store) Leaks(ctx context.Context, round string) (_ []Leak, err error) {
 }
 
 func findLeaks(ctx context.Context, q querier, round string) ([]Leak, error) {
-	return list[Leak](ctx, q, `SELECT hidden.round, shown.round, count(DISTINCT hidden.position), bool_or(shown.sealed)
+	return list[Leak](ctx, q, `SELECT hidden.round, shown.round, count(DISTINCT hidden.position), bool_or(shown.sealed), bool_or(r.final)
 		FROM mlps hidden JOIN rounds r ON r.name = hidden.round JOIN mlps shown USING (weights) JOIN rounds other ON other.name = shown.round
-		WHERE $1 IN (r.name, other.name) AND hidden.sealed AND coalesce(r.closes_at, 'infinity') > now() AND (other.unsealed OR NOT shown.sealed)
+		WHERE $1 IN (r.name, other.name) AND hidden.sealed AND (coalesce(r.closes_at, 'infinity') > now() OR `+sealedFinal+`) AND (other.unsealed OR NOT shown.sealed)
 		GROUP BY 1, 2 ORDER BY 1, 2`, round)
 }

@@ -42,15 +42,17 @@ type SuiteChange struct {
 type Pair struct {
 	Submission, Participant string
 	Old, New                Side
+	Chosen                  bool // by the participant, as a nomination
 }
 
 // A Side is one grading of a Pair. Its scores are nil unless it is graded.
 type Side struct {
-	Grading   int64          `json:"grading"`
-	State     contest.State  `json:"status"`
-	Failure   contest.Reason `json:"failure_reason,omitempty"`
-	Score     *float64       `json:"score"` // as on the leaderboard
-	FullScore *float64       `json:"score_all_mlps"`
+	Grading     int64          `json:"grading"`
+	State       contest.State  `json:"status"`
+	Failure     contest.Reason `json:"failure_reason,omitempty"`
+	Score       *float64       `json:"score"` // as on the leaderboard
+	FullScore   *float64       `json:"score_all_mlps"`
+	PublicScore float64        `json:"public_score,omitempty"`
 }
 
 // A Change is an MLP of both suites whose verdict or bill differs between a Pair.
@@ -68,7 +70,7 @@ type Change struct {
 func (s *Store) Compare(ctx context.Context, id int64) (c Comparison, err error) {
 	defer doing(&err, "compare re-score %d", id)
 	const side = `(SELECT jsonb_build_object('grading', g.id, 'status', g.state, 'failure_reason', g.failure->'reason',
-		'score', ` + rankedScore + `, 'score_all_mlps', g.full_score) FROM gradings g JOIN rounds r ON r.name = g.round WHERE g.id = `
+		'score', ` + rankedScore + `, 'score_all_mlps', g.full_score, 'public_score', g.public_score) FROM gradings g JOIN rounds r ON r.name = g.round WHERE g.id = `
 
 	err = s.snapshot(ctx, func(tx pgx.Tx) (err error) {
 		if c.Rescore, err = findRescore(ctx, tx, id); err != nil {
@@ -85,7 +87,7 @@ func (s *Store) Compare(ctx context.Context, id int64) (c Comparison, err error)
 		if c.ToEntries, err = findEntries(ctx, tx, `g.round = $1`, c.To.Name); err != nil {
 			return err
 		}
-		c.Pairs, err = list[Pair](ctx, tx, `SELECT s.id, s.participant, `+side+`new.source), `+side+`new.id)
+		c.Pairs, err = list[Pair](ctx, tx, `SELECT s.id, s.participant, `+side+`new.source), `+side+`new.id), s.nominated
 			FROM gradings new JOIN submissions s ON s.id = new.submission WHERE new.rescore = $1 ORDER BY new.id`, id)
 		if err != nil {
 			return err
@@ -122,7 +124,7 @@ type match struct {
 func (c *Comparison) compareMLPs(ctx context.Context, tx pgx.Tx) error {
 	matches, err := list[match](ctx, tx, `SELECT was.position, m.position, coalesce(m.name, ''), coalesce((was.truth, was.final_truth) = (m.truth, m.final_truth), true),
 		was.position IS NOT NULL AND ($3 OR NOT was.sealed), m.position IS NOT NULL AND ($4 OR NOT m.sealed)
-		FROM`+suiteTable(`$1`)+`was FULL JOIN`+suiteTable(`$2`)+`m USING (weights) ORDER BY m.position`, c.From, c.To, c.From.Unsealed, c.To.Unsealed)
+		FROM`+suiteTable(`$1`)+`was FULL JOIN`+suiteTable(`$2`)+`m USING (weights) ORDER BY m.position`, c.From, c.To, c.From.Unsealed || c.From.Final, c.To.Unsealed || c.To.Final)
 	if err != nil {
 		return err
 	}

@@ -16,12 +16,12 @@ import (
 const eventColumns = `id, submission, type, created_at, grading, rejection, aicrowd_id`
 
 // emit writes an event for each current grading that matches. An empty type follows from its state.
-// AIcrowd hears only of the round that a submission was sent to, and nobody hears of an imported one.
+// AIcrowd hears only of the round that a submission was sent to, and nobody hears of an imported one or of a secret round.
 func emit(ctx context.Context, tx pgx.Tx, eventType contest.EventType, where string, arg any) error {
 	return exec(ctx, tx, `INSERT INTO events (submission, type, grading, aicrowd_id, aicrowd_due)
 		SELECT s.id, CASE WHEN $2 <> '' THEN $2 WHEN g.ended_at IS NULL THEN `+eventProgressed+` WHEN g.state = `+gradingGraded+` THEN `+eventScored+` ELSE `+eventUnscored+` END,
 			`+gradingJSON+`, s.aicrowd_id, CASE WHEN s.aicrowd_id <> '' AND g.round = s.round THEN now() END
-		FROM`+gradingTables+`WHERE g.current AND NOT s.imported AND `+where+` ORDER BY g.id`, arg, eventType)
+		FROM`+gradingTables+`WHERE g.current AND NOT s.imported AND NOT r.hidden AND NOT `+sealedFinal+` AND `+where+` ORDER BY g.id`, arg, eventType)
 }
 
 func announce(ctx context.Context, tx pgx.Tx, where string, arg any) error {

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -42,16 +43,20 @@ const MaxAhead = 1000
 type Lookup struct {
 	Submission, Round string
 	Grading           int64
-	// Unapplied includes gradings of re-scores that have not been applied, which only admins may see.
+	// Unapplied includes what only the admins' view may show: re-scores that have not been applied, sealed finals and hidden rounds.
 	Unapplied bool
+	// Hidden includes hidden rounds alone.
+	Hidden bool
 }
+
+const sealedFinal = `(r.final AND NOT r.unsealed)`
 
 // Record finds a grading with its results.
 func (s *Store) Record(ctx context.Context, l Lookup) (record Record, err error) {
 	defer doing(&err, "read a grading of %.100q", l.Submission)
 	err = s.snapshot(ctx, func(tx pgx.Tx) error {
-		all, err := findGradings(ctx, tx, `g.submission = $1 AND ($2 OR g.rescore IS NULL
-			OR (SELECT state FROM rescores WHERE id = g.rescore) IN (`+rescoreApplied+`, `+rescoreReverted+`)) ORDER BY g.id DESC`, l.Submission, l.Unapplied)
+		all, err := findGradings(ctx, tx, `g.submission = $1 AND ($2 OR ($3 OR NOT r.hidden) AND NOT `+sealedFinal+` AND (g.rescore IS NULL
+			OR (SELECT state FROM rescores WHERE id = g.rescore) IN (`+rescoreApplied+`, `+rescoreReverted+`))) ORDER BY g.id DESC`, l.Submission, l.Unapplied, l.Hidden)
 		if err != nil {
 			return err
 		}
@@ -100,11 +105,27 @@ func countAhead(ctx context.Context, q querier, grading int64) (*int, error) {
 }
 
 // Submissions lists the current gradings of a participant's submissions, or of everyone's, latest first.
-func (s *Store) Submissions(ctx context.Context, participant string, page Page) (_ []contest.Grading, err error) {
+func (s *Store) Submissions(ctx context.Context, participant string, page Page) ([]contest.Grading, error) {
+	return s.Find(ctx, Filter{Participant: participant}, page)
+}
+
+// A Filter picks current gradings. Every condition that is set must hold.
+type Filter struct {
+	Participant, Round string
+	Status             contest.State
+	Since, Until       *time.Time // of sending; Until is exclusive
+	// Hidden includes hidden rounds, and Finals those that are still sealed.
+	Hidden, Finals bool
+}
+
+// Find lists what a Filter picks, latest first.
+func (s *Store) Find(ctx context.Context, f Filter, page Page) (_ []contest.Grading, err error) {
 	defer doing(&err, "list the submissions")
-	if participant == "" {
-		return findGradings(ctx, s.pool, `g.current ORDER BY g.id DESC OFFSET $1 LIMIT $2`, page.Offset, page.Limit)
+	whose := `$1 = '' ORDER BY g.id DESC`
+	if f.Participant != "" {
+		whose = `s.participant = $1 ORDER BY s.submitted_at DESC, g.id DESC`
 	}
-	return findGradings(ctx, s.pool, `g.current AND s.participant = $3 ORDER BY s.submitted_at DESC, g.id DESC OFFSET $1 LIMIT $2`,
-		page.Offset, page.Limit, participant)
+	return findGradings(ctx, s.pool, `g.current AND $2 IN ('', g.round) AND $3 IN ('', g.state) AND ($6 OR NOT r.hidden) AND ($7 OR NOT `+sealedFinal+`)
+		AND s.submitted_at >= coalesce($4::timestamptz, '-infinity') AND s.submitted_at < coalesce($5::timestamptz, 'infinity') AND `+whose+` OFFSET $8 LIMIT $9`,
+		f.Participant, f.Round, string(f.Status), f.Since, f.Until, f.Hidden, f.Finals, page.Offset, page.Limit)
 }

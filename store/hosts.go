@@ -12,7 +12,7 @@ import (
 const hostAlive = `h.seen_at + h.lease > now()`
 
 // schema is the last migration that every host must know before its features are used.
-const schema = 4
+const schema = 5
 
 // requireUpgrade refuses while a host of an earlier release runs.
 func requireUpgrade(ctx context.Context, q querier) error {

@@ -9,8 +9,8 @@ import (
 	"graderd/internal/schedule"
 )
 
-// overviewRows bounds each list of an Overview, so that it stays quick on a long queue.
-const overviewRows = 100
+// OverviewRows bounds each list of an Overview, so that it stays quick on a long queue.
+const OverviewRows = 100
 
 // An Overview is the queue as an operator needs to see it.
 type Overview struct {
@@ -18,7 +18,7 @@ type Overview struct {
 	Running []Item `json:"running"`
 	Waiting []Item `json:"waiting"` // each grading's next shard, in order
 	Parked  []Item `json:"parked"`
-	Flagged []Item `json:"flagged"`         // latest first
+	Flagged []Item `json:"flagged"`         // latest first, of those that no admin has dealt with
 	Updates []Item `json:"aicrowd_updates"` // that have failed so far
 }
 
@@ -99,7 +99,7 @@ const selectItem = `SELECT s.id, s.participant, g.round, g.id, g.rescore, g.crea
 
 // findItems takes a query of an Item's first columns, and then of the facts from which describe makes the rest.
 func findItems[Facts any](ctx context.Context, q querier, sql string, describe func(Facts) (mlps, note string)) ([]Item, error) {
-	return pgx.CollectRows(query(ctx, q, sql+` LIMIT $1`, overviewRows), func(row pgx.CollectableRow) (i Item, err error) {
+	return pgx.CollectRows(query(ctx, q, sql+` LIMIT $1`, OverviewRows), func(row pgx.CollectableRow) (i Item, err error) {
 		var facts Facts
 		err = row.Scan(&i.Submission, &i.Participant, &i.Round, &i.Grading, &i.Rescore, &i.Since, &facts)
 		i.MLPs, i.Note = describe(facts)
@@ -109,7 +109,7 @@ func findItems[Facts any](ctx context.Context, q querier, sql string, describe f
 
 func findFlagged(ctx context.Context, q querier) ([]Item, error) {
 	return findItems(ctx, q, selectItem+`jsonb_build_object('position', x.position, 'mlp', x.detail->>'flag', 'failure', g.failure->>'flag')
-		FROM (SELECT * FROM gradings WHERE flagged ORDER BY id DESC LIMIT $1) g JOIN submissions s ON s.id = g.submission
+		FROM (SELECT g.* FROM`+gradingTables+`WHERE g.flagged AND NOT `+decided+` ORDER BY g.id DESC LIMIT $1) g JOIN submissions s ON s.id = g.submission
 		LEFT JOIN LATERAL (SELECT * FROM results WHERE grading = g.id AND detail ? 'flag' ORDER BY position LIMIT 1) x ON true ORDER BY g.id DESC`,
 		schedule.Flags.Describe)
 }

@@ -100,7 +100,7 @@ func commitPlan(ctx context.Context, tx pgx.Tx, p Planned) error {
 	}
 	var batch pgx.Batch
 	for first, outcome := range p.Plan.Reused {
-		queueResults(&batch, p.Grading, outcome.Results)
+		queueResults(&batch, p.Grading, outcome.Results, true)
 		outcome.Results = nil
 		batch.Queue(`WITH done AS (UPDATE shards SET state = `+shardDone+`, reused = true, attempt = 1, progress = count WHERE grading = $1 AND first = $2 RETURNING id)
 			INSERT INTO attempts SELECT id, 1, $3, now(), now(), `+attemptDone+`, $4, $5 FROM done`,

@@ -19,6 +19,7 @@ type Selection struct {
 	Since       *time.Time `json:"since,omitempty"`
 	Until       *time.Time `json:"until,omitempty"` // exclusive
 	Best        bool       `json:"best,omitempty"`  // each participant's, as on the leaderboard
+	Nominated   bool       `json:"nominated,omitempty"`
 }
 
 // A Rescore grades a round's submissions again. Its State is open, applied, cancelled or reverted.
@@ -141,13 +142,23 @@ func addToRescore(ctx context.Context, tx pgx.Tx, r Rescore) (int, error) {
 		return 0, err
 	}
 	pick := r.Selection
+	var nominated []string
+	if pick.Nominated {
+		nominees, err := findNominees(ctx, tx, r.From, "")
+		if err != nil {
+			return 0, err
+		}
+		for _, nominee := range nominees {
+			nominated = append(nominated, nominee.Submission)
+		}
+	}
 	gradings, err := values[int64](ctx, tx, `INSERT INTO gradings (submission, round, rules, amendment, current, rescore, source, unplanned)
 		SELECT s.id, $3, $9, nullif($10, 0), false, $1, g.id, $11 FROM gradings g JOIN submissions s ON s.id = g.submission
 		WHERE g.round = $2 AND g.current AND coalesce(s.id = ANY ($4), g.state <> `+gradingCancelled+` AND s.disqualification IS NULL) AND $5 IN ('', s.participant)
 		AND s.submitted_at >= coalesce($6::timestamptz, '-infinity') AND s.submitted_at < coalesce($7::timestamptz, 'infinity')
-		AND (NOT $8 OR g.id IN (SELECT grading FROM standings WHERE round = $2))
+		AND (NOT $8 OR g.id IN (SELECT grading FROM standings WHERE round = $2)) AND (NOT $12 OR s.id = ANY ($13))
 		ORDER BY s.submitted_at, g.id RETURNING id`, r.ID, r.From, r.To, pick.IDs, pick.Participant, pick.Since, pick.Until, pick.Best,
-		to.Rules, to.Amendment, r.Reuse)
+		to.Rules, to.Amendment, r.Reuse, pick.Nominated, nominated)
 	if err != nil || r.Reuse {
 		return len(gradings), err
 	}
@@ -163,7 +174,7 @@ func joinOpenRescores(ctx context.Context, tx pgx.Tx, sub contest.Submission) er
 		Selection Selection
 		Reuse     bool
 	}](ctx, tx, `SELECT id, to_round, selection, reuse FROM rescores
-		WHERE state = `+rescoreOpen+` AND from_round = $1 AND to_round <> $1 AND NOT selection ?| '{ids, best}'
+		WHERE state = `+rescoreOpen+` AND from_round = $1 AND to_round <> $1 AND NOT selection ?| '{ids, best, nominated}'
 		AND NOT (SELECT unsealed FROM rounds WHERE name = to_round)`, sub.Round)
 	for _, r := range open {
 		r.Selection.IDs = []string{sub.ID}

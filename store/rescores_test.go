@@ -278,8 +278,8 @@ func TestComparisonMatchesMLPsByTheirWeights(t *testing.T) {
 	})
 	c := get(b.Compare(b.ctx, id))(t)
 	equal(t, c.Pairs, []Pair{
-		{"a-1", "team-a", Side{1, contest.Graded, "", new(5.0), new(5.0)}, Side{3, contest.Graded, "", new(1.0), new(3.0)}},
-		{"b-1", "team-b", Side{2, contest.Failed, contest.InvalidSubmission, nil, nil}, Side{4, contest.Graded, "", new(1.0), new(3.0)}},
+		{"a-1", "team-a", Side{1, contest.Graded, "", new(5.0), new(5.0), 5}, Side{3, contest.Graded, "", new(1.0), new(3.0), 1}, false},
+		{"b-1", "team-b", Side{2, contest.Failed, contest.InvalidSubmission, nil, nil, 0}, Side{4, contest.Graded, "", new(1.0), new(3.0), 1}, false},
 	})
 	equal(t, c.Changes, []Change{{"a-1", 0, "mlp-3", contest.OK, contest.TimeExhausted, 3, 3}, {"a-1", 3, "mlp-0", contest.OK, contest.OK, 0, 70}})
 	equal(t, []map[string]float64{c.FromScores, c.ToScores}, []map[string]float64{{"a-1": 5}, {}})

@@ -35,17 +35,20 @@ func recordResults(ctx context.Context, tx pgx.Tx, shard shardRow, results []con
 				INSERT INTO predictions SELECT $1, $2 WHERE NOT EXISTS (SELECT FROM known)`, sum[:], data)
 		}
 	}
-	queueResults(&batch, shard.Grading, results)
+	queueResults(&batch, shard.Grading, results, false)
 	return tx.SendBatch(ctx, &batch).Close()
 }
 
 // queueResults takes results whose predictions are stored.
-func queueResults(batch *pgx.Batch, grading int64, results []contest.Result) {
+func queueResults(batch *pgx.Batch, grading int64, results []contest.Result, reused bool) {
 	for _, r := range results {
 		batch.Queue(`INSERT INTO results VALUES ($1, $2, $3, $4, $5, $6, $7, $8, decode(nullif($9, ''), 'hex'))`,
 			grading, r.Position, r.Sealed, r.Reason, r.Measurement.FLOPs, r.FinalMSE, r.Score, r, r.Prediction)
 	}
 	if slices.ContainsFunc(results, func(r contest.Result) bool { return r.Flag != "" }) {
-		batch.Queue(`UPDATE gradings SET flagged = true WHERE id = $1`, grading)
+		// A flag that comes with a stored run is as old as that run, so a clearance still covers it.
+		batch.Queue(`UPDATE gradings g SET flagged = true, suspect = suspect OR $2,
+			flagged_at = greatest(flagged_at, coalesce((SELECT flagged_at FROM gradings WHERE id = g.source AND $3), now())) WHERE id = $1`,
+			grading, slices.ContainsFunc(results, contest.Result.Suspect), reused)
 	}
 }

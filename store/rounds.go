@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -15,7 +16,8 @@ import (
 // roundAs is the contest.Round of a row r, as the amendment that the SQL names has left it.
 func roundAs(amendment string) string {
 	return `(jsonb_build_object('name', r.name, 'rules', r.rules, 'cores', r.cores, 'dataset', r.dataset,
-		'public', r.public, 'sealed', r.sealed, 'unsealed', r.unsealed, 'closes_at', r.closes_at, 'amendment', ` + amendment + `)
+		'public', r.public, 'sealed', r.sealed, 'unsealed', r.unsealed, 'closes_at', r.closes_at, 'amendment', ` + amendment + `,
+		'final', r.final, 'nominations', r.nominations, 'daily_quota', r.daily_quota, 'hidden', r.hidden)
 		|| coalesce((SELECT changes FROM rescores edition WHERE edition.id = ` + amendment + `), '{}'))`
 }
 
@@ -53,6 +55,9 @@ func (s *Store) CreateRound(ctx context.Context, act Act, round contest.Round, s
 		}
 		err = exec(ctx, tx, `INSERT INTO rounds (name, rules, cores, dataset, public, sealed, suite, closes_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
 			round.Name, round.Rules, round.Cores, round.Dataset, round.Public, round.Sealed, suiteHash, round.ClosesAt)
+		if err == nil && (round.Final || round.Settings != contest.Settings{}) {
+			err = saveSettings(ctx, tx, round)
+		}
 		if err != nil {
 			return err
 		}
@@ -61,6 +66,42 @@ func (s *Store) CreateRound(ctx context.Context, act Act, round contest.Round, s
 			return err
 		}
 		return act.record(ctx, tx, "round create", round.Name)
+	})
+}
+
+func saveSettings(ctx context.Context, tx pgx.Tx, r contest.Round) error {
+	if err := requireUpgrade(ctx, tx); err != nil {
+		return err
+	}
+	return exec(ctx, tx, `UPDATE rounds SET final = $2, nominations = $3, daily_quota = $4, hidden = $5, closes_at = CASE WHEN $2 THEN least(closes_at, now()) ELSE closes_at END
+		WHERE name = $1`, r.Name, r.Final, r.Nominations, r.DailyQuota, r.Hidden)
+}
+
+// SetRound changes a round's settings. When it stops being hidden, the pipeline hears of its gradings.
+func (s *Store) SetRound(ctx context.Context, act Act, name string, change func(*contest.Settings)) (err error) {
+	defer doing(&err, "change the settings of round %q", name)
+	return s.change(ctx, func(tx pgx.Tx) error {
+		was, err := findRound(ctx, tx, name)
+		if err != nil {
+			return err
+		}
+		round := was
+		if change(&round.Settings); round.Unsealed && round.Nominations != was.Nominations {
+			return refuse.NominationsFixed(name)
+		}
+		if err := round.Check(round.Public.Count + round.Sealed.Count); err != nil {
+			return err
+		}
+		if err := saveSettings(ctx, tx, round); err != nil {
+			return err
+		}
+		if was.Secret() {
+			if err := announce(ctx, tx, `g.round = $1`, name); err != nil {
+				return err
+			}
+		}
+		settings, _ := json.Marshal(round.Settings) // numbers always encode
+		return act.record(ctx, tx, "round set", fmt.Sprintf("%s %s", name, settings))
 	})
 }
 

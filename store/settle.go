@@ -49,11 +49,7 @@ func finishGrading(ctx context.Context, tx pgx.Tx, grading int64) error {
 		return err
 	}
 	public, sealed := ranking.Tallies(results)
-	publicScore, _ := ranking.Mean(public)
-	fullScore, _ := ranking.Mean(public, sealed)
-	err = exec(ctx, tx, `UPDATE gradings SET state = `+gradingGraded+`, ended_at = now(), public = $2, sealed = $3, public_score = $4, full_score = $5 WHERE id = $1`,
-		grading, public, sealed, publicScore, fullScore)
-	if err != nil {
+	if err := saveScores(ctx, tx, grading, public, sealed); err != nil {
 		return err
 	}
 	if err := joinAmendment(ctx, tx, grading); err != nil {
@@ -62,9 +58,16 @@ func finishGrading(ctx context.Context, tx pgx.Tx, grading int64) error {
 	return improveStanding(ctx, tx, grading)
 }
 
+func saveScores(ctx context.Context, tx pgx.Tx, grading int64, public, sealed contest.Tally) error {
+	publicScore, _ := ranking.Mean(public) // a final has none
+	fullScore, _ := ranking.Mean(public, sealed)
+	return exec(ctx, tx, `UPDATE gradings SET state = `+gradingGraded+`, ended_at = coalesce(ended_at, now()), public = $2, sealed = $3,
+		public_score = nullif($4::float8, 'NaN'), full_score = $5 WHERE id = $1`, grading, public, sealed, publicScore, fullScore)
+}
+
 func failGrading(ctx context.Context, tx pgx.Tx, grading int64, failure *contest.Failure, sealed bool) error {
-	err := exec(ctx, tx, `UPDATE gradings SET state = `+gradingFailed+`, ended_at = now(), failure = $2, failed_sealed = $3, flagged = flagged OR $4
-		WHERE id = $1`, grading, failure, sealed, failure.Flag != "")
+	err := exec(ctx, tx, `UPDATE gradings SET state = `+gradingFailed+`, ended_at = now(), failure = $2, failed_sealed = $3, flagged = flagged OR $4,
+		flagged_at = CASE WHEN $4 THEN coalesce(flagged_at, now()) ELSE flagged_at END WHERE id = $1`, grading, failure, sealed, failure.Flag != "")
 	if err != nil {
 		return err
 	}

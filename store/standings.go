@@ -9,36 +9,51 @@ import (
 	"graderd/internal/ranking"
 )
 
-// rankedScore is the score of a row of gradingTables that participants may see.
-const rankedScore = `CASE WHEN r.unsealed THEN g.full_score ELSE g.public_score END`
+// rankedScore is the score of a row of gradingTables that its leaderboard goes by.
+const rankedScore = `CASE WHEN r.unsealed OR r.final THEN g.full_score ELSE g.public_score END`
 
-const selectEntries = `SELECT s.id, s.participant, g.id, ` + rankedScore + `, s.submitted_at FROM` + gradingTables + `WHERE g.state = ` + gradingGraded + ` AND `
+const selectEntries = `SELECT s.id, s.participant, g.id, ` + rankedScore + `, s.submitted_at, coalesce(g.public_score, 0), s.nominated FROM` + gradingTables + `WHERE g.state = ` + gradingGraded + ` AND `
 
 // findEntries takes a condition on gradingTables, and leaves out what is on no leaderboard.
 func findEntries(ctx context.Context, q querier, where string, args ...any) ([]ranking.Entry, error) {
 	return list[ranking.Entry](ctx, q, selectEntries+`g.current AND `+where, args...)
 }
 
+// improveStanding looks at a grading that has just been graded. Where nominations count, it may also take another's place.
 func improveStanding(ctx context.Context, tx pgx.Tx, grading int64) error {
-	return saveStandings(ctx, tx, `g.id IN ($1, (SELECT best.grading FROM gradings g JOIN submissions s ON s.id = g.submission
-		JOIN standings best ON (best.round, best.participant) = (g.round, s.participant) WHERE g.id = $1))`, grading)
-}
-
-func rebuildStandings(ctx context.Context, tx pgx.Tx, round string) error {
-	if err := exec(ctx, tx, `DELETE FROM standings WHERE round = $1`, round); err != nil {
+	g, err := one[struct {
+		Round       contest.Round
+		Participant string
+		Current     bool
+	}](ctx, tx, `SELECT `+roundJSON+`, s.participant, g.current FROM`+gradingTables+`WHERE g.id = $1`, grading)
+	if err != nil || !g.Current {
 		return err
 	}
-	return saveStandings(ctx, tx, `g.round = $1`, round)
+	if g.Round.Places() > 0 {
+		return saveStandings(ctx, tx, g.Round, `g.round = $1 AND s.participant = $2`, g.Round.Name, g.Participant)
+	}
+	return saveStandings(ctx, tx, g.Round, `g.id IN ($1, (SELECT grading FROM standings WHERE round = $2 AND participant = $3))`, grading, g.Round.Name, g.Participant)
+}
+
+func rebuildStandings(ctx context.Context, tx pgx.Tx, name string) error {
+	round, err := findRound(ctx, tx, name)
+	if err != nil {
+		return err
+	}
+	if err := exec(ctx, tx, `DELETE FROM standings WHERE round = $1`, name); err != nil {
+		return err
+	}
+	return saveStandings(ctx, tx, round, `g.round = $1`, name)
 }
 
 // saveStandings stores each participant's best of some gradings of one round.
-func saveStandings(ctx context.Context, tx pgx.Tx, where string, arg any) error {
-	entries, err := findEntries(ctx, tx, where, arg)
+func saveStandings(ctx context.Context, tx pgx.Tx, round contest.Round, where string, args ...any) error {
+	entries, err := findEntries(ctx, tx, where, args...)
 	if err != nil {
 		return err
 	}
 	var best []int64
-	for _, entry := range ranking.Best(entries) {
+	for _, entry := range ranking.Best(ranking.Nominees(entries, round.Places())) {
 		best = append(best, entry.Grading)
 	}
 	return exec(ctx, tx, `INSERT INTO standings SELECT g.round, s.participant, g.id, `+rankedScore+`, s.submitted_at FROM`+gradingTables+`WHERE g.id = ANY ($1)
@@ -57,6 +72,9 @@ func (s *Store) Standings(ctx context.Context, round string, page Page) (standin
 		if err != nil {
 			return err
 		}
+		if standings.Version, err = value[string](ctx, tx, standingsVersion, round); err != nil {
+			return err
+		}
 		standings.Best, err = list[contest.Standing](ctx, tx, `SELECT `+gradingJSON+`,
 			ARRAY(SELECT score FROM results WHERE grading = g.id ORDER BY position)
 			FROM (SELECT * FROM standings WHERE round = $1 ORDER BY score, submitted_at, participant COLLATE "C" OFFSET $2 LIMIT $3) best
@@ -67,4 +85,27 @@ func (s *Store) Standings(ctx context.Context, round string, page Page) (standin
 		return err
 	})
 	return standings, err
+}
+
+// standingsVersion changes with any line of round $1's leaderboard. A grading's scores change only as to which of them count.
+const standingsVersion = `SELECT md5(ARRAY(SELECT grading FROM standings WHERE round = $1 ORDER BY grading)::text) || unsealed FROM rounds WHERE name = $1`
+
+// Scores reads no more of a whole leaderboard than its version, each line's grading, and its scores by MLP.
+func (s *Store) Scores(ctx context.Context, round string) (version string, gradings []int64, scores [][]float64, err error) {
+	defer doing(&err, "read the scores of round %.100q", round)
+	err = s.snapshot(ctx, func(tx pgx.Tx) error {
+		if version, err = value[string](ctx, tx, standingsVersion, round); err != nil {
+			return err
+		}
+		lines, err := list[struct {
+			Grading int64
+			Scores  []float64
+		}](ctx, tx, `SELECT grading, ARRAY(SELECT score FROM results WHERE grading = best.grading AND (r.unsealed OR r.final OR NOT sealed) ORDER BY position)
+			FROM standings best JOIN rounds r ON r.name = best.round WHERE r.name = $1 ORDER BY score, submitted_at, participant COLLATE "C"`, round)
+		for _, line := range lines {
+			gradings, scores = append(gradings, line.Grading), append(scores, line.Scores)
+		}
+		return err
+	})
+	return version, gradings, scores, err
 }

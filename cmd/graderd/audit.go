@@ -5,15 +5,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"graderd/internal/client"
 	"graderd/store"
 )
 
 func (a *app) auditCommand() *cobra.Command {
 	var out format
 	var limit uint32
-	command := a.storeCommand("audit", "List what admins did, latest first", "graderd audit --limit 20", cobra.NoArgs,
-		func(ctx context.Context, s *store.Store, _ []string) error {
-			entries, err := s.Audit(ctx, store.Page{Limit: int(limit)})
+	command := a.adminCommand("audit", "List what admins did, latest first", "graderd audit --limit 20", cobra.NoArgs,
+		func(ctx context.Context, api client.Client, _ []string) error {
+			entries, err := client.List[store.AuditEntry](ctx, api, "/audit", nil, int(min(limit, client.All)))
 			if err != nil {
 				return err
 			}

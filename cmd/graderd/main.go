@@ -17,14 +17,14 @@ import (
 
 // Exit statuses.
 const (
-	exitFailed      = 1 // the submission's fault
+	exitFailed      = 1 // the submission's fault, or a published folder's
 	exitRefused     = 2 // bad usage or input
 	exitFault       = 3 // ours
 	exitInterrupted = 130
 )
 
-// errSubmissionFailed ends a command whose report has already said why.
-var errSubmissionFailed = errors.New("the submission failed")
+// errFailed ends a command whose output has already said what is wrong with a submission or a folder.
+var errFailed = errors.New("it failed")
 
 func main() { os.Exit(run()) }
 
@@ -44,7 +44,7 @@ func run() int {
 	switch {
 	case err == nil:
 		return 0
-	case errors.Is(err, errSubmissionFailed):
+	case errors.Is(err, errFailed):
 		return exitFailed
 	case ctx.Err() != nil:
 		return exitInterrupted
@@ -58,8 +58,9 @@ func run() int {
 
 func newRoot(app *app) *cobra.Command {
 	root := group("graderd", "Grade submissions to WhestBench",
-		app.gradeCommand(), app.submitCommand(), app.reportCommand(),
+		app.gradeCommand(), app.submitCommand(), app.reportCommand(), app.compareCommand(), app.nominateCommand(), app.nominationsCommand(),
 		app.datasetCommand(), app.roundCommand(), app.leaderboardCommand(), app.rescoreCommand(), app.archiveCommand(), app.disqualifyCommand(), app.reinstateCommand(),
+		app.reviewCommand(), app.banCommand(), app.unbanCommand(), app.bansCommand(), app.eraseCommand(), app.publishCommand(), app.verifyCommand(),
 		app.importCommand(), app.predictionsCommand(), app.runtimeCommand(), app.tokenCommand(), app.auditCommand(),
 		app.serveCommand(), app.queueCommand(), app.hostsCommand(), app.attemptsCommand(), app.retryCommand(), app.cancelCommand(),
 		app.doctorCommand(), app.imageCommand(), app.versionCommand(),

@@ -54,7 +54,7 @@ func (f *format) printSheet(s sheet) error {
 func (f *format) printReport(r report.Report) error {
 	err := f.print(r, r.WriteText)
 	if err == nil && (r.Status == contest.Failed || r.Status == contest.Cancelled) {
-		return errSubmissionFailed
+		return errFailed
 	}
 	return err
 }

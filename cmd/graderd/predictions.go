@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"graderd/internal/client"
 	"graderd/store"
 )
 
@@ -42,15 +43,15 @@ func (a *app) predictionsDropCommand() *cobra.Command {
 		act    store.Act
 		out    format
 	)
-	command := a.storeCommand("drop ROUND", "Delete the predictions of a round's old submissions, but for those on a leaderboard",
+	command := a.adminCommand("drop ROUND", "Delete the predictions of a round's old submissions, but for those on a leaderboard",
 		"graderd predictions drop phase2 --before 2026-03-01", cobra.ExactArgs(1),
-		func(ctx context.Context, s *store.Store, args []string) error {
+		func(ctx context.Context, api client.Client, args []string) error {
 			limit, err := parseTime("--before", before)
 			if err != nil {
 				return err
 			}
-			dropped, err := s.DropPredictions(ctx, act, args[0], *limit)
-			if err != nil {
+			var dropped store.Predictions
+			if err := api.Post(ctx, client.Path("rounds", args[0], "predictions", "drop"), nil, client.Fields{"before": limit, "why": act.Why}, &dropped); err != nil {
 				return err
 			}
 			return out.print(dropped, func(w io.Writer) error {

@@ -7,16 +7,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"graderd/internal/client"
 	"graderd/internal/contest"
-	"graderd/internal/web"
 	"graderd/store"
 )
 
 func (a *app) queueCommand() *cobra.Command {
 	var out format
-	return out.offerJSON(a.storeCommand("queue", "Show what runs where, and what waits and why", "graderd queue", cobra.NoArgs,
-		func(ctx context.Context, s *store.Store, _ []string) error {
-			overview, err := s.Overview(ctx)
+	return out.offerJSON(a.adminCommand("queue", "Show what runs where, and what waits and why", "graderd queue", cobra.NoArgs,
+		func(ctx context.Context, api client.Client, _ []string) error {
+			overview, err := client.Get[store.Overview](ctx, api, "/queue", nil)
 			if err != nil {
 				return err
 			}
@@ -47,54 +47,61 @@ func writeOverview(w io.Writer, o store.Overview) error {
 		if err != nil {
 			return err
 		}
+		if len(section.items) == store.OverviewRows {
+			fmt.Fprintf(w, "These are the first %d.\n", store.OverviewRows)
+		}
+	}
+	if len(o.Flagged) > 0 {
+		fmt.Fprintln(w, "\n`graderd review list` has every flag, leaders first.")
 	}
 	return nil
 }
 
 func (a *app) hostsCommand() *cobra.Command {
 	var out format
-	return out.offerJSON(a.storeCommand("hosts", "List the hosts, and why any takes no work", "graderd hosts", cobra.NoArgs,
-		func(ctx context.Context, s *store.Store, _ []string) error {
-			hosts, err := s.Hosts(ctx)
+	return out.offerJSON(a.adminCommand("hosts", "List the hosts, and why any takes no work", "graderd hosts", cobra.NoArgs,
+		func(ctx context.Context, api client.Client, _ []string) error {
+			queue, err := client.Get[struct{ Hosts []store.HostState }](ctx, api, "/queue", nil)
 			if err != nil {
 				return err
 			}
-			return printList(out, hosts, "HOST\tVERSION\tCORES\tRUNNING\tSEEN\tSTATUS", func(h store.HostState) []any {
+			return printList(out, queue.Hosts, "HOST\tVERSION\tCORES\tRUNNING\tSEEN\tSTATUS", func(h store.HostState) []any {
 				return []any{h.Name, h.Version, h.Cores, h.Running, moment(h.SeenAt), h.Status()}
 			})
 		}))
 }
 
 func (a *app) retryCommand() *cobra.Command {
-	var act store.Act
+	var o order
 	var all bool
-	command := a.storeCommand("retry {ID | --all}", "Resume a submission's parked grading, and its parked updates to AIcrowd",
+	command := a.adminCommand("retry {ID | --all}", "Resume a submission's parked grading, and its parked updates to AIcrowd",
 		`graderd retry 1234 --why "the disk is replaced"`+"\ngraderd retry --all", cobra.MaximumNArgs(1),
-		func(ctx context.Context, s *store.Store, args []string) error {
+		func(ctx context.Context, api client.Client, args []string) error {
 			id := append(args, "")[0]
 			if all == (id != "") {
 				return contest.Refuse("give either a submission's id or --all")
 			}
-			resumed, err := s.Retry(ctx, act, id)
+			var answer map[string]int
+			err := o.send(ctx, api, "/queue/retry", client.Fields{"submission": id}, &answer)
 			if err == nil {
-				say("Resumed %d parked shard(s) and update(s).", resumed)
+				say("Resumed %d parked shard(s) and update(s).", answer["resumed"])
 			}
 			return err
 		})
 	command.Flags().BoolVar(&all, "all", false, "resume everything that is parked")
-	return audited(command, &act)
+	return o.register(command)
 }
 
 func (a *app) cancelCommand() *cobra.Command {
 	var (
-		act     store.Act
+		o       order
 		only    string
 		rescore int64
 	)
-	command := a.storeCommand("cancel ID", "End a submission's unfinished gradings, kill their workers, and drop its parked updates to AIcrowd",
-		`graderd cancel 1234 --why "withdrawn by the team"`+"\ngraderd cancel 1234 --only updates", cobra.ExactArgs(1),
-		func(ctx context.Context, s *store.Store, args []string) error {
-			if err := web.Cancel(ctx, s, act, args[0], only, rescore); err != nil {
+	command := a.adminCommand("cancel ID", "End a submission's unfinished gradings, kill their workers, and drop its parked updates to AIcrowd",
+		`graderd cancel 1234 --why "it holds the hosts up"`+"\ngraderd cancel 1234 --only updates", cobra.ExactArgs(1),
+		func(ctx context.Context, api client.Client, args []string) error {
+			if err := o.send(ctx, api, "/queue/cancel", client.Fields{"submission": args[0], "only": only, "rescore": rescore}, nil); err != nil {
 				return err
 			}
 			if only == "" {
@@ -107,7 +114,7 @@ func (a *app) cancelCommand() *cobra.Command {
 	command.Flags().StringVar(&only, "only", "", "cancel only this `PART`: its gradings, or its updates that AIcrowd has not taken")
 	refuseEmpty(command.Flags(), "only")
 	command.Flags().Int64Var(&rescore, "rescore", 0, "cancel only its grading in the re-score with this `NUMBER`")
-	return audited(command, &act)
+	return o.register(command)
 }
 
 func (a *app) attemptsCommand() *cobra.Command {

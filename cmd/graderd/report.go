@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,19 +14,6 @@ import (
 	"graderd/internal/web"
 	"graderd/store"
 )
-
-// remoteFlags point a command at a daemon's HTTP API.
-func remoteFlags(command *cobra.Command, c *client.Client) {
-	command.Flags().StringVar(&c.URL, "url", "", "the grader's `URL` (default $GRADERD_URL, or else this host's daemon)")
-	command.Flags().StringVar(&c.Token, "token", "", "your `TOKEN` (default $GRADERD_TOKEN, which other users cannot see)")
-	command.PreRunE = func(*cobra.Command, []string) error {
-		if c.URL = cmp.Or(c.URL, os.Getenv("GRADERD_URL")); c.URL == "" && c.Token != "" {
-			return errors.New("--token needs the grader's address, in --url or GRADERD_URL")
-		}
-		c.Token = cmp.Or(c.Token, os.Getenv("GRADERD_TOKEN"))
-		return nil
-	}
-}
 
 // A view is a report that a command asks for, here or over HTTP.
 type view struct {
@@ -55,24 +41,20 @@ func (v *view) print(r report.Report) error {
 	return errors.New("the grading is parked after a fault of the grader's; it goes on when an admin resumes it")
 }
 
+func (v *view) fetch(ctx context.Context) (r report.Report, err error) {
+	err = poll(ctx, v.remote, func() (_ bool, err error) {
+		r, err = v.remote.Report(ctx, v.id, v.round, v.admin)
+		return err == nil && v.settled(r), err
+	})
+	return r, err
+}
+
 func (v *view) showRemote(ctx context.Context) error {
-	for pause, answered := 250*time.Millisecond, false; ctx.Err() == nil; pause = min(2*pause, 3*time.Second) {
-		r, err := v.remote.Report(ctx, v.id, v.round, v.admin)
-		switch {
-		case err == nil && v.settled(r):
-			return v.print(r)
-		case err == nil:
-			answered = true
-		case answered && (!contest.IsRefusal(err) || errors.Is(err, client.ErrTooManyRequests)): // the wait outlasts an outage
-		default:
-			return err
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
+	r, err := v.fetch(ctx)
+	if err != nil {
+		return err
 	}
-	return ctx.Err()
+	return v.print(r)
 }
 
 func (a *app) showLocal(ctx context.Context, s *store.Store, v *view, grading int64) error {
@@ -80,7 +62,7 @@ func (a *app) showLocal(ctx context.Context, s *store.Store, v *view, grading in
 	if v.admin {
 		audience = report.Admin
 	}
-	lookup := store.Lookup{Submission: v.id, Round: v.round, Grading: grading, Unapplied: v.admin}
+	lookup := store.Lookup{Submission: v.id, Round: v.round, Grading: grading, Unapplied: v.admin, Hidden: true}
 	var r report.Report
 	err := s.Watch(ctx, time.Second, func() (bool, error) {
 		err := patiently(ctx, func(ctx context.Context) (err error) {

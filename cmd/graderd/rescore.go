@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"graderd/internal/client"
 	"graderd/internal/contest"
 	"graderd/internal/rescore"
 	"graderd/store"
@@ -30,20 +31,20 @@ func (a *app) rescoreStartCommand() *cobra.Command {
 		act                    store.Act
 		out                    format
 	)
-	command := a.storeCommand("start", "Start a re-score. Only admins see it until it is applied",
+	command := a.adminCommand("start", "Start a re-score. Only admins see it until it is applied",
 		"graderd rescore start --from phase1 --to phase1-again --best --wait", cobra.NoArgs,
-		func(ctx context.Context, s *store.Store, _ []string) (err error) {
+		func(ctx context.Context, api client.Client, _ []string) (err error) {
 			if selection.Since, err = parseTime("--since", since); err != nil {
 				return err
 			}
 			if selection.Until, err = parseTime("--until", until); err != nil {
 				return err
 			}
-			r, err := rescore.Start(ctx, s, act, store.RescoreOrder{From: from, To: to, Selection: selection, Reuse: reuse})
-			if err != nil {
+			var r store.Rescore
+			if err := api.Post(ctx, "/rescores", nil, client.Fields{"from": from, "to": to, "selection": selection, "reuse": reuse, "why": act.Why}, &r); err != nil {
 				return err
 			}
-			return followRescore(ctx, s, r.ID, wait, out)
+			return followRescore(ctx, api, r, wait, out)
 		})
 	flags := command.Flags()
 	flags.StringVar(&from, "from", "", "take the submissions of this `ROUND`")
@@ -54,6 +55,7 @@ func (a *app) rescoreStartCommand() *cobra.Command {
 	flags.StringVar(&until, "until", "", "only those submitted before this `TIME`")
 	refuseEmpty(flags, "ids", "participant", "since", "until")
 	flags.BoolVar(&selection.Best, "best", false, "only each participant's best")
+	flags.BoolVar(&selection.Nominated, "nominated", false, "only the nominated ones, as for a final")
 	flags.BoolVar(&reuse, "reuse", false, "judge stored runs again wherever the new round cannot have altered them")
 	flags.BoolVar(&wait, "wait", false, "wait until all its gradings have ended")
 	require(command, "from", "to")
@@ -61,13 +63,13 @@ func (a *app) rescoreStartCommand() *cobra.Command {
 }
 
 // followRescore prints a re-score that has just started, or with wait, once it has finished.
-func followRescore(ctx context.Context, s *store.Store, id int64, wait bool, out format) error {
+func followRescore(ctx context.Context, api client.Client, r store.Rescore, wait bool, out format) (err error) {
+	id := r.ID
 	if wait {
 		say("Re-score %d has started. It goes on if you interrupt this command.", id)
-	}
-	r, err := awaitRescore(ctx, s, id, wait)
-	if err != nil {
-		return err
+		if r, err = awaitRescore(ctx, api, id); err != nil {
+			return err
+		}
 	}
 	return out.print(r, func(w io.Writer) error {
 		_, err := fmt.Fprintf(w, "Re-score %d: %d of %d gradings have ended. Preview it with `graderd rescore show %[1]d`.\n", id, r.Ended, r.Total)
@@ -75,12 +77,12 @@ func followRescore(ctx context.Context, s *store.Store, id int64, wait bool, out
 	})
 }
 
-func awaitRescore(ctx context.Context, s *store.Store, id int64, wait bool) (r store.Rescore, err error) {
+func awaitRescore(ctx context.Context, api client.Client, id int64) (r store.Rescore, err error) {
 	bar := newBar("Re-scoring", 1)
 	defer bar.Close()
-	err = s.Watch(ctx, time.Second, func() (bool, error) {
-		if err := patiently(ctx, func(ctx context.Context) (err error) { r, err = s.Rescore(ctx, id); return err }); err != nil || !wait {
-			return true, err
+	err = poll(ctx, api, func() (bool, error) {
+		if r, err = client.Get[store.Rescore](ctx, api, fmt.Sprint("/rescores/", id, "/progress"), nil); err != nil {
+			return false, err
 		}
 		bar.ChangeMax(r.Total)
 		_ = bar.Set(r.Ended)
@@ -114,9 +116,9 @@ func parseNumber(what, text string) (int64, error) {
 
 func (a *app) rescoreListCommand() *cobra.Command {
 	var out format
-	return out.offerJSON(a.storeCommand("list", "List the latest re-scores", "graderd rescore list", cobra.NoArgs,
-		func(ctx context.Context, s *store.Store, _ []string) error {
-			rescores, err := s.Rescores(ctx, store.Page{Limit: 1000})
+	return out.offerJSON(a.adminCommand("list", "List the latest re-scores", "graderd rescore list", cobra.NoArgs,
+		func(ctx context.Context, api client.Client, _ []string) error {
+			rescores, err := client.List[store.Rescore](ctx, api, "/rescores", nil, 1000)
 			if err != nil {
 				return err
 			}
@@ -130,13 +132,13 @@ func (a *app) rescoreShowCommand() *cobra.Command {
 	const pageSize = 50
 	var out format
 	var page uint16
-	command := a.storeCommand("show ID", "Preview a re-score: what changes in the rules and on the leaderboard, and why", "graderd rescore show 1", cobra.ExactArgs(1),
-		func(ctx context.Context, s *store.Store, args []string) error {
+	command := a.adminCommand("show ID", "Preview a re-score: what changes in the rules and on the leaderboard, and why", "graderd rescore show 1", cobra.ExactArgs(1),
+		func(ctx context.Context, api client.Client, args []string) error {
 			id, err := parseNumber("rescore", args[0])
 			if err != nil {
 				return err
 			}
-			preview, err := rescore.Show(ctx, s, id)
+			preview, err := client.Get[rescore.Preview](ctx, api, fmt.Sprint("/rescores/", id), nil)
 			if err != nil {
 				return err
 			}
@@ -154,16 +156,16 @@ func (a *app) rescoreShowCommand() *cobra.Command {
 }
 
 func (a *app) concludeCommand(conclusion rescore.Conclusion, short string) *cobra.Command {
-	var act store.Act
-	return audited(a.storeCommand(conclusion.Verb+" ID", short, "graderd rescore "+conclusion.Verb+` 1 --why "agreed by the organisers"`, cobra.ExactArgs(1),
-		func(ctx context.Context, s *store.Store, args []string) error {
+	var o order
+	return o.register(a.adminCommand(conclusion.Verb+" ID", short, "graderd rescore "+conclusion.Verb+` 1 --why "agreed by the organisers"`, cobra.ExactArgs(1),
+		func(ctx context.Context, api client.Client, args []string) error {
 			id, err := parseNumber("rescore", args[0])
 			if err == nil {
-				_, err = conclusion.Do(ctx, s, act, id)
+				err = o.send(ctx, api, fmt.Sprint("/rescores/", id, "/", conclusion.Verb), nil, nil)
 			}
 			if err == nil {
 				say("Re-score %d is %s.", id, conclusion.To)
 			}
 			return err
-		}), &act)
+		}))
 }

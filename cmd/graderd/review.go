@@ -3,11 +3,15 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/url"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"graderd/internal/client"
 	"graderd/internal/contest"
+	"graderd/internal/review"
 	"graderd/store"
 )
 
@@ -15,7 +19,7 @@ func (a *app) archiveCommand() *cobra.Command {
 	var output string
 	command := a.storeCommand("archive ID", "Save a submission's archive, to read its code. Never run it outside graderd",
 		"graderd archive 1234 --output 1234.tar.gz", cobra.ExactArgs(1), func(ctx context.Context, s *store.Store, args []string) error {
-			record, err := s.Record(ctx, store.Lookup{Submission: args[0]})
+			record, err := s.Record(ctx, store.Lookup{Submission: args[0], Hidden: true})
 			if err != nil {
 				return err
 			}
@@ -30,28 +34,80 @@ func (a *app) archiveCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) disqualifyCommand() *cobra.Command {
-	var act store.Act
-	command := audited(a.storeCommand("disqualify ID", "Take a submission off every leaderboard, and tell the participant why. Only a re-score with --ids brings it back",
-		`graderd disqualify 1234 --why "it hides its residual time"`, cobra.ExactArgs(1), func(ctx context.Context, s *store.Store, args []string) error {
-			err := s.Disqualify(ctx, act, args[0])
-			if err == nil {
-				say("Submission %s is disqualified.", args[0])
-			}
-			return err
-		}), &act)
+func toldWhy(command *cobra.Command) *cobra.Command {
 	command.Flags().Lookup("why").Usage = "the `REASON`, for the participant and the audit log"
 	return command
 }
 
+func (a *app) disqualifyCommand() *cobra.Command {
+	return toldWhy(a.orderCommand("disqualify ID", "Take a submission off every leaderboard, and tell the participant why",
+		`graderd disqualify 1234 --why "it hides its residual time"`, "Submission %s is disqualified.", on("submissions", "disqualify")))
+}
+
 func (a *app) reinstateCommand() *cobra.Command {
-	var act store.Act
-	return audited(a.storeCommand("reinstate ID", "Lift a disqualification. A re-score with --ids then gives the submission a score again",
-		`graderd reinstate 1234 --why "the appeal was upheld"`, cobra.ExactArgs(1), func(ctx context.Context, s *store.Store, args []string) error {
-			err := s.Reinstate(ctx, act, args[0])
-			if err == nil {
+	var o order
+	var restore bool
+	command := a.adminCommand("reinstate ID", "Lift a disqualification", `graderd reinstate 1234 --restore --why "the appeal was upheld"`, cobra.ExactArgs(1),
+		func(ctx context.Context, api client.Client, args []string) error {
+			err := o.send(ctx, api, client.Path("submissions", args[0], "reinstate"), client.Fields{"restore": restore}, nil)
+			if err == nil && restore {
+				say("Submission %s is no longer disqualified, and has its scores back.", args[0])
+			} else if err == nil {
 				say("Submission %s is no longer disqualified. To give it a score, run `graderd rescore start` with --ids %[1]s.", args[0])
 			}
 			return err
-		}), &act)
+		})
+	command.Flags().BoolVar(&restore, "restore", false, "also give it back the scores that it had")
+	return o.register(command)
+}
+
+func (a *app) reviewCommand() *cobra.Command {
+	return group("review", "Go through flagged submissions and copies", a.reviewListCommand(), a.reviewShowCommand(),
+		a.orderCommand("clear ID", "Take a submission off the lists, until it is flagged again", `graderd review clear 1234 --why "it only reads large arrays"`,
+			"Submission %s is cleared.", on("submissions", "clear")),
+		a.orderCommand("reopen ID", "Undo a clearance", `graderd review reopen 1234 --why "there is new evidence"`, "Submission %s waits for a review again.", on("submissions", "reopen")))
+}
+
+func (a *app) reviewListCommand() *cobra.Command {
+	const pageSize = 50
+	var (
+		kind    string
+		decided bool
+		page    uint16
+		out     format
+	)
+	command := a.adminCommand("list", "List what waits for a review, leaders first", "graderd review list\ngraderd review list --kind copies", cobra.NoArgs,
+		func(ctx context.Context, api client.Client, _ []string) error {
+			number := max(1, int(page))
+			desk, err := client.Get[struct {
+				review.Desk
+				Next *int `json:"next_offset"`
+			}](ctx, api, "/review", url.Values{"kind": {kind}, "decided": {fmt.Sprint(decided)}, "limit": {fmt.Sprint(pageSize)}, "offset": {fmt.Sprint((number - 1) * pageSize)}})
+			if err != nil {
+				return err
+			}
+			if desk.Next != nil {
+				defer say("\nThere is more: add --page %d.", number+1)
+			}
+			return out.print(desk, desk.WriteText)
+		})
+	command.Flags().StringVar(&kind, "kind", string(review.Suspects), "the `LIST`: suspects, copies or noise")
+	command.Flags().BoolVar(&decided, "decided", false, "list those that are cleared or disqualified")
+	command.Flags().Uint16Var(&page, "page", 1, "show page `N`, of 50 rows")
+	return out.offerJSON(command)
+}
+
+func (a *app) reviewShowCommand() *cobra.Command {
+	var round string
+	var out format
+	command := a.adminCommand("show ID", "Show a submission's flags, its likes among other teams, and its source", "graderd review show 1234", cobra.ExactArgs(1),
+		func(ctx context.Context, api client.Client, args []string) error {
+			evidence, err := client.Get[review.Evidence](ctx, api, client.Path("submissions", args[0], "evidence"), url.Values{"round": {round}})
+			if err != nil {
+				return err
+			}
+			return out.print(evidence, evidence.WriteText)
+		})
+	command.Flags().StringVar(&round, "round", "", "the `ROUND` (default: the one that it was sent to)")
+	return out.offerJSON(command)
 }

@@ -2,12 +2,15 @@ package main
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"graderd/internal/client"
 	"graderd/internal/contest"
 	"graderd/internal/rescore"
 	"graderd/internal/rulebook"
+	"graderd/internal/runtimes"
 	"graderd/store"
 )
 
@@ -19,8 +22,22 @@ func (a *app) amendCommand() *cobra.Command {
 		act          store.Act
 		out          format
 	)
-	command := a.storeCommand("amend NAME", "Start a re-score that changes a round's rules, drops MLPs or replaces their truth",
+	command := a.eitherCommand("amend NAME", "Start a re-score that changes a round's rules, drops MLPs or replaces their truth",
 		`graderd round amend phase2 --drop full:7 --wait --why "its truth was baked wrongly"`, cobra.ExactArgs(1),
+		func(ctx context.Context, api client.Client, args []string) error {
+			if truth != "" {
+				return contest.Refuse("--truth does not work with --url, since the dataset must be on one of the grader's hosts")
+			}
+			text, err := remoteRules(ctx, api, rules)
+			var r store.Rescore
+			if err == nil {
+				err = api.Post(ctx, client.Path("rounds", args[0], "amend"), nil, client.Fields{"rules": text, "drop": amendment.Drop, "why": act.Why}, &r)
+			}
+			if err != nil {
+				return err
+			}
+			return followRescore(ctx, api, r, wait, out)
+		},
 		func(ctx context.Context, s *store.Store, args []string) (err error) {
 			if rules != "" {
 				if amendment.Rules, err = a.sharedRules(ctx, s, act, rules); err != nil {
@@ -39,7 +56,7 @@ func (a *app) amendCommand() *cobra.Command {
 			if truth != "" {
 				describeTruth(amended)
 			}
-			return followRescore(ctx, s, r.ID, wait, out)
+			return followRescore(ctx, a.localAPI(s), r, wait, out)
 		})
 	flags := command.Flags()
 	flags.StringVar(&rules, "rules", "", "the new rulebook's `NAME` or file")
@@ -60,4 +77,18 @@ func (a *app) sharedRules(ctx context.Context, s *store.Store, act store.Act, na
 	}
 	rules, err := rulebook.Load(nameOrPath, versions)
 	return &rules, err
+}
+
+// remoteRules is a rulebook's text, checked against the grader's versions of flopscope. No name gives no text.
+func remoteRules(ctx context.Context, api client.Client, nameOrPath string) (string, error) {
+	known, err := client.List[contest.Runtime](ctx, api, "/runtimes", nil, client.All)
+	if err != nil || nameOrPath == "" {
+		return "", err
+	}
+	rules, err := rulebook.Load(nameOrPath, runtimes.Versions(known))
+	var text strings.Builder
+	if err == nil {
+		err = rulebook.Write(&text, rules)
+	}
+	return text.String(), err
 }

@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +32,7 @@ func (a *app) roundCreateCommand() *cobra.Command {
 		round  contest.Round
 		closed bool
 		act    store.Act
+		out    format
 	)
 	command := a.storeCommand("create NAME", "Create a round: a rulebook, a suite of MLPs and a number of cores",
 		"graderd round create phase2 --rules v2-phase2 --dataset ./my-dataset --public full:0-49 --sealed full:50-99", cobra.ExactArgs(1),
@@ -37,7 +40,7 @@ func (a *app) roundCreateCommand() *cobra.Command {
 			if round.Name = args[0]; closed {
 				round.ClosesAt = new(time.Now())
 			}
-			if err := contest.CheckRoundName(round.Name); err != nil { // before the long import
+			if err := plan.check(round); err != nil {
 				return err
 			}
 			versions, err := a.sharedVersions(ctx, s, act)
@@ -57,7 +60,7 @@ func (a *app) roundCreateCommand() *cobra.Command {
 			}
 			say("Round %s has %d public and %d sealed MLPs under %s.", round.Name, round.Public.Count, round.Sealed.Count, round.Rules.Name)
 			describeTruth(round)
-			return warnOfLeaks(ctx, s, round.Name)
+			return errors.Join(warnOfLeaks(ctx, s, round.Name), out.print(round, func(io.Writer) error { return nil }))
 		})
 	plan.source.register(command)
 	flags := command.Flags()
@@ -67,11 +70,26 @@ func (a *app) roundCreateCommand() *cobra.Command {
 	flags.StringVar(&plan.sealedDataset, "sealed-dataset", "", "take the sealed MLPs from this `FOLDER` or repository, so that --dataset can be a published one")
 	flags.IntVar(&round.Cores, "cores", 1, "give each worker `N` cores")
 	flags.BoolVar(&closed, "closed", false, "take no submissions, as for the target of a re-score")
-	return audited(command, &act)
+	flags.BoolVar(&round.Final, "final", false, "make a final: it has only --sealed MLPs, and a re-score fills it")
+	settingsFlags(flags, &round.Settings)
+	command.MarkFlagsMutuallyExclusive("final", "public")
+	return audited(out.offerJSON(command), &act)
+}
+
+// check refuses what it can before the long import, and takes a final's default public MLPs away.
+func (p *roundPlan) check(round contest.Round) error {
+	if round.Final {
+		if p.public = nil; len(p.sealed) == 0 {
+			return contest.Refuse("name a final's MLPs with --sealed")
+		}
+	}
+	return errors.Join(contest.CheckRoundName(round.Name), round.Settings.Check())
 }
 
 func describeTruth(round contest.Round) {
-	say("The public MLPs' truth is from %s.", report.Noise(round.Public.Noise))
+	if round.Public.Count > 0 {
+		say("The public MLPs' truth is from %s.", report.Noise(round.Public.Noise))
+	}
 	if round.Sealed.Count > 0 {
 		say("The sealed MLPs' truth is from %s.", report.Noise(round.Sealed.Noise))
 	}
@@ -121,7 +139,9 @@ func (a *app) importSuite(ctx context.Context, plan roundPlan, versions []string
 		}
 		suite = append(suite, mlps...)
 	}
-	round.Public.Noise = public.Noise(suite[:round.Public.Count])
+	if round.Public.Count > 0 {
+		round.Public.Noise = public.Noise(suite[:round.Public.Count])
+	}
 	if round.Sealed.Count > 0 {
 		round.Sealed.Noise = sealed.Noise(suite[round.Public.Count:])
 	}

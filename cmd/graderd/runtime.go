@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"graderd/internal/client"
 	"graderd/internal/contest"
 	"graderd/internal/doctor"
 	"graderd/internal/host"
@@ -40,20 +41,30 @@ func (a *app) sharedVersions(ctx context.Context, s *store.Store, act store.Act)
 
 func (a *app) runtimeListCommand() *cobra.Command {
 	var out format
-	return out.offerJSON(a.command("list", "List the versions of flopscope that a rulebook may name", "graderd runtime list", cobra.NoArgs,
-		func(ctx context.Context, _ []string) error {
-			var shared []contest.Runtime
-			err := a.withStoreIfAny(ctx, func(s *store.Store) (err error) { shared, err = s.Runtimes(ctx); return err })
+	var remote client.Client
+	var command *cobra.Command
+	command = a.command("list", "List the versions of flopscope that a rulebook may name", "graderd runtime list", cobra.NoArgs,
+		func(ctx context.Context, _ []string) (err error) {
+			var known []contest.Runtime
+			if command.Flags().Changed("url") {
+				known, err = client.List[contest.Runtime](ctx, remote, "/runtimes", nil, client.All)
+			} else {
+				err = a.withStoreIfAny(ctx, func(s *store.Store) (err error) { known, err = s.Runtimes(ctx); return err })
+				known = runtimes.Merge(metering.BuiltIn(), known, a.shelf().List())
+			}
 			if err != nil {
 				return err
 			}
-			return printList(out, runtimes.Merge(metering.BuiltIn(), shared, a.shelf().List()), "FLOPSCOPE\tADDED", func(r contest.Runtime) []any {
+			return printList(out, known, "FLOPSCOPE\tADDED", func(r contest.Runtime) []any {
 				if r.BuiltIn {
 					return []any{r.Version, "built in"}
 				}
 				return []any{r.Version, moment(r.AddedAt)}
 			})
-		}))
+		})
+	remoteFlags(command, &remote)
+	command.Flags().Lookup("url").Usage = "ask the grader at this `URL`"
+	return out.offerJSON(command)
 }
 
 func (a *app) runtimeAddCommand() *cobra.Command {

@@ -113,10 +113,14 @@ func patiently(ctx context.Context, step func(context.Context) error) error {
 
 // audited gives a command the --why of the audit log, and fills in who runs it.
 func audited(command *cobra.Command, act *store.Act) *cobra.Command {
-	act.Who = fmt.Sprint("uid ", os.Getuid())
-	if account, err := user.Current(); err == nil {
-		act.Who = cmp.Or(os.Getenv("SUDO_USER"), account.Username)
-	}
+	act.Who = userName()
 	command.Flags().StringVar(&act.Why, "why", "", "the `REASON`, for the audit log")
 	return command
+}
+
+func userName() string {
+	if account, err := user.Current(); err == nil {
+		return cmp.Or(os.Getenv("SUDO_USER"), account.Username)
+	}
+	return fmt.Sprint("uid ", os.Getuid())
 }

@@ -47,7 +47,12 @@ func (a *app) submitLocal(ctx context.Context, s *store.Store, v *view, particip
 	}
 	v.id = cmp.Or(v.id, contest.NewID())
 	sub := contest.Submission{ID: v.id, Participant: participant, Round: v.round}
-	err := a.withQueue(ctx, func(q *queue.Queue) error { return intake.Send(ctx, s, q, sub, archive.Bytes()) })
+	var err error
+	if round, _ := s.Round(ctx, v.round); round.Hidden { // the pipeline's way knows no admins
+		_, err = a.localAPI(s).Submit(ctx, archive, v.round, participant, v.id)
+	} else {
+		err = a.withQueue(ctx, func(q *queue.Queue) error { return intake.Send(ctx, s, q, sub, archive.Bytes()) })
+	}
 	if err != nil {
 		return err
 	}

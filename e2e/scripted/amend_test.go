@@ -214,7 +214,7 @@ func TestDroppedMLPsLeaveTheOthersTheirNumbersAndShards(t *testing.T) {
 	b.drain()
 	round := b.round("main")
 	expect(t, "[2 4 5 7] [2 4 5 7] [full:2-2 full:4-4] [{2 1 false} {4 1 false} {5 1 true} {7 1 true}]", positions(b.record("a-1")), positions(b.record("b-1")), round.Public.Ranges, round.Spans())
-	board := report.NewLeaderboard(get(b.Standings(b.ctx, "main", store.Page{Limit: 9}))(t))
+	board := report.NewLeaderboard(get(b.Standings(b.ctx, "main", store.Page{Limit: 9}))(t), report.Participant)
 	expect(t, "2 3", board.MLPs, len(board.Entries))
 	expect(t, "[These public MLPs no longer count: 0, 1, 3. 1 of the sealed MLPs no longer count.]", report.Amendments(get(b.Amendments(b.ctx, "main"))(t))[0].Changes)
 
@@ -354,4 +354,53 @@ func TestAHostOfAnEarlierReleaseHoldsAmendmentsUp(t *testing.T) {
 	b.sql(`INSERT INTO hosts VALUES ('old', '0.1', true, 2, '', '1 hour', now())`)
 	_, err := b.tryAmend(rescore.Amendment{Drop: []string{"0"}})
 	refused(t, err, `host "old" runs an earlier graderd`)
+}
+
+func TestASubmissionThatAnAmendmentLeftOutIsPendingAndComesBackWithARevert(t *testing.T) {
+	b := newBed(t)
+	b.submit("main", "a-1", "b-1")
+	b.drain()
+	before := b.record("b-1").Grading.ID
+	id := get(b.tryAmend(b.withRules(func(r *contest.Rulebook) { r.FLOPBudget = 500 })))(t)
+	must(t, b.CancelInRescore(b.ctx, admin, "b-1", id))
+	b.drain()
+	row := get(rescore.Show(b.ctx, b.Store, id))(t).Leaderboard.Rows[0]
+	expect(t, "b <nil> not judged yet", row.Participant, row.New, row.Why())
+	must(t, b.ApplyRescore(b.ctx, admin, id))
+	expect(t, "[a-1]", b.leaders("main"))
+	b.step()
+	must(t, b.RevertRescore(b.ctx, admin, id))
+	expect(t, "2 true 0", len(b.leaders("main")), b.record("b-1").Grading.ID == before, b.drain())
+}
+
+func TestATighterLimitGetsTheCloserLookThatANewRunWould(t *testing.T) {
+	b := newBed(t)
+	b.amend(b.withRules(func(r *contest.Rulebook) { r.ResidualLimit = 2 }))
+	b.entry = func(id string, mlp contest.MLP) contest.Measurement {
+		m := steady(id, mlp)
+		if mlp.Seed == 3 {
+			m.ClientResidual, m.CPU, m.Waited, m.Allowance, m.UsualCPU = 0, 0.9, 0.9, 1, 1
+			m.Samples = &contest.Samples{Interval: contest.SampleInterval.Seconds(), Entry: 140}
+		}
+		return m
+	}
+	b.submit("main", "a-1")
+	b.drain()
+	tighter, unchanged := b.amend(b.withRules(func(r *contest.Rulebook) { r.ResidualLimit = 0.4 })), b.amend(b.withRules(func(r *contest.Rulebook) { r.Name = "same" }))
+	expect(t, "2 0", tighter.RerunMLPs, unchanged.RerunMLPs)
+}
+
+func TestAFlagThatAnAmendmentRaisesNamesItsMLP(t *testing.T) {
+	b := newBed(t)
+	b.entry = func(id string, mlp contest.MLP) contest.Measurement {
+		m := steady(id, mlp)
+		m.Stolen, m.StolenTurns, m.Waited = 0.3, 0.2, 0.4
+		return m
+	}
+	b.submit("main", "a-1")
+	b.drain()
+	b.amend(b.withRules(func(r *contest.Rulebook) { r.Lambda = 2000 }))
+	if flag := b.record("a-1").Results[3].Flag; !strings.Contains(flag, "MLP 3") {
+		t.Errorf("got %q", flag)
+	}
 }

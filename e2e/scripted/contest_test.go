@@ -14,6 +14,7 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/grader"
+	"graderd/internal/report"
 	"graderd/internal/rescore"
 	"graderd/internal/testbed"
 	"graderd/store"
@@ -171,6 +172,15 @@ func (b *bed) drain() int {
 }
 
 func (b *bed) round(name string) contest.Round { return get(b.Round(b.ctx, name))(b.t) }
+
+// leaders lists the submissions on a leaderboard, as an admin sees it.
+func (b *bed) leaders(round string) (ids []string) {
+	b.t.Helper()
+	for _, e := range report.NewLeaderboard(get(b.Standings(b.ctx, round, store.Page{Limit: 99}))(b.t), report.Admin).Entries {
+		ids = append(ids, e.Submission)
+	}
+	return ids
+}
 
 func (b *bed) record(id string) store.Record {
 	b.t.Helper()

@@ -2,7 +2,9 @@
 package admission
 
 import (
+	"cmp"
 	"errors"
+	"time"
 
 	"graderd/internal/contest"
 	"graderd/internal/refuse"
@@ -39,8 +41,9 @@ type Facts struct {
 	Round   *contest.Round      // nil if there is none of that name
 	// Exposed is set if another round has unsealed some of this one's sealed MLPs since the submission was sent.
 	Exposed bool
-	// Counts of the participant's submissions: those of the same UTC day that use quota, and those parked as oversized.
+	// Counts of the participant's submissions: those of the same UTC day that use the round's quota, and those parked as oversized.
 	Today, Oversized int
+	Banned           bool
 }
 
 // Decide reports whether a submission is new, or refuses it. A quota of 0 is none.
@@ -57,8 +60,12 @@ func Decide(sub contest.Submission, quota int, f Facts) (isNew bool, err error) 
 		return false, nil
 	}
 	switch {
-	case f.Round == nil:
+	case f.Round == nil || f.Round.Secret() && !sub.ByAdmin && !sub.Imported:
 		err = refuse.NoRound(sub.Round)
+	case f.Banned:
+		err = refuse.Banned(sub.Participant)
+	case f.Round.Final:
+		err = refuse.Final(sub.Round)
 	case sub.Imported: // another grader took it, by its own rules
 	case f.Round.ClosedAt(sub.SubmittedAt):
 		err = refuse.Closed(sub.Round, *f.Round.ClosesAt)
@@ -68,8 +75,28 @@ func Decide(sub contest.Submission, quota int, f Facts) (isNew bool, err error) 
 		err = refuse.UnsealedElsewhere(sub.Round)
 	case f.Oversized >= MaxOversized:
 		err = refuse.Oversized(sub.Participant, f.Oversized, MaxOversized)
-	case quota > 0 && f.Today >= quota:
-		err = refuse.OverQuota(sub.Participant, f.Today, quota)
+	case Quota(f.Round.Settings, quota) > 0 && f.Today >= Quota(f.Round.Settings, quota):
+		err = refuse.OverQuota(sub.Participant, f.Today, Quota(f.Round.Settings, quota))
 	}
 	return true, err
+}
+
+// Quota is the round's own daily quota, or else the hosts'.
+func Quota(round contest.Settings, hosts int) int { return *cmp.Or(round.DailyQuota, &hosts) }
+
+// Nominate refuses a change to a participant's nominations. It takes the submission's grading in its own round, and their other choices.
+func Nominate(g contest.Grading, remove bool, others []string, now time.Time) error {
+	switch round := g.Round; {
+	case round.Nominations == 0:
+		return refuse.NoNominations(round.Name)
+	case round.ClosedAt(now):
+		return refuse.NominationsClosed(round.Name, *round.ClosesAt)
+	case remove:
+		return nil
+	case g.State == contest.Failed || g.State == contest.Cancelled:
+		return refuse.CannotNominate(g.Submission.ID, g.State)
+	case len(others) >= round.Nominations:
+		return refuse.TooManyNominations(round.Nominations, others)
+	}
+	return nil
 }

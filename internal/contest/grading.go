@@ -14,6 +14,12 @@ type Submission struct {
 
 	Disqualification *Disqualification `json:"disqualification,omitempty"`
 
+	// Nominated is the participant's choice, in the round that it was sent to.
+	Nominated bool       `json:"nominated,omitempty"`
+	Clearance *Clearance `json:"clearance,omitempty"`
+	// ByAdmin lets it into a hidden round. It is not stored.
+	ByAdmin bool `json:"-"`
+
 	// An imported submission was sent to another grader, which may have given it an official score.
 	Imported      bool     `json:"imported,omitempty"`
 	OfficialScore *float64 `json:"official_score,omitempty"`
@@ -22,6 +28,14 @@ type Submission struct {
 // A Disqualification keeps a submission off every leaderboard. The participant is shown it.
 type Disqualification struct {
 	Why string    `json:"why"` // may be empty
+	At  time.Time `json:"at"`
+	Ban bool      `json:"ban,omitempty"` // it came with the participant's ban, and goes with it
+}
+
+// A Clearance says that an admin has looked at a submission's flags so far, and found nothing wrong.
+type Clearance struct {
+	Who string    `json:"who"`
+	Why string    `json:"why"`
 	At  time.Time `json:"at"`
 }
 
@@ -83,6 +97,8 @@ type Standings struct {
 	Variances []float64 // of each MLP's final layer
 	Offset    int
 	Best      []Standing
+	// Version differs whenever any line of the whole ranking does.
+	Version string
 }
 
 // A Standing is a participant's best grading, with its score on each MLP.

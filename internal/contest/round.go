@@ -1,6 +1,7 @@
 package contest
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -18,6 +19,42 @@ type Round struct {
 	Unsealed bool       `json:"unsealed"`
 	// Amendment is the re-score that last changed the rules or the suite, if any did.
 	Amendment int64 `json:"amendment,omitempty"`
+	// A Final has only sealed MLPs, and only re-scores fill it.
+	Final bool `json:"final,omitempty"`
+	Settings
+}
+
+// Settings are what an admin may change in a round without changing any score.
+type Settings struct {
+	// Nominations is how many of each participant's submissions count once the round is unsealed. With 0, all do.
+	Nominations int `json:"nominations,omitempty"`
+	// DailyQuota, if set, replaces the hosts' quota, and counts this round's submissions alone. 0 is none.
+	DailyQuota *int `json:"daily_quota,omitempty"`
+	Hidden     bool `json:"hidden,omitempty"`
+}
+
+const maxNominations, maxQuota = 100, 1_000_000
+
+// Check refuses settings that are out of range.
+func (s Settings) Check() error {
+	if s.Nominations < 0 || s.Nominations > maxNominations {
+		return Refuse("%d nominations were asked for; allow 1 to %d, or 0 to rank every submission", s.Nominations, maxNominations)
+	}
+	if q := s.DailyQuota; q != nil && (*q < 0 || *q > maxQuota) {
+		return Refuse("a daily quota of %d was asked for; allow 1 to %d, or 0 for any number", *q, maxQuota)
+	}
+	return nil
+}
+
+// Secret reports whether only admins may know of the round.
+func (r Round) Secret() bool { return r.Hidden || r.Final && !r.Unsealed }
+
+// Places is how many of each participant's submissions its leaderboard chooses from, or 0 for all.
+func (r Round) Places() int {
+	if r.Unsealed {
+		return r.Nominations
+	}
+	return 0
 }
 
 // ClosedAt reports whether the round refuses a submission that is sent at that time.
@@ -28,19 +65,23 @@ const maxCores = 1024
 // Check refuses a round that cannot be created with so many MLPs.
 func (r Round) Check(mlps int) error {
 	switch {
-	case r.Public.Count < 1:
-		return Refuse("a round needs at least one public MLP, as participants are ranked by those until it is unsealed")
+	case r.Final && (r.Public.Count > 0 || r.Sealed.Count < 1):
+		return Refuse("a final has at least one sealed MLP, and no public one")
+	case r.Final && (r.Nominations > 0 || r.DailyQuota != nil):
+		return Refuse("a final takes no submissions, so it has neither nominations nor a quota; set those in the round that it is filled from")
+	case !r.Final && r.Public.Count < 1:
+		return Refuse("a round needs at least one public MLP, as participants are ranked by those until it is unsealed; only a final has none")
 	case r.Cores < 1 || r.Cores > maxCores:
 		return Refuse("a round of %d cores was asked for; ask for 1 to %d", r.Cores, maxCores)
 	case mlps != r.Public.Count+r.Sealed.Count:
 		return fmt.Errorf("the suite has %d MLPs, not %d public and %d sealed", mlps, r.Public.Count, r.Sealed.Count)
 	}
-	return CheckRoundName(r.Name)
+	return errors.Join(CheckRoundName(r.Name), r.Settings.Check())
 }
 
 // Ranked is how many MLPs the round's leaderboard counts.
 func (r Round) Ranked() int {
-	if r.Unsealed {
+	if r.Unsealed || r.Final {
 		return r.Public.Count + r.Sealed.Count
 	}
 	return r.Public.Count

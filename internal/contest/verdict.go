@@ -1,5 +1,7 @@
 package contest
 
+import "strings"
+
 // A Reason names a verdict.
 type Reason string
 
@@ -64,6 +66,14 @@ type Result struct {
 	// Sampling is the MLP's own, here for the report.
 	Sampling *Breakdown `json:"-"`
 }
+
+// Suspect reports whether the flag is about what the entry did, and not about what the host may have done to it.
+func (r Result) Suspect() bool {
+	return r.Flag != "" && r.Flag != r.Measurement.Doubt && !strings.Contains(r.Flag, StolenTime)
+}
+
+// StolenTime is in every flag that noise on the host raises.
+const StolenTime = "stolen CPU time"
 
 // A Run is one pass over a shard: a Failure, or a Result for each MLP.
 type Run struct {

@@ -71,6 +71,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 	loops.Go(func() { d.Store.Listen(running) })
 	start("say that this host is alive", loop.Every(d.Config.Grading.Heartbeat(), d.announce))
 	start("restore lost files", loop.Every(d.Config.Grading.LeaseTerm(), d.files.Restore))
+	start("forget erased submissions", loop.Every(d.Config.Grading.LeaseTerm(), d.files.Forgetter()))
 	start("share the added versions of flopscope", loop.Every(d.Config.Grading.LeaseTerm(), d.files.ShareRuntimes))
 	if d.Config.Serving.Enabled {
 		d.startIntake(start)

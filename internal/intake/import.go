@@ -54,6 +54,16 @@ func (in Intake) Import(ctx context.Context, act store.Act, round string, rows [
 	return added, nil
 }
 
+// CheckArchives refuses the rows whose archives cannot be read.
+func CheckArchives(rows []Past) error {
+	var wrong problems
+	for _, row := range rows {
+		_, err := hashArchive(row.Path)
+		wrong.add(row.Line, err)
+	}
+	return wrong.refusal()
+}
+
 func hashArchive(path string) (string, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, os.ErrNotExist) {

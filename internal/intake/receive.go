@@ -98,7 +98,7 @@ func (r Receiver) accept(ctx context.Context, delivery *queue.Delivery) (m Messa
 		return m, "round_closed", err
 	case errors.Is(err, refuse.ErrTooLarge):
 		return m, "archive_too_large", err
-	case errors.Is(err, refuse.ErrQuota):
+	case errors.Is(err, refuse.ErrQuota), errors.Is(err, refuse.ErrBanned):
 		return m, "quota_exceeded", err
 	}
 	return m, contest.ArchiveUnavailable, err

@@ -4,12 +4,8 @@ package ranking
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"time"
-
-	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"graderd/internal/contest"
 )
@@ -37,13 +33,11 @@ func Mean(tallies ...contest.Tally) (score, finalMSE float64) {
 
 // Interval is Student's 95% interval of a mean score, cut off at zero, below which there are no scores. One MLP gives none.
 func Interval(scores []float64) (low, high *float64) {
-	n := float64(len(scores))
-	if n < 2 {
+	mean, margin := meanAndMargin(scores)
+	if margin == nil {
 		return nil, nil
 	}
-	mean, deviation := stat.MeanStdDev(scores, nil)
-	margin := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * deviation / math.Sqrt(n)
-	return new(max(0, mean-margin)), new(mean + margin)
+	return new(max(0, mean-*margin)), new(mean + *margin)
 }
 
 // An Entry is a graded submission, with all that decides its place.
@@ -52,6 +46,9 @@ type Entry struct {
 	Grading                 int64
 	Score                   float64
 	SubmittedAt             time.Time
+	// Nominations go by these.
+	PublicScore float64
+	Chosen      bool
 }
 
 // Compare puts the lower score first, and of equal scores the earlier submission. No two gradings share a place.
@@ -67,6 +64,25 @@ func Best(entries []Entry) []Entry {
 		worse := seen[e.Participant]
 		seen[e.Participant] = true
 		return worse
+	})
+}
+
+// Nominees keeps so many of each participant's entries: the chosen ones, and then their best on the public MLPs. With 0 places it keeps all.
+func Nominees(entries []Entry, places int) []Entry {
+	if places == 0 {
+		return entries
+	}
+	byChoice := func(e Entry) Entry {
+		if e.Score = e.PublicScore; e.Chosen {
+			e.Score = -1
+		}
+		return e
+	}
+	taken := map[string]int{}
+	ordered := slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return Compare(byChoice(a), byChoice(b)) })
+	return slices.DeleteFunc(ordered, func(e Entry) bool {
+		taken[e.Participant]++
+		return taken[e.Participant] > places
 	})
 }
 

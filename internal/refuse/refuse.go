@@ -16,6 +16,7 @@ var (
 	ErrConflict = errors.New("conflict")
 	ErrQuota    = errors.New("over the quota")
 	ErrClosed   = errors.New("the round is closed")
+	ErrBanned   = errors.New("banned")
 	ErrTooLarge = errors.New("too large")
 )
 
@@ -69,4 +70,14 @@ func Oversized(participant string, parked, limit int) error {
 // TooLarge refuses an archive that is not even stored.
 func TooLarge(limit uint64) error {
 	return as(ErrTooLarge, "the archive is larger than the limit of %s", humanize.IBytes(limit))
+}
+
+// Banned refuses a submission of a banned participant.
+func Banned(participant string) error {
+	return as(ErrBanned, "%q is banned from this contest; ask the organisers why", participant)
+}
+
+// Final refuses a submission to a final.
+func Final(round string) error {
+	return as(ErrClosed, "round %q is a final, which only `graderd rescore start` fills", round)
 }

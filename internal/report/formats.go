@@ -18,6 +18,14 @@ func Figure(value *float64) string {
 	return fmt.Sprintf("%.4g", *value)
 }
 
+// Score shows a score that may be missing. All have an exponent, so that a column of them can be compared at a glance.
+func Score(value *float64) string {
+	if value == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%.3e", *value)
+}
+
 // CSV writes rows for a spreadsheet. Numbers keep every digit, nil is empty, and all else goes through Cell.
 func CSV(w io.Writer, rows ...[]any) error {
 	records := make([][]string, len(rows))

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"time"
@@ -32,20 +33,55 @@ type Entry struct {
 	Ratio    *float64 `json:"monte_carlo_ratio"` // below 1 beats Monte Carlo
 	FinalMSE float64  `json:"final_layer_mse"`
 	Failed   int      `json:"n_failed_mlps"`
+	// The ranks that it has on 95% of suites like this one.
+	RankLow  int `json:"rank_low"`
+	RankHigh int `json:"rank_high"`
+	// TiedWithNext is set if these MLPs cannot tell it from the entry below.
+	TiedWithNext bool `json:"tied_with_next"`
 }
 
-// NewLeaderboard is the same for everyone: it counts sealed MLPs only once the round is unsealed.
-func NewLeaderboard(standings contest.Standings) Leaderboard {
+// Ranges are those of a whole leaderboard, by grading.
+type Ranges map[int64]ranking.Range
+
+// NewRanges takes a whole leaderboard's gradings, and their scores on the MLPs that it counts.
+func NewRanges(gradings []int64, scores [][]float64) Ranges {
+	ranges := Ranges{}
+	for i, r := range ranking.Ranges(scores) {
+		ranges[gradings[i]] = r
+	}
+	return ranges
+}
+
+// NewLeaderboard takes whole standings. It counts sealed MLPs only once the round is unsealed. Until then a final's is empty, but for admins.
+func NewLeaderboard(standings contest.Standings, audience Audience) Leaderboard {
+	var gradings []int64
+	var scores [][]float64
+	for _, best := range standings.Best {
+		gradings, scores = append(gradings, best.Grading.ID), append(scores, best.Scores[:standings.Round.Ranked()])
+	}
+	return PageOfLeaderboard(standings, NewRanges(gradings, scores), audience)
+}
+
+// PageOfLeaderboard is NewLeaderboard for a part. Its last entry cannot be compared with the next.
+func PageOfLeaderboard(standings contest.Standings, ranges Ranges, audience Audience) Leaderboard {
 	round := standings.Round
+	if !round.Final {
+		audience = Participant
+	} else if !round.Unsealed && audience != Admin {
+		return Leaderboard{Round: NewRound(round), Entries: []Entry{}}
+	}
 	board := Leaderboard{Round: NewRound(round), MLPs: round.Ranked(), Entries: []Entry{}}
 	board.MonteCarlo = monteCarlo(round.Rules, standings.Variances[:board.MLPs])
 	for i, best := range standings.Best {
-		s := Summarize(best.Grading, Participant)
+		s := Summarize(best.Grading, audience)
 		entry := Entry{
 			Rank: standings.Offset + i + 1, Participant: s.Participant, Submission: s.ID, SubmittedAt: s.SubmittedAt,
 			Score: *s.Score, FinalMSE: *s.FinalMSE, Failed: s.Total - s.Reasons[contest.OK],
 		}
 		entry.Low, entry.High = ranking.Interval(best.Scores[:board.MLPs])
+		within := cmp.Or(ranges[best.Grading.ID], ranking.Range{Low: entry.Rank, High: entry.Rank}) // it may have just arrived
+		entry.RankLow, entry.RankHigh = within.Low, within.High
+		entry.TiedWithNext = i+1 < len(standings.Best) && !ranking.Pair(best.Scores[:board.MLPs], standings.Best[i+1].Scores[:board.MLPs]).Clear()
 		if board.MonteCarlo > 0 {
 			entry.Ratio = new(entry.Score / board.MonteCarlo)
 		}
@@ -73,6 +109,12 @@ func budgetSamples(rules contest.Rulebook) float64 {
 
 // Basis says which MLPs count.
 func (l Leaderboard) Basis() string {
+	if l.Round.Final && !l.Round.Unsealed {
+		return fmt.Sprintf("its %d sealed MLPs, which only admins see until it is unsealed", l.Round.Sealed)
+	}
+	if l.Round.Nominations > 0 && l.Round.Unsealed {
+		return fmt.Sprintf("all %d MLPs, among nominated submissions", l.MLPs)
+	}
 	if l.Round.Sealed > 0 && !l.Round.Unsealed {
 		return fmt.Sprintf("the %d public MLPs; the %d sealed ones count once the round is unsealed", l.MLPs, l.Round.Sealed)
 	}
@@ -81,14 +123,15 @@ func (l Leaderboard) Basis() string {
 
 // WriteText writes the leaderboard for a terminal.
 func (l Leaderboard) WriteText(w io.Writer) error {
-	_, err := fmt.Fprintf(w, "Round %s, ranked by %s.\nLower is better. Monte Carlo with the whole budget scores %s.\n\n",
-		l.Round.Name, l.Basis(), Figure(&l.MonteCarlo))
+	_, err := fmt.Fprintf(w, "Round %s, ranked by %s.\nLower is better. Monte Carlo with the whole budget scores %s.\n"+
+		"LIKELY RANKS are those on 95%% of suites like this one. A ~ marks an entry that these MLPs cannot tell from the next.\n\n",
+		l.Round.Name, l.Basis(), Score(&l.MonteCarlo))
 	if err != nil {
 		return err
 	}
-	rows := [][]any{{"RANK", "PARTICIPANT", "SCORE", "95% INTERVAL", "x MONTE CARLO", "FAILED MLPS", "SUBMISSION"}}
+	rows := [][]any{{"RANK", "PARTICIPANT", "SCORE", "95% INTERVAL", "x MONTE CARLO", "FAILED MLPS", "SUBMISSION", "LIKELY RANKS"}}
 	for _, e := range l.Entries {
-		rows = append(rows, []any{e.Rank, e.Participant, Figure(&e.Score), e.Interval(), Figure(e.Ratio), e.Failed, e.Submission})
+		rows = append(rows, []any{e.Rank, e.Participant, Score(&e.Score), e.Interval(), Score(e.Ratio), e.Failed, e.Submission, e.Ranks() + map[bool]string{true: " ~"}[e.TiedWithNext]})
 	}
 	return Table(w, rows...)
 }
@@ -98,14 +141,24 @@ func (e Entry) Interval() string {
 	if e.Low == nil {
 		return Figure(nil)
 	}
-	return Figure(e.Low) + " to " + Figure(e.High)
+	return Score(e.Low) + " to " + Score(e.High)
+}
+
+// Ranks is the range of ranks in words.
+func (e Entry) Ranks() string {
+	if e.RankLow == e.RankHigh {
+		return fmt.Sprint(e.RankLow)
+	}
+	return fmt.Sprint(e.RankLow, " to ", e.RankHigh)
 }
 
 // WriteCSV writes the leaderboard for a spreadsheet.
 func (l Leaderboard) WriteCSV(w io.Writer) error {
-	rows := [][]any{{"rank", "participant", "submission", "submitted_at", "score", "score_low", "score_high", "monte_carlo_ratio", "final_layer_mse", "n_failed_mlps"}}
+	rows := [][]any{{"rank", "participant", "submission", "submitted_at", "score", "score_low", "score_high", "monte_carlo_ratio", "final_layer_mse", "n_failed_mlps",
+		"rank_low", "rank_high", "tied_with_next"}}
 	for _, e := range l.Entries {
-		rows = append(rows, []any{e.Rank, e.Participant, e.Submission, e.SubmittedAt.UTC().Format(time.RFC3339), e.Score, e.Low, e.High, e.Ratio, e.FinalMSE, e.Failed})
+		rows = append(rows, []any{e.Rank, e.Participant, e.Submission, e.SubmittedAt.UTC().Format(time.RFC3339), e.Score, e.Low, e.High, e.Ratio, e.FinalMSE, e.Failed,
+			e.RankLow, e.RankHigh, e.TiedWithNext})
 	}
 	return CSV(w, rows...)
 }

@@ -42,7 +42,7 @@ func TestLeaderboardCountsSealedMLPsOnceUnsealed(t *testing.T) {
 		g.Round.Unsealed = unsealed
 		s := standings(g, results) // whose variances equal its scores
 		s.Offset = 50
-		e := NewLeaderboard(s).Entries[0]
+		e := NewLeaderboard(s, Participant).Entries[0]
 		if e.Rank != 51 || e.Score != want.score || e.Failed != want.failed || !near(*e.Ratio, 50e6/perSample, 1e-12) {
 			t.Errorf("unsealed %v: got %+v with the ratio %v", unsealed, e, *e.Ratio)
 		}
@@ -55,8 +55,8 @@ func TestLeaderboardLeavesOutWhatItCannotWorkOut(t *testing.T) {
 	s := standings(g, results)
 	s.Variances[0] = 0
 	var out strings.Builder
-	testbed.Must(t, NewLeaderboard(s).WriteCSV(&out))
-	if _, row, _ := strings.Cut(out.String(), "\n"); row != `1,"'@team, ""a""",,0001-01-01T00:00:00Z,4,,,,40,0`+"\n" {
+	testbed.Must(t, NewLeaderboard(s, Participant).WriteCSV(&out))
+	if _, row, _ := strings.Cut(out.String(), "\n"); row != `1,"'@team, ""a""",,0001-01-01T00:00:00Z,4,,,,40,0,1,1,false`+"\n" {
 		t.Errorf("got %s", row)
 	}
 }

@@ -70,7 +70,7 @@ func (r OfficialRow) distance() float64 {
 // Outcome is the score, or why there is none.
 func (r OfficialRow) Outcome() string {
 	if r.Score != nil {
-		return Figure(r.Score)
+		return Score(r.Score)
 	}
 	return cmp.Or(string(r.Failure), string(r.Status))
 }
@@ -78,7 +78,7 @@ func (r OfficialRow) Outcome() string {
 // Change is the difference as a share of the official score.
 func (r OfficialRow) Change() string {
 	if r.Ratio == nil {
-		return Figure(nil)
+		return Score(nil)
 	}
 	return fmt.Sprintf("%+.2f%%", 100*(*r.Ratio-1))
 }
@@ -87,7 +87,7 @@ func (r OfficialRow) Change() string {
 func (o Official) WriteText(w io.Writer) error {
 	rows := [][]any{{"SUBMISSION", "PARTICIPANT", "OFFICIAL", "GRADERD", "DIFFERENCE", "FAILED MLPS"}}
 	for _, r := range o.Rows {
-		rows = append(rows, []any{r.ID, r.Participant, Figure(r.Official), r.Outcome(), r.Change(), r.FailedMLPs})
+		rows = append(rows, []any{r.ID, r.Participant, Score(r.Official), r.Outcome(), r.Change(), r.FailedMLPs})
 	}
 	return Table(w, rows...)
 }

@@ -58,6 +58,10 @@ type Summary struct {
 	SealedReasons map[contest.Reason]int `json:"sealed_reasons,omitempty"`
 	Failure       contest.Reason         `json:"failure_reason,omitempty"`
 
+	// Nominated is the participant's own choice. Flags, and the Clearance of them, are for admins.
+	Nominated bool               `json:"nominated,omitempty"`
+	Clearance *contest.Clearance `json:"clearance,omitempty"`
+
 	// A disqualified submission's Status is cancelled, or failed if the grading had failed.
 	Disqualification *contest.Disqualification `json:"disqualification,omitempty"`
 }
@@ -84,6 +88,28 @@ func New(g contest.Grading, results []contest.Result, audience Audience) Report 
 	return r
 }
 
+// A Flag is a reason for an admin to look.
+type Flag struct {
+	MLP     *MLP // nil for a failure of the whole submission
+	Text    string
+	Suspect bool
+}
+
+// Flags lists those about the entry first. Only the admins' view has any.
+func (r Report) Flags() (flags []Flag) {
+	for _, suspect := range []bool{true, false} {
+		for i := 0; r.Results != nil && i < len(r.Results.MLPs); i++ {
+			if mlp := &r.Results.MLPs[i]; mlp.Audit != nil && mlp.Audit.Flag != "" && mlp.Audit.Suspect == suspect {
+				flags = append(flags, Flag{mlp, mlp.Audit.Flag, suspect})
+			}
+		}
+	}
+	if r.Failure != nil && r.Failure.Flag != "" {
+		flags = append(flags, Flag{Text: r.Failure.Flag})
+	}
+	return flags
+}
+
 func hidden(g contest.Grading, audience Audience) bool {
 	return audience != Admin && !g.Round.Unsealed
 }
@@ -108,6 +134,9 @@ func Summarize(g contest.Grading, audience Audience) Summary {
 	s := Summary{
 		ID: g.Submission.ID, Participant: g.Submission.Participant, Round: g.Round.Name, Grading: g.ID, Current: g.Current,
 		Status: g.State, SubmittedAt: g.Submission.SubmittedAt, EndedAt: g.EndedAt, Total: g.Round.Public.Count,
+	}
+	if s.Nominated = g.Submission.Nominated; audience == Admin {
+		s.Clearance = g.Submission.Clearance
 	}
 	seen, reasons := []contest.Tally{g.Public}, map[contest.Reason]int{}
 	if !hidden(g, audience) {

@@ -60,7 +60,7 @@ func everything(t *testing.T, g contest.Grading, results []contest.Result, audie
 	testbed.Must(t, JSON(&out, r))
 	testbed.Must(t, r.WriteText(&out))
 	if g.State == contest.Graded {
-		board := NewLeaderboard(standings(g, results))
+		board := NewLeaderboard(standings(g, results), Participant)
 		testbed.Must(t, JSON(&out, board))
 		testbed.Must(t, board.WriteText(&out))
 		testbed.Must(t, board.WriteCSV(&out))

@@ -16,7 +16,7 @@ func reproduce(round contest.Round) []string {
 		rules = "rules.toml"
 	}
 	dataset := round.Dataset
-	if round.Sealed.Count > 0 && round.Sealed.Dataset == "" && !round.Unsealed {
+	if round.Sealed.Count+len(round.Sealed.Dropped) > 0 && round.Sealed.Dataset == "" && !round.Unsealed {
 		dataset = "PUBLIC_DATASET" // this one holds sealed MLPs too, so its name is not told
 	} else if !strings.HasPrefix(dataset, "hf://") {
 		dataset = path.Base(dataset) // the rest is the organiser's own path

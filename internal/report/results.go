@@ -91,6 +91,7 @@ type Audit struct {
 	Stolen         float64          `json:"stolen_s"`
 	Flag           string           `json:"flag,omitempty"`
 	Figures        *contest.Figures `json:"residual_figures,omitempty"`
+	Suspect        bool             `json:"suspect,omitempty"` // the flag is about the entry, not the host
 }
 
 func newResults(rules contest.Rulebook, results []contest.Result, audience Audience) *Results {
@@ -141,7 +142,7 @@ func newMLP(rules contest.Rulebook, r contest.Result, audience Audience) MLP {
 		Profile:  profile(r),
 	}
 	if audience == Admin {
-		mlp.Audit = &Audit{m.Requests, m.ClientResidual, m.CPU, m.Allowance, m.Stolen, r.Flag, ifSet(r.Figures)}
+		mlp.Audit = &Audit{m.Requests, m.ClientResidual, m.CPU, m.Allowance, m.Stolen, r.Flag, ifSet(r.Figures), r.Suspect()}
 	}
 	if m.Exception != nil {
 		mlp.Traceback = &m.Exception.Traceback

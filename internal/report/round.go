@@ -1,12 +1,15 @@
 package report
 
 import (
+	"fmt"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"graderd/internal/contest"
 )
 
-// A Round is what anyone may know of one: not where its dataset is, nor which of its MLPs are sealed.
+// A Round is what anyone may know of one that is not secret: not where its dataset is, nor which of its MLPs are sealed.
 type Round struct {
 	Name     string           `json:"name"`
 	Rules    contest.Rulebook `json:"rules"`
@@ -16,11 +19,52 @@ type Round struct {
 	Unsealed bool             `json:"unsealed"`
 	ClosesAt *time.Time       `json:"closes_at"`
 	Closed   bool             `json:"closed"`
+	Final    bool             `json:"final,omitempty"`
+	contest.Settings
 	// Amendments are given where one round is asked for.
 	Amendments []Amendment `json:"amendments,omitempty"`
+	// These are for the admins' view.
+	Definition *contest.Round `json:"definition,omitempty"`
+	Warnings   []string       `json:"warnings,omitempty"`
 }
 
 // NewRound is the public view of a round.
 func NewRound(r contest.Round) Round {
-	return Round{r.Name, r.Rules, r.Cores, r.Public.Count, r.Sealed.Count, r.Unsealed, r.ClosesAt, r.ClosedAt(time.Now()), nil}
+	return Round{r.Name, r.Rules, r.Cores, r.Public.Count, r.Sealed.Count, r.Unsealed, r.ClosesAt, r.ClosedAt(time.Now()), r.Final, r.Settings, nil, nil, nil}
+}
+
+// Secret reports whether only admins may know of the round.
+func (r Round) Secret() bool { return r.Hidden || r.Final && !r.Unsealed }
+
+// State says in a word or two where the round stands.
+func (r Round) State() string {
+	switch {
+	case r.Unsealed:
+		return "unsealed"
+	case r.Final:
+		return "sealed final"
+	case r.Closed:
+		return "closed"
+	}
+	return "open"
+}
+
+// Limits puts the rulebook in sentences.
+func (r Round) Limits() []string {
+	rules := r.Rules
+	seconds := func(s float64) string { return humanize.Ftoa(s) + " s" }
+	limits := []string{fmt.Sprintf("For each MLP of %d × %d, predict() gets %s FLOPs, as flopscope %s counts them, and %s.",
+		rules.Width, rules.Depth, humanize.Comma(rules.FLOPBudget), rules.Flopscope, seconds(rules.WallLimit))}
+	if rules.ResidualLimit.Finite() {
+		limits = append(limits, fmt.Sprintf("At most %s of that may be spent outside flopscope.", seconds(float64(rules.ResidualLimit))))
+	}
+	if rules.Lambda > 0 {
+		limits = append(limits, fmt.Sprintf("Each second outside flopscope costs %s FLOPs.", humanize.Commaf(rules.Lambda)))
+	}
+	limits = append(limits, fmt.Sprintf("The import and setup() get %s. Python objects may take %s, and arrays %s.",
+		seconds(rules.SetupTimeout), humanize.IBytes(uint64(rules.MemoryLimitMB)<<20), humanize.IBytes(uint64(rules.ArrayMemoryLimitMB)<<20)))
+	if rules.PurePython {
+		limits = append(limits, "Threads, processes and native code are not allowed.")
+	}
+	return limits
 }

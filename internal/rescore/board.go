@@ -11,7 +11,7 @@ import (
 
 // A Board is a leaderboard as it is, and the target round's as it would be.
 type Board struct {
-	// Before is the target round, unless that is empty and the re-score brings everyone over from the source.
+	// Before is the target round, unless that is empty and is a final, or the re-score brings everyone over from the source.
 	Before string     `json:"before"`
 	Movers int        `json:"movers"`
 	Rows   []BoardRow `json:"participants"` // movers first
@@ -23,6 +23,8 @@ type BoardRow struct {
 	Old         *Place          `json:"old"`
 	New         *Place          `json:"new"`
 	Causes      []ranking.Cause `json:"causes"` // empty if only others have moved
+	// Pending is set if an amendment has yet to judge the old place's submission.
+	Pending bool `json:"pending,omitempty"`
 }
 
 // A Place is a line of a leaderboard.
@@ -42,7 +44,7 @@ func newBoard(c store.Comparison, source, target []ranking.Entry, causes map[str
 		before = append(slices.DeleteFunc(slices.Clone(before), func(e ranking.Entry) bool { return applied[e.Submission] }), c.Replaced...)
 	}
 	leftOut := func(e ranking.Entry) bool { return causes[e.Submission] == nil }
-	if before = ranking.Best(before); len(before) == 0 && !slices.ContainsFunc(source, leftOut) {
+	if before = leaders(c.To, before); len(before) == 0 && (c.To.Final || !slices.ContainsFunc(source, leftOut)) {
 		board.Before, before = c.From.Name, source
 	}
 
@@ -57,9 +59,13 @@ func newBoard(c store.Comparison, source, target []ranking.Entry, causes map[str
 		}
 		board.Rows[rows[e.Participant]].Old = &Place{i + 1, e.Submission, e.Score}
 	}
+	pending := map[string]bool{}
+	for _, pair := range c.Pairs {
+		pending[pair.Submission] = c.Rescore.Amendment && pair.New.State != contest.Graded && pair.New.State != contest.Failed
+	}
 	for i := range board.Rows {
 		row := &board.Rows[i]
-		row.Causes = []ranking.Cause{}
+		row.Causes, row.Pending = []ranking.Cause{}, row.Old != nil && pending[row.Old.Submission]
 		for _, place := range []*Place{row.Old, row.New} {
 			if place != nil && row.scoreMove() > 0 {
 				row.Causes = append(row.Causes, slices.DeleteFunc(slices.Clone(causes[place.Submission]), func(c ranking.Cause) bool { return slices.Contains(row.Causes, c) })...)

@@ -62,8 +62,8 @@ func newPreview(c store.Comparison) Preview {
 		Rescore: c.Rescore, Differences: rulebook.Compare(c.From.Rules, c.To.Rules), Suites: c.Suites, SuiteNotes: suiteNotes(c),
 		ReusedMLPs: c.ReusedMLPs, RerunMLPs: c.RerunMLPs, Submissions: []Submission{}, Caveat: caveat(c.From, c.To),
 	}
-	source := ranking.Best(with(c.FromEntries, c, func(p store.Pair) store.Side { return p.Old }))
-	target := ranking.Best(with(c.ToEntries, c, func(p store.Pair) store.Side { return p.New }))
+	source := leaders(c.From, with(c.FromEntries, c, func(p store.Pair) store.Side { return p.Old }))
+	target := leaders(c.To, with(c.ToEntries, c, func(p store.Pair) store.Side { return p.New }))
 	before, after, causes := ranking.Ranks(source), ranking.Ranks(target), map[string][]ranking.Cause{}
 	for _, pair := range c.Pairs {
 		id := pair.Submission
@@ -74,6 +74,10 @@ func newPreview(c store.Comparison) Preview {
 	}
 	p.Leaderboard = newBoard(c, source, target, causes)
 	return p
+}
+
+func leaders(round contest.Round, entries []ranking.Entry) []ranking.Entry {
+	return ranking.Best(ranking.Nominees(entries, round.Places()))
 }
 
 func causesOf(c store.Comparison, pair store.Pair) []ranking.Cause {
@@ -132,8 +136,9 @@ func with(current []ranking.Entry, c store.Comparison, pick func(store.Pair) sto
 		if side := pick(pair); side.Score != nil {
 			entries[pair.Submission] = ranking.Entry{
 				Submission: pair.Submission, Participant: pair.Participant, Grading: side.Grading, Score: *side.Score, SubmittedAt: c.SubmittedAt[pair.Submission],
+				PublicScore: side.PublicScore, Chosen: pair.Chosen,
 			}
-		} else if side.State == contest.Failed {
+		} else if side.State == contest.Failed || c.Rescore.Amendment { // an amended round shows no score from before
 			delete(entries, pair.Submission)
 		}
 	}

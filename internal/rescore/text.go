@@ -26,6 +26,9 @@ func (p Preview) Progress() string {
 	if p.Cancelled > 0 && p.Cancelled < p.Total {
 		text += fmt.Sprintf(". Of those, %d were cancelled", p.Cancelled)
 	}
+	if p.Late > 0 {
+		text += fmt.Sprintf(". Applying does not wait for the %d that came late", p.Late)
+	}
 	return fmt.Sprintf("%s. %d MLPs are judged from stored runs, and %d run again.", text, p.ReusedMLPs, p.RerunMLPs)
 }
 
@@ -55,6 +58,9 @@ func (p Preview) Picked() string {
 	if s.Best {
 		conditions = append(conditions, "each participant's best")
 	}
+	if s.Nominated {
+		conditions = append(conditions, "the nominated ones")
+	}
 	if s.IDs != nil {
 		conditions = append(conditions, "with the ids "+strings.Join(s.IDs, ", "))
 	}
@@ -81,6 +87,8 @@ func (p Preview) Unchanged() string {
 // Why names the causes of a participant's move.
 func (r BoardRow) Why() string {
 	switch {
+	case r.Pending:
+		return "not judged yet"
 	case len(r.Causes) > 0:
 		return listCauses(r.Causes)
 	case r.Old == nil:
@@ -122,13 +130,13 @@ func (p *Place) Scored() string {
 	if p == nil {
 		return "-"
 	}
-	return report.Figure(&p.Score)
+	return report.Score(&p.Score)
 }
 
 // Outcome is the score, or why there is none.
 func (s Side) Outcome() string {
 	if s.Score != nil {
-		return report.Figure(s.Score)
+		return report.Score(s.Score)
 	}
 	return cmp.Or(string(s.Failure), string(s.State))
 }

@@ -57,14 +57,14 @@ func Disturbed(rules contest.Rulebook, r contest.Result) Disturbance {
 	switch r.Reason {
 	case contest.TimeExhausted, contest.ResidualExhausted, contest.CombinedBudgetExhausted:
 		if lasting.passes(rules, m) {
-			return Disturbance{fmt.Sprintf("%.3f s of stolen CPU time explain %s at MLP %d", m.Stolen, r.Reason, r.Position), true}
+			return Disturbance{fmt.Sprintf("%.3f s of "+contest.StolenTime+" explain %s at MLP %d", m.Stolen, r.Reason, r.Position), true}
 		}
 		if burst.passes(rules, m) {
-			return Disturbance{Text: fmt.Sprintf("%.3f s of stolen CPU time may explain %s at MLP %d", m.Stolen, r.Reason, r.Position)}
+			return Disturbance{Text: fmt.Sprintf("%.3f s of "+contest.StolenTime+" may explain %s at MLP %d", m.Stolen, r.Reason, r.Position)}
 		}
 	case contest.OK:
 		if rise := r.Multiplier/multiplier(rules, compute(rules, m, lasting.residual())) - 1; rise > leastInflation {
-			return Disturbance{Text: fmt.Sprintf("%.3f s of stolen CPU time raised the multiplier of MLP %d by %.0f%%", m.StolenTurns, r.Position, 100*rise)}
+			return Disturbance{Text: fmt.Sprintf("%.3f s of "+contest.StolenTime+" raised the multiplier of MLP %d by %.0f%%", m.StolenTurns, r.Position, 100*rise)}
 		}
 	default:
 	}
@@ -96,7 +96,7 @@ func (t timing) passes(rules contest.Rulebook, m contest.Measurement) bool {
 // SetupDisturbed reports whether stolen time explains a setup's lateness.
 func SetupDisturbed(rules contest.Rulebook, m contest.Measurement) Disturbance {
 	if m.Wall > rules.SetupTimeout && noticeable(m.Stolen, m.Wall) && m.Wall-m.Stolen <= rules.SetupTimeout {
-		return Disturbance{fmt.Sprintf("%.3f s of stolen CPU time explain %s", m.Stolen, contest.SetupTimeout), true}
+		return Disturbance{fmt.Sprintf("%.3f s of "+contest.StolenTime+" explain %s", m.Stolen, contest.SetupTimeout), true}
 	}
 	return Disturbance{}
 }

@@ -51,13 +51,14 @@ func needsCloserLook(rules contest.Rulebook, r contest.Result) string {
 	if r.Reason != contest.OK || m.Samples == nil {
 		return ""
 	}
-	count := float64(m.Samples.Entry)
 	// Its code cannot have taken longer than it ran or kept the meter waiting, which clears most entries with few operations.
-	likely := min(m.Samples.Interval*(count-math.Sqrt(count)), max(m.CPU, m.Waited))
-	if likely <= r.Residual {
-		return ""
+	atLeast := func(deviations float64) float64 {
+		count := float64(m.Samples.Entry)
+		return max(r.Residual, min(m.Samples.Interval*(count-deviations*math.Sqrt(count)), max(m.CPU, m.Waited)))
 	}
-	if (timing{m.Wall, contest.Figures{Sampled: likely}}).passes(rules, m) && multiplier(rules, compute(rules, m, likely))/r.Multiplier-1 <= leastInflation {
+	// Only entries near a limit can doubt it, but every one has a price, so that takes stronger evidence.
+	likely, dearer := atLeast(1), multiplier(rules, compute(rules, m, atLeast(3)))/r.Multiplier-1
+	if (timing{m.Wall, contest.Figures{Sampled: likely}}).passes(rules, m) && dearer <= leastInflation {
 		return ""
 	}
 	return fmt.Sprintf("samples of its stack suggest %.3f s of residual time at MLP %d, where %.3f s were billed", likely, r.Position, r.Residual)

@@ -86,6 +86,7 @@ func TestACloserLookFollowsOnlyWhereItCouldMatter(t *testing.T) {
 		"failed already":           {gated, measurement{CPU: 2, Samples: sampled(600)}, false},
 		"perhaps dearer":           {priced, measurement{FLOPs: priced.FLOPBudget / 5, CPU: 2, Samples: sampled(450)}, true},
 		"priced, and honest":       {priced, measurement{FLOPs: priced.FLOPBudget / 5, CPU: 2, ClientResidual: 0.44, Samples: sampled(450)}, false},
+		"priced, and unlucky":      {priced, measurement{FLOPs: priced.FLOPBudget / 10, CPU: 2, ClientResidual: 0.39, Samples: sampled(450)}, false},
 		"no sampler":               {gated, measurement{CPU: 2}, false},
 	} {
 		c.m.Wall, c.m.Allowance, c.m.Prediction = 9, 9, answer

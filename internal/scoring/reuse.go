@@ -98,8 +98,9 @@ func (j judge) shard(span contest.Span) (outcome contest.StoredOutcome, ok bool)
 				return outcome, sure
 			}
 		}
-		result, sure := j.result(was.Results[at.index], j.stored.Suite[at.position], mlp)
-		result.Position, result.Sealed = position, span.Sealed
+		old := was.Results[at.index]
+		old.Position, old.Sealed = position, span.Sealed
+		result, sure := j.result(old, j.stored.Suite[at.position], mlp)
 		outcome.Results, ok = append(outcome.Results, result), ok && sure
 	}
 	return outcome, ok
@@ -119,7 +120,8 @@ func (j judge) result(old contest.Result, was, mlp contest.MLP) (r contest.Resul
 	before, rules, m := j.stored.Round.Rules, j.to.Rules, old.Measurement
 	r = Score(rules, mlp, m)
 	r.Measurement.Prediction = nil
-	r.Runs, r.Machine, r.Prediction = old.Runs, old.Machine, old.Prediction
+	r.Position, r.Sealed, r.Runs, r.Machine, r.Prediction = old.Position, old.Sealed, old.Runs, old.Machine, old.Prediction
+	old.Figures = r.Figures // the first release stored none
 	stopped := old.Reason == contest.TimeExhausted && old.Prediction == "" && m.Exception == nil && m.Returned == nil
 	if stopped && r.Reason != contest.TimeExhausted || m.Stalled > 0 && rules.LongestResidual() > before.LongestResidual() {
 		return r, false
@@ -136,6 +138,10 @@ func (j judge) result(old contest.Result, was, mlp contest.MLP) (r contest.Resul
 		r.Multiplier = multiplier(rules, r.Compute)
 		r.Score = r.FinalMSE * r.Multiplier
 	case r.Reason != contest.OK:
+		return r, false
+	}
+
+	if coarse := m.Samples != nil && m.Samples.Interval > contest.SampleInterval.Seconds()/2; coarse && needsCloserLook(rules, r) != "" && needsCloserLook(before, old) == "" {
 		return r, false
 	}
 

@@ -83,6 +83,21 @@ func mse(prediction, truth []float32) float64 {
 	return floats.Dot(errors, errors) / float64(len(errors))
 }
 
+// Rescore judges what a published result holds: the final layer of an MLP that passed, and its bill.
+// It also says which limit that bill breaks, if any. For an MLP that failed, final is nil.
+func Rescore(rules contest.Rulebook, final, truth []float32, flops int64, wall, residual float64) (r contest.Result) {
+	m := contest.Measurement{FLOPs: flops, Wall: wall, Prediction: final}
+	if r.Multiplier = 1; final == nil {
+		final = make([]float32, len(truth))
+	} else {
+		rules.Depth = 1
+		r.Reason, r.Multiplier = verdict(rules, m, residual), multiplier(rules, compute(rules, m, residual))
+	}
+	r.FinalMSE = mse(final, truth)
+	r.Score = r.FinalMSE * r.Multiplier
+	return r
+}
+
 // SetupFailure judges import and setup(). It returns nil if they went well.
 func SetupFailure(rules contest.Rulebook, m contest.Measurement) *contest.Failure {
 	f := &contest.Failure{Reason: contest.SetupFailed, Output: m.Output, Flag: m.Doubt}

@@ -3,6 +3,7 @@ package testbed
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -72,6 +73,18 @@ func (s *Site) Set(settings ...string) {
 func (s *Site) Command(args ...string) *exec.Cmd {
 	command := exec.Command(Binary(s.t), args...)
 	command.Env, command.SysProcAttr = s.Env, &syscall.SysProcAttr{Setpgid: true}
+	return command
+}
+
+// Unprivileged prepares graderd as the user nobody, with no settings and a home that lasts for a package's tests.
+func Unprivileged(t testing.TB, args ...string) *exec.Cmd {
+	t.Helper()
+	const nobody = 65534
+	home := Shared("home")
+	Must(t, errors.Join(os.MkdirAll(home, 0o755), os.Chown(home, nobody, nobody)))
+	command := exec.Command(Binary(t), args...)
+	command.Dir, command.Env = home, []string{"HOME=" + home, "PATH=/usr/bin:/bin", "GRADERD_CONFIG=" + os.DevNull}
+	command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	return command
 }
 

@@ -13,6 +13,10 @@ const cookieName = "graderd_token"
 
 // admit identifies the caller, and refuses one who is too fast, a forgery, or not allowed.
 func (c *call) admit(access access) error {
+	if c.local != nil {
+		c.token = *c.local
+		return nil
+	}
 	secret := c.secret()
 	if c.limiter.OnLimit(c.w, c.r, c.rateKey(secret)) {
 		return deny(http.StatusTooManyRequests, "the limit is %d requests a minute; wait a little", c.Config.RequestsPerMinute)
@@ -68,3 +72,5 @@ func (c *call) audience() (report.Audience, error) {
 	}
 	return report.Admin, nil
 }
+
+func (c *call) adminView() bool { return c.isAdmin() && c.query("view") == "admin" }

@@ -5,7 +5,6 @@ import (
 	"net/http"
 
 	"graderd/internal/contest"
-	"graderd/internal/report"
 	"graderd/store"
 )
 
@@ -43,11 +42,11 @@ func (c *call) cancel(o order) (map[string]string, error) {
 		return nil, deny(http.StatusBadRequest, "name the submission to cancel")
 	}
 	cancelled := map[string]string{"cancelled": o.Submission}
-	return cancelled, Cancel(c.ctx, c.Store, o.act, o.Submission, o.Only, o.Rescore)
+	return cancelled, cancelPart(c.ctx, c.Store, o.act, o.Submission, o.Only, o.Rescore)
 }
 
-// Cancel ends what is unfinished of a submission: all of it, only its "gradings" or its "updates", or its grading in one re-score.
-func Cancel(ctx context.Context, s *store.Store, act store.Act, submission, only string, rescore int64) error {
+// cancelPart ends what is unfinished of a submission: all of it, only its "gradings" or its "updates", or its grading in one re-score.
+func cancelPart(ctx context.Context, s *store.Store, act store.Act, submission, only string, rescore int64) error {
 	switch {
 	case only != "" && only != "gradings" && only != "updates":
 		return contest.Refuse("only is %.40q; it must be gradings or updates", only)
@@ -63,25 +62,8 @@ func Cancel(ctx context.Context, s *store.Store, act store.Act, submission, only
 	return s.Cancel(ctx, act, submission)
 }
 
-var (
-	disqualify = review((*store.Store).Disqualify)
-	reinstate  = review((*store.Store).Reinstate)
-)
-
-func review(step func(*store.Store, context.Context, store.Act, string) error) func(*call) (report.Summary, error) {
-	return ordered(func(c *call, o order) (none report.Summary, err error) {
-		id := c.r.PathValue("id")
-		if err := step(c.Store, c.ctx, o.act, id); err != nil {
-			return none, err
-		}
-		return c.summary(id, report.Admin)
-	})
-}
-
-func toAdminView(s report.Summary) string { return "/submissions/" + s.ID + "?view=admin" }
-
 func (c *call) audit() (list[store.AuditEntry], error) {
 	return paged(c, func(page store.Page) ([]store.AuditEntry, error) { return c.Store.Audit(c.ctx, page) })
 }
 
-func toQueue[T any](T) string { return "/admin/queue" }
+func toAudit[T any](T) string { return "/admin/audit" }

@@ -2,12 +2,16 @@ package web
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"graderd/internal/report"
 	"graderd/internal/testbed"
+	"graderd/store"
 )
 
 // copies makes $1 more submissions like the one called model, spread over $2 participants, each with a score of its own.
@@ -84,5 +88,40 @@ func BenchmarkPages(b *testing.B) {
 		if ratio > 2 {
 			b.Errorf("the %s page takes %.2f times as long", name, ratio)
 		}
+	}
+}
+
+// BenchmarkRanges reports what the first page of a leaderboard of 1,000 teams takes, as a multiple of reading and showing
+// that page with no ranges of ranks. The first reader after a change draws the ranges; that is reported apart.
+func BenchmarkRanges(b *testing.B) {
+	bed := filledBed(b, 10_000)
+	_, err := bed.connect().Exec(b.Context(), `UPDATE rounds SET unsealed = true; UPDATE results SET score = random() WHERE grading IN (SELECT grading FROM standings)`)
+	testbed.Must(b, err)
+	s := &server{Options: Options{Store: bed.store}}
+	timed := func(serve func(*call) error) time.Duration {
+		c := &call{server: s, w: httptest.NewRecorder(), r: httptest.NewRequest(http.MethodGet, "/", nil), ctx: b.Context()}
+		c.r.SetPathValue("name", "large")
+		started := time.Now()
+		testbed.Must(b, serve(c))
+		return time.Since(started)
+	}
+	bare := show("leaderboard", func(c *call) (p leaderboardPage, err error) {
+		standings, err := c.Store.Standings(c.ctx, "large", store.Page{Limit: defaultPageSize})
+		p.Leaderboard = report.PageOfLeaderboard(standings, nil, report.Participant)
+		p.Plot = newIntervalPlot(p.Leaderboard)
+		return p, err
+	})
+	whole := show("leaderboard", (*call).leaderboardPage)
+	first := timed(whole)
+	var with, without time.Duration
+	for b.Loop() {
+		with, without = with+timed(whole), without+timed(bare)
+	}
+	ratio := with.Seconds() / without.Seconds()
+	b.ReportMetric(ratio, "ratio")
+	b.ReportMetric(1000*without.Seconds()/float64(b.N), "bare-ms")
+	b.ReportMetric(1000*first.Seconds(), "first-ms")
+	if ratio > 2 {
+		b.Errorf("the ranges make the page take %.2f times as long", ratio)
 	}
 }

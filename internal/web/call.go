@@ -52,6 +52,8 @@ func statusOf(err error) int {
 		return http.StatusNotFound
 	case errors.Is(err, store.ErrConflict), errors.Is(err, store.ErrClosed):
 		return http.StatusConflict
+	case errors.Is(err, refuse.ErrBanned):
+		return http.StatusForbidden
 	case errors.Is(err, store.ErrQuota):
 		return http.StatusTooManyRequests
 	case errors.Is(err, refuse.ErrTooLarge):
@@ -72,13 +74,14 @@ func messageOf(err error) string {
 // fail shows a refusal as it is. Of our own faults it says nothing, but to the log.
 func (c *call) fail(err error) {
 	status, message := statusOf(err), messageOf(err)
-	switch status {
-	case http.StatusInternalServerError:
+	switch {
+	case c.local != nil:
+	case status == http.StatusInternalServerError:
 		message = "the grader has a fault of its own; try again shortly"
 		if c.ctx.Err() == nil {
 			c.Log.Error("request failed", zap.String("route", c.r.Pattern), zap.Error(err))
 		}
-	case http.StatusUnauthorized:
+	case status == http.StatusUnauthorized:
 		c.w.Header().Set("WWW-Authenticate", "Bearer")
 	}
 	switch {
@@ -117,8 +120,12 @@ func (c *call) json(status int, v any) error {
 
 const csvType = "text/csv; charset=utf-8"
 
-func (c *call) download(name, contentType string, render func(io.Writer) error) error {
+func (c *call) attach(name string) {
 	c.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+}
+
+func (c *call) download(name, contentType string, render func(io.Writer) error) error {
+	c.attach(name)
 	return c.send(http.StatusOK, contentType, render)
 }
 

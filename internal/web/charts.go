@@ -31,6 +31,7 @@ type tick struct {
 
 type mark struct {
 	X, Y, Width float64 // X is the middle
+	Foot        float64 // how far above the plot's bottom a bar ends
 	Class       string
 	Title, Link string
 }
@@ -39,12 +40,12 @@ type mark struct {
 func (m mark) Left() float64 { return m.X - m.Width/2 }
 
 // Height is a bar's.
-func (m mark) Height() float64 { return 100 - m.Y }
+func (m mark) Height() float64 { return 100 - m.Y - m.Foot }
 
 // place makes the ith of n marks, at a height from 0 to 1. The least is still visible.
 func place(i, n int, height float64, class, title, link string) mark {
 	step := 100 / float64(n)
-	return mark{step * (float64(i) + 0.5), 100 - 100*min(1, max(0.015, height)), min(0.75*step, 8), class, title, link}
+	return mark{step * (float64(i) + 0.5), 100 - 100*min(1, max(0.015, height)), min(0.75*step, 8), 0, class, title, link}
 }
 
 func perMLP(title, note string, mlps []report.MLP) chart {
@@ -155,3 +156,20 @@ func newIntervalPlot(board report.Leaderboard) intervalPlot {
 
 // X is a score's place, in percent of the width.
 func (p intervalPlot) X(score float64) string { return fmt.Sprintf("%.2f%%", 3+94*p.scale.at(score)) }
+
+// differenceChart has a bar for each MLP, which grows up where A is worse and down where it is better.
+func differenceChart(c report.Comparison) chart {
+	largest, n := c.Largest(), len(c.ByMLP)
+	plot := chart{
+		Title: "A's score less B's", Note: "below zero, A is better", First: fmt.Sprint("MLP ", c.ByMLP[0].Index), Last: fmt.Sprint("MLP ", c.ByMLP[n-1].Index),
+		Ticks: []tick{{0, fmt.Sprintf("%.0e", largest), false}, {50, "0", true}, {100, fmt.Sprintf("%.0e", -largest), false}},
+	}
+	for i, mlp := range c.ByMLP {
+		m := place(i, n, 0.5+max(0, mlp.Difference)/largest/2, "ok", fmt.Sprintf("MLP %d: %s", mlp.Index, report.Score(&mlp.Difference)), "")
+		if m.Foot = 50 + 50*min(0, mlp.Difference)/largest; mlp.Difference > 0 {
+			m.Class = "near"
+		}
+		plot.Marks = append(plot.Marks, m)
+	}
+	return plot
+}

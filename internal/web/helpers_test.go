@@ -73,7 +73,7 @@ func newBed(t testing.TB, changes ...func(*Options)) *bed {
 	return b
 }
 
-func (b *bed) addRound(name string, rules contest.Rulebook, public, sealed int) {
+func (b *bed) addRound(name string, rules contest.Rulebook, public, sealed int, changes ...func(*contest.Round)) {
 	b.t.Helper()
 	suite := make([]contest.MLP, public+sealed)
 	for i := range suite {
@@ -90,6 +90,9 @@ func (b *bed) addRound(name string, rules contest.Rulebook, public, sealed int) 
 	round := contest.Round{
 		Name: name, Rules: rules, Cores: 1, Dataset: "/secret-folder/data",
 		Public: contest.Part{Ranges: []string{"open:0-2"}, Count: public}, Sealed: contest.Part{Ranges: []string{"secret:3-4"}, Count: sealed},
+	}
+	for _, change := range changes {
+		change(&round)
 	}
 	testbed.Must(b.t, b.store.CreateRound(b.t.Context(), store.Act{}, round, suite))
 }

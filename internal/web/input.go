@@ -34,6 +34,9 @@ func (c *call) number(name string, absent, least, most int) (int, error) {
 
 // limitBody bounds the request's body in size and time, and makes every failure to read it the client's.
 func (c *call) limitBody(size int64, patience time.Duration) error {
+	if c.local != nil {
+		return nil
+	}
 	if c.r.ContentLength > size {
 		return tooLarge(size)
 	}

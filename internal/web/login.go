@@ -13,7 +13,7 @@ import (
 const cookieLife = 30 * 24 * time.Hour
 
 // ownPage matches the addresses to which a sign-in may lead, none of them on another site.
-var ownPage = regexp.MustCompile(`^/(submissions|admin)[A-Za-z0-9/_-]*(\?[A-Za-z0-9=&%._-]*)?$`)
+var ownPage = regexp.MustCompile(`^/(submissions|admin|compare)[A-Za-z0-9/_-]*(\?[A-Za-z0-9=&%._-]*)?$`)
 
 type loginPage struct{ Problem, Next string }
 

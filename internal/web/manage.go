@@ -17,20 +17,21 @@ import (
 
 // A managePage is a round as its admins see it.
 type managePage struct {
-	contest.Round
+	report.Round
 	RulesText   string
 	Predictions store.Predictions
+	HostsQuota  int
 }
 
 func (c *call) managePage() (p managePage, err error) {
-	if p.Round, err = c.Store.Round(c.ctx, c.r.PathValue("name")); err != nil {
+	if p.Round, err = c.roundFor(report.Admin); err != nil {
 		return p, err
 	}
 	var text strings.Builder
 	if err := rulebook.Write(&text, p.Rules); err != nil {
 		return p, err
 	}
-	p.RulesText = text.String()
+	p.RulesText, p.HostsQuota = text.String(), c.Intake.Quota
 	p.Predictions, err = c.Store.Predictions(c.ctx, p.Name)
 	return p, err
 }
@@ -79,8 +80,6 @@ func (c *call) dropPredictions(o order) (d droppedPredictions, err error) {
 	d.Predictions, err = c.Store.DropPredictions(c.ctx, o.act, d.Round, *o.Before)
 	return d, err
 }
-
-func toManage(d droppedPredictions) string { return "/admin/rounds/" + d.Round }
 
 type official struct {
 	Round string `json:"round"`

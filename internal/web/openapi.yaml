@@ -19,8 +19,9 @@ paths:
   /rounds:
     get:
       summary: List the rounds, oldest first
+      description: Only an admin's token finds a hidden round, or a final that is still sealed.
       security: []
-      parameters: [{ $ref: "#/components/parameters/offset" }, { $ref: "#/components/parameters/limit" }]
+      parameters: [{ $ref: "#/components/parameters/view" }, { $ref: "#/components/parameters/offset" }, { $ref: "#/components/parameters/limit" }]
       responses:
         "200":
           description: A page of rounds
@@ -37,7 +38,7 @@ paths:
     get:
       summary: Show a round
       security: []
-      parameters: [{ $ref: "#/components/parameters/name" }]
+      parameters: [{ $ref: "#/components/parameters/view" }, { $ref: "#/components/parameters/name" }]
       responses:
         "200": { description: The round, content: { application/json: { schema: { $ref: "#/components/schemas/Round" } } } }
         default: { $ref: "#/components/responses/Error" }
@@ -45,7 +46,7 @@ paths:
     get:
       summary: Rank each participant's best submission
       security: []
-      parameters: [{ $ref: "#/components/parameters/name" }, { $ref: "#/components/parameters/offset" }, { $ref: "#/components/parameters/limit" }]
+      parameters: [{ $ref: "#/components/parameters/view" }, { $ref: "#/components/parameters/name" }, { $ref: "#/components/parameters/offset" }, { $ref: "#/components/parameters/limit" }]
       responses:
         "200": { description: A page of the leaderboard, content: { application/json: { schema: { $ref: "#/components/schemas/Leaderboard" } } } }
         default: { $ref: "#/components/responses/Error" }
@@ -104,6 +105,54 @@ paths:
       responses:
         "200": { description: A page of them, content: { application/json: { schema: { $ref: "#/components/schemas/Official" } } } }
         default: { $ref: "#/components/responses/Error" }
+  /rounds/{name}/nominations:
+    get:
+      summary: List the submissions that count as things stand
+      description: A participant's token lists only its own.
+      parameters: [{ $ref: "#/components/parameters/name" }, { name: participant, in: query, schema: { type: string } }, { $ref: "#/components/parameters/offset" }, { $ref: "#/components/parameters/limit" }]
+      responses:
+        "200": { description: A page of them, content: { application/json: { schema: { $ref: "#/components/schemas/Nominees" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /rounds/{name}/settings:
+    post:
+      summary: Change a round's nominations or daily quota, or who sees it (admins)
+      parameters: [{ $ref: "#/components/parameters/name" }]
+      requestBody: { $ref: "#/components/requestBodies/RoundOrder" }
+      responses:
+        "200": { description: The round, content: { application/json: { schema: { $ref: "#/components/schemas/Round" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /rounds/{name}/close:
+    post:
+      summary: Set the deadline to `at`, or to now (admins)
+      parameters: [{ $ref: "#/components/parameters/name" }]
+      requestBody: { $ref: "#/components/requestBodies/RoundOrder" }
+      responses:
+        "200": { description: The round, content: { application/json: { schema: { $ref: "#/components/schemas/Round" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /rounds/{name}/open:
+    post:
+      summary: Remove the deadline (admins)
+      parameters: [{ $ref: "#/components/parameters/name" }]
+      requestBody: { $ref: "#/components/requestBodies/Order" }
+      responses:
+        "200": { description: The round, content: { application/json: { schema: { $ref: "#/components/schemas/Round" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /rounds/{name}/unseal:
+    post:
+      summary: Close a round for good, and show its sealed MLPs (admins)
+      parameters: [{ $ref: "#/components/parameters/name" }]
+      requestBody: { $ref: "#/components/requestBodies/Order" }
+      responses:
+        "200": { description: The round, content: { application/json: { schema: { $ref: "#/components/schemas/Round" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /rounds/{name}/publish:
+    post:
+      summary: Download an unsealed round as a folder that anyone can check (admins)
+      parameters: [{ $ref: "#/components/parameters/name" }]
+      requestBody: { $ref: "#/components/requestBodies/Order" }
+      responses:
+        "200": { description: The folder, content: { application/zip: {} } }
+        default: { $ref: "#/components/responses/Error" }
   /runtimes:
     get:
       summary: List the versions of flopscope that a rulebook may name (admins)
@@ -157,7 +206,7 @@ paths:
       summary: Report on a submission
       description: Another participant's submission is answered like a missing one.
       parameters:
-        - { name: id, in: path, required: true, schema: { type: string } }
+        - { $ref: "#/components/parameters/id" }
         - { name: round, in: query, description: "The round whose current grading to show; by default, the one it was sent to.", schema: { type: string } }
         - { name: grading, in: query, description: One of its gradings by number., schema: { type: integer, minimum: 1 } }
         - { $ref: "#/components/parameters/view" }
@@ -168,18 +217,101 @@ paths:
     post:
       summary: Take a submission off every leaderboard, and out of every re-score that does not name it (admins)
       description: The participant is told why.
-      parameters: [{ name: id, in: path, required: true, schema: { type: string } }]
+      parameters: [{ $ref: "#/components/parameters/id" }]
       requestBody: { $ref: "#/components/requestBodies/Order" }
       responses:
         "200": { description: Its current grading, content: { application/json: { schema: { $ref: "#/components/schemas/Summary" } } } }
         default: { $ref: "#/components/responses/Error" }
   /submissions/{id}/reinstate:
     post:
-      summary: Lift a disqualification; a re-score that names the submission gives it a score (admins)
-      parameters: [{ name: id, in: path, required: true, schema: { type: string } }]
+      summary: Lift a disqualification (admins)
+      description: Without `restore`, it has no score until a re-score names it.
+      parameters: [{ $ref: "#/components/parameters/id" }]
+      requestBody:
+        required: true
+        content: { application/json: { schema: { type: object, required: [why], properties: { restore: { type: boolean }, why: { $ref: "#/components/schemas/Why" } } } } }
+      responses:
+        "200": { description: Its current grading, content: { application/json: { schema: { $ref: "#/components/schemas/Summary" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /submissions/{id}/nominate:
+    post:
+      summary: Choose a submission to count, until its round closes
+      parameters: [{ $ref: "#/components/parameters/id" }, { name: why, in: query, schema: { type: string } }]
+      responses:
+        "200": { description: Its current grading, content: { application/json: { schema: { $ref: "#/components/schemas/Summary" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /submissions/{id}/unnominate:
+    post:
+      summary: Take a nomination back
+      parameters: [{ $ref: "#/components/parameters/id" }, { name: why, in: query, schema: { type: string } }]
+      responses:
+        "200": { description: Its current grading, content: { application/json: { schema: { $ref: "#/components/schemas/Summary" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /submissions/{id}/evidence:
+    get:
+      summary: Show a submission's flags, its likes among other teams and its source (admins)
+      parameters: [{ $ref: "#/components/parameters/id" }, { name: round, in: query, schema: { type: string } }, { name: grading, in: query, schema: { type: integer } }]
+      responses:
+        "200": { description: The evidence, content: { application/json: { schema: { $ref: "#/components/schemas/Evidence" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /submissions/{id}/clear:
+    post:
+      summary: Take a submission off the lists for review, until it is flagged again (admins)
+      parameters: [{ $ref: "#/components/parameters/id" }]
       requestBody: { $ref: "#/components/requestBodies/Order" }
       responses:
         "200": { description: Its current grading, content: { application/json: { schema: { $ref: "#/components/schemas/Summary" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /submissions/{id}/reopen:
+    post:
+      summary: Undo a clearance (admins)
+      parameters: [{ $ref: "#/components/parameters/id" }]
+      requestBody: { $ref: "#/components/requestBodies/Order" }
+      responses:
+        "200": { description: Its current grading, content: { application/json: { schema: { $ref: "#/components/schemas/Summary" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /compare:
+    get:
+      summary: Compare two submissions, MLP by MLP
+      description: It covers the submissions and the MLPs that the caller may see.
+      parameters: [{ name: a, in: query, required: true, schema: { type: string } }, { name: b, in: query, required: true, schema: { type: string } }, { name: round, in: query, schema: { type: string } }, { $ref: "#/components/parameters/view" }]
+      responses:
+        "200": { description: The comparison, content: { application/json: { schema: { $ref: "#/components/schemas/Comparison" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /review:
+    get:
+      summary: List one kind of case for review, leaders first (admins)
+      parameters: [{ name: kind, in: query, schema: { type: string, enum: [suspects, copies, noise], default: suspects } }, { name: decided, in: query, schema: { type: boolean } }, { $ref: "#/components/parameters/offset" }, { $ref: "#/components/parameters/limit" }]
+      responses:
+        "200": { description: A page of the list, content: { application/json: { schema: { $ref: "#/components/schemas/Desk" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /bans:
+    get:
+      summary: List who is banned (admins)
+      parameters: [{ $ref: "#/components/parameters/offset" }, { $ref: "#/components/parameters/limit" }]
+      responses:
+        "200": { description: A page of them, content: { application/json: { schema: { $ref: "#/components/schemas/Bans" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /participants/ban:
+    post:
+      summary: Disqualify all of a participant's submissions, and refuse new ones (admins)
+      requestBody: { $ref: "#/components/requestBodies/ParticipantOrder" }
+      responses:
+        "200": { description: The participant, content: { application/json: { schema: { type: object, properties: { banned: { type: string } } } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /participants/unban:
+    post:
+      summary: Lift a ban, and bring back the scores that it took (admins)
+      requestBody: { $ref: "#/components/requestBodies/ParticipantOrder" }
+      responses:
+        "200": { description: The participant, content: { application/json: { schema: { type: object, properties: { unbanned: { type: string } } } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /participants/erase:
+    post:
+      summary: Delete a participant's submissions, tokens and name for good (admins)
+      requestBody: { $ref: "#/components/requestBodies/ParticipantOrder" }
+      responses:
+        "200": { description: How much was deleted, content: { application/json: { schema: { type: object, properties: { erased_submissions: { type: integer } } } } } }
         default: { $ref: "#/components/responses/Error" }
   /queue:
     get:
@@ -248,6 +380,13 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Rescore" }
         default: { $ref: "#/components/responses/Error" }
+  /rescores/{id}/progress:
+    get:
+      summary: Count a re-score's gradings, without its preview (admins)
+      parameters: [{ $ref: "#/components/parameters/rescore" }]
+      responses:
+        "200": { description: The re-score, content: { application/json: { schema: { $ref: "#/components/schemas/Rescore" } } } }
+        default: { $ref: "#/components/responses/Error" }
   /rescores/{id}/apply:
     post:
       summary: Make a finished re-score's gradings current (admins)
@@ -298,6 +437,7 @@ components:
     token: { type: http, scheme: bearer, description: "From `graderd token`: a participant's, the pipeline's or an admin's." }
   parameters:
     name: { name: name, in: path, required: true, schema: *text }
+    id: { name: id, in: path, required: true, schema: *text }
     rescore: { name: id, in: path, required: true, schema: &int { type: integer } }
     offset: { name: offset, in: query, schema: { type: integer, minimum: 0, default: 0 } }
     limit: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 200, default: 50 } }
@@ -310,6 +450,23 @@ components:
     Order:
       required: true
       content: { application/json: { schema: { type: object, required: [why], properties: { why: { $ref: "#/components/schemas/Why" } } } } }
+    ParticipantOrder:
+      required: true
+      content: { application/json: { schema: { type: object, required: [participant, why], properties: { participant: *text, why: { $ref: "#/components/schemas/Why" } } } } }
+    RoundOrder:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [why]
+            properties:
+              at: { type: string, format: date-time, nullable: true }
+              settings:
+                type: object
+                description: One that is left out stays. A quota of null is the hosts', and 0 is none.
+                properties: { nominations: *int, daily_quota: { type: integer, nullable: true }, hidden: { type: boolean } }
+              why: { $ref: "#/components/schemas/Why" }
     QueueOrder:
       required: true
       content:
@@ -320,7 +477,7 @@ components:
             properties: { submission: *text, rescore: *int, only: { type: string, enum: [gradings, updates] }, why: { $ref: "#/components/schemas/Why" } }
   responses:
     Error:
-      description: "400 bad input, 401 no valid token, 403 wrong role, 404 missing, 409 conflict or a closed round, 413 too large, 429 rate, quota or too many uploads at once, 500 our fault"
+      description: "400 bad input, 401 no valid token, 403 wrong role or banned, 404 missing, 409 conflict or a closed round, 413 too large, 429 rate, quota or too many uploads at once, 500 our fault"
       content: { application/json: { schema: { type: object, required: [error], properties: { error: *text } } } }
     Rescore: { description: The re-score, content: { application/json: { schema: { $ref: "#/components/schemas/Rescore" } } } }
   schemas:
@@ -360,6 +517,12 @@ components:
         unsealed: *bool
         closed: *bool
         closes_at: &optionalTime { type: string, format: date-time, nullable: true }
+        final: *bool
+        nominations: { type: integer, description: How many of a participant's submissions count once it is unsealed. Absent if all do. }
+        daily_quota: { type: integer, description: Absent if the hosts' quota holds. 0 is none. }
+        hidden: *bool
+        definition: { type: object, description: "In the admin view: its datasets and ranges too, as `graderd round show --json` prints them." }
+        warnings: { type: array, items: *text, description: In the admin view. }
         amendments:
           type: array
           description: Given where one round is asked for.
@@ -396,6 +559,9 @@ components:
               monte_carlo_ratio: { type: number, nullable: true, description: The score over monte_carlo_score. }
               final_layer_mse: *number
               n_failed_mlps: *int
+              rank_low: { type: integer, description: "With rank_high, its ranks on 95% of suites like this one." }
+              rank_high: *int
+              tied_with_next: { type: boolean, description: These MLPs cannot tell it from the next entry. }
     Summary:
       type: object
       required: [id, participant, round, grading, current, status, message, submitted_at, ended_at, mlps_done, mlps_total, score, final_layer_mse]
@@ -416,11 +582,16 @@ components:
         reasons: { $ref: "#/components/schemas/Counts" }
         sealed_reasons: { $ref: "#/components/schemas/Counts" }
         failure_reason: { $ref: "#/components/schemas/FailureReason" }
-        disqualification:
-          type: object
-          description: Present if the submission is disqualified. The status is then cancelled, or failed if the grading had failed.
-          required: [why, at]
-          properties: { why: *text, at: *time }
+        nominated: { type: boolean, description: By choice. }
+        clearance: { $ref: "#/components/schemas/Clearance" }
+        disqualification: { $ref: "#/components/schemas/Disqualification" }
+    Clearance: { type: object, nullable: true, description: In the admin view only., properties: { who: *text, why: *text, at: *time } }
+    Disqualification:
+      type: object
+      nullable: true
+      description: The status is then cancelled, or failed if the grading had failed.
+      required: [why, at]
+      properties: { why: *text, at: *time, ban: *bool }
     Report:
       type: object
       required: [status, failure, rules, results, submission]
@@ -520,6 +691,7 @@ components:
             allowance_s: *number
             stolen_s: *number
             flag: *text
+            suspect: { type: boolean, description: "The flag is about the entry, not the host." }
             residual_figures:
               type: object
               properties:
@@ -586,7 +758,7 @@ components:
     Selection:
       type: object
       description: Every condition that is set must hold. `until` is exclusive.
-      properties: { ids: *texts, participant: *text, since: *time, until: *time, best: *bool }
+      properties: { ids: *texts, participant: *text, since: *time, until: *time, best: *bool, nominated: *bool }
     Rescore:
       type: object
       description: Only a preview has the fields from caveat on.
@@ -626,6 +798,7 @@ components:
                   participant: *text
                   old: &place { type: object, nullable: true, properties: { rank: *int, submission: *text, score: *number } }
                   new: *place
+                  pending: { type: boolean, description: An amendment has yet to judge its submission. }
                   causes: &causes { type: array, items: { type: string, enum: [verdict, bill, residual time, truth, suite, budget, prediction] } }
         submissions:
           type: array
@@ -656,6 +829,7 @@ components:
         failure_reason: { $ref: "#/components/schemas/FailureReason" }
         score: { type: number, nullable: true, description: As on the leaderboard. }
         score_all_mlps: *optionalNumber
+        public_score: *number
         rank: { type: integer, description: "On its round's leaderboard, if it is its participant's best." }
     Official:
       type: object
@@ -682,3 +856,72 @@ components:
       properties:
         next_offset: { $ref: "#/components/schemas/NextOffset" }
         items: { type: array, items: { type: object, properties: { version: *text, built_in: *bool, wheels: *texts, sha256: *text, added_at: *time } } }
+    Nominees:
+      type: object
+      properties:
+        next_offset: { $ref: "#/components/schemas/NextOffset" }
+        items:
+          type: array
+          items:
+            type: object
+            properties: { submission: *text, participant: *text, chosen: { type: boolean, description: Or else it fills a free place. }, public_score: *optionalNumber }
+    Comparison:
+      type: object
+      required: [mlps, difference, low, high]
+      properties:
+        a: { $ref: "#/components/schemas/Summary" }
+        b: { $ref: "#/components/schemas/Summary" }
+        mlps: *int
+        difference: { type: number, description: The mean of A's score less B's. }
+        low: { type: number, nullable: true, description: "With high, its paired 95% Student interval. One MLP gives none." }
+        high: *optionalNumber
+        wins: *int
+        losses: *int
+        ties: *int
+        per_mlp:
+          type: array
+          items: { type: object, properties: { mlp_index: *int, name: *text, a: *number, b: *number, difference: *number, reason_a: *text, reason_b: *text } }
+        flops: &both { type: object, description: Means over the MLPs., properties: { name: *text, a: *number, b: *number, difference: *number } }
+        wall_time_s: *both
+        residual_wall_time_s: *both
+        operations: { type: array, items: *both }
+    Case:
+      type: object
+      properties:
+        submission: *text
+        participant: *text
+        round: *text
+        grading: *int
+        submitted_at: *time
+        rank: { type: integer, nullable: true }
+        score: *optionalNumber
+        clearance: { $ref: "#/components/schemas/Clearance" }
+        disqualification: { $ref: "#/components/schemas/Disqualification" }
+        note: { type: string, description: Its first flag. }
+        like: { type: string, description: "In a group, the earlier submission that it resembles." }
+        because: { type: string, enum: [equal archive, equal predictions] }
+    Group:
+      type: object
+      nullable: true
+      properties: { round: *text, teams: *int, members: { type: array, description: Earliest first., items: { $ref: "#/components/schemas/Case" } } }
+    Desk:
+      type: object
+      properties:
+        kind: *text
+        decided: *bool
+        waiting: { $ref: "#/components/schemas/Counts" }
+        cases: { type: array, items: { $ref: "#/components/schemas/Case" } }
+        groups: { type: array, items: { $ref: "#/components/schemas/Group" } }
+        next_offset: { $ref: "#/components/schemas/NextOffset" }
+    Evidence:
+      type: object
+      properties:
+        report: { $ref: "#/components/schemas/Report" }
+        clearance: { $ref: "#/components/schemas/Clearance" }
+        copies: { $ref: "#/components/schemas/Group" }
+        files: { type: array, items: { type: object, properties: { name: *text, size: *int, lines: *texts } } }
+    Bans:
+      type: object
+      properties:
+        next_offset: { $ref: "#/components/schemas/NextOffset" }
+        items: { type: array, items: { type: object, properties: { participant: *text, why: *text, at: *time } } }

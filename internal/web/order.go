@@ -18,17 +18,21 @@ const longestWhy = 500
 
 // An order is what an admin asks for, in JSON or in a form. Each route reads the fields that it needs.
 type order struct {
-	Why        string          `json:"why"`
-	Submission string          `json:"submission"`
-	Rescore    int64           `json:"rescore"`
-	Only       string          `json:"only"`
-	From       string          `json:"from"`
-	To         string          `json:"to"`
-	Selection  store.Selection `json:"selection"`
-	Reuse      bool            `json:"reuse"`
-	Rules      string          `json:"rules"` // a rulebook's text
-	Drop       []string        `json:"drop"`
-	Before     *time.Time      `json:"before"`
+	Why         string          `json:"why"`
+	Submission  string          `json:"submission"`
+	Rescore     int64           `json:"rescore"`
+	Only        string          `json:"only"`
+	From        string          `json:"from"`
+	To          string          `json:"to"`
+	Selection   store.Selection `json:"selection"`
+	Reuse       bool            `json:"reuse"`
+	Rules       string          `json:"rules"` // a rulebook's text
+	Drop        []string        `json:"drop"`
+	Before      *time.Time      `json:"before"`
+	At          *time.Time      `json:"at"`
+	Restore     bool            `json:"restore"`
+	Participant string          `json:"participant"`
+	Settings    settings        `json:"settings"`
 
 	form string // tells a form that is sent twice from two forms
 	act  store.Act
@@ -54,7 +58,7 @@ func ordered[T any](action func(*call, order) (T, error)) func(*call) (T, error)
 
 func (c *call) act(why string) (store.Act, error) {
 	act := store.Act{Who: c.token.Name, Why: strings.TrimSpace(why)}
-	if act.Why == "" || utf8.RuneCountInString(act.Why) > longestWhy {
+	if c.local == nil && (act.Why == "" || utf8.RuneCountInString(act.Why) > longestWhy) {
 		return act, deny(http.StatusBadRequest, "say why, for the audit log, in 1 to %d characters", longestWhy)
 	}
 	return act, nil
@@ -95,7 +99,17 @@ func (c *call) formOrder() (o order, err error) {
 			return o, deny(http.StatusBadRequest, "rescore is %.40q; it must be a re-score's number", field("rescore"))
 		}
 	}
-	o.Selection = store.Selection{Participant: field("participant"), Best: field("best") != ""}
+	o.Selection = store.Selection{Participant: field("participant"), Best: field("best") != "", Nominated: field("nominated") != ""}
+	o.Participant, o.Restore = field("participant"), field("restore") != ""
+	if o.Settings, err = formSettings(field); err != nil {
+		return o, err
+	}
+	if at := field("at"); at != "" {
+		parsed, err := time.Parse("2006-01-02T15:04", at)
+		if o.At = &parsed; err != nil {
+			return o, deny(http.StatusBadRequest, "the time is %.40q; it must be one such as 2026-07-31T12:00, in UTC", at)
+		}
+	}
 	if ids := words("ids"); len(ids) > 0 {
 		o.Selection.IDs = ids
 	} else if field("ids") != "" {

@@ -30,6 +30,10 @@ var files embed.FS
 var functions = template.FuncMap{
 	"figure":     report.Figure,
 	"number":     func(v float64) string { return report.Figure(&v) },
+	"score":      report.Score,
+	"scored":     func(v float64) string { return report.Score(&v) },
+	"ordinal":    func(i int) int { return i + 1 },
+	"mostRows":   func() int { return store.OverviewRows },
 	"comma":      humanize.Comma,
 	"bytes":      func(n int64) string { return humanize.IBytes(uint64(n)) },
 	"percent":    percent,

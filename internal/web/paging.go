@@ -48,8 +48,12 @@ type list[T any] struct {
 
 func (c *call) paging() (p paging, err error) {
 	p.query = c.r.URL.Query()
+	most := maxPageSize
+	if c.local != nil {
+		most = math.MaxInt32 - 1
+	}
 	if p.page.Offset, err = c.number("offset", 0, 0, math.MaxInt32); err == nil {
-		p.page.Limit, err = c.number("limit", defaultPageSize, 1, maxPageSize)
+		p.page.Limit, err = c.number("limit", defaultPageSize, 1, most)
 	}
 	return p, err
 }

@@ -33,12 +33,14 @@ var titles = map[contest.Reason]string{
 // A submissionPage arranges a report so that what failed comes first.
 type submissionPage struct {
 	report.Report
-	AdminView bool
-	Passed    int
-	Troubles  []trouble
-	Near      []report.MLP // that passed close to a limit
-	Limits    []chart
-	Accuracy  []chart
+	AdminView  bool
+	Nomination *nomination
+	Rivals     []report.Summary // the participant's other graded submissions, to compare with
+	Passed     int
+	Troubles   []trouble
+	Near       []report.MLP // that passed close to a limit
+	Limits     []chart
+	Accuracy   []chart
 }
 
 // A trouble is the MLPs that failed for one reason.
@@ -52,7 +54,10 @@ type trouble struct {
 func presented(find func(*call) (report.Report, error)) func(*call) (submissionPage, error) {
 	return func(c *call) (submissionPage, error) {
 		r, err := find(c)
-		p := submissionPage{Report: r, AdminView: c.isAdmin() && c.query("view") == "admin"}
+		p := submissionPage{Report: r, AdminView: c.adminView()}
+		if err == nil {
+			p.Nomination, err = c.nominationOf(*r.Submission)
+		}
 		if err != nil || r.Results == nil {
 			return p, err
 		}
@@ -61,7 +66,8 @@ func presented(find func(*call) (report.Report, error)) func(*call) (submissionP
 		p.Near = slices.DeleteFunc(slices.Clone(r.Results.MLPs), func(m report.MLP) bool { return len(m.Warnings) == 0 })
 		p.Limits = limitCharts(r.Rules, r.Results.MLPs)
 		p.Accuracy = []chart{scoreChart(r.Results.MLPs), layerChart(r.Results)}
-		return p, nil
+		p.Rivals, err = c.rivals(*r.Submission)
+		return p, err
 	}
 }
 

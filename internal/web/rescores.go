@@ -26,6 +26,14 @@ func (c *call) rescoreID() (int64, error) {
 	return id, nil
 }
 
+func (c *call) progress() (store.Rescore, error) {
+	id, err := c.rescoreID()
+	if err != nil {
+		return store.Rescore{}, err
+	}
+	return c.Store.Rescore(c.ctx, id)
+}
+
 func (c *call) preview() (rescore.Preview, error) {
 	id, err := c.rescoreID()
 	if err != nil {

@@ -46,7 +46,7 @@ func TestParticipantIsToldOfADisqualificationAndAdminsKeepTheEvidence(t *testing
 		}
 		lacks(t, views[1], "<b>time", "<form class=\"card")
 	}
-	for _, view := range append(b.views("admin", "graded?view=admin"), b.get("admin", "/admin/queue")) {
+	for _, view := range append(b.views("admin", "graded?view=admin"), b.get("admin", "/admin/review?decided=true")) {
 		contains(t, view, "used too much CPU time")
 	}
 }

@@ -1,19 +1,44 @@
 package web
 
 import (
+	"errors"
 	"io"
-	"math"
+	"net/http"
+	"slices"
 
+	"graderd/internal/contest"
 	"graderd/internal/report"
 	"graderd/internal/rulebook"
 	"graderd/store"
 )
 
-func (c *call) allRounds() ([]report.Round, error) {
+func (c *call) mayKnow(round contest.Round) bool { return c.isAdmin() || !round.Secret() }
+
+// findRound answers alike for a round that is missing and one that the caller may not know of.
+func (c *call) findRound(name string) (contest.Round, error) {
+	round, err := c.Store.Round(c.ctx, name)
+	if errors.Is(err, store.ErrNotFound) || err == nil && !c.mayKnow(round) {
+		return contest.Round{}, deny(http.StatusNotFound, "there is no round %.100q", name)
+	}
+	return round, err
+}
+
+func roundView(round contest.Round, audience report.Audience) report.Round {
+	view := report.NewRound(round)
+	if audience == report.Admin {
+		view.Definition = &round
+	}
+	return view
+}
+
+func (c *call) allRounds() (views []report.Round, err error) {
+	audience, err := c.audience()
+	if err != nil {
+		return nil, err
+	}
 	rounds, err := c.Store.Rounds(c.ctx)
-	views := make([]report.Round, len(rounds))
-	for i, round := range rounds {
-		views[i] = report.NewRound(round)
+	for _, round := range slices.DeleteFunc(rounds, func(r contest.Round) bool { return !c.mayKnow(r) }) {
+		views = append(views, roundView(round, audience))
 	}
 	return views, err
 }
@@ -27,61 +52,32 @@ func (c *call) rounds() (list[report.Round], error) {
 }
 
 func (c *call) round() (report.Round, error) {
-	round, err := c.Store.Round(c.ctx, c.r.PathValue("name"))
+	audience, err := c.audience()
 	if err != nil {
 		return report.Round{}, err
 	}
-	view := report.NewRound(round)
+	return c.roundFor(audience)
+}
+
+func (c *call) roundFor(audience report.Audience) (view report.Round, err error) {
+	round, err := c.findRound(c.r.PathValue("name"))
+	if err != nil {
+		return view, err
+	}
+	view = roundView(round, audience)
 	amendments, err := c.Store.Amendments(c.ctx, round.Name)
-	view.Amendments = report.Amendments(amendments)
+	if view.Amendments = report.Amendments(amendments); err != nil || audience != report.Admin {
+		return view, err
+	}
+	leaks, err := c.Store.Leaks(c.ctx, round.Name)
+	for _, leak := range leaks {
+		view.Warnings = append(view.Warnings, leak.Warning())
+	}
 	return view, err
 }
 
-type leaderboard struct {
-	report.Leaderboard
-	paging
-}
-
-func (c *call) standings(page store.Page) (report.Leaderboard, error) {
-	standings, err := c.Store.Standings(c.ctx, c.r.PathValue("name"), page)
-	if err != nil {
-		return report.Leaderboard{}, err
-	}
-	return report.NewLeaderboard(standings), nil
-}
-
-func (c *call) leaderboard() (board leaderboard, err error) {
-	entries, err := paged(c, func(page store.Page) (_ []report.Entry, err error) {
-		board.Leaderboard, err = c.standings(page)
-		return board.Entries, err
-	})
-	board.Entries, board.paging = entries.Items, entries.paging
-	return board, err
-}
-
-type leaderboardPage struct {
-	leaderboard
-	Plot intervalPlot
-}
-
-func (c *call) leaderboardPage() (leaderboardPage, error) {
-	board, err := c.leaderboard()
-	if err == nil {
-		board.Round, err = c.round()
-	}
-	return leaderboardPage{board, newIntervalPlot(board.Leaderboard)}, err
-}
-
-func (c *call) leaderboardCSV() error {
-	board, err := c.standings(store.Page{Limit: math.MaxInt32})
-	if err != nil {
-		return err
-	}
-	return c.download(board.Round.Name+".csv", csvType, board.WriteCSV)
-}
-
 func (c *call) rulesFile() error {
-	round, err := c.round()
+	round, err := c.findRound(c.r.PathValue("name"))
 	if err != nil {
 		return err
 	}

@@ -2,17 +2,8 @@ package web
 
 import (
 	"fmt"
-	"io"
-	"maps"
-	"net/http"
-	"slices"
 	"strings"
 	"testing"
-
-	"github.com/getkin/kin-openapi/openapi3"
-	"github.com/getkin/kin-openapi/openapi3filter"
-	"github.com/getkin/kin-openapi/routers"
-	"github.com/google/go-cmp/cmp"
 
 	"graderd/internal/testbed"
 	"graderd/store"
@@ -27,6 +18,10 @@ func public(status int) statuses { return statuses{status, status, status, statu
 func tokens(status int) statuses { return statuses{401, 401, status, status, status, status} }
 func admins(status int) statuses { return statuses{401, 401, 403, 403, 403, status} }
 
+func owner(others, status int) statuses { return statuses{401, 401, status, others, status, status} }
+
+const why, whyJSON = "why=test", `{"why": "test"}`
+
 type trial struct {
 	pattern, path, body string
 	want                statuses
@@ -35,8 +30,6 @@ type trial struct {
 
 // trials go through every route in an order that makes each action possible.
 func trials(b *bed) []trial {
-	const why, whyJSON = "why=test", `{"why": "test"}`
-	owner := func(others, status int) statuses { return statuses{401, 401, status, others, status, status} }
 	parked := func(id string) func() { return func() { b.submit(id, "team-b", "main"); b.park() } }
 	start := func() {
 		_, err := b.store.StartRescore(b.t.Context(), store.Act{}, "main", "main", store.Selection{IDs: []string{"a1"}})
@@ -113,7 +106,69 @@ func trials(b *bed) []trial {
 		{"GET /admin/rounds/{name}/official", "/admin/rounds/main/official", "", admins(200), nil},
 		{"GET /admin/rounds/{name}/official.csv", "/admin/rounds/main/official.csv", "", admins(200), nil},
 		{"GET /api/v1/runtimes", "", "", admins(200), nil},
+		{"GET /api/v1/rescores/{id}/progress", "/api/v1/rescores/1/progress", "", admins(200), nil},
 	}
+}
+
+// finishingTrials take a round of its own from nominations to published results.
+func finishingTrials(b *bed) (all []trial) {
+	const who, whoJSON = why + "&participant=team-b", `{"why": "test", "participant": "team-b"}`
+	begin := func() {
+		b.addRound("last", testbed.Rules(), 3, 2)
+		b.submit("n1", "team-a", "last")
+		b.submit("n2", "team-a", "last")
+		b.submit("n3", "team-b", "last")
+		b.grade()
+	}
+	all = []trial{
+		{"POST /admin/rounds/{name}/settings", "", why + "&nominations=2", admins(303), begin},
+		{"POST /api/v1/rounds/{name}/settings", "", `{"why": "test", "settings": {"daily_quota": 9}}`, admins(200), nil},
+		{"POST /submissions/{id}/nominate", "", "", owner(404, 303), nil},
+		{"POST /submissions/{id}/unnominate", "", "", owner(404, 303), nil},
+		{"POST /api/v1/submissions/{id}/unnominate", "", "", owner(404, 200), nil},
+		{"POST /api/v1/submissions/{id}/nominate", "", "", owner(404, 200), nil},
+		{"GET /api/v1/rounds/{name}/nominations", "/api/v1/rounds/last/nominations?participant=team-a", "", owner(403, 200), nil},
+		{"GET /compare", "/compare?a=n1&b=n2", "", owner(404, 200), nil},
+		{"GET /compare", "/compare?a=n1&b=n3", "", statuses{401, 401, 404, 404, 200, 200}, nil},
+		{"GET /api/v1/compare", "/api/v1/compare?a=n1&b=n2", "", owner(404, 200), nil},
+		{"GET /api/v1/compare", "/api/v1/compare?a=n1&b=n2&view=admin", "", admins(200), nil},
+		{"GET /admin/review", "", "", admins(200), nil},
+		{"GET /admin/review", "/admin/review?kind=copies", "", admins(200), nil},
+		{"GET /admin/review/{id}", "", "", admins(200), nil},
+		{"POST /admin/review/{id}/clear", "", why, admins(303), nil},
+		{"POST /admin/review/{id}/reopen", "", why, admins(303), nil},
+		{"POST /admin/review/{id}/disqualify", "", why, admins(303), nil},
+		{"POST /admin/review/{id}/reinstate", "", why + "&restore=true", admins(303), nil},
+		{"POST /api/v1/submissions/{id}/clear", "", whyJSON, admins(200), nil},
+		{"GET /api/v1/review", "", "", admins(200), nil},
+		{"GET /api/v1/review", "/api/v1/review?kind=copies", "", admins(200), nil},
+		{"GET /api/v1/submissions/{id}/evidence", "", "", admins(200), nil},
+		{"POST /api/v1/submissions/{id}/reopen", "", whyJSON, admins(200), nil},
+		{"POST /admin/participants/ban", "", who, admins(303), nil},
+		{"GET /admin/participants", "", "", admins(200), nil},
+		{"GET /api/v1/bans", "", "", admins(200), nil},
+		{"POST /admin/participants/unban", "", who, admins(303), nil},
+		{"POST /api/v1/participants/ban", "", whoJSON, admins(200), nil},
+		{"POST /api/v1/participants/unban", "", whoJSON, admins(200), nil},
+		{"POST /admin/rounds/{name}/close", "", why + "&at=2999-01-01T12:00", admins(303), nil},
+		{"POST /admin/rounds/{name}/open", "", why, admins(303), nil},
+		{"POST /api/v1/rounds/{name}/open", "", whyJSON, admins(200), nil},
+		{"POST /api/v1/rounds/{name}/close", "/api/v1/rounds/main/close", whyJSON, admins(200), nil},
+		{"POST /api/v1/rounds/{name}/close", "/api/v1/rounds/other/close", whyJSON, admins(200), nil},
+		{"POST /admin/rounds/{name}/publish", "", why, admins(400), nil},
+		{"POST /admin/rounds/{name}/unseal", "", why, admins(303), nil},
+		{"POST /api/v1/rounds/{name}/unseal", "", whyJSON, admins(200), nil},
+		{"POST /api/v1/rounds/{name}/publish", "", whyJSON, admins(200), nil},
+		{"POST /admin/participants/erase", "", why + "&participant=team-c", admins(303), nil},
+		{"GET /admin/audit", "", "", admins(200), nil},
+		{"POST /api/v1/participants/erase", "", whoJSON, admins(200), nil},
+	}
+	for i, t := range all {
+		if t.path == "" {
+			all[i].path = strings.NewReplacer("{name}", "last", "{id}", "n1").Replace(strings.Fields(t.pattern)[1])
+		}
+	}
+	return all
 }
 
 func TestEveryRouteAnswersEachRoleAsDocumented(t *testing.T) {
@@ -123,7 +178,7 @@ func TestEveryRouteAnswersEachRoleAsDocumented(t *testing.T) {
 	b.expect(202, "admin", "POST /api/v1/submissions?round=main&participant=team-a&id=junk", "not an archive")
 
 	tried := map[string]bool{}
-	for _, trial := range trials(b) {
+	for _, trial := range append(trials(b), finishingTrials(b)...) {
 		tried[trial.pattern] = true
 		method, path, _ := strings.Cut(trial.pattern, " ")
 		if trial.path != "" {
@@ -150,80 +205,10 @@ func TestEveryRouteAnswersEachRoleAsDocumented(t *testing.T) {
 			t.Errorf("%s was not tried", route.pattern)
 		}
 	}
-	if got := strings.Count(b.get("admin", "/api/v1/audit"), `"why": "test"`); got != 22 {
-		t.Errorf("the audit log has %d of the admin's 22 actions", got)
+	if got := strings.Count(b.get("admin", "/api/v1/audit?limit=200"), `"why": "test"`); got != 43 {
+		t.Errorf("the audit log has %d of the admin's 43 actions", got)
 	}
 	logged := fmt.Sprint(b.logs.All())
 	contains(t, logged, "GET /r/{id}/{key}")
 	lacks(t, logged, b.linkKey("a1")[1:], "graderd_", "request failed")
-}
-
-func TestOpenAPIFileDescribesExactlyTheRoutesOfTheAPI(t *testing.T) {
-	served, described := map[string]bool{}, map[string]bool{} // whether each needs no token
-	for _, route := range routes {
-		if strings.Contains(route.pattern, " /api/") {
-			served[route.pattern] = route.access == anyone
-		}
-	}
-	for path, item := range loadAPI(t).Paths.Map() {
-		for method, operation := range item.Operations() {
-			described[method+" /api/v1"+path] = operation.Security != nil && len(*operation.Security) == 0
-		}
-	}
-	if diff := cmp.Diff(served, described); diff != "" {
-		t.Errorf("-served +described:\n%s", diff)
-	}
-}
-
-func loadAPI(t *testing.T) *openapi3.T {
-	t.Helper()
-	api, err := openapi3.NewLoader().LoadFromFile("openapi.yaml")
-	testbed.Must(t, err)
-	testbed.Must(t, api.Validate(t.Context()))
-	return api
-}
-
-// forbidExtras makes a field that the file does not describe an error.
-func forbidExtras(ref *openapi3.SchemaRef) {
-	if ref == nil {
-		return
-	}
-	schema := ref.Value
-	if len(schema.Properties) > 0 {
-		schema.AdditionalProperties.Has = new(false)
-	}
-	for _, inner := range append(slices.Collect(maps.Values(schema.Properties)), schema.Items, schema.AdditionalProperties.Schema) {
-		forbidExtras(inner)
-	}
-}
-
-func checkAgainst(t *testing.T, api *openapi3.T, pattern string, request *http.Request, got reply) {
-	t.Helper()
-	method, path, _ := strings.Cut(pattern, " /api/v1")
-	item := api.Paths.Value(path)
-	operation := item.GetOperation(method)
-	for _, response := range operation.Responses.Map() {
-		for _, media := range response.Value.Content {
-			forbidExtras(media.Schema)
-		}
-	}
-	mux := http.NewServeMux()
-	mux.HandleFunc(pattern, func(http.ResponseWriter, *http.Request) {})
-	mux.ServeHTTP(nil, request) // fills in the path's values
-	input := &openapi3filter.RequestValidationInput{
-		Request: request, PathParams: map[string]string{"id": request.PathValue("id"), "name": request.PathValue("name")},
-		Route: &routers.Route{Spec: api, Path: path, PathItem: item, Method: method, Operation: operation},
-		Options: &openapi3filter.Options{
-			AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, ExcludeRequestBody: request.Header.Get("Content-Type") == "application/gzip",
-		},
-	}
-	if err := openapi3filter.ValidateRequest(t.Context(), input); err != nil {
-		t.Errorf("the request of %s: %.600v", pattern, err)
-	}
-	err := openapi3filter.ValidateResponse(t.Context(), &openapi3filter.ResponseValidationInput{
-		RequestValidationInput: input, Status: got.status, Header: got.header, Body: io.NopCloser(strings.NewReader(got.body)),
-	})
-	if err != nil {
-		t.Errorf("the answer %d of %s: %.600v", got.status, pattern, err)
-	}
 }

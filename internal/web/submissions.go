@@ -39,18 +39,32 @@ func reportOf(ctx context.Context, s *store.Store, record store.Record, audience
 	return r, err
 }
 
-// reportIf answers alike for a submission that is missing and one that the caller may not see.
-func (c *call) reportIf(audience report.Audience, allowed func(contest.Submission) bool) (report.Report, error) {
+// record answers alike for a submission that is missing and one that the caller may not see.
+func (c *call) record(lookup store.Lookup, audience report.Audience, allowed func(contest.Submission) bool) (store.Record, error) {
+	lookup.Unapplied, lookup.Hidden = audience == report.Admin, c.isAdmin()
+	record, err := c.Store.Record(c.ctx, lookup)
+	if errors.Is(err, store.ErrNotFound) || err == nil && !allowed(record.Grading.Submission) {
+		return store.Record{}, deny(http.StatusNotFound, "there is no such submission or grading, or it is not yours")
+	}
+	return record, err
+}
+
+func (c *call) owns(s contest.Submission) bool {
+	return c.token.Role != store.Participant || s.Participant == c.token.Name
+}
+
+// lookup is the grading that the address names.
+func (c *call) lookup() (store.Lookup, error) {
 	grading, err := c.number("grading", 0, 1, math.MaxInt)
+	return store.Lookup{Submission: c.r.PathValue("id"), Round: c.query("round"), Grading: int64(grading)}, err
+}
+
+func (c *call) reportIf(audience report.Audience, allowed func(contest.Submission) bool) (report.Report, error) {
+	lookup, err := c.lookup()
 	if err != nil {
 		return report.Report{}, err
 	}
-	record, err := c.Store.Record(c.ctx, store.Lookup{
-		Submission: c.r.PathValue("id"), Round: c.query("round"), Grading: int64(grading), Unapplied: audience == report.Admin,
-	})
-	if errors.Is(err, store.ErrNotFound) || err == nil && !allowed(record.Grading.Submission) {
-		err = deny(http.StatusNotFound, "there is no such submission or grading, or it is not yours")
-	}
+	record, err := c.record(lookup, audience, allowed)
 	if err != nil {
 		return report.Report{}, err
 	}
@@ -62,14 +76,12 @@ func (c *call) report() (report.Report, error) {
 	if err != nil {
 		return report.Report{}, err
 	}
-	return c.reportIf(audience, func(s contest.Submission) bool {
-		return c.token.Role != store.Participant || s.Participant == c.token.Name
-	})
+	return c.reportIf(audience, c.owns)
 }
 
 // summary is that of a submission's current grading.
 func (c *call) summary(id string, audience report.Audience) (report.Summary, error) {
-	record, err := c.Store.Record(c.ctx, store.Lookup{Submission: id})
+	record, err := c.Store.Record(c.ctx, store.Lookup{Submission: id, Hidden: c.isAdmin()})
 	if err != nil {
 		return report.Summary{}, err
 	}
@@ -111,7 +123,7 @@ func (c *call) submissions() (none list[report.Summary], err error) {
 		return none, err
 	}
 	return paged(c, func(page store.Page) (summaries []report.Summary, err error) {
-		gradings, err := c.Store.Submissions(c.ctx, participant, page)
+		gradings, err := c.Store.Find(c.ctx, store.Filter{Participant: participant, Hidden: c.isAdmin(), Finals: audience == report.Admin}, page)
 		for _, g := range gradings {
 			summaries = append(summaries, report.Summarize(g, audience))
 		}

@@ -34,7 +34,7 @@ func (c *call) take(fields url.Values, archive io.Reader) (string, error) {
 	defer end()
 	sub := contest.Submission{
 		ID:          cmp.Or(fields.Get("id"), contest.NewID()),
-		Participant: participant, Round: fields.Get("round"), SubmittedAt: time.Now(),
+		Participant: participant, Round: fields.Get("round"), SubmittedAt: time.Now(), ByAdmin: c.isAdmin(),
 	}
 	return sub.ID, c.Intake.Take(c.ctx, sub, archive)
 }

@@ -34,13 +34,17 @@ type server struct {
 	origins *http.CrossOriginProtection
 	tokens  knownTokens
 	uploads uploads
+	ranges  knownRanges
+	local   *store.Token // the caller of every request, for Local
 }
 
 // New returns the handler of every page and of /api/v1.
-func New(options Options) http.Handler {
+func New(options Options) http.Handler { return newHandler(options, nil) }
+
+func newHandler(options Options, local *store.Token) http.Handler {
 	s := &server{
 		Options: options, limiter: httprate.NewRateLimiter(options.Config.RequestsPerMinute, time.Minute),
-		origins: http.NewCrossOriginProtection(), uploads: uploads{byToken: map[int64]int{}},
+		origins: http.NewCrossOriginProtection(), uploads: uploads{byToken: map[int64]int{}}, local: local,
 	}
 	mux := http.NewServeMux()
 	for _, r := range routes {

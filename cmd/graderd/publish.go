@@ -1,0 +1,120 @@
+package main
+
+import (
+	"archive/zip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"graderd/internal/client"
+	"graderd/internal/contest"
+	"graderd/internal/publish"
+	"graderd/internal/report"
+	"graderd/metering"
+	"graderd/store"
+)
+
+func (a *app) publishCommand() *cobra.Command {
+	var (
+		output string
+		act    store.Act
+		out    format
+	)
+	// write fills a draft, so that the folder is whole or absent.
+	write := func(fill func(draft string) error) error {
+		if entries, _ := os.ReadDir(output); len(entries) > 0 {
+			return contest.Refuse("%s is not empty; name a new folder", output)
+		}
+		draft, err := os.MkdirTemp(filepath.Dir(filepath.Clean(output)), ".publish-")
+		if err != nil {
+			return contest.Refuse("--output: %w", err)
+		}
+		defer os.RemoveAll(draft)
+		if err := errors.Join(os.Chmod(draft, 0o755), fill(draft)); err != nil {
+			return err
+		}
+		verdict := publish.Verify(draft)
+		if !verdict.OK {
+			return fmt.Errorf("the folder would not pass `graderd verify`: %s", verdict.Problems[0])
+		}
+		if err := syscall.Rename(draft, output); err != nil { // unlike os.Rename, it replaces an empty folder
+			return contest.Refuse("--output: %s: %w", output, err)
+		}
+		return out.print(verdict, func(w io.Writer) error {
+			_, err := fmt.Fprintf(w, "Published %d entries on %d MLPs. Announce this digest along with the folder:\n%s\n", verdict.Entries, verdict.MLPs, verdict.Digest)
+			return err
+		})
+	}
+	command := a.eitherCommand("publish ROUND", "Write an unsealed round as a static folder that anyone can check", "graderd publish final --output results", cobra.ExactArgs(1),
+		func(ctx context.Context, api client.Client, args []string) error {
+			return write(func(draft string) error { return downloadRound(ctx, api, act, args[0], draft) })
+		},
+		func(ctx context.Context, s *store.Store, args []string) error {
+			return write(func(draft string) error { return writeRound(ctx, s, act, args[0], draft) })
+		})
+	command.Flags().StringVar(&output, "output", "", "the `FOLDER` to make")
+	refuseEmpty(command.Flags(), "output")
+	require(command, "output")
+	return audited(out.offerJSON(command), &act)
+}
+
+func writeRound(ctx context.Context, s *store.Store, act store.Act, round, dir string) error {
+	publication, err := publish.Prepare(ctx, s, round, metering.BuiltIn())
+	if err != nil {
+		return err
+	}
+	_, err = publication.Write(ctx, act, func(name string, data []byte) error {
+		path := filepath.Join(dir, name)
+		return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, data, 0o644))
+	})
+	return err
+}
+
+func downloadRound(ctx context.Context, api client.Client, act store.Act, round, dir string) error {
+	file, err := os.CreateTemp(filepath.Dir(dir), ".publish-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if err := errors.Join(api.Post(ctx, client.Path("rounds", round, "publish"), nil, client.Fields{"why": act.Why}, file), file.Close()); err != nil {
+		return err
+	}
+	archive, err := zip.OpenReader(file.Name())
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	return os.CopyFS(dir, archive)
+}
+
+func (a *app) verifyCommand() *cobra.Command {
+	const mostProblems = 50
+	var out format
+	return out.offerJSON(a.command("verify FOLDER", "Recompute every score and rank of a published folder, and name what was changed", "graderd verify results", cobra.ExactArgs(1),
+		func(_ context.Context, args []string) error {
+			verdict := publish.Verify(args[0])
+			err := out.print(verdict, func(w io.Writer) error {
+				lines := []string{fmt.Sprintf("Round %s is sound: the scores and ranks of %d entries follow from their predictions on %d MLPs.", verdict.Round, verdict.Entries, verdict.MLPs),
+					"Its digest should be the one that the organisers announced:", verdict.Digest}
+				if !verdict.OK {
+					lines = append([]string{fmt.Sprintf("The folder has %d problem(s):", len(verdict.Problems))}, verdict.Problems[:min(len(verdict.Problems), mostProblems)]...)
+				}
+				if len(verdict.Problems) > mostProblems {
+					lines = append(lines, "--json lists the others.")
+				}
+				_, err := fmt.Fprintln(w, report.Plain(strings.Join(lines, "\n")))
+				return err
+			})
+			if err == nil && !verdict.OK {
+				return errFailed
+			}
+			return err
+		}))
+}

@@ -1,0 +1,104 @@
+// Package publish writes an unsealed round as a folder that anyone can check, and checks one. docs/publishing.md has the format.
+package publish
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"graderd/internal/contest"
+	"graderd/internal/report"
+)
+
+const format = 1
+
+// The files of a folder, beside each entry's predictions.
+const (
+	resultsFile = "results.json"
+	rulesFile   = "rules.toml"
+	truthFile   = "truth.npy"
+	pageFile    = "index.html"
+	sumsFile    = "SHA256SUMS"
+)
+
+// Results is results.json. It has no text that an entry could choose.
+type Results struct {
+	Format  int          `json:"format"`
+	Round   report.Round `json:"round"`
+	Runtime Runtime      `json:"runtime"`
+	MLPs    []MLP        `json:"mlps"`
+	Entries []Entry      `json:"entries"`
+}
+
+// Runtime is what the entries ran on.
+type Runtime struct {
+	Wheels []string `json:"wheels"`
+	Images []string `json:"image_sha256"`
+}
+
+// An MLP is one row of truth.npy, and of each entry's predictions.
+type MLP struct {
+	Index   int    `json:"mlp_index"`
+	Name    string `json:"mlp_name"`
+	Sealed  bool   `json:"sealed"`
+	Weights string `json:"weights_sha256"`
+}
+
+// An Entry is a line of the leaderboard.
+type Entry struct {
+	Rank         int       `json:"rank"`
+	RankLow      int       `json:"rank_low"`
+	RankHigh     int       `json:"rank_high"`
+	TiedWithNext bool      `json:"tied_with_next"`
+	Participant  string    `json:"participant"`
+	Submission   string    `json:"submission"`
+	SubmittedAt  time.Time `json:"submitted_at"`
+	Archive      string    `json:"archive_sha256"`
+	Score        float64   `json:"score"`
+	Results      []Result  `json:"per_mlp"`
+}
+
+// A Result is an entry's on one MLP.
+type Result struct {
+	Index      int            `json:"mlp_index"`
+	Reason     contest.Reason `json:"reason"`
+	FLOPs      int64          `json:"flops"`
+	Wall       float64        `json:"wall_time_s"`
+	Residual   float64        `json:"residual_wall_time_s"`
+	Multiplier float64        `json:"multiplier"`
+	FinalMSE   float64        `json:"final_layer_mse"`
+	Score      float64        `json:"score"`
+}
+
+func (e Entry) predictionsFile() string { return "predictions/" + e.Submission + ".npy" }
+
+func (e Entry) scores() (scores []float64) {
+	for _, r := range e.Results {
+		scores = append(scores, r.Score)
+	}
+	return scores
+}
+
+const npyMagic = "\x93NUMPY\x01\x00"
+
+// npyHeader is that of numpy's format 1.0 for a matrix of float32, padded to 64 bytes.
+func npyHeader(rows, columns int) []byte {
+	text := fmt.Sprintf("{'descr': '<f4', 'fortran_order': False, 'shape': (%d, %d), }", rows, columns)
+	text += strings.Repeat(" ", 63-(len(npyMagic)+2+len(text))%64) + "\n"
+	return append(binary.LittleEndian.AppendUint16([]byte(npyMagic), uint16(len(text))), text...)
+}
+
+func writeMatrix(rows [][]float32) []byte {
+	return append(npyHeader(len(rows), len(rows[0])), contest.FloatBytes(slices.Concat(rows...))...)
+}
+
+func readMatrix(data []byte, rows, columns int) ([][]float32, error) {
+	values, ok := bytes.CutPrefix(data, npyHeader(rows, columns))
+	if !ok || len(values) != 4*rows*columns {
+		return nil, fmt.Errorf("it is not an array of %d x %d float32 values", rows, columns)
+	}
+	return slices.Collect(slices.Chunk(contest.Floats(values), columns)), nil
+}

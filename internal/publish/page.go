@@ -1,0 +1,28 @@
+package publish
+
+import (
+	"bytes"
+	_ "embed"
+	"html/template"
+	"strings"
+	"unicode"
+)
+
+// Verify makes the page again and compares the bytes, so the template is part of the format.
+//
+//go:embed page.html
+var pageText string
+
+var pageTemplate = template.Must(template.New(pageFile).Parse(pageText))
+
+func page(r Results) ([]byte, error) {
+	var html bytes.Buffer
+	err := pageTemplate.Execute(&html, r)
+	// Marks that reorder text could make one name pass for another.
+	return []byte(strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Bidi_Control, r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, html.String())), err
+}

@@ -1,0 +1,131 @@
+package review
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"graderd/internal/contest"
+	"graderd/internal/input"
+	"graderd/internal/report"
+	"graderd/internal/submission"
+	"graderd/store"
+)
+
+// mostSource is how many bytes of code one page shows.
+const mostSource = 1 << 20
+
+// Evidence is a grading in the admins' view, with its likes among other teams and its source.
+type Evidence struct {
+	Report    report.Report      `json:"report"`
+	Clearance *contest.Clearance `json:"clearance"`
+	Copies    *Group             `json:"copies"`
+	Files     []File             `json:"files"`
+
+	spent map[place]float64
+}
+
+// A File has its text if it is Python and fits.
+type File struct {
+	Name  string   `json:"name"`
+	Size  int64    `json:"size"`
+	Lines []string `json:"lines,omitempty"`
+}
+
+// Gather unpacks the archive under tempDir for a moment. Nothing of it runs.
+func Gather(ctx context.Context, s *store.Store, lookup store.Lookup, tempDir string) (e Evidence, err error) {
+	lookup.Unapplied = true
+	record, err := s.Record(ctx, lookup)
+	if err != nil {
+		return e, err
+	}
+	sub := record.Grading.Submission
+	e.Report, e.Clearance = report.New(record.Grading, record.Results, report.Admin), sub.Clearance
+	e.spent = timeByLine(e.Report)
+	own, err := s.Round(ctx, sub.Round)
+	if err != nil {
+		return e, err
+	}
+	groups, err := copiesIn(ctx, s, own)
+	if err != nil {
+		return e, err
+	}
+	for _, g := range groups {
+		if slices.ContainsFunc(g.Members, func(m Member) bool { return m.Submission == sub.ID }) {
+			e.Copies = &g
+		}
+	}
+	e.Files, err = readSource(ctx, s, sub.Archive, tempDir)
+	return e, err
+}
+
+func readSource(ctx context.Context, s *store.Store, sum, tempDir string) (files []File, err error) {
+	defer contest.Doing(&err, "read the submission's files")
+	var archive bytes.Buffer
+	if err := s.CopyArchive(ctx, sum, &archive); err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(tempDir, "review-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	entry, err := submission.Extract(&archive, dir)
+	if failure, err := submission.Invalid(err); failure != nil || err != nil {
+		return []File{}, err
+	}
+	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, file fs.DirEntry, err error) error {
+		if err != nil || file.IsDir() {
+			return err
+		}
+		info, err := file.Info()
+		if err == nil {
+			files = append(files, File{Name: name, Size: info.Size()})
+		}
+		return err
+	})
+	order := func(f File) int {
+		return slices.Index([]bool{f.Name == entry.File, path.Ext(f.Name) == ".py", true}, true)
+	}
+	slices.SortStableFunc(files, func(a, b File) int { return cmp.Compare(order(a), order(b)) })
+	for i, left := 0, int64(mostSource); i < len(files) && order(files[i]) < 2 && err == nil; i++ {
+		if files[i].Size <= left {
+			left -= files[i].Size
+			files[i].Lines, err = readLines(path.Join(dir, files[i].Name))
+		}
+	}
+	return files, err
+}
+
+// readLines counts lines as Python does.
+func readLines(file string) ([]string, error) {
+	data, err := os.ReadFile(file)
+	if err == nil {
+		data, err = input.Text(data)
+	}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(contest.CleanText(string(data)))
+	return strings.Split(strings.TrimSuffix(text, "\n"), "\n"), err
+}
+
+// Seconds is the residual time that the samples put on a line of a file, over all public MLPs.
+func (e Evidence) Seconds(file string, line int) float64 { return e.spent[place{file, line}] }
+
+type place struct {
+	file string
+	line int
+}
+
+func timeByLine(r report.Report) map[place]float64 {
+	spent := map[place]float64{}
+	for i := 0; r.Results != nil && i < len(r.Results.MLPs); i++ {
+		for _, line := range r.Results.MLPs[i].Profile {
+			spent[place{line.File, line.Line}] += line.Seconds
+		}
+	}
+	return spent
+}

@@ -1,0 +1,87 @@
+package web
+
+import (
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/getkin/kin-openapi/openapi3filter"
+	"github.com/getkin/kin-openapi/routers"
+	"github.com/google/go-cmp/cmp"
+
+	"graderd/internal/testbed"
+)
+
+func TestOpenAPIFileDescribesExactlyTheRoutesOfTheAPI(t *testing.T) {
+	served, described := map[string]bool{}, map[string]bool{} // whether each needs no token
+	for _, route := range routes {
+		if strings.Contains(route.pattern, " /api/") {
+			served[route.pattern] = route.access == anyone
+		}
+	}
+	for path, item := range loadAPI(t).Paths.Map() {
+		for method, operation := range item.Operations() {
+			described[method+" /api/v1"+path] = operation.Security != nil && len(*operation.Security) == 0
+		}
+	}
+	if diff := cmp.Diff(served, described); diff != "" {
+		t.Errorf("-served +described:\n%s", diff)
+	}
+}
+
+func loadAPI(t *testing.T) *openapi3.T {
+	t.Helper()
+	api, err := openapi3.NewLoader().LoadFromFile("openapi.yaml")
+	testbed.Must(t, err)
+	testbed.Must(t, api.Validate(t.Context()))
+	return api
+}
+
+// forbidExtras makes a field that the file does not describe an error.
+func forbidExtras(ref *openapi3.SchemaRef) {
+	if ref == nil {
+		return
+	}
+	schema := ref.Value
+	if len(schema.Properties) > 0 {
+		schema.AdditionalProperties.Has = new(false)
+	}
+	for _, inner := range append(slices.Collect(maps.Values(schema.Properties)), schema.Items, schema.AdditionalProperties.Schema) {
+		forbidExtras(inner)
+	}
+}
+
+func checkAgainst(t *testing.T, api *openapi3.T, pattern string, request *http.Request, got reply) {
+	t.Helper()
+	method, path, _ := strings.Cut(pattern, " /api/v1")
+	item := api.Paths.Value(path)
+	operation := item.GetOperation(method)
+	for _, response := range operation.Responses.Map() {
+		for _, media := range response.Value.Content {
+			forbidExtras(media.Schema)
+		}
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc(pattern, func(http.ResponseWriter, *http.Request) {})
+	mux.ServeHTTP(nil, request) // fills in the path's values
+	input := &openapi3filter.RequestValidationInput{
+		Request: request, PathParams: map[string]string{"id": request.PathValue("id"), "name": request.PathValue("name")},
+		Route: &routers.Route{Spec: api, Path: path, PathItem: item, Method: method, Operation: operation},
+		Options: &openapi3filter.Options{
+			AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, ExcludeRequestBody: request.Header.Get("Content-Type") == "application/gzip",
+		},
+	}
+	if err := openapi3filter.ValidateRequest(t.Context(), input); err != nil {
+		t.Errorf("the request of %s: %.600v", pattern, err)
+	}
+	err := openapi3filter.ValidateResponse(t.Context(), &openapi3filter.ResponseValidationInput{
+		RequestValidationInput: input, Status: got.status, Header: got.header, Body: io.NopCloser(strings.NewReader(got.body)),
+	})
+	if err != nil {
+		t.Errorf("the answer %d of %s: %.600v", got.status, pattern, err)
+	}
+}

@@ -1,0 +1,95 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"graderd/internal/contest"
+	"graderd/internal/report"
+	"graderd/internal/review"
+	"graderd/store"
+)
+
+type desk struct {
+	review.Desk
+	paging
+}
+
+func (c *call) desk() (d desk, err error) {
+	if d.paging, err = c.paging(); err != nil {
+		return d, err
+	}
+	d.Desk, err = review.Open(c.ctx, c.Store, cmp.Or(review.Kind(c.query("kind")), review.Suspects), c.query("decided") == "true", d.page)
+	d.paging = d.with(d.More)
+	return d, err
+}
+
+func (c *call) evidence() (review.Evidence, error) {
+	lookup, err := c.lookup()
+	if err != nil {
+		return review.Evidence{}, err
+	}
+	return review.Gather(c.ctx, c.Store, lookup, c.Intake.TempDir)
+}
+
+var (
+	disqualify = decide((*store.Store).Disqualify)
+	clearFlags = decide((*store.Store).Clear)
+	reopen     = decide((*store.Store).Reopen)
+	reinstate  = ordered(func(c *call, o order) (report.Summary, error) {
+		if o.Restore {
+			return c.decide(o, (*store.Store).Restore)
+		}
+		return c.decide(o, (*store.Store).Reinstate)
+	})
+)
+
+type decision func(*store.Store, context.Context, store.Act, string) error
+
+func decide(step decision) func(*call) (report.Summary, error) {
+	return ordered(func(c *call, o order) (report.Summary, error) { return c.decide(o, step) })
+}
+
+func (c *call) decide(o order, step decision) (report.Summary, error) {
+	id := c.r.PathValue("id")
+	if err := step(c.Store, c.ctx, o.act, id); err != nil {
+		return report.Summary{}, err
+	}
+	return c.summary(id, report.Admin)
+}
+
+func (c *call) bans() (list[store.Ban], error) {
+	all, err := c.Store.Bans(c.ctx)
+	if err != nil {
+		return list[store.Ban]{}, err
+	}
+	return paged(c, from(all))
+}
+
+// onParticipant takes the name from the order, since a path would end up in logs.
+func onParticipant[T any](action func(c *call, act store.Act, name string) (T, error)) func(*call) (T, error) {
+	return ordered(func(c *call, o order) (none T, err error) {
+		if o.Participant == "" {
+			return none, deny(http.StatusBadRequest, "name the participant")
+		}
+		name, err := contest.PersonName(o.Participant)
+		if err != nil {
+			return none, err
+		}
+		return action(c, o.act, name)
+	})
+}
+
+var (
+	ban = onParticipant(func(c *call, act store.Act, name string) (map[string]string, error) {
+		return map[string]string{"banned": name}, c.Store.Ban(c.ctx, act, name)
+	})
+	unban = onParticipant(func(c *call, act store.Act, name string) (map[string]string, error) {
+		return map[string]string{"unbanned": name}, c.Store.Unban(c.ctx, act, name)
+	})
+	erase = onParticipant(func(c *call, act store.Act, name string) (map[string]int, error) {
+		submissions, err := c.Store.Erase(c.ctx, act, name)
+		return map[string]int{"erased_submissions": submissions}, err
+	})
+)

@@ -1,0 +1,104 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"graderd/internal/contest"
+	"graderd/internal/refuse"
+	"graderd/internal/schedule"
+)
+
+// A Case is a grading that an admin should look at.
+type Case struct {
+	Submission       string                    `json:"submission"`
+	Participant      string                    `json:"participant"`
+	Round            string                    `json:"round"`
+	Grading          int64                     `json:"grading"`
+	SubmittedAt      time.Time                 `json:"submitted_at"`
+	Rank             *int                      `json:"rank"` // if it is on the leaderboard
+	Score            *float64                  `json:"score"`
+	Clearance        *contest.Clearance        `json:"clearance"`
+	Disqualification *contest.Disqualification `json:"disqualification"`
+	Note             string                    `json:"note,omitempty"` // its first flag
+}
+
+const (
+	// caseTables has the gradings that count, and those that will if their re-score is applied.
+	caseTables = gradingTables + `LEFT JOIN (SELECT grading, row_number() OVER (PARTITION BY round ORDER BY score, submitted_at, participant COLLATE "C") AS rank
+		FROM standings) best ON best.grading = g.id WHERE (g.current OR g.rescore IN (SELECT id FROM rescores WHERE state = ` + rescoreOpen + ` AND NOT reuse)) `
+	caseColumns = `s.id, s.participant, g.round, g.id, s.submitted_at, best.rank, ` + rankedScore + `, s.clearance, s.disqualification`
+	// decided holds for a flagged row of gradingTables that an admin has dealt with.
+	decided = `(s.disqualification IS NOT NULL OR coalesce((s.clearance->>'at')::timestamptz > coalesce(g.flagged_at, g.created_at), false))`
+)
+
+// Flagged lists the gradings with flags about the entry, or those with flags about the host alone. Leaders come first.
+func (s *Store) Flagged(ctx context.Context, suspect, dealtWith bool, page Page) (_ []Case, err error) {
+	defer doing(&err, "list the flagged gradings")
+	rows := query(ctx, s.pool, `SELECT c.*, (SELECT jsonb_build_object('position', x.position, 'mlp', x.detail->>'flag', 'failure', g.failure->>'flag')
+			FROM gradings g LEFT JOIN LATERAL (SELECT * FROM results WHERE grading = g.id AND detail ? 'flag' ORDER BY position LIMIT 1) x ON true WHERE g.id = c.grading)
+		FROM (SELECT `+caseColumns+` FROM`+caseTables+`AND g.flagged AND g.suspect = $1 AND `+decided+` = $2 ORDER BY 6, 7, 4 OFFSET $3 LIMIT $4)
+			c (submission, participant, round, grading, submitted_at, rank, score) ORDER BY 6, 7, 4`, suspect, dealtWith, page.Offset, page.Limit)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (c Case, err error) {
+		var flags schedule.Flags
+		err = row.Scan(append(c.fields(), &flags)...)
+		_, c.Note = flags.Describe()
+		return c, err
+	})
+}
+
+func (c *Case) fields() []any {
+	return []any{&c.Submission, &c.Participant, &c.Round, &c.Grading, &c.SubmittedAt, &c.Rank, &c.Score, &c.Clearance, &c.Disqualification}
+}
+
+// CountFlagged counts the gradings that wait for an admin.
+func (s *Store) CountFlagged(ctx context.Context) (suspect, other int, err error) {
+	defer doing(&err, "count the flagged gradings")
+	err = s.pool.QueryRow(ctx, `SELECT count(*) FILTER (WHERE g.suspect), count(*) FILTER (WHERE NOT g.suspect) FROM`+caseTables+`AND g.flagged AND NOT `+decided).Scan(&suspect, &other)
+	return suspect, other, err
+}
+
+// A Trace is a current grading, and what may show it to be a copy.
+type Trace struct {
+	Case
+	Archive     string
+	Predictions []string // the SHA-256 of the first few
+}
+
+// Traces lists those of a round, earliest first.
+func (s *Store) Traces(ctx context.Context, round string, predictions int) (_ []Trace, err error) {
+	defer doing(&err, "look for copies in round %q", round)
+	rows := query(ctx, s.pool, `SELECT `+caseColumns+`, s.archive,
+		ARRAY(SELECT encode(prediction, 'hex') FROM (SELECT prediction FROM results WHERE grading = g.id ORDER BY position LIMIT $2) x WHERE prediction IS NOT NULL)
+		FROM`+caseTables+`AND g.current AND g.round = $1 AND g.failure->>'reason' IS DISTINCT FROM $3 ORDER BY s.submitted_at, g.id`, round, predictions, contest.InvalidSubmission)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (t Trace, err error) {
+		err = row.Scan(append(t.fields(), &t.Archive, &t.Predictions)...)
+		return t, err
+	})
+}
+
+// Clear takes a submission off the lists for review. A new flag brings it back.
+func (s *Store) Clear(ctx context.Context, act Act, submission string) (err error) {
+	defer doing(&err, "clear %q", submission)
+	return s.change(ctx, func(tx pgx.Tx) error {
+		_, err := value[bool](ctx, tx, `UPDATE submissions SET clearance = jsonb_build_object('who', $2::text, 'why', $3::text, 'at', clock_timestamp())
+			WHERE id = $1 RETURNING true`, submission, act.Who, act.Why)
+		if err != nil {
+			return found(err, refuse.NoSubmission(submission))
+		}
+		return act.record(ctx, tx, "review clear", submission)
+	})
+}
+
+// Reopen undoes Clear.
+func (s *Store) Reopen(ctx context.Context, act Act, submission string) (err error) {
+	defer doing(&err, "reopen %q", submission)
+	return s.change(ctx, func(tx pgx.Tx) error {
+		if _, err := value[bool](ctx, tx, `UPDATE submissions SET clearance = NULL WHERE id = $1 AND clearance IS NOT NULL RETURNING true`, submission); err != nil {
+			return found(err, refuse.NotCleared(submission))
+		}
+		return act.record(ctx, tx, "review reopen", submission)
+	})
+}
