@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"encoding/binary"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -109,8 +111,7 @@ func TestAWholeContestInABrowser(t *testing.T) {
 	}
 	file := filepath.Join(dir, "predictions", "a2.npy")
 	data := []byte(readText(t, file))
-	data[len(data)-2] ^= 0x10
-	data[len(data)-1] ^= 0x20
+	binary.LittleEndian.PutUint32(data[len(data)-4:], math.Float32bits(2))
 	testbed.Must(t, os.WriteFile(file, data, 0o644))
 	if out := verify(); out.Status != 1 || !strings.Contains(out.Stdout, "submission a2 of team-a, MLP 3: its MSE") {
 		t.Errorf("a changed prediction gives %+v", out)

@@ -63,10 +63,10 @@ func TestSealedMLPsTellAParticipantOnlyTheirCounts(t *testing.T) {
 		if len(weights) == 0 || mlp.Measured.FLOPs < 100_000 {
 			t.Fatalf("the entry did not even try: %+v", mlp)
 		}
-		secrets = append(secrets, weights[len(weights)-1], mlp.Name, report.Figure(&mlp.Score), humanize.Comma(mlp.Measured.FLOPs), fmt.Sprint(`"flops": `, mlp.Measured.FLOPs))
+		secrets = append(secrets, weights[len(weights)-1], mlp.Name, report.Score(&mlp.Score), humanize.Comma(mlp.Measured.FLOPs), fmt.Sprint(`"flops": `, mlp.Measured.FLOPs))
 	}
 	// Pages and terminals round.
-	secrets = append(secrets, report.Figure(&full.Results.Score), fmt.Sprintf("%.6g", full.Results.Score))
+	secrets = append(secrets, report.Score(&full.Results.Score), fmt.Sprintf("%.6g", full.Results.Score))
 	for _, mlp := range full.Results.MLPs[3:] {
 		secrets = append(secrets, fmt.Sprint(mlp.Score))
 	}
@@ -115,5 +115,5 @@ func TestSealedMLPsTellAParticipantOnlyTheirCounts(t *testing.T) {
 	}
 
 	d.Run("round", "unseal", "sealed")
-	expectText(t, fetchAs(t, "", link), secrets[4], secrets[5], secrets[6], secrets[7], report.Figure(&full.Results.Score))
+	expectText(t, fetchAs(t, "", link), secrets[4], secrets[5], secrets[6], secrets[7], report.Score(&full.Results.Score))
 }

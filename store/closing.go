@@ -44,8 +44,8 @@ func (s *Store) Unseal(ctx context.Context, act Act, name string) (err error) {
 			return err
 		}
 		if round.Final {
-			if _, err := value[bool](ctx, tx, `SELECT true FROM gradings WHERE round = $1 AND current LIMIT 1`, name); err != nil {
-				return found(err, refuse.EmptyFinal(name))
+			if err := checkFinal(ctx, tx, name); err != nil {
+				return err
 			}
 		}
 		if err := exec(ctx, tx, `UPDATE rounds SET unsealed = true, unsealed_at = clock_timestamp(), closes_at = least(closes_at, now()) WHERE name = $1`, name); err != nil {
@@ -55,7 +55,10 @@ func (s *Store) Unseal(ctx context.Context, act Act, name string) (err error) {
 		if err != nil {
 			return err
 		}
-		if i := slices.IndexFunc(leaks, func(l Leak) bool { return l.Through == name && l.Unsealing && !l.Final }); i >= 0 {
+		if i := slices.IndexFunc(leaks, func(l Leak) bool { return l.Through == name && l.Unsealing && !(l.Final && round.Final) }); i >= 0 {
+			if leaks[i].Final {
+				return refuse.WouldLeakFinal(leaks[i].Round, leaks[i].MLPs)
+			}
 			return refuse.WouldLeak(leaks[i].Round, leaks[i].MLPs)
 		}
 		if err := rebuildStandings(ctx, tx, name); err != nil {

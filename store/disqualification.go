@@ -67,16 +67,16 @@ func (s *Store) Restore(ctx context.Context, act Act, submission string) (err er
 
 // putBack undoes takeOff. A grading that was graded still has its tallies.
 func putBack(ctx context.Context, tx pgx.Tx, submissions []string) error {
-	cancelled, err := findGradings(ctx, tx, `s.id = ANY ($1) AND g.state = `+gradingCancelled, submissions)
+	gradings, err := findGradings(ctx, tx, `s.id = ANY ($1) AND g.state IN (`+gradingCancelled+`, `+gradingFailed+`)`, submissions)
 	if err != nil {
 		return err
 	}
 	rounds := map[string][]int64{} // with the gradings that never finished
-	for _, g := range cancelled {
+	for _, g := range gradings {
 		unfinished := rounds[g.Round.Name]
 		if g.Public.Done+g.Sealed.Done > 0 {
 			err = saveScores(ctx, tx, g.ID, g.Public, g.Sealed)
-		} else if g.Current {
+		} else if g.Current && g.State == contest.Cancelled {
 			unfinished = append(unfinished, g.ID)
 		}
 		if rounds[g.Round.Name] = unfinished; err != nil {

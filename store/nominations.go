@@ -34,7 +34,9 @@ func (s *Store) Nominate(ctx context.Context, act Act, submission string, remove
 		if err := admission.Nominate(g, remove, others, time.Now()); err != nil || g.Submission.Nominated != remove {
 			return err
 		}
-		if err := exec(ctx, tx, `UPDATE submissions SET nominated = NOT $2 WHERE id = $1`, submission, remove); err != nil {
+		// A choice that is out of the running ends here, or a reinstatement would make it one too many.
+		if err := exec(ctx, tx, `UPDATE submissions SET nominated = id = ANY ($4) OR id = $1 AND NOT $2 WHERE (participant, round) = ($3, $5) AND (nominated OR id = $1)`,
+			submission, remove, g.Submission.Participant, append([]string{}, others...), g.Round.Name); err != nil {
 			return err
 		}
 		if remove {

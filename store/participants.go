@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -37,7 +38,7 @@ func (s *Store) Ban(ctx context.Context, act Act, participant string) (err error
 		}
 		_, err := disqualifyWhere(ctx, tx, contest.Disqualification{Why: act.Why, Ban: true},
 			`participant = $2 AND coalesce(disqualification ? 'ban', true) AND (disqualification IS NOT NULL
-				OR id IN (SELECT submission FROM gradings WHERE current AND state <> `+gradingCancelled+`))`, participant)
+				OR id IN (SELECT submission FROM gradings WHERE state <> `+gradingCancelled+`))`, participant)
 		if err != nil {
 			return err
 		}
@@ -94,7 +95,6 @@ var renaming = []string{
 	`UPDATE bans SET why = regexp_replace(why, $1, $2, 'g') WHERE why ~ $1`,
 	`UPDATE submissions SET disqualification = jsonb_set(disqualification, '{why}', to_jsonb(regexp_replace(disqualification->>'why', $1, $2, 'g'))) WHERE disqualification->>'why' ~ $1`,
 	`UPDATE submissions SET clearance = jsonb_set(clearance, '{why}', to_jsonb(regexp_replace(clearance->>'why', $1, $2, 'g'))) WHERE clearance->>'why' ~ $1`,
-	`UPDATE events SET rejection = jsonb_set(rejection, '{message}', to_jsonb(regexp_replace(rejection->>'message', $1, $2, 'g'))) WHERE rejection->>'message' ~ $1`,
 }
 
 // Erase deletes a participant's submissions and tokens, with all that was made of them, and takes their name out of every record.
@@ -126,6 +126,8 @@ func (s *Store) Erase(ctx context.Context, act Act, participant string) (submiss
 		batch.Queue(`WITH gone AS (DELETE FROM tokens WHERE name = $1 AND role = $3 RETURNING id)
 			UPDATE audit SET subject = gone.id || ': ' || $2 FROM gone WHERE starts_with(action, 'token ') AND starts_with(subject, gone.id || ': ')`, participant, nobody, Participant)
 		batch.Queue(`UPDATE rescores SET selection = jsonb_set(selection, '{participant}', to_jsonb($2::text)) WHERE selection->>'participant' = $1`, participant, nobody)
+		batch.Queue(`WITH gone AS (DELETE FROM events WHERE strpos(rejection->>'message', $1) > 0 RETURNING submission)
+			INSERT INTO erasures SELECT DISTINCT submission, '' FROM gone WHERE submission <> ''`, strconv.Quote(participant))
 		batch.Queue(`DELETE FROM bans WHERE participant = $1`, participant)
 		return tx.SendBatch(ctx, &batch).Close()
 	})

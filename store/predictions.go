@@ -60,10 +60,11 @@ func (s *Store) DropPredictions(ctx context.Context, act Act, round string, befo
 	return dropped, err
 }
 
-// Unpublishable counts a round's unfinished current gradings, and lists the submissions on its leaderboard that lack a prediction which counts.
+// Unpublishable counts a round's gradings that are unfinished or in an open re-score, and lists the submissions on its leaderboard that lack a prediction which counts.
 func (s *Store) Unpublishable(ctx context.Context, round string) (unfinished int, incomplete []string, err error) {
 	defer doing(&err, "check round %q", round)
-	err = s.pool.QueryRow(ctx, `SELECT (SELECT count(*) FROM gradings WHERE round = $1 AND current AND ended_at IS NULL),
+	err = s.pool.QueryRow(ctx, `SELECT (SELECT count(*) FROM gradings WHERE round = $1 AND (current AND ended_at IS NULL
+			OR rescore IN (SELECT id FROM rescores WHERE state = `+rescoreOpen+`))),
 		ARRAY(SELECT g.submission FROM standings best JOIN gradings g ON g.id = best.grading WHERE best.round = $1 AND EXISTS (
 			SELECT FROM results x WHERE x.grading = g.id AND reason = $2 AND NOT EXISTS (SELECT FROM predictions WHERE sha256 = x.prediction)) ORDER BY 1)`,
 		round, contest.OK).Scan(&unfinished, &incomplete)

@@ -155,6 +155,7 @@ func addToRescore(ctx context.Context, tx pgx.Tx, r Rescore) (int, error) {
 	gradings, err := values[int64](ctx, tx, `INSERT INTO gradings (submission, round, rules, amendment, current, rescore, source, unplanned)
 		SELECT s.id, $3, $9, nullif($10, 0), false, $1, g.id, $11 FROM gradings g JOIN submissions s ON s.id = g.submission
 		WHERE g.round = $2 AND g.current AND coalesce(s.id = ANY ($4), g.state <> `+gradingCancelled+` AND s.disqualification IS NULL) AND $5 IN ('', s.participant)
+			AND s.participant NOT IN (SELECT participant FROM bans)
 		AND s.submitted_at >= coalesce($6::timestamptz, '-infinity') AND s.submitted_at < coalesce($7::timestamptz, 'infinity')
 		AND (NOT $8 OR g.id IN (SELECT grading FROM standings WHERE round = $2)) AND (NOT $12 OR s.id = ANY ($13))
 		ORDER BY s.submitted_at, g.id RETURNING id`, r.ID, r.From, r.To, pick.IDs, pick.Participant, pick.Since, pick.Until, pick.Best,

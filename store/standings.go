@@ -29,7 +29,7 @@ func improveStanding(ctx context.Context, tx pgx.Tx, grading int64) error {
 	if err != nil || !g.Current {
 		return err
 	}
-	if g.Round.Places() > 0 {
+	if g.Round.Places() > 0 || g.Round.Final {
 		return saveStandings(ctx, tx, g.Round, `g.round = $1 AND s.participant = $2`, g.Round.Name, g.Participant)
 	}
 	return saveStandings(ctx, tx, g.Round, `g.id IN ($1, (SELECT grading FROM standings WHERE round = $2 AND participant = $3))`, grading, g.Round.Name, g.Participant)
@@ -49,6 +49,9 @@ func rebuildStandings(ctx context.Context, tx pgx.Tx, name string) error {
 // saveStandings stores each participant's best of some gradings of one round.
 func saveStandings(ctx context.Context, tx pgx.Tx, round contest.Round, where string, args ...any) error {
 	entries, err := findEntries(ctx, tx, where, args...)
+	if err == nil && round.Final {
+		entries, err = keepFinalists(ctx, tx, round.Name, entries)
+	}
 	if err != nil {
 		return err
 	}
@@ -90,22 +93,22 @@ func (s *Store) Standings(ctx context.Context, round string, page Page) (standin
 // standingsVersion changes with any line of round $1's leaderboard. A grading's scores change only as to which of them count.
 const standingsVersion = `SELECT md5(ARRAY(SELECT grading FROM standings WHERE round = $1 ORDER BY grading)::text) || unsealed FROM rounds WHERE name = $1`
 
-// Scores reads no more of a whole leaderboard than its version, each line's grading, and its scores by MLP.
-func (s *Store) Scores(ctx context.Context, round string) (version string, gradings []int64, scores [][]float64, err error) {
+// A Line is one of a leaderboard, with its scores by MLP.
+type Line struct {
+	Grading int64
+	Scores  []float64
+}
+
+// Lines reads a whole leaderboard and its version. It leaves out the scores of the gradings that the caller knows.
+func (s *Store) Lines(ctx context.Context, round string, known []int64) (version string, lines []Line, err error) {
 	defer doing(&err, "read the scores of round %.100q", round)
 	err = s.snapshot(ctx, func(tx pgx.Tx) error {
 		if version, err = value[string](ctx, tx, standingsVersion, round); err != nil {
 			return err
 		}
-		lines, err := list[struct {
-			Grading int64
-			Scores  []float64
-		}](ctx, tx, `SELECT grading, ARRAY(SELECT score FROM results WHERE grading = best.grading AND (r.unsealed OR r.final OR NOT sealed) ORDER BY position)
-			FROM standings best JOIN rounds r ON r.name = best.round WHERE r.name = $1 ORDER BY score, submitted_at, participant COLLATE "C"`, round)
-		for _, line := range lines {
-			gradings, scores = append(gradings, line.Grading), append(scores, line.Scores)
-		}
+		lines, err = list[Line](ctx, tx, `SELECT grading, ARRAY(SELECT score FROM results WHERE grading = best.grading AND best.grading <> ALL ($2) ORDER BY position)
+			FROM standings best WHERE round = $1 ORDER BY score, submitted_at, participant COLLATE "C"`, round, append([]int64{}, known...))
 		return err
 	})
-	return version, gradings, scores, err
+	return version, lines, err
 }

@@ -114,7 +114,7 @@ func TestStandingsArePaged(t *testing.T) {
 	b.drain(1)
 	page := get(b.Standings(b.ctx, "main", Page{1, 1}))(t)
 	equal(t, page, contest.Standings{
-		Round: get(b.Round(b.ctx, "main"))(t), Variances: []float64{0, 0.25, 0.5, 0.75, 1}, Offset: 1,
+		Round: get(b.Round(b.ctx, "main"))(t), Variances: []float64{0, 0.25, 0.5, 0.75, 1}, Offset: 1, Version: page.Version,
 		Best: []contest.Standing{{Grading: b.record("b-1").Grading, Scores: []float64{1, 1, 1, 1, 1}}},
 	})
 }

@@ -100,7 +100,7 @@ func (a *app) reviewListCommand() *cobra.Command {
 func (a *app) reviewShowCommand() *cobra.Command {
 	var round string
 	var out format
-	command := a.adminCommand("show ID", "Show a submission's flags, its likes among other teams, and its source", "graderd review show 1234", cobra.ExactArgs(1),
+	command := a.adminCommand("show ID", "Show a submission's flags, any copies, and its source", "graderd review show 1234", cobra.ExactArgs(1),
 		func(ctx context.Context, api client.Client, args []string) error {
 			evidence, err := client.Get[review.Evidence](ctx, api, client.Path("submissions", args[0], "evidence"), url.Values{"round": {round}})
 			if err != nil {

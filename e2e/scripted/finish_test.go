@@ -1,6 +1,7 @@
 package scripted
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -66,6 +68,46 @@ func TestUnsealingRanksOnlyTheNominated(t *testing.T) {
 	must(t, b.Restore(b.ctx, admin, "a-37"))
 	expect(t, "[a-37 b-55]", b.leaders("main"))
 	refused(t, b.SetRound(b.ctx, admin, "main", func(s *contest.Settings) { s.Nominations = 0 }), "can no longer change")
+}
+
+func TestAFinalFollowsTheNominationsUntilItIsUnsealed(t *testing.T) {
+	b := newBed(t)
+	b.entry = byName
+	b.set("main", func(s *contest.Settings) { s.Nominations = 1 })
+	b.addRound("final", smallRules(), 0, newSuite(8, 1)[5:], func(r *contest.Round) { r.Final = true })
+	b.submit("main", "a-19", "a-21", "b-55")
+	b.drain()
+	must(t, b.CloseRound(b.ctx, admin, "main", new(time.Now())))
+	refused(t, b.Unseal(b.ctx, admin, "main"), "unseal the final first")
+	fill := func(selection store.Selection, meanwhile ...func(context.Context, store.Act, string) error) {
+		id := get(b.StartRescore(b.ctx, admin, "main", "final", selection))(t)
+		for _, step := range meanwhile {
+			must(t, step(b.ctx, admin, "b"))
+		}
+		b.drain()
+		must(t, b.ApplyRescore(b.ctx, admin, id))
+	}
+	fill(store.Selection{Nominated: true}, b.Ban, b.Unban)
+	refused(t, b.Unseal(b.ctx, admin, "final"), "--ids b-55")
+	must(t, b.Disqualify(b.ctx, admin, "a-19"))
+	fill(store.Selection{IDs: []string{"a-21", "b-55"}})
+	expect(t, "[a-21 b-55]", b.leaders("final"))
+	must(t, errors.Join(b.Restore(b.ctx, admin, "a-19"), b.Unseal(b.ctx, admin, "final")))
+	expect(t, "[b-55 a-19]", b.leaders("final"))
+}
+
+func TestNoRescoreBringsABannedParticipantBack(t *testing.T) {
+	b := newBed(t)
+	b.submit("main", "a-1", "b-1")
+	b.drain()
+	must(t, errors.Join(b.Disqualify(b.ctx, admin, "a-1"), b.Reinstate(b.ctx, admin, "a-1")))
+	both := store.Selection{IDs: []string{"a-1", "b-1"}}
+	before := get(b.StartRescore(b.ctx, admin, "main", "main", both))(t)
+	must(t, b.Ban(b.ctx, admin, "a"))
+	after := get(b.StartRescore(b.ctx, admin, "main", "main", both))(t)
+	b.drain()
+	must(t, errors.Join(b.ApplyRescore(b.ctx, admin, before), b.ApplyRescore(b.ctx, admin, after)))
+	expect(t, "[b-1]", b.leaders("main"))
 }
 
 func TestARoundsOwnQuotaCountsItAlone(t *testing.T) {
@@ -201,6 +243,10 @@ func TestVerifyNamesEachChangeEvenIfTheHashesAreMadeAgain(t *testing.T) {
 		{"results.json", replace(`"mlps": [`, `"mlps": [{},`), "does not fit its round"},
 		{"rules.toml", replace("1000", "2000"), "rules.toml does not have the rules"},
 		{"index.html", replace("<td>a<br>", "<td>z<br>"), "index.html does not show"},
+		{"results.json", func(text string) string {
+			return regexp.MustCompile(`(?s)"score": [^,\s]+\n(.*?)"score": [^,\s]+\n`).ReplaceAllString(text, `"score": 1e308 ${1}"score": -1e308 `)
+		}, "its MLPs give"},
+		{".notes.txt", replace("", "x"), ".notes.txt was added"},
 		{"notes.txt", replace("", "x"), "notes.txt was added"},
 	} {
 		files := maps.Clone(sound)

@@ -74,7 +74,7 @@ func checkReady(ctx context.Context, s *store.Store, round contest.Round) error 
 	case err != nil:
 		return err
 	case unfinished > 0:
-		return contest.Refuse("%d gradings of round %s have not ended, so its leaderboard may still change; see `graderd queue`", unfinished, round.Name)
+		return contest.Refuse("%d gradings of round %s have not ended or are in an open re-score, so its leaderboard may still change; see `graderd queue` and `graderd rescore list`", unfinished, round.Name)
 	case len(incomplete) > 0:
 		return contest.Refuse("%d ranked submissions, such as %s, have no stored predictions; run `graderd rescore start --from %s --to %[3]s --best`, and apply it",
 			len(incomplete), incomplete[0], round.Name)

@@ -82,6 +82,7 @@ func (v *verifier) checkSums() map[string]bool {
 	for line := range strings.Lines(string(sums)) {
 		sum, name, _ := strings.Cut(strings.TrimSpace(line), "  ")
 		if listed[name] {
+			v.note("%s lists %s twice", sumsFile, name)
 			continue
 		}
 		listed[name] = true
@@ -130,7 +131,7 @@ func (v *verifier) checkFiles(listed map[string]bool) {
 	_ = fs.WalkDir(os.DirFS(v.dir), ".", func(name string, file fs.DirEntry, err error) error {
 		switch {
 		case err != nil: // read says so, if it matters
-		case name != "." && strings.HasPrefix(file.Name(), "."): // such as .git, or what a desktop leaves
+		case slices.Contains([]string{".git", ".nojekyll", ".DS_Store"}, file.Name()): // what hosting it or opening it leaves
 			if file.IsDir() {
 				return fs.SkipDir
 			}

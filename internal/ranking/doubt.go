@@ -83,7 +83,7 @@ func Ranges(scores [][]float64) []Range {
 		}
 		slices.SortFunc(order, func(a, b place) int { return cmp.Compare(a.sum, b.sum) })
 		for first, end := 0, 0; first < entries; first = end {
-			for end < entries && order[end].sum == order[first].sum {
+			for end < entries && cmp.Compare(order[end].sum, order[first].sum) == 0 {
 				end++
 			}
 			for _, p := range order[first:end] {

@@ -56,3 +56,13 @@ func StillBanned(name string) error {
 func NotCleared(submission string) error {
 	return as(ErrNotFound, "no submission %.100q is cleared", submission)
 }
+
+// NomineesMissing refuses to unseal a final that would leave nominated submissions out.
+func NomineesMissing(final string, ids []string) error {
+	return as(ErrConflict, "final %q has no result for %d nominated submission(s); re-score them into it with --ids %.1000s, and apply that", final, len(ids), strings.Join(ids, ","))
+}
+
+// WouldLeakFinal refuses an unsealing that would show the MLPs of a final before its own.
+func WouldLeakFinal(final string, mlps int) error {
+	return as(ErrConflict, "final %q seals %d of the same MLPs, which this would give away; unseal the final first", final, mlps)
+}

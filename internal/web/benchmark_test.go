@@ -97,7 +97,7 @@ func BenchmarkRanges(b *testing.B) {
 	bed := filledBed(b, 10_000)
 	_, err := bed.connect().Exec(b.Context(), `UPDATE rounds SET unsealed = true; UPDATE results SET score = random() WHERE grading IN (SELECT grading FROM standings)`)
 	testbed.Must(b, err)
-	s := &server{Options: Options{Store: bed.store}}
+	s := &server{Options: Options{Store: bed.store}, ranges: knownRanges{byRound: map[string]versionedRanges{}}}
 	timed := func(serve func(*call) error) time.Duration {
 		c := &call{server: s, w: httptest.NewRecorder(), r: httptest.NewRequest(http.MethodGet, "/", nil), ctx: b.Context()}
 		c.r.SetPathValue("name", "large")
@@ -113,6 +113,8 @@ func BenchmarkRanges(b *testing.B) {
 	})
 	whole := show("leaderboard", (*call).leaderboardPage)
 	first := timed(whole)
+	testbed.Must(b, bed.store.Disqualify(b.Context(), store.Act{}, decode[leaderboard](b, bed.get("admin", "/api/v1/rounds/large/leaderboard")).Entries[0].Submission))
+	changed := timed(whole)
 	var with, without time.Duration
 	for b.Loop() {
 		with, without = with+timed(whole), without+timed(bare)
@@ -120,6 +122,7 @@ func BenchmarkRanges(b *testing.B) {
 	ratio := with.Seconds() / without.Seconds()
 	b.ReportMetric(ratio, "ratio")
 	b.ReportMetric(1000*without.Seconds()/float64(b.N), "bare-ms")
+	b.ReportMetric(1000*changed.Seconds(), "changed-ms")
 	b.ReportMetric(1000*first.Seconds(), "first-ms")
 	if ratio > 2 {
 		b.Errorf("the ranges make the page take %.2f times as long", ratio)

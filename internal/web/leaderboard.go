@@ -2,7 +2,9 @@ package web
 
 import (
 	"context"
+	"maps"
 	"math"
+	"slices"
 	"sync"
 
 	"graderd/internal/admission"
@@ -19,24 +21,37 @@ type knownRanges struct {
 
 type versionedRanges struct {
 	version string
+	scores  map[int64][]float64 // by grading
 	report.Ranges
 }
 
 func (k *knownRanges) of(ctx context.Context, s *store.Store, standings contest.Standings) (report.Ranges, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	name := standings.Round.Name
-	if k.byRound[name].version != standings.Version {
-		version, gradings, scores, err := s.Scores(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		if k.byRound == nil {
-			k.byRound = map[string]versionedRanges{}
-		}
-		k.byRound[name] = versionedRanges{version, report.NewRanges(gradings, scores)}
+	round := standings.Round
+	before := k.byRound[round.Name]
+	if before.version == standings.Version {
+		return before.Ranges, nil
 	}
-	return k.byRound[name].Ranges, nil
+	version, lines, err := s.Lines(ctx, round.Name, slices.Collect(maps.Keys(before.scores)))
+	if err != nil {
+		return nil, err
+	}
+	if version != standings.Version {
+		version = "" // it has changed again, and maybe the round with it
+	}
+	now := versionedRanges{version: version, scores: map[int64][]float64{}}
+	var gradings []int64
+	var counted [][]float64
+	for _, line := range lines {
+		scores := append(line.Scores, before.scores[line.Grading]...)
+		if now.scores[line.Grading] = scores; len(scores) >= round.Ranked() {
+			gradings, counted = append(gradings, line.Grading), append(counted, scores[:round.Ranked()])
+		}
+	}
+	now.Ranges = report.NewRanges(gradings, counted)
+	k.byRound[round.Name] = now
+	return now.Ranges, nil
 }
 
 type leaderboard struct {
@@ -56,9 +71,6 @@ func (c *call) standings(page store.Page) (none report.Leaderboard, err error) {
 	standings, err := c.Store.Standings(c.ctx, round.Name, page)
 	if err != nil {
 		return none, err
-	}
-	if page.Offset == 0 && len(standings.Best) < page.Limit {
-		return report.NewLeaderboard(standings, audience), nil
 	}
 	ranges, err := c.ranges.of(c.ctx, c.Store, standings)
 	return report.PageOfLeaderboard(standings, ranges, audience), err

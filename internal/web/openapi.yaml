@@ -249,7 +249,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /submissions/{id}/evidence:
     get:
-      summary: Show a submission's flags, its likes among other teams and its source (admins)
+      summary: Show a submission's flags, any copies and its source (admins)
       parameters: [{ $ref: "#/components/parameters/id" }, { name: round, in: query, schema: { type: string } }, { name: grading, in: query, schema: { type: integer } }]
       responses:
         "200": { description: The evidence, content: { application/json: { schema: { $ref: "#/components/schemas/Evidence" } } } }

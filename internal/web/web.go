@@ -45,6 +45,7 @@ func newHandler(options Options, local *store.Token) http.Handler {
 	s := &server{
 		Options: options, limiter: httprate.NewRateLimiter(options.Config.RequestsPerMinute, time.Minute),
 		origins: http.NewCrossOriginProtection(), uploads: uploads{byToken: map[int64]int{}}, local: local,
+		ranges: knownRanges{byRound: map[string]versionedRanges{}},
 	}
 	mux := http.NewServeMux()
 	for _, r := range routes {
