@@ -40,6 +40,7 @@ linters:
             - graderd/internal/ranking
             - graderd/internal/refuse
             - graderd/internal/rulebook
+            - graderd/internal/scoring
             - graderd/internal/submission
           deny: [{ pkg: graderd/, desc: the bottom layer sees only itself }]
         metering:

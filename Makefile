@@ -14,7 +14,7 @@ LONG_TESTS = AWholeContest FaultsChangeNoResult ResourcesStayFlat KillsDuring An
 LONG = '^Test($(subst $() ,|,$(strip $(LONG_TESTS))))'
 
 .NOTPARALLEL:
-.PHONY: setup packages build run dev test test-long test-fast test-race test-runc test-cgroup2 test-systemd test-fresh soak bench lint install package clean
+.PHONY: setup packages build run dev test test-long test-fast test-race test-runc test-cgroup2 test-systemd test-fresh soak bench lint install package dist clean
 
 setup: packages build
 	@bin/graderd image build
@@ -91,6 +91,14 @@ install: build
 
 package: build
 	packaging/build "$(VERSION)" "$$(go env GOARCH)"
+
+# What participants download.
+dist:
+	for target in linux/amd64 linux/arm64 darwin/amd64 darwin/arm64; do \
+		GOOS=$${target%/*} GOARCH=$${target#*/} go build -buildvcs=false -trimpath -ldflags "-s -X main.release=$(VERSION)" \
+			-o dist/graderd-$${target%/*}-$${target#*/} ./cmd/graderd || exit; \
+	done
+	cd dist && sha256sum graderd-*-* >SHA256SUMS
 
 clean:
 	rm -rf bin dist

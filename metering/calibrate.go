@@ -91,7 +91,7 @@ func (w *Worker) cost(ctx context.Context, weights string, workload int) (float6
 		if len(m.Prediction) == 0 || units == 0 {
 			return 0, fmt.Errorf("the calibration's workload %d failed: %s %+v", workload, m.Crash, m.Exception)
 		}
-		costs[i] = m.CPU / float64(units)
+		costs[i] = cmp.Or(m.CPU, m.Waited) / float64(units) // a plain process has no count of CPU time
 	}
 	slices.Sort(costs)
 	return costs[1], nil

@@ -14,6 +14,7 @@ import (
 const (
 	// A slot's first core picks its two users, so that no two running workers share one.
 	firstUID = 1_900_000_000
+	userName = "estimator"
 	// maxTasks bounds an estimator's threads and processes where the rulebook allows any.
 	maxTasks   = 128
 	maxScratch = 1 << 30
@@ -59,8 +60,8 @@ func (w *Worker) meterSpec() sandbox.Spec {
 func (w *Worker) estimatorSpec() sandbox.Spec {
 	spec := w.env.python("estimator", w.Rules.Flopscope, w.Cores, "-m", "graderd_worker.harness")
 	spec.UID++
-	spec.Dir = submissionDir
 	spec.Memory = w.Rules.MemoryLimitMB << 20
+	spec.Env = append(spec.Env, "USER="+userName, "LOGNAME="+userName, "PWD="+submissionDir, fmt.Sprint("GRADERD_MEMORY=", spec.Memory))
 	spec.Scratch = min(maxScratch, spec.Memory/2)
 	if w.Rules.PurePython {
 		spec.Tasks = 1
@@ -88,7 +89,7 @@ func (e *Environment) run(ctx context.Context, spec sandbox.Spec, out io.Writer)
 	var log bytes.Buffer
 	reader, writer := io.Pipe()
 	spec.Stdout, spec.Stderr = writer, &log
-	container, err := retryStart(ctx, func() (*sandbox.Container, error) { return e.runtime.Start(ctx, spec) })
+	container, err := retryStart(ctx, func() (program, error) { return e.launch(ctx, spec) })
 	if err != nil {
 		return err
 	}

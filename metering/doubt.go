@@ -4,6 +4,9 @@ import "syscall"
 
 // doubt names an ending that may be the host's doing, but that an estimator could also bring about or feign.
 func (w *Worker) doubt(end ending, now reading, estimatorKilled, meterKilled bool) string {
+	if w.env.atHome() {
+		return ""
+	}
 	r, hostMB := end.report, w.env.runtime.Memory()>>20
 	switch {
 	case estimatorKilled || meterKilled || end.flooded:

@@ -65,9 +65,25 @@ func Recipe() sandbox.Recipe {
 	}
 	return sandbox.Recipe{
 		Wheels:      wheels,
+		Files:       systemFiles(),
 		MountPoints: []string{codeDir, librariesDir, flopscopeDir, linkDir, weightsDir, submissionDir},
 	}
 }
+
+// systemFiles are those that ordinary calls of the standard library read, such as Path.owner().
+var systemFiles = sync.OnceValue(func() map[string]string {
+	const mostCores = 1024
+	users, groups := []byte("root:x:0:0::/:/bin/false\n"), []byte("root:x:0:\n")
+	for core := range mostCores {
+		id := meterUID([]int{core}) + 1
+		users = fmt.Appendf(users, "%s:x:%d:%[2]d::%s:/bin/false\n", userName, id, sandbox.ScratchDir)
+		groups = fmt.Appendf(groups, "%s:x:%d:\n", userName, id)
+	}
+	return map[string]string{
+		"/etc/passwd": string(users), "/etc/group": string(groups), "/etc/hosts": "127.0.0.1 localhost graderd\n",
+		"/etc/os-release": "NAME=graderd\nID=debian\n",
+	}
+})
 
 // An Environment is what all of a process's workers share.
 type Environment struct {
@@ -76,6 +92,8 @@ type Environment struct {
 	runDir  string
 	workDir string
 	adding  *sync.Mutex
+
+	plainPython string // set in place of a runtime, at home
 }
 
 // NewEnvironment writes the containers' Python into runDir, whose path must leave room for a

@@ -39,6 +39,7 @@ type report struct {
 	Returned   *contest.Returned  `json:"returned"`
 	Error      *contest.Exception `json:"error"`
 	Imported   bool               `json:"imported"`
+	Refused    *contest.Refused   `json:"refused"`
 	Spent      bool               `json:"spent"` // the task left something behind that could harm the next
 
 	BudgetRefused        bool   `json:"budget_refused"`

@@ -23,12 +23,15 @@ func (w *Worker) read() (_ reading, err error) {
 	defer contest.Doing(&err, "read the worker's counters")
 	meter, meterErr := w.meter.Usage()
 	estimator, estimatorErr := w.estimator.Usage()
-	cores, coresErr := sandbox.ReadCoreTimes(w.Cores)
-	var sampler time.Duration
-	if w.sampler != nil {
-		sampler = w.sampler.CPU()
+	now := reading{meter: meter, estimator: estimator}
+	if !w.env.atHome() {
+		now.cores, err = sandbox.ReadCoreTimes(w.Cores)
 	}
-	return reading{time.Now(), meter, estimator, cores, sampler}, errors.Join(meterErr, estimatorErr, coresErr)
+	if w.sampler != nil {
+		now.sampler = w.sampler.CPU()
+	}
+	now.at = time.Now()
+	return now, errors.Join(meterErr, estimatorErr, err)
 }
 
 // killedForHost reports whether a container was killed below its own limit since the earlier reading.

@@ -27,6 +27,9 @@ func (o Options) interval() time.Duration {
 }
 
 func (w *Worker) startSampler(record uint64) (err error) {
+	if w.env.atHome() {
+		return nil
+	}
 	w.sampler, err = sampler.Start(sampler.Target{
 		Pid: w.estimator.Pid(), Core: w.Cores[0], Threads: !w.Rules.PurePython,
 		Record: record, Interval: w.interval(),
@@ -36,6 +39,9 @@ func (w *Worker) startSampler(record uint64) (err error) {
 
 // samples are those since the end of the last window, so that nothing hides between two.
 func (w *Worker) samples(cost time.Duration, wall float64) (*contest.Samples, error) {
+	if w.sampler == nil {
+		return nil, nil
+	}
 	samples, err := w.sampler.Take(w.interval())
 	samples.Share = cost.Seconds() / max(wall*float64(len(w.Cores)), cost.Seconds(), 1e-9)
 	sources := map[string][]string{}

@@ -142,7 +142,7 @@ func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err
 	m = contest.Measurement{
 		FLOPs: r.FLOPs, Operations: r.Operations, Requests: r.Requests, Values: r.Values,
 		Wall: r.Wall, Backend: r.Backend, Waited: r.Waited, ClientResidual: r.ClientResidual,
-		BudgetRefused: r.BudgetRefused, Stalled: r.Stalled, Imported: r.Imported,
+		BudgetRefused: r.BudgetRefused, Refused: r.Refused, Stalled: r.Stalled, Imported: r.Imported,
 		Exception: r.Error, Returned: r.Returned, Prediction: contest.Floats(r.Prediction),
 	}
 	now, err := w.read()
@@ -186,7 +186,10 @@ func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err
 		w.output.awaitEnd()
 	}
 	w.ended = w.ended || r.Spent
-	m.Output = w.output.take()
+	if meterKilled && end.report == nil && within(lastWords, w.estimator.Exited()) {
+		w.estimator.Drain()
+	}
+	m.Output, m.Exception = w.explain(w.output.take(), m.Exception)
 	return m, w.estimator.Lost() // without its shim, an estimator's print() raises
 }
 
@@ -207,7 +210,7 @@ func (w *Worker) crash(end ending, meterKilled bool) (string, error) {
 		if err == nil && code == 0 {
 			err = errors.New("the meter ended in good order, but its report was lost")
 		}
-		return fmt.Sprintf("an operation ended the meter with status %d", code), err
+		return "an operation ended the meter with " + status(code), err
 	case r.Violation != "":
 		return "it sent the meter " + r.Violation, nil
 	case r.Disconnected && within(lastWords, w.estimator.Exited()):
@@ -215,7 +218,7 @@ func (w *Worker) crash(end ending, meterKilled bool) (string, error) {
 		if err == nil {
 			w.estimator.Drain()
 		}
-		return fmt.Sprintf("its process ended with status %d", code), err
+		return "its process ended with " + status(code), err
 	case r.Disconnected:
 		return "it closed its connection to the meter", nil
 	}

@@ -51,7 +51,7 @@ type Worker struct {
 	env                 *Environment
 	linkDir, weightsDir string
 
-	meter, estimator *sandbox.Container
+	meter, estimator program
 	pipe             *pipe
 	sampler          *sampler.Sampler
 	output, meterLog *capture
@@ -85,18 +85,18 @@ func retryStart[T any](ctx context.Context, start func() (T, error)) (started T,
 }
 
 func (w *Worker) start(ctx context.Context) (err error) {
-	if w.linkDir, err = ownFolder(w.env.runDir, meterUID(w.Cores)); err != nil {
+	if w.linkDir, err = w.env.ownFolder(w.env.runDir, meterUID(w.Cores)); err != nil {
 		return err
 	}
-	if w.weightsDir, err = ownFolder(w.env.workDir, 0); err != nil {
+	if w.weightsDir, err = w.env.ownFolder(w.env.workDir, 0); err != nil {
 		return err
 	}
 	if w.pipe, err = newPipe(w.Rules.Width * w.Rules.Depth); err != nil {
 		return err
 	}
 	var starts errgroup.Group
-	starts.Go(func() (err error) { w.meter, err = w.env.runtime.Start(ctx, w.meterSpec()); return err })
-	starts.Go(func() (err error) { w.estimator, err = w.env.runtime.Start(ctx, w.estimatorSpec()); return err })
+	starts.Go(func() (err error) { w.meter, err = w.env.launch(ctx, w.meterSpec()); return err })
+	starts.Go(func() (err error) { w.estimator, err = w.env.launch(ctx, w.estimatorSpec()); return err })
 	if err := starts.Wait(); err != nil {
 		return err
 	}
@@ -120,11 +120,11 @@ func (w *Worker) start(ctx context.Context) (err error) {
 	return fmt.Errorf("the worker did not start; the meter said %q and the harness %q", w.meterLog.take(), w.output.take())
 }
 
-func ownFolder(parent string, uid uint32) (_ string, err error) {
+func (e *Environment) ownFolder(parent string, uid uint32) (_ string, err error) {
 	defer contest.Doing(&err, "make a worker's folder")
 	dir, err := os.MkdirTemp(parent, "worker-")
-	if err != nil {
-		return "", err
+	if err != nil || e.atHome() {
+		return dir, err
 	}
 	return dir, errors.Join(os.Chmod(dir, 0o755), os.Chown(dir, int(uid), 0))
 }
@@ -144,8 +144,10 @@ func (w *Worker) Setup(ctx context.Context) (contest.Measurement, error) {
 
 // Predict runs one MLP. The meter can see its weights during this call only.
 func (w *Worker) Predict(ctx context.Context, weights string, seed int64) (contest.Measurement, error) {
-	if err := preload(ctx, weights); err != nil {
-		return contest.Measurement{}, err
+	if !w.env.atHome() {
+		if err := preload(ctx, weights); err != nil {
+			return contest.Measurement{}, err
+		}
 	}
 	link := filepath.Join(w.weightsDir, "current")
 	if err := os.Link(weights, link); err != nil {
@@ -172,7 +174,7 @@ func (w *Worker) Close(ctx context.Context) {
 	if w.sampler != nil {
 		w.sampler.Close()
 	}
-	containers := []*sandbox.Container{w.estimator, w.meter}
+	containers := []program{w.estimator, w.meter}
 	for _, container := range containers {
 		if container != nil {
 			container.Kill()

@@ -14,13 +14,14 @@ import (
 const debianSuite = "bookworm"
 
 var (
-	debianPackages = []string{"python3.11-minimal", "libpython3.11-stdlib", "libstdc++6"}
+	debianPackages = []string{"python3.11-minimal", "libpython3.11-stdlib", "libstdc++6", "tzdata", "libc-bin"}
 	// Python's test modules can write to any address. The rest is only bulk.
 	leftOut = []string{
 		"usr/lib/python3.11/lib-dynload/_test*", "usr/lib/python3.11/lib-dynload/_ctypes_test*",
 		"usr/lib/python3.11/lib-dynload/_xx*", "usr/lib/python3.11/lib-dynload/xx*",
 		"usr/lib/python3.11/sitecustomize.py", "usr/lib/*/gconv",
 		"usr/share/doc", "usr/share/man", "usr/share/locale", "usr/share/info", "var", "dev/*", "etc/apt", "tmp",
+		"usr/share/zoneinfo/right", "usr/share/zoneinfo/posix", "sbin/*", "usr/sbin/*",
 		"etc/hostname", "etc/resolv.conf",
 	}
 )
@@ -32,7 +33,7 @@ func (i Image) Build(ctx context.Context, recipe Recipe) (err error) {
 		if err := extractDebian(ctx, draft.root(), debianKeys); err != nil {
 			return err
 		}
-		if err := draft.arrange(recipe.MountPoints); err != nil {
+		if err := draft.arrange(recipe); err != nil {
 			return err
 		}
 		if err := draft.install(ctx, recipe.Wheels, draft.Wheels(""), "/usr/lib/python3.11"); err != nil {
@@ -46,8 +47,8 @@ func pack(ctx context.Context, archive, dir string, members ...string) error {
 	return run(ctx, "tar", append([]string{"--create", "--gzip", "--sort=name", "--mtime=@0", "--numeric-owner", "--file", archive, "--directory", dir}, members...)...)
 }
 
-// arrange removes what is left out, and makes the folders that a read-only root cannot gain later.
-func (i Image) arrange(mountPoints []string) error {
+// arrange removes what is left out, and makes the folders and files that a read-only root cannot gain later.
+func (i Image) arrange(recipe Recipe) error {
 	for _, pattern := range leftOut {
 		for _, path := range i.Find(pattern) {
 			if err := os.RemoveAll(filepath.Join(i.root(), path)); err != nil {
@@ -55,8 +56,13 @@ func (i Image) arrange(mountPoints []string) error {
 			}
 		}
 	}
-	for _, dir := range append([]string{"/proc", "/dev", ScratchDir}, mountPoints...) {
+	for _, dir := range append([]string{"/proc", "/dev", ScratchDir}, recipe.MountPoints...) {
 		if err := os.MkdirAll(filepath.Join(i.root(), dir), 0o755); err != nil {
+			return err
+		}
+	}
+	for path, content := range recipe.Files {
+		if err := os.WriteFile(filepath.Join(i.root(), path), []byte(content), 0o644); err != nil {
 			return err
 		}
 	}

@@ -25,6 +25,7 @@ type Image string
 type Recipe struct {
 	Wheels      map[string]string // folder name to hash-pinned pip requirements
 	MountPoints []string
+	Files       map[string]string // path to content
 }
 
 // ID is the same for all images made from the recipe, on this architecture.

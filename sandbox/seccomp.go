@@ -42,6 +42,8 @@ func (s Spec) seccomp() *specs.LinuxSeccomp {
 			// A lock is granted and not taken. Some inodes, such as a namespace's, are the same in all containers,
 			// and a filter cannot tell their locks from those of a scratch file.
 			answer(0, "flock"),
+			// Advice on caching is taken and not followed, since containers share the image's pages.
+			answer(0, "fadvise64"),
 		},
 		forEach(answer(0, "fcntl"), 1, lockCommands),
 		forEach(allow("fcntl"), 1, fcntlCommands),

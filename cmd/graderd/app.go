@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -36,6 +37,9 @@ func (a *app) command(use, short, example string, args cobra.PositionalArgs, act
 			a.started = true
 			if a.config, err = config.Load(a.configPath, os.Environ(), a.overrides); err != nil {
 				return err
+			}
+			if own, err := os.UserCacheDir(); err == nil && os.Geteuid() != 0 && a.config.CacheDir == config.Default().CacheDir && command.Name() != "serve" {
+				a.config.CacheDir = filepath.Join(own, "graderd")
 			}
 			a.log = newLog(a.config.LogLevel)
 			return action(command.Context(), args)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -17,6 +18,7 @@ import (
 	"graderd/internal/host"
 	"graderd/internal/report"
 	"graderd/internal/rulebook"
+	"graderd/metering"
 )
 
 // suiteFlags name a rulebook and a dataset of its shape.
@@ -114,6 +116,7 @@ func (a *app) bakeCommand() *cobra.Command {
 	var (
 		recipe        dataset.Recipe
 		seeds, output string
+		home          homeFlags
 	)
 	command := a.command("bake", "Make a dataset of random MLPs, with truth from Monte Carlo sampling",
 		"graderd dataset bake --n-mlps 4 --n-samples 10000 --width 1024 --depth 16 --output ./my-dataset", cobra.NoArgs,
@@ -122,6 +125,14 @@ func (a *app) bakeCommand() *cobra.Command {
 				if recipe.Seeds, err = dataset.ReadSeeds(seeds); err != nil {
 					return err
 				}
+			}
+			if home.on {
+				return a.withHome(ctx, home, metering.Versions()[0], runtime.NumCPU(), func(h *host.Home) error {
+					python := func(ctx context.Context, script string, args []string, out io.Writer) error {
+						return h.RunNumpy(ctx, h.Cores, script, args, out)
+					}
+					return dataset.Bake(ctx, python, recipe, output, os.Stderr)
+				})
 			}
 			return a.withHost(ctx, func(h *host.Host) error {
 				python := func(ctx context.Context, script string, args []string, out io.Writer) error {
@@ -143,6 +154,7 @@ func (a *app) bakeCommand() *cobra.Command {
 	flags.StringVar(&recipe.Split, "split", "public", "the split's `NAME`")
 	flags.StringVar(&seeds, "mlp-seeds", "", "a `FILE` with a JSON array of one seed for each MLP (default: random seeds)")
 	flags.StringVar(&output, "output", "", "the `FOLDER` to make")
+	home.register(command, "bake with this machine's Python, with no root")
 	require(command, "n-mlps", "n-samples", "width", "depth", "output")
 	return command
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"runtime"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,10 +22,11 @@ func (a *app) gradeCommand() *cobra.Command {
 		source       suiteFlags
 		split        string
 		count, cores int
+		home         homeFlags
 		out          format
 	)
 	command := a.command("grade SUBMISSION", "Grade an archive, a folder or one .py file on this machine",
-		"graderd grade examples/zeros --rules v2-phase2 --dataset ./my-dataset --n-mlps 10", cobra.ExactArgs(1),
+		"graderd grade examples/zeros --rules v2-phase2 --dataset ./my-dataset --n-mlps 10\ngraderd grade ./entry --no-sandbox --rules v2-phase2 --dataset ./my-dataset", cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) error {
 			rules, data, err := a.openSuite(ctx, source, a.localVersions())
 			if err != nil {
@@ -33,8 +36,8 @@ func (a *app) gradeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if count < 0 || cores < 1 {
-				return contest.Refuse("--n-mlps and --cores must be at least 1")
+			if count < 0 || cores < 1 || home.on && cores > runtime.NumCPU() {
+				return contest.Refuse("--n-mlps and --cores must be at least 1, and this machine has %d cores", runtime.NumCPU())
 			}
 			if count > 0 {
 				selected.Count = min(count, selected.Count) // as the reference does
@@ -44,27 +47,37 @@ func (a *app) gradeCommand() *cobra.Command {
 				return err
 			}
 			run := contest.Run{}
-			if run.Failure, err = submission.Invalid(err); err == nil && run.Failure == nil {
-				err = a.withHost(ctx, func(h *host.Host) (err error) {
-					job := grader.Job{Rules: rules, Cores: cores}
-					if run.Failure, err = job.Extract(archive, h.MemoryDir); err != nil || run.Failure != nil {
-						return err
-					}
-					if job.MLPs, err = data.Import(ctx, selected); err != nil {
-						return err
-					}
-					bar := newBar("Grading", len(job.MLPs))
-					defer bar.Close()
-					job.Progress = func(done int) { _ = bar.Set(done) }
-					run, err = grader.Grade(ctx, h, job)
+			grade := func(h grader.Host, dir string) (err error) {
+				job := grader.Job{Rules: rules, Cores: cores}
+				if run.Failure, err = job.Extract(archive, dir); err != nil || run.Failure != nil {
 					return err
-				})
+				}
+				if job.MLPs, err = data.Import(ctx, selected); err != nil {
+					return err
+				}
+				bar := newBar("Grading", len(job.MLPs))
+				defer bar.Close()
+				job.Progress = func(done int) { _ = bar.Set(done) }
+				run, err = grader.Grade(ctx, h, job)
+				return err
+			}
+			switch run.Failure, err = submission.Invalid(err); {
+			case err != nil || run.Failure != nil:
+			case home.on:
+				err = a.withHome(ctx, home, rules.Flopscope, cores, func(h *host.Home) error { return grade(h, h.WorkDir) })
+			default:
+				err = a.withHost(ctx, func(h *host.Host) error { return grade(h, h.MemoryDir) })
 			}
 			if err != nil {
 				return err
 			}
-			return out.printReport(report.Local(rules, run))
+			r := report.Local(rules, run)
+			if home.on {
+				r.GuardsOff = host.GuardsOff(rules)
+			}
+			return out.printReport(r)
 		})
+	home.register(command, "run the entry as plain processes of yours, with no root; only for code that you trust")
 	source.register(command)
 	command.Flags().StringVar(&split, "split", "", "the `MLPS` to grade on: a split, or a range such as full:0-49 (default: the dataset's default split)")
 	command.Flags().IntVar(&count, "n-mlps", 0, "grade only the first `N` of them")
@@ -78,6 +91,9 @@ func pack(path string) (*bytes.Buffer, error) {
 	err := submission.Pack(path, &archive)
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
 		err = contest.Refuse("read the submission: %w", err)
+	}
+	if beside := submission.LeftBehind(path); len(beside) > 0 {
+		say("WARNING: %s imports %s, which lies beside it and is not sent along. Name the folder in its place.", path, strings.Join(beside, ", "))
 	}
 	return &archive, err
 }

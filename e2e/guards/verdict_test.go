@@ -40,7 +40,7 @@ func TestEveryVerdictFailsOnlyItsOwnMLP(t *testing.T) {
 		{"exception", "1 / 0", contest.Raised, "ZeroDivisionError at estimator.py line", nil},
 		{"sys.exit", "sys.exit(3)", contest.Raised, "SystemExit", nil},
 		{"exit", "os._exit(3)", contest.Crashed, "status 3", nil},
-		{"an exit that looks like a kill", "os._exit(137)", contest.Crashed, "status 137", nil},
+		{"an exit that looks like a kill", "os._exit(137)", contest.Crashed, "SIGKILL (killed)", nil},
 	})
 }
 

@@ -38,6 +38,7 @@ type Measurement struct {
 	Crash            string     `json:"crash,omitempty"`    // how the window broke off, as a clause
 	Doubt            string     `json:"doubt,omitempty"`    // why a failure may have been the host's doing
 	Imported         bool       `json:"imported,omitempty"` // setup got past the import
+	Refused          *Refused   `json:"refused,omitempty"`
 	Exception        *Exception `json:"exception,omitempty"`
 	Returned         *Returned  `json:"returned,omitempty"`
 	Output           string     `json:"output,omitempty"`
@@ -50,6 +51,26 @@ type Exception struct {
 	Type      string `json:"type"`
 	Message   string `json:"message"`
 	Traceback string `json:"traceback"`
+	// Traits help to find the true cause. They bear on advice alone.
+	Traits []Trait `json:"traits,omitempty"`
+}
+
+// A Trait is a fact about an Exception that its text does not show.
+type Trait string
+
+// The worker's Python has the same words.
+const (
+	InClient   Trait = "client"  // it was raised in a call of flopscope's
+	GivenTuple Trait = "tuple"   // that call was given a tuple
+	InLibrary  Trait = "library" // it is about a name that in-process flopscope has
+	LoneFile   Trait = "lone"    // the submission is one file
+)
+
+// Refused is the last operation that did not fit the budget.
+type Refused struct {
+	Operation string  `json:"operation"`
+	Price     float64 `json:"price"` // may be beyond 64 bits
+	Left      int64   `json:"left"`
 }
 
 // Returned describes a result of the wrong shape. Shape is nil if it was no array.

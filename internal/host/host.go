@@ -55,10 +55,10 @@ type Host struct {
 // RequireRoot says what is missing on a machine that cannot have a sandbox.
 func RequireRoot() error {
 	if runtime.GOOS != "linux" {
-		return errors.New("the sandbox needs Linux; from here, use `graderd submit --url`")
+		return errors.New("the sandbox needs Linux; from here, try an entry of your own with --no-sandbox, or use `graderd submit --url`")
 	}
 	if os.Geteuid() != 0 {
-		return errors.New("the sandbox needs root, for containerd and cgroups; run this with sudo")
+		return errors.New("the sandbox needs root, for containerd and cgroups; run this with sudo. To grade an entry of your own or bake without root, add --no-sandbox")
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"graderd/internal/contest"
-	"graderd/internal/filecache"
 	"graderd/internal/grader"
 	"graderd/internal/runtimes"
 	"graderd/metering"
@@ -31,11 +30,17 @@ func (h *Host) Reserve(ctx context.Context, job grader.Job, cores int) (grader.S
 		slot.Release()
 		return nil, err
 	}
-	return jobSlot{slot, h.Files, image, metering.Options{
-		Rules: job.Rules, Calibration: calibration, Cores: slot.Cores[:job.Cores], SampleInterval: h.SampleInterval,
-		Submission: job.Submission, File: job.Entry.File, Class: job.Entry.Class,
-	}}, nil
+	options := workerOptions(job, calibration, slot.Cores)
+	options.SampleInterval = h.SampleInterval
+	return jobSlot{slot, h.Files.Check, image, options}, nil
 }
+
+func workerOptions(job grader.Job, calibration contest.Calibration, cores []int) metering.Options {
+	return metering.Options{Rules: job.Rules, Calibration: calibration, Cores: cores[:job.Cores], Submission: job.Submission, File: job.Entry.File, Class: job.Entry.Class}
+}
+
+// A checker fails unless a file has a hash.
+type checker func(ctx context.Context, sha256, path string) error
 
 // ProvideTo lets an environment's workers use a version of flopscope that is built in, or on this host's shelf.
 func (h *Host) ProvideTo(e *metering.Environment, flopscope string) error {
@@ -47,7 +52,7 @@ func (h *Host) ProvideTo(e *metering.Environment, flopscope string) error {
 
 type jobSlot struct {
 	*Slot
-	files   filecache.Checker
+	check   checker
 	image   string
 	options metering.Options
 }
@@ -60,12 +65,12 @@ func (s jobSlot) Start(ctx context.Context, closely bool) (grader.Worker, error)
 	if err != nil {
 		return nil, err
 	}
-	return checkedWorker{worker, s.files}, nil
+	return checkedWorker{worker, s.check}, nil
 }
 
 type checkedWorker struct {
 	*metering.Worker
-	files filecache.Checker
+	check checker
 }
 
 func (w checkedWorker) Predict(ctx context.Context, mlp contest.MLP) (contest.Measurement, error) {
@@ -74,5 +79,5 @@ func (w checkedWorker) Predict(ctx context.Context, mlp contest.MLP) (contest.Me
 		return m, err
 	}
 	// The weights were sound when the job got them. A check after the window also finds damage done during it.
-	return m, w.files.Check(ctx, mlp.WeightsSHA256, mlp.WeightsPath)
+	return m, w.check(ctx, mlp.WeightsSHA256, mlp.WeightsPath)
 }

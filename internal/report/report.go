@@ -28,6 +28,9 @@ type Report struct {
 	Rules   contest.Rulebook `json:"rules"`
 	Results *Results         `json:"results"`
 
+	// GuardsOff is set for a run without the sandbox.
+	GuardsOff []string `json:"guards_off,omitempty"`
+
 	// The rest is absent from a local grading's.
 	Submission *Summary  `json:"submission,omitempty"`
 	Ahead      *int      `json:"gradings_ahead,omitempty"` // in the queue

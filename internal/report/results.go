@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -8,6 +9,7 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/ranking"
+	"graderd/internal/scoring"
 )
 
 // estimatorNamespace is where the reference books operations that name no namespace.
@@ -60,6 +62,7 @@ type MLP struct {
 
 	Reason   contest.Reason `json:"reason"`
 	Message  string         `json:"message"`
+	Cause    int            `json:"cause,omitempty"` // the same number for MLPs that failed in the same way
 	Warnings []string       `json:"warnings,omitempty"`
 	Output   string         `json:"output"`
 	Measured Measured       `json:"measured"`
@@ -101,8 +104,14 @@ func newResults(rules contest.Rulebook, results []contest.Result, audience Audie
 	}
 	n := float64(len(results))
 	var scores []float64
+	causes := map[string]int{}
 	for _, result := range results {
 		mlp := newMLP(rules, result, audience)
+		if result.Reason != contest.OK {
+			cause := string(result.Reason) + scoring.Cause(rules, result)
+			mlp.Cause = cmp.Or(causes[cause], len(causes)+1)
+			causes[cause] = mlp.Cause
+		}
 		out.MLPs, scores = append(out.MLPs, mlp), append(scores, mlp.Score)
 		out.AllLayersMSE += mlp.AllLayersMSE
 		out.Multiplier += result.Multiplier

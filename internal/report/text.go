@@ -59,11 +59,14 @@ func (r Report) WriteText(w io.Writer) error {
 		_ = Table(&out, []any{f.Message})
 		section(&out, "Flagged", f.Flag)
 		section(&out, "Traceback", f.Traceback)
-		section(&out, "Output", f.Output)
+		section(&out, "Output", Screen(f.Output))
 	}
 	if r.Results != nil {
 		r.Results.writeTrouble(&out)
 		r.Results.writeProfile(&out)
+	}
+	if len(r.GuardsOff) > 0 {
+		fmt.Fprintf(&out, "\nThis ran without the sandbox, so these guards were off:\n  - %s\n", strings.Join(r.GuardsOff, "\n  - "))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err

@@ -2,6 +2,7 @@ package scoring
 
 import (
 	"regexp"
+	"slices"
 
 	"graderd/internal/contest"
 )
@@ -10,10 +11,16 @@ import (
 type hint struct {
 	said, where *regexp.Regexp
 	text        string
+	trait       contest.Trait // that it must have, if any
 }
 
 func when(said, where, text string) hint {
-	return hint{regexp.MustCompile(said), regexp.MustCompile(where), text}
+	return hint{regexp.MustCompile(said), regexp.MustCompile(where), text, ""}
+}
+
+func (h hint) given(trait contest.Trait) hint {
+	h.trait = trait
+	return h
 }
 
 const pureRule = "This round's pure_python rule allows no "
@@ -28,17 +35,20 @@ var purePythonHints = []hint{
 	when(`^PermissionError: \[Errno 1\]`, `mmap|memfd_create`, pureRule+"executable memory: use flopscope's operations."),
 }
 
-const (
-	available = "Only Python 3.11's standard library, flopscope, whestbench's three types and the files of your submission can be imported."
-	remote    = "The grader runs flopscope-client, which lacks some of what in-process flopscope has; test with `graderd grade`."
-)
+const available = "Only Python 3.11's standard library, flopscope, whestbench's three types and the files of your submission can be imported."
 
 var hints = []hint{
 	when(`No module named 'numpy`, ``, "Use flopscope.numpy, and remove the import even if it is unused. "+available),
 	when(`^(ImportError|ModuleNotFoundError|AttributeError): .*'whestbench`, ``, "Of whestbench, only BaseEstimator, SetupContext and MLP are here."),
-	when(`^(ImportError|ModuleNotFoundError|AttributeError): .*(flopscope|Remote(Array|Scalar|Generator))`, ``, remote),
-	when(`^Remote(Callback|Serialization)Error|^UnsupportedFunctionError|^TypeError: .*(RemoteArray|immutable)`, ``, remote),
+	when(`No module named '(scipy|torch|jax|numba|sklearn|pandas|tqdm|matplotlib|mpmath|sympy)`, ``, available),
+	when(`No module named 'flopscope`, ``, "flopscope has no such module."),
+	when(`^ModuleNotFoundError`, ``,
+		"Only this one file was sent. If it imports a file that lies beside it, send the folder that holds both. "+available).given(contest.LoneFile),
+	when(`attempted relative import`, ``, "Import your other files by their plain names, as in `import helper`, and send the folder that holds them."),
 	when(`^ModuleNotFoundError`, ``, available),
+	when(`^PackageNotFoundError`, ``, "No package is installed here under that name; read the module's __version__."),
+	when(`^FileNotFoundError: .*'/(proc|sys|dev)/`, ``, "An estimator is told nothing of the host; the round's page has its limits."),
+	when(`^FileNotFoundError`, ``, "Only this one file was sent. Send the folder that holds the other, and open it under context.submission_dir.").given(contest.LoneFile),
 	when(`^FileNotFoundError`, ``, "Package the whole folder, check that .whestignore and .gitignore leave the file in, and open it under context.submission_dir."),
 	when(`Read-only file system|No space left on device`, ``, "Only context.scratch_dir is writable, and it holds at most 1 GiB, half the memory limit, and 10,000 files."),
 	when(`^BlockingIOError: \[Errno 11\]|can't start new thread`, ``, "An estimator may have 128 threads and processes in all."),
@@ -47,15 +57,13 @@ var hints = []hint{
 }
 
 func advice(rules contest.Rulebook, e contest.Exception) string {
-	lists := [][]hint{hints}
+	all := slices.Concat(clientHints, hints)
 	if rules.PurePython {
-		lists = [][]hint{purePythonHints, hints}
+		all = slices.Concat(purePythonHints, all)
 	}
-	for _, list := range lists {
-		for _, h := range list {
-			if h.said.MatchString(e.Type+": "+e.Message) && h.where.MatchString(e.Traceback) {
-				return h.text
-			}
+	for _, h := range all {
+		if h.said.MatchString(e.Type+": "+e.Message) && h.where.MatchString(e.Traceback) && (h.trait == "" || slices.Contains(e.Traits, h.trait)) {
+			return h.text
 		}
 	}
 	return "See the traceback."

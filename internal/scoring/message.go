@@ -20,8 +20,7 @@ func message(rules contest.Rulebook, r contest.Result) string {
 	case contest.MemoryExhausted:
 		return memoryMessage("predict()", rules, m)
 	case contest.BudgetExhausted:
-		return fmt.Sprintf("predict() had used %s of its %s FLOPs when an operation no longer fitted. %s",
-			humanize.Comma(m.FLOPs), humanize.Comma(rules.FLOPBudget), dearest(m))
+		return budgetMessage(rules, m)
 	case contest.TimeExhausted:
 		return fmt.Sprintf("predict() ran for %.2f s; the wall-clock limit is %.2f s. Use fewer or cheaper operations: free ones take time too.",
 			m.Wall, rules.WallLimit)
@@ -65,6 +64,21 @@ func dearestLine(m contest.Measurement) string {
 	return fmt.Sprintf("Its most expensive line is %s line %d, in %s, with %.3f s. ", line.File, line.Line, line.Function, line.Seconds)
 }
 
+func budgetMessage(rules contest.Rulebook, m contest.Measurement) string {
+	refused, budget := m.Refused, humanize.Comma(rules.FLOPBudget)
+	if refused == nil { // an older measurement
+		return fmt.Sprintf("predict() had used %s of its %s FLOPs when an operation no longer fitted. %s", humanize.Comma(m.FLOPs), budget, dearest(m))
+	}
+	text := fmt.Sprintf("%s%s costs %s FLOPs, and %s of the budget's %s were left. ", refused.Operation, whereIn(m.Exception), humanize.Commaf(refused.Price), humanize.Comma(refused.Left), budget)
+	switch {
+	case refused.Price > float64(rules.FLOPBudget):
+		return text + "That operation alone costs more than the budget: make it smaller."
+	case refused.Price > float64(m.FLOPs):
+		return text + "It costs more than all before it: make it smaller."
+	}
+	return text + dearest(m)
+}
+
 func dearest(m contest.Measurement) string {
 	if m.FLOPs == 0 {
 		return "That operation alone costs more than the budget: make it smaller."
@@ -81,21 +95,37 @@ func dearest(m contest.Measurement) string {
 	return "Cut down on " + strings.Join(parts, ", ") + "."
 }
 
+// allocation matches numpy's words for one array that it could not get.
+var allocation = regexp.MustCompile(`Unable to allocate (\S{1,30} \w+) for an array with shape (\([\d, ]{0,200}\))`)
+
 func memoryMessage(what string, rules contest.Rulebook, m contest.Measurement) string {
-	if m.OutOfArrayMemory {
-		return fmt.Sprintf("%s needed more than the limit of %d MiB for arrays, with %d MiB in use. Work in smaller batches, and drop arrays that you are done with.",
-			what, rules.ArrayMemoryLimitMB, m.PeakArrayMemory>>20)
+	at := whereIn(m.Exception)
+	var asked []string
+	if m.Exception != nil {
+		asked = allocation.FindStringSubmatch(m.Exception.Message)
 	}
-	if m.Doubt != "" {
-		return fmt.Sprintf("%s asked for more memory at once than the host has, with %d MiB in use. Ask for less; if it was within the limit of %d MiB, tell the organisers.",
-			what, m.PeakMemory>>20, rules.MemoryLimitMB)
+	switch {
+	case m.OutOfArrayMemory && asked != nil:
+		return fmt.Sprintf("%s asked for one array of %s%s, with the shape %s. The limit for all arrays is %d MiB, and at most %d MiB were in use. Make it smaller, or work in batches.",
+			what, asked[1], at, asked[2], rules.ArrayMemoryLimitMB, m.PeakArrayMemory>>20)
+	case m.OutOfArrayMemory:
+		return fmt.Sprintf("%s went over the limit of %d MiB for arrays%s. Work in smaller batches, and drop arrays that you are done with.", what, rules.ArrayMemoryLimitMB, at)
+	case m.Doubt != "":
+		return fmt.Sprintf("%s asked for more memory at once than the host has%s, with %d MiB in use. Ask for less; if it was within the limit of %d MiB, tell the organisers.",
+			what, at, m.PeakMemory>>20, rules.MemoryLimitMB)
+	case m.Exception != nil:
+		return fmt.Sprintf("%s asked for one Python object that is too large%s. The limit for Python objects and scratch files is %d MiB, and at most %d MiB were in use. Keep large data in flopscope arrays.",
+			what, at, rules.MemoryLimitMB, m.PeakMemory>>20)
 	}
-	return fmt.Sprintf("%s needed more than the limit of %d MiB for Python objects and scratch files, with %d MiB in use. Keep large data in flopscope arrays.",
-		what, rules.MemoryLimitMB, m.PeakMemory>>20)
+	return fmt.Sprintf("%s went over the limit of %d MiB for Python objects and scratch files. Keep large data in flopscope arrays.", what, rules.MemoryLimitMB)
 }
 
 func crashMessage(what string, m contest.Measurement) string {
-	return fmt.Sprintf("%s broke off: %s. Return or raise instead, print little, and leave flopscope's connection and budget alone.", what, m.Crash)
+	advice := "Return or raise instead, print little, and leave flopscope's connection and budget alone."
+	if strings.HasPrefix(m.Crash, "its process") && strings.Contains(m.Crash, "SIGSEGV") {
+		advice = "In Python that is nearly always a recursion too deep for the stack: write it as a loop, and leave sys.setrecursionlimit alone."
+	}
+	return fmt.Sprintf("%s broke off%s: %s. %s", what, whereIn(m.Exception), m.Crash, advice)
 }
 
 func shapeMessage(rules contest.Rulebook, returned *contest.Returned) string {
@@ -117,12 +147,38 @@ func shapeMessage(rules contest.Rulebook, returned *contest.Returned) string {
 // ownFrame matches a traceback's line for a file of the submission, whose path is relative.
 var ownFrame = regexp.MustCompile(`(?m)^  File "([^/<"][^"]{0,200})", line (\d+)`)
 
-func exceptionMessage(what string, rules contest.Rulebook, e contest.Exception) string {
-	text := fmt.Sprintf("%s raised %s", what, e.Type)
-	if frames := ownFrame.FindAllStringSubmatch(e.Traceback, -1); len(frames) > 0 {
-		last := frames[len(frames)-1]
-		text += fmt.Sprintf(" at %s line %s", last[1], last[2])
+// whereIn is the submission's last line in a traceback, such as " at estimator.py line 3", or nothing.
+func whereIn(e *contest.Exception) string {
+	if e == nil {
+		return ""
 	}
+	frames := ownFrame.FindAllStringSubmatch(e.Traceback, -1)
+	if len(frames) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" at %s line %s", frames[len(frames)-1][1], frames[len(frames)-1][2])
+}
+
+// Cause is the same for the MLPs that failed in the same way, whatever their figures.
+func Cause(rules contest.Rulebook, r contest.Result) string {
+	m := r.Measurement
+	switch r.Reason {
+	case contest.MemoryExhausted:
+		return fmt.Sprint(m.OutOfArrayMemory, whereIn(m.Exception))
+	case contest.BudgetExhausted:
+		return fmt.Sprint(m.Refused != nil && m.Refused.Price > float64(m.FLOPs), whereIn(m.Exception))
+	case contest.Raised:
+		e := cmp.Or(m.Exception, &contest.Exception{})
+		return e.Type + whereIn(e) + advice(rules, *e)
+	case contest.Crashed, contest.BadShape:
+		return r.Message
+	default:
+		return ""
+	}
+}
+
+func exceptionMessage(what string, rules contest.Rulebook, e contest.Exception) string {
+	text := fmt.Sprintf("%s raised %s%s", what, e.Type, whereIn(&e))
 	if said, _, _ := strings.Cut(e.Message, "\n"); said != "" {
 		text += fmt.Sprintf(": %.300s", strings.TrimSuffix(said, "."))
 	}

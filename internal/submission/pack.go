@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"strings"
 )
 
 const (
@@ -33,7 +31,7 @@ func Pack(path string, w io.Writer) error {
 			return err
 		}
 		return writeArchive(files, w)
-	case info.Mode().IsRegular() && strings.EqualFold(filepath.Ext(path), ".py"):
+	case info.Mode().IsRegular() && IsSource(path):
 		if err := newTree().addFile(entryFile, info.Size()); err != nil {
 			return err
 		}

@@ -655,6 +655,7 @@ components:
         traceback: { type: string, nullable: true }
         reason: { $ref: "#/components/schemas/Reason" }
         message: *text
+        cause: { type: integer, description: The same number for the MLPs that failed in the same way. }
         warnings: *texts
         output: *text
         sealed: *bool

@@ -30,6 +30,7 @@ var files embed.FS
 var functions = template.FuncMap{
 	"figure":     report.Figure,
 	"number":     func(v float64) string { return report.Figure(&v) },
+	"screen":     report.Screen,
 	"score":      report.Score,
 	"scored":     func(v float64) string { return report.Score(&v) },
 	"ordinal":    func(i int) int { return i + 1 },

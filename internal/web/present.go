@@ -11,7 +11,7 @@ import (
 	"graderd/store"
 )
 
-// maxExamples bounds the different errors that one reason's card shows.
+// maxExamples bounds the different errors that one card shows.
 const maxExamples = 3
 
 var titles = map[contest.Reason]string{
@@ -43,7 +43,7 @@ type submissionPage struct {
 	Accuracy   []chart
 }
 
-// A trouble is the MLPs that failed for one reason.
+// A trouble is the MLPs that failed in one way.
 type trouble struct {
 	Reason   contest.Reason
 	MLPs     []report.MLP
@@ -85,14 +85,14 @@ func (p submissionPage) Link(grading int64) string {
 	return fmt.Sprintf("?grading=%d", grading)
 }
 
-// troubles puts the most frequent reason first.
+// troubles puts the most frequent cause first.
 func troubles(results *report.Results) []trouble {
 	var all []trouble
 	for _, mlp := range results.MLPs {
 		if mlp.Reason == contest.OK {
 			continue
 		}
-		i := slices.IndexFunc(all, func(t trouble) bool { return t.Reason == mlp.Reason })
+		i := slices.IndexFunc(all, func(t trouble) bool { return t.MLPs[0].Cause == mlp.Cause })
 		if i < 0 {
 			i, all = len(all), append(all, trouble{Reason: mlp.Reason, Examples: []report.MLP{mlp}})
 		}

@@ -5,10 +5,11 @@ import traceback
 
 from flopscope.errors import BudgetExhaustedError, FlopscopeServerError
 
+from .places import CLIENT, OURS, STANDARD, SUBMISSION
+
 # Frames go from the text, since a process pool hands over its child's traceback as text.
-_NOT_THEIRS = re.compile(
-    r'^([ |]+)File "(?:/opt/|<frozen importlib|/usr/lib/python3\.11/contextlib\.py).*\n(?:\1  .*\n)*', re.M
-)
+_HIDDEN = "|".join(map(re.escape, (OURS, "<frozen importlib", f"{STANDARD[0]}/contextlib.py")))
+_NOT_THEIRS = re.compile(rf'^([ |]+)File "(?:{_HIDDEN}).*\n(?:\1  .*\n)*', re.M)
 _BARE_HEADING = re.compile(r"^Traceback \(most recent call last\):\n(?! )", re.M)
 _DEEPEST = 40
 _LONGEST_TEXT = 16_000
@@ -17,7 +18,7 @@ _LONGEST_TEXT = 16_000
 def describe(error: BaseException) -> dict[str, object]:
     summary = traceback.TracebackException.from_exception(error, limit=-_DEEPEST)
     text = _BARE_HEADING.sub("", _NOT_THEIRS.sub("", "".join(summary.format())))
-    text = text.replace('File "/submission/', 'File "')
+    text = text.replace(f'File "{SUBMISSION}/', 'File "')
     if len(text) > _LONGEST_TEXT:
         text = f"{text[: _LONGEST_TEXT // 2]}\n[...]\n{text[-_LONGEST_TEXT // 2 :]}"
     return {
@@ -27,4 +28,19 @@ def describe(error: BaseException) -> dict[str, object]:
         "budget": isinstance(error, BudgetExhaustedError),
         "memory": isinstance(error, MemoryError),
         "meter": isinstance(error, FlopscopeServerError),
+        "traits": _traits(error),
     }
+
+
+def _traits(error: BaseException) -> list[str]:
+    """Looks at the call of flopscope's in which the error arose, if it arose in one."""
+    call = None
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if frame.f_code.co_filename.startswith(CLIENT):
+            call = call or frame
+        elif not frame.f_code.co_filename.startswith((OURS, *STANDARD)):
+            call = None
+    if call is None:
+        return []
+    given = [*call.f_locals.get("args", ()), *call.f_locals.get("kwargs", {}).values()]
+    return ["client", "tuple"] if any(type(each) is tuple for each in given) else ["client"]

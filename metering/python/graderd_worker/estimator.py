@@ -13,6 +13,7 @@ from whestbench import MLP, SetupContext
 from . import processes, signals, threads
 from .errors import describe
 from .loader import load
+from .places import ROOT
 from .transport import Transport
 
 Message = dict[str, Any]
@@ -29,11 +30,13 @@ class Estimator:
         self._result: Any = None
 
     def setup(self, task: Message) -> Message:
+        folders = {key: ROOT + task["context"][key] for key in ("scratch_dir", "submission_dir")}
+
         def construct() -> None:
-            chosen = load(task["file"], task["class"])
+            chosen = load(ROOT + task["file"], task["class"])
             self._imported = True
             self._instance = chosen()
-            self._instance.setup(SetupContext(**task["context"]))
+            self._instance.setup(SetupContext(**task["context"] | folders))
 
         outcome = self._run(construct)
         self._setups_tasks = threads.busy() | processes.others()

@@ -3,13 +3,17 @@
 import gc
 import os
 from json import dumps, loads
+from typing import Any
 
-from . import client, origins, signals
+from . import client, ordinary, origins, signals
 from .estimator import Estimator
+from .places import SUBMISSION
 from .transport import Transport
 
 # Tells graderd that a task's output is complete. capture.go has the same bytes.
 END_OF_OUTPUT = b"\0graderd: end of output\0"
+# explain.go has the same text.
+LOST_CALL = "graderd: the meter ended during this call\n"
 
 
 def main() -> None:
@@ -19,9 +23,12 @@ def main() -> None:
     client.install(transport)
     signals.install()
     estimator = Estimator(transport)
+    ordinary.install()
+    os.chdir(SUBMISSION)
     record = origins.record()
     gc.freeze()
     task = loads(transport.next_task(dumps({"record": id(record)}).encode()))
+    outcome: dict[str, Any] = {}
     try:
         while True:
             outcome = getattr(estimator, task["call"])(task)
@@ -30,6 +37,8 @@ def main() -> None:
     except BaseException as error:
         # The meter is gone, or the entry has broken the harness. Our traceback would help nobody.
         write(output, f"graderd: cannot go on after {type(error).__name__}\n".encode())
+        if isinstance(error, EOFError | ConnectionError) and "error" in outcome:
+            write(output, (LOST_CALL + outcome["error"]["traceback"][-3000:]).encode(errors="replace"))
     finally:
         leave(1)  # without waiting for the entry's threads
 

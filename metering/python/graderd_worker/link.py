@@ -5,7 +5,7 @@ import socket
 import struct
 from contextlib import suppress
 
-SOCKET = "/link/socket"
+from .places import SANDBOXED
 
 REQUEST = 0  # a flopscope request or its reply
 FREE = 1  # a flopscope request that releases arrays; it gets no reply
@@ -25,7 +25,8 @@ class Link:
     def __init__(self, connection: socket.socket) -> None:
         # The two sides take turns. A batch task does not preempt the one that woke it, which
         # saves context switches and keeps the other side's turn out of its run-queue wait.
-        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+        if SANDBOXED:
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         self._write = connection.sendall
         self._read = open(connection.fileno(), "rb", 1 << 16, closefd=False).read  # noqa: SIM115
         self._held = b""

@@ -9,7 +9,8 @@ import struct
 import sys
 from typing import Any, BinaryIO
 
-from .link import SOCKET, MeterLink
+from .link import MeterLink
+from .places import ROOT, SANDBOXED, SOCKET
 
 _LENGTH = struct.Struct("<I")
 _POPULATE_READ = 22  # Linux's MADV_POPULATE_READ, which Python has no name for
@@ -39,7 +40,7 @@ def main() -> None:
         server.begin(command["budget"])
         if path := command.get("weights"):
             try:
-                task["weights"] = [server.store(w) for w in _map(path, task["width"], task["depth"])]
+                task["weights"] = [server.store(w) for w in _map(ROOT + path, task["width"], task["depth"])]
             except (OSError, ValueError) as error:
                 _write(reports, {"fault": f"map the weights: {error}"})
                 return
@@ -54,7 +55,8 @@ def _map(path: str, width: int, depth: int) -> list[Any]:
     size = width * width
     with open(path, "rb") as file:
         mapped = mmap.mmap(file.fileno(), 4 * size * depth, access=mmap.ACCESS_COPY)
-    mapped.madvise(_POPULATE_READ)  # or else a slow disk would count as the entry's time
+    if SANDBOXED:
+        mapped.madvise(_POPULATE_READ)  # or else a slow disk would count as the entry's time
     layers = (np.frombuffer(mapped, np.float32, size, 4 * size * i) for i in range(depth))
     return [layer.reshape(width, width) for layer in layers]
 

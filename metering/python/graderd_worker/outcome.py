@@ -25,7 +25,9 @@ def parse(payload: bytes, nonce: str) -> dict[str, Any]:
         error = said["error"]
         texts = {key: _text(error, key) for key in ("type", "message", "traceback")}
         kinds = {key: _field(error, key, bool) for key in ("budget", "memory", "meter")}
-        return outcome | {"error": texts | kinds}
+        said_traits = _field(error, "traits", list) if "traits" in error else []
+        traits = [trait for trait in ("client", "tuple") if trait in said_traits]
+        return outcome | {"error": texts | kinds | {"traits": traits}}
     if "returned" in said:
         returned = said["returned"]
         shape = _field(returned, "shape", list)[:8] if returned["shape"] is not None else None

@@ -46,13 +46,19 @@ _SESSION_STORES = ("_store", "_generators", "_gen_counter")
 
 
 _stock_charge = flopscope.BudgetContext._charge_op
+_refused: Message = {}
 
 
-def _charge(context: object, op: str, cost: int, *args: object, **kwargs: object) -> None:
+def _charge(context: Any, op: str, cost: int, *args: object, **kwargs: object) -> None:
     """No version checks a price's sign, and 0.7.0 pays FLOPs back for `svd(a, k=-1)`."""
     if cost < 0:
         raise ValueError(f"{op} got a negative size")
-    _stock_charge(context, op, cost, *args, **kwargs)
+    try:
+        _stock_charge(context, op, cost, *args, **kwargs)
+    except flopscope.BudgetExhaustedError as error:
+        price = min(getattr(error, "flop_cost", cost), 1e300)
+        _refused.update(operation=op, price=float(price), left=context.flops_remaining)
+        raise
 
 
 flopscope.BudgetContext._charge_op = _charge
@@ -92,6 +98,11 @@ class Server(FlopscopeServer):  # type: ignore[misc]
         vars(self._session).update(self._kept)
         self._handler: Any = _Handler(self._session)
         self.client_closed = False
+        _refused.clear()
+
+    def refused(self) -> Message | None:
+        """The session's last operation that did not fit."""
+        return _refused or None
 
     def process(self, request: bytes) -> tuple[bytes, list[int] | None]:
         """Returns the reply, and the shape of the array whose data went either way, if any did."""

@@ -17,7 +17,7 @@ from functools import partial
 from types import FrameType
 from typing import Any, ClassVar, TypeVar
 
-from .origins import OURS, STANDARD
+from .places import OURS, STANDARD
 
 T = TypeVar("T")
 Handler = Callable[[int, FrameType | None], object]

@@ -10,7 +10,7 @@ from traceback import walk_stack
 from typing import Any
 
 from . import client
-from .origins import STANDARD
+from .places import STANDARD
 
 
 def busy() -> set[int]:

@@ -15,7 +15,8 @@ from os import getpid
 from socket import AF_UNIX, SHUT_RDWR, socket
 from typing import Any
 
-from .link import CONTROL, FREE, REQUEST, SOCKET, Link
+from .link import CONTROL, FREE, REQUEST, Link
+from .places import SOCKET
 
 _FORKED = (
     "flopscope cannot be used in a forked process: its arrays and its budget belong to the "

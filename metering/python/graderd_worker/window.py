@@ -13,7 +13,7 @@ from typing import Any
 import msgpack
 import numpy as np
 
-from . import outcome
+from . import library, outcome
 from .link import CONTROL, FREE, REQUEST, BrokenProtocolError, Link
 from .server import Server
 
@@ -135,8 +135,11 @@ class Window:
 
     def _conclude(self, said: dict[str, Any]) -> dict[str, Any]:
         if error := said.get("error"):
+            if library.has(error["message"]):
+                error["traits"].append("library")
             # The estimator's word that an error escaped counts only if the meter caused one.
             return said | {
+                "refused": self._server.refused() if error["budget"] else None,
                 "budget_refused": error["budget"] and self._refused,
                 "meter_out_of_memory": (error["meter"] or error["memory"]) and self._allocation_failed,
                 "estimator_out_of_memory": error["memory"] and not self._allocation_failed,

@@ -1,0 +1,69 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"graderd/internal/contest"
+	"graderd/internal/grader"
+	"graderd/metering"
+)
+
+// A Home is a grader.Host for a participant's own machine: one worker at a time, and no sandbox.
+type Home struct {
+	*metering.Environment
+	WorkDir     string
+	Cores       []int // only their number counts
+	calibration contest.Calibration
+}
+
+// OpenHome needs no root. It fills in the WorkDir.
+func OpenHome(ctx context.Context, options metering.Home, cores int) (_ *Home, err error) {
+	defer contest.Doing(&err, "prepare to run without a sandbox")
+	if options.CacheDir, err = filepath.Abs(options.CacheDir); err == nil {
+		err = os.MkdirAll(options.CacheDir, 0o755)
+	}
+	if err == nil {
+		options.WorkDir, err = os.MkdirTemp(options.CacheDir, "home-")
+	}
+	if err != nil {
+		return nil, err
+	}
+	h := &Home{WorkDir: options.WorkDir, Cores: make([]int, cores)}
+	if h.Environment, err = options.Open(ctx); err != nil {
+		return nil, errors.Join(err, h.Close())
+	}
+	return h, nil
+}
+
+// GuardsOff says what a Home does not check.
+func GuardsOff(rules contest.Rulebook) []string {
+	off := []string{"isolation: the entry can reach your files and the network, and write beside its code"}
+	if rules.PurePython {
+		off = append(off, "pure_python: threads, processes and native code are not refused")
+	}
+	memory := "memory limits: they are not checked"
+	if runtime.GOOS == "linux" {
+		memory = "memory limits: they do not stop the entry, and are checked only after each MLP"
+	}
+	return append(off, memory, "residual time: it is the client's own figure, with no sampling and no profile", "noise: an MLP that other work slowed down is not run again")
+}
+
+// Close removes the WorkDir.
+func (h *Home) Close() error { return os.RemoveAll(h.WorkDir) }
+
+// Capacity is room for one worker.
+func (h *Home) Capacity() (int, int64) { return len(h.Cores), math.MaxInt64 }
+
+// Reserve never waits.
+func (h *Home) Reserve(ctx context.Context, job grader.Job, _ int) (_ grader.Slot, err error) {
+	if h.calibration == (contest.Calibration{}) {
+		h.calibration, err = h.Calibrate(ctx, job.Rules.Flopscope, h.Cores[:1])
+	}
+	return jobSlot{Slot: &Slot{Environment: h.Environment}, options: workerOptions(job, h.calibration, h.Cores),
+		check: func(context.Context, string, string) error { return nil }}, err
+}
