@@ -46,16 +46,24 @@ func TestParticipantGetsFromUploadToAFailuresReason(t *testing.T) {
 
 	// No shard can start while this is held, so the page is sure to be seen waiting.
 	release := holdAt(t, databaseOf(t, d.Site), "attempts")
-	upload := func(entry string) {
-		b.do(chromedp.SetUploadFiles(chromedp.CSS("[name=archive]"), []string{testbed.File(t, "submission.tar.gz", string(archiveOf(t, entry)))}))
-		b.click("#upload button")
+	choose := func(name, content string) {
+		b.do(chromedp.SetUploadFiles(chromedp.CSS("[name=archive]"), []string{testbed.File(t, name, content)}))
 	}
-	upload(testbed.File(t, "estimator.py", troubledEntry))
+	choose("notes.txt", "no entry")
+	b.do(chromedp.Click(chromedp.CSS("#submit")))
+	b.await("#upload [role=alert]", "whest package")
+	choose("submission.tar.gz", string(archiveOf(t, testbed.File(t, "estimator.py", troubledEntry))))
+	b.follow(chromedp.DoubleClick(chromedp.CSS("#submit")))
 	expectText(t, b.text("#progress"), "Waiting for a free slot", "Gradings ahead of it: 0")
 	b.inspect("waiting")
+	b.do(chromedp.Focus(chromedp.CSS("#reproduce")))
 	release()
 
 	b.await("#score", "6 of 10")
+	expectText(t, b.text("#news"), "submission.tar.gz: Graded: 6 of 10", "Score")
+	if focused := b.eval(`document.activeElement.id`); focused != "reproduce" {
+		t.Errorf("the result moved the focus to %q", focused)
+	}
 	expectText(t, b.text("#failures article"), "Too long outside flopscope", "3 of 10 MLPs", "the limit is 0.400 s", "Move Python loops")
 	expectText(t, b.text("#failures"), "IndexError", `File "estimator.py", line 16`, "mlp.weights[layer]")
 	expectText(t, b.text("#near"), "MLP 6", "of the limit on compute")
@@ -71,11 +79,25 @@ func TestParticipantGetsFromUploadToAFailuresReason(t *testing.T) {
 	b.inspect("submission")
 
 	b.click(`nav a[href="/submissions"]`)
-	upload(testbed.File(t, "estimator.py", "import numpy\n"))
+	choose("estimator.py", "import numpy\n")
+	b.click("#try")
 	b.await("#failures", "The import failed", "remove the import even if it is unused")
 	b.inspect("failed")
 	b.click(`nav a[href="/submissions"]`)
-	expectText(t, b.text("table"), "6 of 10 public MLPs passed", "No module named 'numpy'")
+	choose("zeros.py", readText(t, examplePath("zeros/estimator.py")))
+	b.click("#try")
+	b.await("#score", "2 of 2")
+	b.inspect("trial")
+	release = holdAt(t, databaseOf(t, d.Site), "attempts")
+	b.click("#promote button")
+	b.click(`nav a[href="/submissions"]`)
+	expectText(t, b.text("#list"), "queued", "6 of 10 public MLPs passed", "4 MLPs failed", "No module named 'numpy'")
+	release()
+	b.await("#news", "zeros.py: Graded: 10 of 10")
+	if rows := b.eval(`document.querySelectorAll("#list tr").length - 1`); rows != "4" {
+		t.Errorf("the list has %s rows", rows)
+	}
+	expectText(t, b.text("#quota"), "18 of 20 trials")
 	b.inspect("submissions")
 }
 

@@ -62,7 +62,7 @@ func openAmendment(ctx context.Context, q querier, round string) (int64, error) 
 const addToAmendment = `INSERT INTO gradings (submission, round, rules, amendment, current, rescore, source, unplanned, late)
 	SELECT s.id, g.round, x.changes->'rules', x.id, false, x.id, g.id, true, $1 FROM gradings g JOIN submissions s ON s.id = g.submission
 	JOIN rescores x ON x.to_round = g.round AND ` + isOpenAmendment + `
-	WHERE g.current AND g.state IN (` + gradingGraded + `, ` + gradingFailed + `) AND s.disqualification IS NULL AND `
+	WHERE g.current AND g.state IN (` + gradingGraded + `, ` + gradingFailed + `) AND s.disqualification IS NULL AND s.withdrawal IS NULL AND `
 
 // joinAmendment adds a grading that has just ended to its round's open amendment, if there is one.
 func joinAmendment(ctx context.Context, tx pgx.Tx, grading int64) error {
@@ -77,7 +77,7 @@ func addSuccessors(ctx context.Context, tx pgx.Tx, name string, cancelled ...int
 		return err
 	}
 	behind, err := values[int64](ctx, tx, `UPDATE gradings g SET current = false WHERE round = $1 AND current AND (id = ANY ($3) OR coalesce(amendment, 0) <> $2
-		AND state <> `+gradingCancelled+` AND (SELECT disqualification FROM submissions WHERE id = g.submission) IS NULL) RETURNING id`, name, round.Amendment, cancelled)
+		AND state <> `+gradingCancelled+` AND (SELECT coalesce(disqualification, withdrawal) FROM submissions WHERE id = g.submission) IS NULL) RETURNING id`, name, round.Amendment, cancelled)
 	if err != nil || len(behind) == 0 {
 		return err
 	}

@@ -36,7 +36,7 @@ func disqualifyWhere(ctx context.Context, tx pgx.Tx, mark contest.Disqualificati
 
 // takeOff cancels all gradings of some submissions, graded ones too, and tells the pipeline.
 func takeOff(ctx context.Context, tx pgx.Tx, submissions []string) error {
-	rounds, err := values[string](ctx, tx, `WITH withdrawn AS (`+withdraw+`RETURNING round) SELECT DISTINCT round FROM withdrawn`, submissions)
+	rounds, err := values[string](ctx, tx, `WITH withdrawn AS (`+unscore+`RETURNING round) SELECT DISTINCT round FROM withdrawn`, submissions)
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (s *Store) Restore(ctx context.Context, act Act, submission string) (err er
 
 // putBack undoes takeOff. A grading that was graded still has its tallies.
 func putBack(ctx context.Context, tx pgx.Tx, submissions []string) error {
-	gradings, err := findGradings(ctx, tx, `s.id = ANY ($1) AND g.state IN (`+gradingCancelled+`, `+gradingFailed+`)`, submissions)
+	gradings, err := findGradings(ctx, tx, `s.id = ANY ($1) AND s.withdrawal IS NULL AND g.state IN (`+gradingCancelled+`, `+gradingFailed+`)`, submissions)
 	if err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func (s *Store) Record(ctx context.Context, l Lookup) (record Record, err error)
 			if l.Grading != 0 {
 				return g.ID == l.Grading
 			}
-			return g.Current && (g.Round.Name == l.Round || l.Round == "" && g.Round.Name == g.Submission.Round)
+			return (g.Current || g.Submission.Trial) && (g.Round.Name == l.Round || l.Round == "" && g.Round.Name == g.Submission.Round)
 		})
 		if chosen < 0 {
 			return refuse.NoGrading(l.Submission)
@@ -116,6 +116,8 @@ type Filter struct {
 	Since, Until       *time.Time // of sending; Until is exclusive
 	// Hidden includes hidden rounds, and Finals those that are still sealed.
 	Hidden, Finals bool
+	// Trials includes those, though none is current.
+	Trials bool
 }
 
 // Find lists what a Filter picks, latest first.
@@ -125,7 +127,7 @@ func (s *Store) Find(ctx context.Context, f Filter, page Page) (_ []contest.Grad
 	if f.Participant != "" {
 		whose = `s.participant = $1 ORDER BY s.submitted_at DESC, g.id DESC`
 	}
-	return findGradings(ctx, s.pool, `g.current AND $2 IN ('', g.round) AND $3 IN ('', g.state) AND ($6 OR NOT r.hidden) AND ($7 OR NOT `+sealedFinal+`)
+	return findGradings(ctx, s.pool, `(g.current OR $10 AND s.trial) AND $2 IN ('', g.round) AND $3 IN ('', g.state) AND ($6 OR NOT r.hidden) AND ($7 OR NOT `+sealedFinal+`)
 		AND s.submitted_at >= coalesce($4::timestamptz, '-infinity') AND s.submitted_at < coalesce($5::timestamptz, 'infinity') AND `+whose+` OFFSET $8 LIMIT $9`,
-		f.Participant, f.Round, string(f.Status), f.Since, f.Until, f.Hidden, f.Finals, page.Offset, page.Limit)
+		f.Participant, f.Round, string(f.Status), f.Since, f.Until, f.Hidden, f.Finals, page.Offset, page.Limit, f.Trials)
 }

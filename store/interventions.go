@@ -38,7 +38,7 @@ func (s *Store) CancelGradings(ctx context.Context, act Act, submission string) 
 
 func cancelSubmission(ctx context.Context, tx pgx.Tx, submission string) error {
 	// A re-score must not bring back a submission whose live grading is withdrawn.
-	err := exec(ctx, tx, withdraw+`AND source IN (SELECT id FROM gradings WHERE submission = ANY ($1) AND ended_at IS NULL)
+	err := exec(ctx, tx, unscore+`AND source IN (SELECT id FROM gradings WHERE submission = ANY ($1) AND ended_at IS NULL)
 		AND rescore IN (SELECT id FROM rescores WHERE state = `+rescoreOpen+`)`, []string{submission})
 	if err != nil {
 		return err
@@ -65,8 +65,8 @@ func (s *Store) CancelInRescore(ctx context.Context, act Act, submission string,
 	})
 }
 
-// withdraw takes the scores off some submissions' gradings. Their results stay.
-const withdraw = `UPDATE gradings SET state = ` + gradingCancelled + `, public_score = NULL, full_score = NULL WHERE submission = ANY ($1) AND state = ` + gradingGraded + ` `
+// unscore takes the scores off some submissions' gradings. Their results stay.
+const unscore = `UPDATE gradings SET state = ` + gradingCancelled + `, public_score = NULL, full_score = NULL WHERE submission = ANY ($1) AND state = ` + gradingGraded + ` `
 
 // Retry resumes a submission's parked shards and parked updates to AIcrowd, or all if submission is empty.
 // It returns how many it resumed.

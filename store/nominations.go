@@ -21,11 +21,10 @@ const inRunning = `g.current AND g.state NOT IN (` + gradingFailed + `, ` + grad
 func (s *Store) Nominate(ctx context.Context, act Act, submission string, remove bool) (err error) {
 	defer doing(&err, "nominate %.100q", submission)
 	return s.change(ctx, func(tx pgx.Tx) error {
-		own, err := findGradings(ctx, tx, `s.id = $1 AND g.current AND g.round = s.round`, submission)
-		if err != nil || len(own) == 0 {
-			return cmp.Or(err, refuse.NoSubmission(submission))
+		g, err := findOwn(ctx, tx, submission)
+		if err != nil {
+			return err
 		}
-		g := own[0]
 		others, err := values[string](ctx, tx, `SELECT s.id FROM`+gradingTables+`WHERE s.participant = $1 AND s.round = $2 AND g.round = $2 AND s.id <> $3
 			AND s.nominated AND `+inRunning+` ORDER BY s.submitted_at`, g.Submission.Participant, g.Round.Name, submission)
 		if err != nil {

@@ -31,7 +31,14 @@ func (s *Store) Offer(ctx context.Context, maxFaults int) (tickets []Ticket, err
 		if err := expireLeases(ctx, tx, maxFaults); err != nil {
 			return err
 		}
-		if err := fillLanes(ctx, tx); err != nil {
+		hosts, err := workingHosts(ctx, tx)
+		if err != nil {
+			return err
+		}
+		if err := fillLanes(ctx, tx, hosts); err != nil {
+			return err
+		}
+		if err := offerTrials(ctx, tx, hosts); err != nil {
 			return err
 		}
 		tickets, err = list[Ticket](ctx, tx, `SELECT id, cores, sealed FROM shards WHERE state = `+shardOffered+` ORDER BY turn, followed, id`)
@@ -50,17 +57,13 @@ type lane struct {
 
 func findLanes(ctx context.Context, q querier) ([]lane, error) {
 	return list[lane](ctx, q, `SELECT lanes.cores, kind.sealed,
-		(SELECT count(*) FROM shards WHERE state = `+shardOffered+` AND cores = lanes.cores AND sealed = kind.sealed),
+		(SELECT count(*) FROM shards WHERE state = `+shardOffered+` AND cores = lanes.cores AND sealed = kind.sealed AND `+noTrial+`),
 		(SELECT turn FROM shards WHERE state = `+shardWaiting+` AND cores = lanes.cores AND sealed = kind.sealed
-			AND not_before <= now() AND turn IS NOT NULL ORDER BY turn LIMIT 1) IS NOT NULL
+			AND not_before <= now() AND turn >= 0 ORDER BY turn LIMIT 1) IS NOT NULL
 		FROM lanes, (VALUES (false), (true)) kind (sealed)`)
 }
 
-func fillLanes(ctx context.Context, tx pgx.Tx) error {
-	hosts, err := workingHosts(ctx, tx)
-	if err != nil {
-		return err
-	}
+func fillLanes(ctx context.Context, tx pgx.Tx, hosts schedule.Hosts) error {
 	lanes, err := findLanes(ctx, tx)
 	for _, l := range lanes {
 		liveElsewhere := slices.ContainsFunc(lanes, func(other lane) bool {
@@ -76,13 +79,14 @@ func fillLanes(ctx context.Context, tx pgx.Tx) error {
 // Offered says what is on offer to a host with so many cores.
 func (s *Store) Offered(ctx context.Context, cores int) (_ schedule.Backlog, err error) {
 	defer doing(&err, "see what is on offer")
-	kinds, err := list[struct{ Sealed, Live bool }](ctx, s.pool,
-		`SELECT sealed, bool_or(turn IS NOT NULL) FROM shards WHERE state = `+shardOffered+` AND cores <= $1 GROUP BY sealed`, cores)
+	kinds, err := list[struct {
+		Sealed bool
+		Demand schedule.Demand
+	}](ctx, s.pool, `SELECT sealed, max(CASE WHEN turn IS NULL THEN $2::int WHEN turn >= 0 THEN $3::int ELSE $4::int END)
+		FROM shards WHERE state = `+shardOffered+` AND cores <= $1 GROUP BY sealed`, cores, schedule.Rescores, schedule.Live, schedule.Trials)
 	backlog := schedule.Backlog{}
 	for _, kind := range kinds {
-		if backlog[kind.Sealed] = schedule.Rescores; kind.Live {
-			backlog[kind.Sealed] = schedule.Live
-		}
+		backlog[kind.Sealed] = kind.Demand
 	}
 	return backlog, err
 }
@@ -92,7 +96,7 @@ const (
 	headOf = `SELECT id FROM (SELECT id, grading, sealed FROM shards WHERE state = ` + shardWaiting + ` AND cores = $1 AND sealed = $2 AND not_before <= now() AND `
 	first  = ` ORDER BY turn, followed, id LIMIT 100) x WHERE NOT sealed OR (SELECT id FROM shards
 		WHERE grading = x.grading AND NOT sealed AND attempt = 0 LIMIT 1) IS NULL LIMIT 1`
-	nextLive    = headOf + `turn IS NOT NULL` + first
+	nextLive    = headOf + `turn >= 0` + first
 	nextRescore = headOf + `turn IS NULL` + first
 )
 
@@ -103,9 +107,10 @@ func offerNext(ctx context.Context, tx pgx.Tx, l lane, liveElsewhere bool) (offe
 	if err != nil || next == 0 {
 		return false, err
 	}
-	// A live shard counts in every lane, since they share the hosts. The count stops well short of overflowing.
+	// A live shard counts in every lane, since they share the hosts. The counts stop well short of overflowing.
 	return true, exec(ctx, tx, `WITH offered AS (UPDATE shards SET state = `+shardOffered+` WHERE id = $1),
-		counted AS (UPDATE lanes SET live_in_a_row = CASE WHEN $3 THEN least(live_in_a_row + 1, 1000) ELSE 0 END WHERE cores = $2 OR $3)
+		counted AS (UPDATE lanes SET live_in_a_row = CASE WHEN $3 THEN least(live_in_a_row + 1, 1000) WHEN cores = $2 THEN 0 ELSE live_in_a_row END,
+			trial_credit = least(trial_credit + 1, 1000))
 		SELECT pg_notify('graderd', '')`, next, l.Cores, next == heads.Live)
 }
 
@@ -113,11 +118,11 @@ func offerNext(ctx context.Context, tx pgx.Tx, l lane, liveElsewhere bool) (offe
 func takeTurn(ctx context.Context, tx pgx.Tx, participant string, cores int) (int64, error) {
 	// A turn in which nobody waits is over, so that yesterday's submission does not count against today's.
 	err := exec(ctx, tx, `UPDATE lanes SET turn = turn + 1
-		WHERE cores = $1 AND (SELECT turn FROM shards WHERE state = `+shardWaiting+` AND cores = $1 ORDER BY turn LIMIT 1) IS NULL`, cores)
+		WHERE cores = $1 AND (SELECT turn FROM shards WHERE state = `+shardWaiting+` AND cores = $1 AND turn >= 0 ORDER BY turn LIMIT 1) IS NULL`, cores)
 	if err != nil {
 		return 0, err
 	}
-	const theirs = `participant = $1 AND cores = $2 AND turn IS NOT NULL AND state <> ` + shardCancelled
+	const theirs = `participant = $1 AND cores = $2 AND turn >= 0 AND state <> ` + shardCancelled
 	turns, err := one[struct {
 		Lane int64
 		Last *int64

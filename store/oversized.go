@@ -11,9 +11,10 @@ import (
 	"graderd/internal/schedule"
 )
 
-// countOversized counts the submissions of participant $1 that were parked as oversized in the last day.
-const countOversized = `SELECT count(DISTINCT grading) FROM shards
-	WHERE state = ` + shardParked + ` AND participant = $1 AND turn IS NOT NULL AND oversized_at > now() - interval '24 hours'`
+// countOversized counts the submissions of participant $1 that were parked as oversized in the last day. Withdrawing them does not help.
+const countOversized = `SELECT count(DISTINCT grading) FROM (SELECT * FROM shards WHERE state = ` + shardParked + ` AND participant = $1
+	UNION ALL SELECT h.* FROM submissions s JOIN gradings g ON g.submission = s.id JOIN shards h ON h.grading = g.id WHERE s.participant = $1 AND s.withdrawal IS NOT NULL) x
+	WHERE turn IS NOT NULL AND oversized_at > now() - interval '24 hours'`
 
 // parkBehindOversized parks what would only repeat an oversized shard's trial: the rest of its grading and,
 // once the participant is at the limit, all that they have waiting.

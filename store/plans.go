@@ -95,7 +95,7 @@ func commitPlan(ctx context.Context, tx pgx.Tx, p Planned) error {
 	if err != nil || len(turns) == 0 {
 		return err
 	}
-	if err := addShards(ctx, tx, p.To, []int64{p.Grading}, turns[0]); err != nil {
+	if err := addShards(ctx, tx, p.To, p.To.Spans(), []int64{p.Grading}, turns[0]); err != nil {
 		return err
 	}
 	var batch pgx.Batch

@@ -117,6 +117,11 @@ func (s *Store) OrderRescore(ctx context.Context, act Act, o RescoreOrder) (id i
 		if len(missing) > 0 {
 			return refuse.NotInRound(from, missing[0])
 		}
+		if gone, err := values[string](ctx, tx, `SELECT id FROM submissions WHERE id = ANY ($1) AND withdrawal IS NOT NULL`, selection.IDs); len(gone) > 0 {
+			return refuse.Withdrawn(gone[0])
+		} else if err != nil {
+			return err
+		}
 		id, err = value[int64](ctx, tx, `INSERT INTO rescores (from_round, to_round, selection, reuse, form, why, from_amendment, to_amendment)
 			SELECT $1, $2, $3, $4, $5, $6, (SELECT amendment FROM rounds WHERE name = $1), (SELECT amendment FROM rounds WHERE name = $2) RETURNING id`,
 			from, to, selection, o.Reuse, o.Form, act.Why)
@@ -135,7 +140,7 @@ func (s *Store) OrderRescore(ctx context.Context, act Act, o RescoreOrder) (id i
 	return id, err
 }
 
-// addToRescore leaves out what an admin has cancelled or disqualified, unless it is named.
+// addToRescore leaves out what an admin has cancelled or disqualified, unless it is named, and what was withdrawn.
 func addToRescore(ctx context.Context, tx pgx.Tx, r Rescore) (int, error) {
 	to, err := value[contest.Round](ctx, tx, `SELECT `+roundAs(`x.to_amendment`)+` FROM rescores x JOIN rounds r ON r.name = x.to_round WHERE x.id = $1`, r.ID)
 	if err != nil {
@@ -155,7 +160,7 @@ func addToRescore(ctx context.Context, tx pgx.Tx, r Rescore) (int, error) {
 	gradings, err := values[int64](ctx, tx, `INSERT INTO gradings (submission, round, rules, amendment, current, rescore, source, unplanned)
 		SELECT s.id, $3, $9, nullif($10, 0), false, $1, g.id, $11 FROM gradings g JOIN submissions s ON s.id = g.submission
 		WHERE g.round = $2 AND g.current AND coalesce(s.id = ANY ($4), g.state <> `+gradingCancelled+` AND s.disqualification IS NULL) AND $5 IN ('', s.participant)
-			AND s.participant NOT IN (SELECT participant FROM bans)
+			AND s.withdrawal IS NULL AND s.participant NOT IN (SELECT participant FROM bans)
 		AND s.submitted_at >= coalesce($6::timestamptz, '-infinity') AND s.submitted_at < coalesce($7::timestamptz, 'infinity')
 		AND (NOT $8 OR g.id IN (SELECT grading FROM standings WHERE round = $2)) AND (NOT $12 OR s.id = ANY ($13))
 		ORDER BY s.submitted_at, g.id RETURNING id`, r.ID, r.From, r.To, pick.IDs, pick.Participant, pick.Since, pick.Until, pick.Best,
@@ -163,7 +168,7 @@ func addToRescore(ctx context.Context, tx pgx.Tx, r Rescore) (int, error) {
 	if err != nil || r.Reuse {
 		return len(gradings), err
 	}
-	return len(gradings), addShards(ctx, tx, to, gradings, nil)
+	return len(gradings), addShards(ctx, tx, to, to.Spans(), gradings, nil)
 }
 
 // joinOpenRescores adds a new submission to the open re-scores that would have picked it. Within

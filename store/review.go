@@ -28,7 +28,7 @@ type Case struct {
 const (
 	// caseTables has the gradings that count, and those that will if their re-score is applied.
 	caseTables = gradingTables + `LEFT JOIN (SELECT grading, row_number() OVER (PARTITION BY round ORDER BY score, submitted_at, participant COLLATE "C") AS rank
-		FROM standings) best ON best.grading = g.id WHERE (g.current OR g.rescore IN (SELECT id FROM rescores WHERE state = ` + rescoreOpen + ` AND NOT reuse)) `
+		FROM standings) best ON best.grading = g.id WHERE (g.current OR s.trial OR g.rescore IN (SELECT id FROM rescores WHERE state = ` + rescoreOpen + ` AND NOT reuse)) `
 	caseColumns = `s.id, s.participant, g.round, g.id, s.submitted_at, best.rank, ` + rankedScore + `, s.clearance, s.disqualification`
 	// decided holds for a flagged row of gradingTables that an admin has dealt with.
 	decided = `(s.disqualification IS NOT NULL OR coalesce((s.clearance->>'at')::timestamptz > coalesce(g.flagged_at, g.created_at), false))`

@@ -53,14 +53,20 @@ func (s *Store) ClaimShard(ctx context.Context, shard int64, host string, term t
 	return s.claim(ctx, shard, nil, host, term)
 }
 
-// ClaimTicket is ClaimShard for a host that is ready for the ticket's kind of shard only.
+// ClaimTicket is ClaimShard for a host that is ready for the ticket's kind of shard only. The Claim may be of a trial
+// in its place, and the ticket is then still good.
 func (s *Store) ClaimTicket(ctx context.Context, ticket Ticket, host string, term time.Duration) (Claim, error) {
-	return s.claim(ctx, ticket.Shard, &ticket.Sealed, host, term)
+	return s.claim(ctx, ticket.Shard, &ticket, host, term)
 }
 
-func (s *Store) claim(ctx context.Context, shard int64, sealed *bool, host string, term time.Duration) (c Claim, err error) {
+func (s *Store) claim(ctx context.Context, shard int64, ticket *Ticket, host string, term time.Duration) (c Claim, err error) {
 	defer doing(&err, "claim shard %d", shard)
 	err = s.change(ctx, func(tx pgx.Tx) error {
+		if ticket != nil {
+			if shard, err = trialFirst(ctx, tx, *ticket); err != nil {
+				return err
+			}
+		}
 		if shunned, err := shuns(ctx, tx, host, shard); err != nil || shunned {
 			return cmp.Or(err, ErrElsewhere)
 		}
@@ -69,7 +75,7 @@ func (s *Store) claim(ctx context.Context, shard int64, sealed *bool, host strin
 		if err != nil {
 			return orStale(err)
 		}
-		if sealed != nil && *sealed != claimed.Sealed {
+		if ticket != nil && ticket.Sealed != claimed.Sealed {
 			return ErrOtherKind
 		}
 		c.Lease, c.Span = claimed.Lease, claimed.Span

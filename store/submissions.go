@@ -43,26 +43,19 @@ func accept(ctx context.Context, tx pgx.Tx, sub contest.Submission, quota int, f
 	if err != nil {
 		return err
 	}
-	err = exec(ctx, tx, `INSERT INTO submissions (id, participant, round, archive, aicrowd_id, link_key, submitted_at, imported, official_score)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		sub.ID, sub.Participant, sub.Round, sub.Archive, sub.AIcrowdID, rand.Text(), sub.SubmittedAt, sub.Imported, sub.OfficialScore)
+	err = exec(ctx, tx, `INSERT INTO submissions (id, participant, round, archive, aicrowd_id, link_key, submitted_at, imported, official_score, trial, file_name)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
+		sub.ID, sub.Participant, sub.Round, sub.Archive, sub.AIcrowdID, rand.Text(), sub.SubmittedAt, sub.Imported, sub.OfficialScore, sub.Trial, sub.FileName)
 	if err != nil {
 		return err
 	}
 	id, err := value[int64](ctx, tx, `INSERT INTO gradings (submission, round, rules, amendment, current)
-		VALUES ($1, $2, $3, nullif($4, 0), true) RETURNING id`, sub.ID, sub.Round, round.Rules, round.Amendment)
+		VALUES ($1, $2, $3, nullif($4, 0), $5) RETURNING id`, sub.ID, sub.Round, round.Rules, round.Amendment, !sub.Trial)
 	if err != nil {
 		return err
 	}
 	if failure == nil {
-		var turn *int64
-		if !sub.Imported {
-			turn = new(int64)
-			if *turn, err = takeTurn(ctx, tx, sub.Participant, round.Cores); err != nil {
-				return err
-			}
-		}
-		if err := addShards(ctx, tx, round, []int64{id}, turn); err != nil {
+		if err := enqueue(ctx, tx, sub, round, id); err != nil {
 			return err
 		}
 	}
@@ -77,10 +70,27 @@ func accept(ctx context.Context, tx pgx.Tx, sub contest.Submission, quota int, f
 	return joinOpenRescores(ctx, tx, sub)
 }
 
+func enqueue(ctx context.Context, tx pgx.Tx, sub contest.Submission, round contest.Round, grading int64) (err error) {
+	spans, turn := round.Spans(), new(int64)
+	switch {
+	case sub.Imported:
+		turn = nil
+	case sub.Trial:
+		spans = round.TrialSpans()
+		*turn, err = trialTurn(ctx, tx, sub.Participant)
+	default:
+		*turn, err = takeTurn(ctx, tx, sub.Participant, round.Cores)
+	}
+	if err != nil {
+		return err
+	}
+	return addShards(ctx, tx, round, spans, []int64{grading}, turn)
+}
+
 // addShards cuts new gradings of one round into shards. Those of a re-score or an import have no turn.
-func addShards(ctx context.Context, tx pgx.Tx, round contest.Round, gradings []int64, turn *int64) error {
+func addShards(ctx context.Context, tx pgx.Tx, round contest.Round, spans []contest.Span, gradings []int64, turn *int64) error {
 	var firsts, counts []int
-	for _, span := range round.Spans() {
+	for _, span := range spans {
 		firsts, counts = append(firsts, span.First), append(counts, span.Count)
 	}
 	return exec(ctx, tx, `INSERT INTO shards (grading, first, count, sealed, cores, participant, turn)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -67,6 +68,18 @@ func (s *Store) Authenticate(ctx context.Context, secret string) (_ Token, err e
 	defer doing(&err, "look a token up")
 	token, err := one[Token](ctx, s.pool, selectTokens+`WHERE sha256 = $1 AND NOT revoked`, hashSecret(secret))
 	return token, found(err, refuse.UnknownSecret())
+}
+
+// Sign vouches for a message in the name of a token that is not revoked, with the hash of its secret as the key.
+func (s *Store) Sign(ctx context.Context, id int64, message string) (_ Token, mac []byte, err error) {
+	defer doing(&err, "sign for token %d", id)
+	signer, err := one[struct {
+		Token
+		Key []byte
+	}](ctx, s.pool, `SELECT id, role, name, created_at, revoked, sha256 FROM tokens WHERE id = $1 AND NOT revoked`, id)
+	hash := hmac.New(sha256.New, signer.Key)
+	hash.Write([]byte(message))
+	return signer.Token, hash.Sum(nil), found(err, refuse.UnknownSecret())
 }
 
 // A TokenIndex knows the tokens that were valid when it was made. A nil one knows none.

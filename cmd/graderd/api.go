@@ -79,7 +79,7 @@ func (a *app) goesRemote(command *cobra.Command, remote client.Client) bool {
 }
 
 func (a *app) localAPI(s *store.Store) client.Client {
-	in := intake.Intake{Store: s, Quota: a.config.Serving.DailyQuota, TempDir: os.TempDir()}
+	in := intake.Intake{Store: s, Quota: a.config.Serving.DailyQuota, Trials: a.config.Serving.DailyTrials, TempDir: os.TempDir()}
 	return client.Client{URL: "http://graderd", Local: web.Local(web.Options{Store: s, Intake: in, Config: a.config.HTTP, Log: a.log, BuiltIn: metering.BuiltIn()}, userName())}
 }
 

@@ -58,7 +58,8 @@ func run() int {
 
 func newRoot(app *app) *cobra.Command {
 	root := group("graderd", "Grade submissions to WhestBench",
-		app.gradeCommand(), app.submitCommand(), app.reportCommand(), app.compareCommand(), app.nominateCommand(), app.nominationsCommand(),
+		app.gradeCommand(), app.submitCommand(), app.promoteCommand(), app.reportCommand(), app.listCommand(), app.quotaCommand(), app.withdrawCommand(),
+		app.compareCommand(), app.nominateCommand(), app.nominationsCommand(),
 		app.datasetCommand(), app.roundCommand(), app.leaderboardCommand(), app.rescoreCommand(), app.archiveCommand(), app.disqualifyCommand(), app.reinstateCommand(),
 		app.reviewCommand(), app.banCommand(), app.unbanCommand(), app.bansCommand(), app.eraseCommand(), app.publishCommand(), app.verifyCommand(),
 		app.importCommand(), app.predictionsCommand(), app.runtimeCommand(), app.tokenCommand(), app.auditCommand(),

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"graderd/internal/client"
+	"graderd/internal/input"
 	"graderd/store"
 )
 
@@ -46,7 +47,7 @@ func (a *app) predictionsDropCommand() *cobra.Command {
 	command := a.adminCommand("drop ROUND", "Delete the predictions of a round's old submissions, but for those on a leaderboard",
 		"graderd predictions drop phase2 --before 2026-03-01", cobra.ExactArgs(1),
 		func(ctx context.Context, api client.Client, args []string) error {
-			limit, err := parseTime("--before", before)
+			limit, err := input.Time("--before", before)
 			if err != nil {
 				return err
 			}

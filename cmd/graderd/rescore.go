@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"graderd/internal/client"
 	"graderd/internal/contest"
+	"graderd/internal/input"
 	"graderd/internal/rescore"
 	"graderd/store"
 )
@@ -34,10 +34,10 @@ func (a *app) rescoreStartCommand() *cobra.Command {
 	command := a.adminCommand("start", "Start a re-score. Only admins see it until it is applied",
 		"graderd rescore start --from phase1 --to phase1-again --best --wait", cobra.NoArgs,
 		func(ctx context.Context, api client.Client, _ []string) (err error) {
-			if selection.Since, err = parseTime("--since", since); err != nil {
+			if selection.Since, err = input.Time("--since", since); err != nil {
 				return err
 			}
-			if selection.Until, err = parseTime("--until", until); err != nil {
+			if selection.Until, err = input.Time("--until", until); err != nil {
 				return err
 			}
 			var r store.Rescore
@@ -92,18 +92,6 @@ func awaitRescore(ctx context.Context, api client.Client, id int64) (r store.Res
 		return r.Finished(), nil
 	})
 	return r, err
-}
-
-func parseTime(flag, text string) (*time.Time, error) {
-	if text == "" {
-		return nil, nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateOnly, "2006-01-02 15:04:05Z07:00"} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return &t, nil
-		}
-	}
-	return nil, contest.Refuse("%s is %q; write a day such as 2026-03-01, which begins at 00:00 UTC, or a time with its zone, such as 2026-03-01T12:00:00+01:00", flag, text)
 }
 
 func parseNumber(what, text string) (int64, error) {

@@ -11,6 +11,7 @@ import (
 
 	"graderd/internal/client"
 	"graderd/internal/contest"
+	"graderd/internal/input"
 	"graderd/internal/report"
 )
 
@@ -62,7 +63,7 @@ func (a *app) closeCommand() *cobra.Command {
 	var at string
 	command := a.adminCommand("close NAME", "Refuse further submissions to a round. Those that were sent in time are still graded",
 		"graderd round close phase2 --at 2026-08-01T00:00:00Z", cobra.ExactArgs(1), func(ctx context.Context, api client.Client, args []string) error {
-			deadline, err := parseTime("--at", at)
+			deadline, err := input.Time("--at", at)
 			if err != nil {
 				return err
 			}

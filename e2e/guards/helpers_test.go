@@ -111,9 +111,7 @@ func (r rig) job(t *testing.T, e entry) grader.Job {
 	if e.rules != nil {
 		e.rules(&job.Rules)
 	}
-	tricks, err := os.ReadFile(filepath.Join("testdata", "tricks.py"))
-	testbed.Must(t, err)
-	for _, files := range []map[string]string{{"estimator.py": e.source(), "tricks.py": string(tricks)}, e.files} {
+	for _, files := range []map[string]string{{"estimator.py": e.source(), "tricks.py": testdata(t, "tricks.py")}, e.files} {
 		for name, text := range files {
 			path := filepath.Join(job.Submission, name)
 			testbed.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))

@@ -41,17 +41,32 @@ func TestEachRoundBillsAndScoresAsInProcessFlopscope(t *testing.T) {
 // inProcess runs the job's estimator in one container with the meter's libraries, and none of the meter's code.
 func (r rig) inProcess(t *testing.T, job grader.Job) (flops int64, mse float64) {
 	t.Helper()
+	out := r.withLibrary(t, job, testdata(t, "oracle.py"), "/weights/mlp", fmt.Sprint(job.Rules.Width), fmt.Sprint(job.Rules.Depth), fmt.Sprint(job.Rules.FLOPBudget))
+	if _, err := fmt.Sscan(out, &flops, &mse); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return flops, mse
+}
+
+func testdata(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join("testdata", name))
+	testbed.Must(t, err)
+	return string(text)
+}
+
+// withLibrary runs a script that may import in-process flopscope and the job's files, and returns what it printed.
+func (r rig) withLibrary(t *testing.T, job grader.Job, script string, args ...string) string {
+	t.Helper()
 	slot, err := r.TakeSlot(t.Context(), 1)
 	testbed.Must(t, err)
 	defer slot.Release()
-	script, err := os.ReadFile(filepath.Join("testdata", "oracle.py"))
-	testbed.Must(t, err)
 	weights := testbed.Dir(t)
 	testbed.Must(t, os.Link(job.MLPs[0].WeightsPath, filepath.Join(weights, "mlp")))
 	var out, log bytes.Buffer
 	container, err := r.Runtime.Start(t.Context(), sandbox.Spec{
 		Image: r.Image, Dir: "/submission", UID: 65534, Cores: slot.Cores, Memory: 4 << 30, Tasks: 1, Stdout: &out, Stderr: &log,
-		Args: []string{sandbox.Python, "-c", string(script), "/weights/mlp", fmt.Sprint(job.Rules.Width), fmt.Sprint(job.Rules.Depth), fmt.Sprint(job.Rules.FLOPBudget)},
+		Args: append([]string{sandbox.Python, "-c", script}, args...),
 		Env:  []string{"PYTHONPATH=/opt/graderd:/opt/flopscope:/opt/libraries", "OPENBLAS_NUM_THREADS=1"},
 		Mounts: []sandbox.Mount{
 			{Source: job.Submission, Target: "/submission"},
@@ -64,8 +79,8 @@ func (r rig) inProcess(t *testing.T, job grader.Job) (flops int64, mse float64) 
 	testbed.Must(t, err)
 	defer container.Remove()
 	container.Drain()
-	if _, err := fmt.Sscan(out.String(), &flops, &mse); err != nil {
-		t.Fatalf("%v: %s%s", err, &out, &log)
+	if status, err := container.Wait(); status != 0 {
+		t.Fatalf("status %d, %v: %s%s", status, err, &out, &log)
 	}
-	return flops, mse
+	return out.String()
 }

@@ -53,6 +53,7 @@ func (c *Config) check() error {
 	require(g.MaxFaults >= 1, "grading.max_faults must be at least 1")
 	require(g.Lease >= 1 && g.Lease <= 3600, "grading.lease_s must be from 1 to 3600")
 	require(c.Serving.DailyQuota >= 0, "serving.daily_quota must not be negative")
+	require(c.Serving.DailyTrials >= 0, "serving.daily_trials must not be negative")
 	require(!slices.ContainsFunc(c.Serving.AllowedHosts, func(host string) bool { return host == "" || strings.ContainsAny(host, "/* ") }),
 		"serving.allowed_hosts takes exact host names, such as \"files.example.org\", with no scheme, path or wildcard")
 	require(isAddress(c.HTTP.Listen), `http.listen must be an address and a port, such as "127.0.0.1:8480"`)

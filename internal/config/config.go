@@ -99,6 +99,7 @@ type Serving struct {
 	Enabled      bool     `toml:"enabled"`
 	AllowedHosts []string `toml:"allowed_hosts"`
 	DailyQuota   int      `toml:"daily_quota"`
+	DailyTrials  int      `toml:"daily_trials"`
 }
 
 // HTTP is where the pages, the API and the metrics are.
@@ -126,7 +127,7 @@ func Default() Config {
 		StateDir: "/var/lib/graderd", CacheDir: "/var/cache/graderd", RunDir: "/run/graderd",
 		NATS:    NATS{Replicas: 1, Listen: "127.0.0.1:4280"},
 		Grading: Grading{Enabled: true, Cgroup: "graderd", MLPs: Alternate, CacheMB: 20480, MinFreeDiskMB: 1024, MaxFaults: 5, Lease: 30},
-		Serving: Serving{Enabled: true},
+		Serving: Serving{Enabled: true, DailyTrials: 20},
 		HTTP:    HTTP{Listen: "127.0.0.1:8480", MonitorListen: "127.0.0.1:8481", RequestsPerMinute: 600, UploadsPerToken: 4},
 	}
 }

@@ -12,7 +12,12 @@ type Submission struct {
 	LinkKey     string    `json:"link_key"` // whoever has it may see the participant's view
 	SubmittedAt time.Time `json:"submitted_at"`
 
+	// A Trial runs on a round's first public MLPs, and counts for nothing.
+	Trial    bool   `json:"trial,omitempty"`
+	FileName string `json:"file_name,omitempty"` // of what the participant sent, if known
+
 	Disqualification *Disqualification `json:"disqualification,omitempty"`
+	Withdrawal       *Withdrawal       `json:"withdrawal,omitempty"`
 
 	// Nominated is the participant's choice, in the round that it was sent to.
 	Nominated bool       `json:"nominated,omitempty"`
@@ -30,6 +35,12 @@ type Disqualification struct {
 	Why string    `json:"why"` // may be empty
 	At  time.Time `json:"at"`
 	Ban bool      `json:"ban,omitempty"` // it came with the participant's ban, and goes with it
+}
+
+// A Withdrawal keeps a submission off every leaderboard for good, at its participant's wish.
+type Withdrawal struct {
+	At        time.Time `json:"at"`
+	UsedQuota bool      `json:"used_quota"`
 }
 
 // A Clearance says that an admin has looked at a submission's flags so far, and found nothing wrong.

@@ -2,6 +2,9 @@ package contest
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base32"
+	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
@@ -28,6 +31,17 @@ func CheckID(field, id string) error {
 
 // NewID makes an id for a submission that was given none.
 func NewID() string { return strings.ToLower(rand.Text()[:12]) }
+
+// DerivedID is the same for the same parts, so that a request which is repeated makes one submission.
+func DerivedID(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:12])
+}
+
+// FileName is the last part of a path, cut to a length that a list can show.
+func FileName(path string) string {
+	return fmt.Sprintf("%.*s", longestName, CleanText(path[strings.LastIndexAny(path, `/\`)+1:]))
+}
 
 // CheckRoundName refuses what cannot name a round.
 func CheckRoundName(name string) error {

@@ -125,6 +125,20 @@ func (r Round) Spans() (spans []Span) {
 	return spans
 }
 
+// TrialMLPs is how many public MLPs a trial runs.
+const TrialMLPs = 2
+
+// TrialSpans are the start of Spans, so that a trial's workers see what a submission's would.
+func (r Round) TrialSpans() (spans []Span) {
+	left := TrialMLPs
+	for _, span := range r.Spans() {
+		if span.Count = min(span.Count, left); span.Count > 0 && !span.Sealed {
+			spans, left = append(spans, span), left-span.Count
+		}
+	}
+	return spans
+}
+
 // An Amendment is a change to a round that is in force, or was.
 type Amendment struct {
 	ID            int64

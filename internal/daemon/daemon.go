@@ -51,7 +51,7 @@ func New(o Options) *Daemon {
 
 // Intake is how this host takes submissions in.
 func (d *Daemon) Intake() intake.Intake {
-	return intake.Intake{Store: d.Store, Quota: d.Config.Serving.DailyQuota, TempDir: d.Config.CacheDir}
+	return intake.Intake{Store: d.Store, Quota: d.Config.Serving.DailyQuota, Trials: d.Config.Serving.DailyTrials, TempDir: d.Config.CacheDir}
 }
 
 // Run works until ctx ends, and then hands back what it has not finished.

@@ -6,12 +6,10 @@ package intake
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"time"
 
 	"graderd/internal/admission"
 	"graderd/internal/contest"
@@ -24,6 +22,7 @@ import (
 type Intake struct {
 	Store   *store.Store
 	Quota   int    // a participant's submissions in a day; 0 for any number
+	Trials  int    // likewise
 	TempDir string // where an archive waits while it is checked
 }
 
@@ -42,7 +41,7 @@ func (in Intake) TakeFrom(ctx context.Context, sub contest.Submission, source So
 	if sub, err = admission.Identify(sub); err != nil {
 		return err
 	}
-	isNew, err := in.Store.Admit(ctx, sub, in.Quota)
+	isNew, err := in.Admit(ctx, sub)
 	// Only the archive's hash can tell a repeat from another submission under the same id.
 	if undecided := sub.Archive == "" && errors.Is(err, refuse.ErrConflict); !undecided && (err != nil || !isNew) {
 		return err
@@ -50,29 +49,42 @@ func (in Intake) TakeFrom(ctx context.Context, sub contest.Submission, source So
 	return source(func(archive io.Reader) error { return in.accept(ctx, sub, archive) })
 }
 
+// Admit reports whether a submission is new, or refuses it as things stand. It changes nothing.
+func (in Intake) Admit(ctx context.Context, sub contest.Submission) (isNew bool, err error) {
+	return in.Store.Admit(ctx, sub, in.quota(sub))
+}
+
+func (in Intake) quota(sub contest.Submission) int {
+	if sub.Trial {
+		return in.Trials
+	}
+	return in.Quota
+}
+
+// Promote submits a trial's archive for real, and returns the submission's id.
+func (in Intake) Promote(ctx context.Context, trial contest.Grading, byAdmin bool) (string, error) {
+	sub, err := admission.Promote(trial, time.Now())
+	if sub.ByAdmin = byAdmin; err != nil {
+		return "", err
+	}
+	return sub.ID, in.Store.Accept(ctx, sub, in.Quota, nil)
+}
+
 func (in Intake) accept(ctx context.Context, sub contest.Submission, archive io.Reader) error {
-	file, err := os.CreateTemp(in.TempDir, "intake-")
+	file, err := in.spool(copying(archive))
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if err := os.Remove(file.Name()); err != nil { // so that no crash can leave it behind
+	if sub, err = admission.WithArchive(sub, file.sha256, file.size); err != nil {
 		return err
 	}
-	hash := sha256.New()
-	size, err := io.Copy(io.MultiWriter(file, hash), io.LimitReader(archive, submission.MaxArchiveBytes+1))
-	if err != nil {
+	if isNew, err := in.Admit(ctx, sub); err != nil || !isNew {
 		return err
 	}
-	if sub, err = admission.WithArchive(sub, hex.EncodeToString(hash.Sum(nil)), size); err != nil {
-		return err
-	}
-	if isNew, err := in.Store.Admit(ctx, sub, in.Quota); err != nil || !isNew {
-		return err
-	}
-	failure, err := submission.Invalid(submission.Check(io.NewSectionReader(file, 0, size)))
+	failure, err := submission.Invalid(submission.Check(file.content()))
 	if err != nil {
 		return fmt.Errorf("check the archive: %w", err)
 	}
-	return in.Store.AcceptWithArchive(ctx, sub, io.NewSectionReader(file, 0, size), in.Quota, failure)
+	return in.Store.AcceptWithArchive(ctx, sub, file.content(), in.quota(sub), failure)
 }

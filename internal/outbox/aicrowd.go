@@ -53,16 +53,9 @@ func aicrowdForm(e Event) url.Values {
 	case s == nil:
 		message = "Rejected: " + e.Rejection.Message
 	default:
-		switch message = s.Message; s.Status {
-		case contest.Queued:
-			status = "submitted"
-		case contest.Running, contest.Parked:
-			status = "initiated"
-		case contest.Graded:
-			status = "graded"
+		if status, message = s.AIcrowdStatus(), s.Message; s.Status == contest.Graded {
 			form.Set("score", strconv.FormatFloat(*s.Score, 'g', -1, 64))
 			form.Set("score_secondary", strconv.FormatFloat(*s.FinalMSE, 'g', -1, 64))
-		default:
 		}
 	}
 	form.Set("grading_status", status)

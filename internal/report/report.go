@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -50,6 +51,8 @@ type Summary struct {
 	Message     string        `json:"message"`
 	SubmittedAt time.Time     `json:"submitted_at"`
 	EndedAt     *time.Time    `json:"ended_at"`
+	FileName    string        `json:"file_name,omitempty"`
+	Trial       bool          `json:"trial,omitempty"`
 
 	// These count the MLPs that the audience may see.
 	Done     int                    `json:"mlps_done"`
@@ -65,8 +68,42 @@ type Summary struct {
 	Nominated bool               `json:"nominated,omitempty"`
 	Clearance *contest.Clearance `json:"clearance,omitempty"`
 
-	// A disqualified submission's Status is cancelled, or failed if the grading had failed.
+	// With either of these the Status is cancelled, or failed if the grading had failed.
 	Disqualification *contest.Disqualification `json:"disqualification,omitempty"`
+	Withdrawal       *contest.Withdrawal       `json:"withdrawal,omitempty"`
+}
+
+// FailedMLPs counts those that the audience may know of, sealed ones too.
+func (s Summary) FailedMLPs() (failed int) {
+	for _, reasons := range []map[contest.Reason]int{s.Reasons, s.SealedReasons} {
+		for reason, n := range reasons {
+			if reason != contest.OK {
+				failed += n
+			}
+		}
+	}
+	return failed
+}
+
+// AIcrowdStatus is the Status in AIcrowd's words.
+func (s Summary) AIcrowdStatus() string {
+	words := map[contest.State]string{contest.Queued: "submitted", contest.Running: "initiated", contest.Parked: "initiated", contest.Graded: "graded"}
+	return cmp.Or(words[s.Status], "failed")
+}
+
+// Standing is what else to know of the submission, in a word or none.
+func (s Summary) Standing() string {
+	switch {
+	case s.Disqualification != nil:
+		return "disqualified"
+	case s.Withdrawal != nil:
+		return "withdrawn"
+	case s.Trial:
+		return "trial"
+	case s.Nominated:
+		return "nominated"
+	}
+	return ""
 }
 
 // Local reports on a run outside any round.
@@ -87,7 +124,7 @@ func New(g contest.Grading, results []contest.Result, audience Audience) Report 
 	if (g.State == contest.Graded || evidence) && len(results) > 0 {
 		r.Results = newResults(g.Round.Rules, results, audience)
 	}
-	r.Reproduce = reproduce(g.Round)
+	r.Reproduce = reproduce(g.Round, g.Submission.FileName)
 	return r
 }
 
@@ -134,9 +171,13 @@ func failure(g contest.Grading, audience Audience) *contest.Failure {
 
 // Summarize is the short view of a grading, for lists and events.
 func Summarize(g contest.Grading, audience Audience) Summary {
+	if g.Submission.Trial {
+		g.Round.Public.Count, g.Round.Sealed.Count = min(g.Round.Public.Count, contest.TrialMLPs), 0
+	}
 	s := Summary{
 		ID: g.Submission.ID, Participant: g.Submission.Participant, Round: g.Round.Name, Grading: g.ID, Current: g.Current,
 		Status: g.State, SubmittedAt: g.Submission.SubmittedAt, EndedAt: g.EndedAt, Total: g.Round.Public.Count,
+		FileName: g.Submission.FileName, Trial: g.Submission.Trial,
 	}
 	if s.Nominated = g.Submission.Nominated; audience == Admin {
 		s.Clearance = g.Submission.Clearance
@@ -178,6 +219,9 @@ func Summarize(g contest.Grading, audience Audience) Summary {
 		s.Message = "A fault of the grader holds this grading up. It does not count against you, and an admin can resume it."
 	case contest.Cancelled:
 		s.Message = "An admin cancelled this grading."
+	}
+	if s.Withdrawal = g.Submission.Withdrawal; s.Withdrawal != nil {
+		s.Message = "This submission was withdrawn."
 	}
 	if s.Disqualification = g.Submission.Disqualification; s.Disqualification != nil {
 		s.Message = "An admin disqualified this submission. Ask the organisers why."

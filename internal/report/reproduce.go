@@ -1,30 +1,34 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
-	"path"
 	"strings"
 
 	"graderd/internal/contest"
 	"graderd/internal/rulebook"
 )
 
-// reproduce gives the commands that run a round's public MLPs on a participant's own machine.
-func reproduce(round contest.Round) []string {
+// reproduce gives the commands that run an entry under a round's rules, in the folder that it was sent from.
+// They use the public MLPs if anyone can fetch those, and otherwise bake others of the same shape.
+func reproduce(round contest.Round, file string) (commands []string) {
 	rules := round.Rules.Name
 	if builtIn, ok := rulebook.Named(rules); !ok || builtIn != round.Rules {
-		rules = "rules.toml"
+		var text strings.Builder
+		_ = rulebook.Write(&text, round.Rules) // a Builder takes every write
+		rules = round.Name + "-rules.toml"
+		commands = append(commands, fmt.Sprintf("cat > %s <<'END'\n%sEND", rules, &text))
 	}
-	dataset := round.Dataset
-	if round.Sealed.Count+len(round.Sealed.Dropped) > 0 && round.Sealed.Dataset == "" && !round.Unsealed {
-		dataset = "PUBLIC_DATASET" // this one holds sealed MLPs too, so its name is not told
-	} else if !strings.HasPrefix(dataset, "hf://") {
-		dataset = path.Base(dataset) // the rest is the organiser's own path
+	grade := fmt.Sprintf("graderd grade %s --no-sandbox --rules %s", shellWord("./"+cmp.Or(file, "submission.tar.gz")), rules)
+	holdsSealed := round.Sealed.Count+len(round.Sealed.Dropped) > 0 && round.Sealed.Dataset == "" && !round.Unsealed
+	if holdsSealed || !strings.HasPrefix(round.Dataset, "hf://") {
+		folder := fmt.Sprintf("practice-%dx%d", round.Rules.Width, round.Rules.Depth)
+		return append(commands,
+			fmt.Sprintf("test -d %s || graderd dataset bake --no-sandbox --n-mlps 2 --n-samples 10000 --width %d --depth %d --output %[1]s", folder, round.Rules.Width, round.Rules.Depth),
+			grade+" --dataset "+folder)
 	}
-	var commands []string
 	for _, mlps := range round.Public.Ranges {
-		commands = append(commands, fmt.Sprintf("sudo graderd grade submission.tar.gz --rules %s --dataset %s --split %s --cores %d",
-			rules, shellWord(dataset), mlps, round.Cores))
+		commands = append(commands, fmt.Sprintf("%s --dataset %s --split %s", grade, shellWord(round.Dataset), mlps))
 	}
 	return commands
 }

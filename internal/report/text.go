@@ -75,12 +75,15 @@ func (r Report) WriteText(w io.Writer) error {
 func (r Report) headline() (rows [][]any) {
 	if s := r.Submission; s != nil {
 		rows = append(rows, []any{"Submission", fmt.Sprintf("%s by %s, in round %s", s.ID, s.Participant, s.Round)})
+		if s.Trial {
+			rows = append(rows, []any{"Trial", fmt.Sprintf("It is not ranked. `graderd promote %s` submits it for real.", s.ID)})
+		}
 	}
 	rows = append(rows, []any{"Rules", fmt.Sprintf("%s (flopscope %s)", r.Rules.Name, r.Rules.Flopscope)})
 	switch {
 	case r.Failure != nil:
 		rows = append(rows, []any{"Status", "Failed: " + r.Failure.Reason})
-		if r.Submission != nil && r.Submission.Disqualification != nil {
+		if s := r.Submission; s != nil && (s.Disqualification != nil || s.Withdrawal != nil) {
 			rows = append(rows, []any{"", r.Submission.Message})
 		}
 	case r.Submission != nil:

@@ -4,6 +4,8 @@ package runner
 // first of the other starts, and its other cores stand idle meanwhile. That wait is at most as long as the batch's
 // longest shard. So a batch goes on, while it has work, until it has lasted batchFactor times that long. Only
 // re-scores do not hold live work of the other kind up like that.
+//
+// A trial waits for no batch. A sealed one has an interlude for it, and then goes on as if nothing had happened.
 
 import (
 	"time"
@@ -23,6 +25,19 @@ type batch struct {
 	sealed  bool
 	began   time.Time
 	longest time.Duration // of its shards that have ended
+	// interlude is set while a sealed batch runs public shards.
+	interlude bool
+}
+
+// admits reports whether a shard of one kind may start beside those that started at these times.
+func (b batch) admits(sealed bool, now time.Time, running []time.Time, waiting schedule.Backlog) bool {
+	switch trial := waiting[false] == schedule.Trials; {
+	case b.interlude:
+		return trial && !sealed
+	case trial && (b.sealed || !sealed):
+		return !b.sealed
+	}
+	return sealed == b.sealed && !b.spent(now, running, waiting)
 }
 
 // spent reports whether the batch should take no more shards. The running ones started at those times.
@@ -41,9 +56,10 @@ func (b batch) spent(now time.Time, running []time.Time, waiting schedule.Backlo
 func (b batch) next(now time.Time, waiting schedule.Backlog) batch {
 	switch {
 	case waiting[b.sealed] == schedule.Nothing:
-		return batch{sealed: waiting[true] > waiting[false], began: now}
+		b = batch{sealed: waiting[true] > waiting[false], began: now}
 	case b.spent(now, nil, waiting):
-		return batch{sealed: !b.sealed, began: now}
+		b = batch{sealed: !b.sealed, began: now}
 	}
+	b.interlude = b.sealed && waiting[false] == schedule.Trials
 	return b
 }

@@ -14,8 +14,8 @@ import (
 
 func TestWhichBatchComesNext(t *testing.T) {
 	now := time.Now()
-	young := func(sealed bool) batch { return batch{sealed, now.Add(-59 * time.Second), 10 * time.Second} }
-	old := func(sealed bool) batch { return batch{sealed, now.Add(-60 * time.Second), 10 * time.Second} }
+	young := func(sealed bool) batch { return batch{sealed, now.Add(-59 * time.Second), 10 * time.Second, false} }
+	old := func(sealed bool) batch { return batch{sealed, now.Add(-60 * time.Second), 10 * time.Second, false} }
 	const public, sealed, live = false, true, schedule.Live
 	for name, c := range map[string]struct {
 		batch   batch
@@ -36,6 +36,34 @@ func TestWhichBatchComesNext(t *testing.T) {
 		if got := c.batch.next(now, c.waiting); got.sealed != c.want {
 			t.Errorf("%s: got %+v", name, got)
 		}
+	}
+}
+
+func TestATrialInterruptsASealedBatchWhichThenGoesOn(t *testing.T) {
+	now := time.Now()
+	running := []time.Time{now.Add(-time.Second)}
+	trial, backlog := schedule.Backlog{false: schedule.Trials, true: schedule.Live}, schedule.Backlog{false: schedule.Live, true: schedule.Live}
+	sealed := batch{sealed: true, began: now.Add(-5 * time.Second), longest: 10 * time.Second}
+	interlude := sealed.next(now, trial)
+	oldPublic := batch{began: now.Add(-time.Hour)}
+	for name, c := range map[string]struct {
+		batch          batch
+		waiting        schedule.Backlog
+		public, sealed bool
+	}{
+		"sealed workers must end first":       {sealed, trial, false, false},
+		"then the trial runs":                 {interlude, trial, true, false},
+		"and nothing joins it":                {interlude, backlog, false, false},
+		"and the batch goes on":               {interlude.next(now, backlog), backlog, false, true},
+		"a spent public batch takes it still": {oldPublic, trial, true, false},
+		"but nothing else":                    {oldPublic, backlog, false, false},
+	} {
+		if public, sealed := c.batch.admits(false, now, running, c.waiting), c.batch.admits(true, now, running, c.waiting); public != c.public || sealed != c.sealed {
+			t.Errorf("%s: it admits public shards: %v, and sealed ones: %v", name, public, sealed)
+		}
+	}
+	if after := interlude.next(now, backlog); after != sealed {
+		t.Errorf("the batch was %+v, and is %+v", sealed, after)
 	}
 }
 

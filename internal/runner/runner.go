@@ -136,7 +136,11 @@ func (r *Runner) takeShard(ctx context.Context, lane queue.Lane) error {
 	defer cancel()
 	claim, err := r.Store.ClaimTicket(claiming, store.Ticket{Shard: shard, Cores: lane.Cores, Sealed: lane.Sealed}, r.Config.Name, r.Config.Grading.LeaseTerm())
 	if err == nil {
-		offer.Ack()
+		if claim.Shard == shard {
+			offer.Ack()
+		} else {
+			offer.Later(0) // a trial went first
+		}
 		r.work.Go(func() {
 			defer free()
 			r.runClaim(ctx, claim)

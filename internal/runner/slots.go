@@ -64,7 +64,7 @@ func (s *slots) admits(lane queue.Lane) bool {
 			alike += shard.Cores
 		}
 	}
-	inTurn := !s.alternate || lane.Sealed == s.batch.sealed && !s.batch.spent(time.Now(), starts, s.waiting)
+	inTurn := !s.alternate || s.batch.admits(lane.Sealed, time.Now(), starts, s.waiting)
 	return s.trouble == "" && alike <= s.cores && inTurn
 }
 

@@ -8,6 +8,7 @@ const (
 	Nothing Demand = iota
 	Rescores
 	Live
+	Trials
 )
 
 // A Backlog is the Demand for each kind of shard, by whether it is sealed.

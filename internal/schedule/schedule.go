@@ -7,6 +7,9 @@
 //
 // Public and sealed shards are offered apart, each kind in that order, since a host asks for one kind at a time.
 // A grading's sealed shards wait until all of its public ones have started.
+//
+// Trials have turns below all others, and go out at once while their lane has credit. Every other shard that goes out earns one
+// unit, and a trial costs TrialPrice. So trials pass any backlog, and get at most a third of the shards while there is one.
 package schedule
 
 import "time"
@@ -20,6 +23,21 @@ func Turn(lane int64, last *int64) int64 {
 		return lane
 	}
 	return max(lane, *last+1)
+}
+
+// TrialTurn is that of a new trial, whose participant has so many shards of trials unfinished.
+func TrialTurn(unfinished int64) int64 { return min(-1, unfinished-1_000_000) }
+
+// TrialPrice is how many other shards go out for each of a trial, when both are waiting.
+const TrialPrice = 2
+
+// TrialsDue says how many shards of trials may be offered in a lane with so many slots, and how much of its credit is usable.
+func TrialsDue(credit, slots, offered int, othersWait bool) (more, usable int) {
+	more, usable = slots-offered, min(credit, TrialPrice*slots)
+	if othersWait {
+		more = min(more, usable/TrialPrice)
+	}
+	return max(0, more), usable
 }
 
 // Heads are the shards at the front of a lane's two queues, for one kind of MLP. An empty queue has 0.

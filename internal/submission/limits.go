@@ -5,6 +5,8 @@
 package submission
 
 import (
+	"fmt"
+
 	"github.com/dustin/go-humanize"
 
 	"graderd/internal/contest"
@@ -30,6 +32,9 @@ const (
 	maxTarBytes      = 80 << 20 // everything that comes out of gzip: headers, litter and padding too
 	maxFillerBytes   = 1 << 20  // read beyond twice what has come out of gzip; no compressor expands that much
 )
+
+// Limits says the contest's limits in words.
+func Limits() string { return fmt.Sprintf("%s and %d files", humanize.IBytes(maxFileBytes), maxFiles) }
 
 func archiveTooLarge() error {
 	return contest.Refuse("the archive is larger than the limit of %s; %s", humanize.IBytes(MaxArchiveBytes), leaveOut)

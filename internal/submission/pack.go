@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"graderd/internal/contest"
 )
 
 const (
@@ -30,18 +32,35 @@ func Pack(path string, w io.Writer) error {
 		if err != nil {
 			return err
 		}
-		return writeArchive(files, w)
+		return writeArchive(files, openFile, w)
 	case info.Mode().IsRegular() && IsSource(path):
-		if err := newTree().addFile(entryFile, info.Size()); err != nil {
+		file, err := os.Open(path)
+		if err != nil {
 			return err
 		}
-		return writeArchive([]localFile{{name: entryFile, path: path, size: info.Size()}}, w)
+		defer file.Close()
+		return PackSource(file, info.Size(), w)
 	case info.Size() > MaxArchiveBytes:
 		return archiveTooLarge()
 	default:
 		return copyArchive(path, w)
 	}
 }
+
+// PackSource is Pack for the content of one .py file.
+func PackSource(source io.Reader, size int64, w io.Writer) error {
+	if size == 0 {
+		return contest.Refuse("the .py file is empty; save it, and send it again")
+	}
+	if err := newTree().addFile(entryFile, size); err != nil {
+		return err
+	}
+	return writeArchive([]localFile{{name: entryFile, path: entryFile, size: size}}, func(string) (io.ReadCloser, error) { return io.NopCloser(source), nil }, w)
+}
+
+type opener func(path string) (io.ReadCloser, error)
+
+func openFile(path string) (io.ReadCloser, error) { return os.Open(path) }
 
 func copyArchive(path string, w io.Writer) error {
 	file, err := os.Open(path)
@@ -53,12 +72,12 @@ func copyArchive(path string, w io.Writer) error {
 	return err
 }
 
-func writeArchive(files []localFile, w io.Writer) error {
+func writeArchive(files []localFile, open opener, w io.Writer) error {
 	compressor := gzip.NewWriter(w)
 	archive := tar.NewWriter(compressor)
 	m := manifest{SchemaVersion: schemaVersion, APIVersion: apiVersion, Entrypoint: entrypoint{Module: entryModule}}
 	for _, file := range files {
-		hash, err := writeMember(archive, file)
+		hash, err := writeMember(archive, file, open)
 		if err != nil {
 			return fmt.Errorf("pack %s: %w", file.path, err)
 		}
@@ -81,8 +100,8 @@ func writeArchive(files []localFile, w io.Writer) error {
 }
 
 // writeMember returns the SHA-256 of what it wrote. The tar writer fails if the file has changed size.
-func writeMember(archive *tar.Writer, file localFile) (string, error) {
-	content, err := os.Open(file.path)
+func writeMember(archive *tar.Writer, file localFile, open opener) (string, error) {
+	content, err := open(file.path)
 	if err != nil {
 		return "", err
 	}

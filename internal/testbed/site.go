@@ -76,14 +76,19 @@ func (s *Site) Command(args ...string) *exec.Cmd {
 	return command
 }
 
-// Unprivileged prepares graderd as the user nobody, with no settings and a home that lasts for a package's tests.
-func Unprivileged(t testing.TB, args ...string) *exec.Cmd {
+// Unprivileged prepares a program as the user nobody, with graderd on its PATH, no settings, and a home that lasts for a package's tests.
+func Unprivileged(t testing.TB, program string, args ...string) *exec.Cmd {
 	t.Helper()
 	const nobody = 65534
 	home := Shared("home")
 	Must(t, errors.Join(os.MkdirAll(home, 0o755), os.Chown(home, nobody, nobody)))
-	command := exec.Command(Binary(t), args...)
-	command.Dir, command.Env = home, []string{"HOME=" + home, "PATH=/usr/bin:/bin", "GRADERD_CONFIG=" + os.DevNull}
+	command := exec.Command("/usr/bin/env", append([]string{program}, args...)...)
+	command.Dir, command.Env = home, []string{"HOME=" + home, "PATH=" + filepath.Dir(Binary(t)) + ":/usr/bin:/bin", "GRADERD_CONFIG=" + os.DevNull}
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(strings.ToUpper(variable), "="); strings.HasPrefix(name, "PIP_") || strings.HasSuffix(name, "_PROXY") {
+			command.Env = append(command.Env, variable)
+		}
+	}
 	command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	return command
 }

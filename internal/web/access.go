@@ -49,7 +49,7 @@ var (
 
 // secret takes no cookie for the API, so that no browser can be made to call it.
 func (c *call) secret() string {
-	if scheme, secret, _ := strings.Cut(c.r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+	if scheme, secret, _ := strings.Cut(c.r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") || strings.EqualFold(scheme, "Token") {
 		return strings.TrimSpace(secret)
 	}
 	if cookie, err := c.r.Cookie(cookieName); err == nil && !c.api {

@@ -177,7 +177,7 @@ func (b *bed) request(who, line, body string, headers ...string) *http.Request {
 	testbed.Must(b.t, err)
 	switch secret := b.secrets[who]; {
 	case secret == "":
-	case strings.HasPrefix(path, "/api/"):
+	case strings.Contains(path, "/api/"):
 		request.Header.Set("Authorization", "Bearer "+secret)
 	default:
 		request.AddCookie(&http.Cookie{Name: cookieName, Value: secret})
@@ -231,11 +231,12 @@ func decode[T any](t testing.TB, body string) (v T) {
 	return v
 }
 
-// multipartForm takes names and values in turn.
+// multipartForm takes names and values in turn. A file's name follows its field's, after a space.
 func multipartForm(fields ...string) string {
 	var form strings.Builder
 	for i := 0; i < len(fields); i += 2 {
-		fmt.Fprintf(&form, "--edge\r\nContent-Disposition: form-data; name=%q\r\n\r\n%s\r\n", fields[i], fields[i+1])
+		name, file, _ := strings.Cut(fields[i], " ")
+		fmt.Fprintf(&form, "--edge\r\nContent-Disposition: form-data; name=%q; filename=%q\r\n\r\n%s\r\n", name, file, fields[i+1])
 	}
 	return form.String() + "--edge--\r\n"
 }

@@ -1,9 +1,11 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -30,6 +32,14 @@ func (c *call) number(name string, absent, least, most int) (int, error) {
 		return 0, deny(http.StatusBadRequest, "%s is %.40q; it must be a whole number from %d to %d", name, text, least, most)
 	}
 	return n, nil
+}
+
+func yesOrNo(fields url.Values, name string) (bool, error) {
+	yes, err := strconv.ParseBool(cmp.Or(fields.Get(name), "false"))
+	if err != nil {
+		return false, deny(http.StatusBadRequest, "%s is %.40q; it must be true or false", name, fields.Get(name))
+	}
+	return yes, nil
 }
 
 // limitBody bounds the request's body in size and time, and makes every failure to read it the client's.

@@ -122,7 +122,7 @@ func TestRescoreFormPassesItsSelectionOn(t *testing.T) {
 func TestClientSubmitsReportsAndPassesRefusalsOn(t *testing.T) {
 	b := newBed(t, func(o *Options) { o.Intake.Quota = 1 })
 	c := client.Client{URL: b.url + "/", Token: b.secrets["team-a"]}
-	summary, err := c.Submit(t.Context(), strings.NewReader(string(b.archive)), "main", "", "")
+	summary, err := c.Submit(t.Context(), strings.NewReader(string(b.archive)), contest.Submission{Round: "main"})
 	testbed.Must(t, err)
 	b.grade()
 	got, err := c.Report(t.Context(), summary.ID, "", false)
@@ -130,7 +130,7 @@ func TestClientSubmitsReportsAndPassesRefusalsOn(t *testing.T) {
 	if summary.Participant != "team-a" || len(got.Results.MLPs) != 3 || got.Results.MLPs[1].Reason != contest.Raised {
 		t.Errorf("got %+v, and then %+v", summary, got)
 	}
-	_, overQuota := c.Submit(t.Context(), strings.NewReader(string(b.archive)), "main", "", "")
+	_, overQuota := c.Submit(t.Context(), strings.NewReader(string(b.archive)), contest.Submission{Round: "main"})
 	_, notAdmin := c.Report(t.Context(), summary.ID, "", true)
 	for reason, err := range map[string]error{"the quota is 1": overQuota, "an admin's token": notAdmin} {
 		if !contest.IsRefusal(err) || !strings.Contains(err.Error(), reason) {

@@ -34,6 +34,7 @@ func onOwn(action func(c *call, act store.Act, id string) error) func(*call) (re
 var (
 	nominate   = onOwn(func(c *call, act store.Act, id string) error { return c.Store.Nominate(c.ctx, act, id, false) })
 	unnominate = onOwn(func(c *call, act store.Act, id string) error { return c.Store.Nominate(c.ctx, act, id, true) })
+	withdraw   = onOwn(func(c *call, act store.Act, id string) error { return c.Store.Withdraw(c.ctx, act, id) })
 )
 
 func (c *call) nominees() (none list[store.Nominee], err error) {

@@ -166,6 +166,11 @@ paths:
       description: A participant's token lists only its own.
       parameters:
         - { name: participant, in: query, schema: { type: string } }
+        - { name: round, in: query, schema: { type: string } }
+        - { name: status, in: query, schema: { $ref: "#/components/schemas/Status" } }
+        - { name: since, in: query, description: "Sent at or after this day (UTC), or time with its zone.", schema: { type: string } }
+        - { name: until, in: query, description: Sent before it., schema: { type: string } }
+        - { name: trials, in: query, description: Include trials., schema: { type: boolean } }
         - { $ref: "#/components/parameters/view" }
         - { $ref: "#/components/parameters/offset" }
         - { $ref: "#/components/parameters/limit" }
@@ -183,10 +188,12 @@ paths:
         default: { $ref: "#/components/responses/Error" }
     post:
       summary: Upload a submission
-      description: An archive that is not a valid submission is accepted, and fails at once as invalid_submission.
+      description: An archive that is not a valid submission is accepted, and fails at once as invalid_submission. It uses no quota.
       parameters:
         - { name: round, in: query, required: true, schema: { type: string } }
         - { name: participant, in: query, description: Required of pipeline and admin tokens., schema: { type: string } }
+        - { name: trial, in: query, description: "Run the first two public MLPs only, and never rank it.", schema: { type: boolean } }
+        - { name: file_name, in: query, description: What lists call it., schema: { type: string } }
         - name: id
           in: query
           description: For pipeline and admin tokens only. Sending the same id and archive again changes nothing.
@@ -246,6 +253,28 @@ paths:
       parameters: [{ $ref: "#/components/parameters/id" }, { name: why, in: query, schema: { type: string } }]
       responses:
         "200": { description: Its current grading, content: { application/json: { schema: { $ref: "#/components/schemas/Summary" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /submissions/{id}/withdraw:
+    post:
+      summary: Take a submission off every leaderboard for good, until its round closes
+      parameters: [{ $ref: "#/components/parameters/id" }, { name: why, in: query, schema: { type: string } }]
+      responses:
+        "200": { description: Its current grading, content: { application/json: { schema: { $ref: "#/components/schemas/Summary" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /submissions/{id}/promote:
+    post:
+      summary: Submit a trial's archive for real
+      description: Doing it again answers with the same submission.
+      parameters: [{ $ref: "#/components/parameters/id" }]
+      responses:
+        "202": { description: The real submission, content: { application/json: { schema: { $ref: "#/components/schemas/Summary" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /rounds/{name}/quota:
+    get:
+      summary: Show what a participant may still send today
+      parameters: [{ $ref: "#/components/parameters/name" }, { name: participant, in: query, description: Required of pipeline and admin tokens., schema: { type: string } }]
+      responses:
+        "200": { description: The quota, content: { application/json: { schema: { $ref: "#/components/schemas/Quota" } } } }
         default: { $ref: "#/components/responses/Error" }
   /submissions/{id}/evidence:
     get:
@@ -585,6 +614,21 @@ components:
         nominated: { type: boolean, description: By choice. }
         clearance: { $ref: "#/components/schemas/Clearance" }
         disqualification: { $ref: "#/components/schemas/Disqualification" }
+        withdrawal: { type: object, description: "The status is then cancelled, or failed if the grading had failed.", properties: { at: *time, used_quota: *bool } }
+        trial: *bool
+        file_name: *text
+    Quota:
+      type: object
+      required: [participant, round, submissions, trials, renews_at]
+      properties:
+        participant: *text
+        round: *text
+        submissions: &allowance
+          type: object
+          description: With no limit, limit and left are null.
+          properties: { used: *int, limit: { type: integer, nullable: true }, left: { type: integer, nullable: true } }
+        trials: *allowance
+        renews_at: *time
     Clearance: { type: object, nullable: true, description: In the admin view only., properties: { who: *text, why: *text, at: *time } }
     Disqualification:
       type: object

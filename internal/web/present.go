@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"graderd/internal/contest"
 	"graderd/internal/report"
@@ -33,14 +34,15 @@ var titles = map[contest.Reason]string{
 // A submissionPage arranges a report so that what failed comes first.
 type submissionPage struct {
 	report.Report
-	AdminView  bool
-	Nomination *nomination
-	Rivals     []report.Summary // the participant's other graded submissions, to compare with
-	Passed     int
-	Troubles   []trouble
-	Near       []report.MLP // that passed close to a limit
-	Limits     []chart
-	Accuracy   []chart
+	AdminView   bool
+	MayWithdraw bool
+	Nomination  *nomination
+	Rivals      []report.Summary // the participant's other graded submissions, to compare with
+	Passed      int
+	Troubles    []trouble
+	Near        []report.MLP // that passed close to a limit
+	Limits      []chart
+	Accuracy    []chart
 }
 
 // A trouble is the MLPs that failed in one way.
@@ -58,6 +60,9 @@ func presented(find func(*call) (report.Report, error)) func(*call) (submissionP
 		if err == nil {
 			p.Nomination, err = c.nominationOf(*r.Submission)
 		}
+		if err == nil {
+			p.MayWithdraw, err = c.mayWithdraw(*r.Submission)
+		}
 		if err != nil || r.Results == nil {
 			return p, err
 		}
@@ -69,6 +74,14 @@ func presented(find func(*call) (report.Report, error)) func(*call) (submissionP
 		p.Rivals, err = c.rivals(*r.Submission)
 		return p, err
 	}
+}
+
+func (c *call) mayWithdraw(s report.Summary) (bool, error) {
+	if c.token.Role == "" || s.Status == contest.Failed || s.Status == contest.Cancelled || s.Trial && s.Status.Ended() || !s.Trial && !s.Current {
+		return false, nil
+	}
+	round, err := c.Store.Round(c.ctx, s.Round)
+	return s.Trial || !round.ClosedAt(time.Now()), err
 }
 
 // Title says a reason in plain words.

@@ -20,6 +20,8 @@ func admins(status int) statuses { return statuses{401, 401, 403, 403, 403, stat
 
 func owner(others, status int) statuses { return statuses{401, 401, status, others, status, status} }
 
+func participants(a, b int) statuses { return statuses{401, 401, a, b, 403, 403} }
+
 const why, whyJSON = "why=test", `{"why": "test"}`
 
 type trial struct {
@@ -107,6 +109,23 @@ func trials(b *bed) []trial {
 		{"GET /admin/rounds/{name}/official.csv", "/admin/rounds/main/official.csv", "", admins(200), nil},
 		{"GET /api/v1/runtimes", "", "", admins(200), nil},
 		{"GET /api/v1/rescores/{id}/progress", "/api/v1/rescores/1/progress", "", admins(200), nil},
+
+		{"POST /api/v1/submissions", "/api/v1/submissions?round=main&participant=team-a&id=t1&trial=true&file_name=t.py", string(b.archive), statuses{401, 401, 403, 403, 202, 202}, nil},
+		{"GET /submissions/{id}", "/submissions/t1", "", owner(404, 200), b.grade},
+		{"POST /submissions/{id}/promote", "/submissions/t1/promote", "", owner(404, 303), nil},
+		{"POST /api/v1/submissions/{id}/promote", "/api/v1/submissions/t1/promote", "", owner(404, 202), nil},
+		{"POST /api/v1/submissions/{id}/promote", "/api/v1/submissions/a2/promote", "", owner(404, 409), b.grade},
+		{"POST /submissions/{id}/withdraw", "/submissions/a2/withdraw", "", owner(404, 303), nil},
+		{"POST /api/v1/submissions/{id}/withdraw", "/api/v1/submissions/a2/withdraw", "", owner(404, 200), nil},
+		{"GET /api/v1/submissions", "/api/v1/submissions?trials=true&round=main&status=graded&since=2020-01-01", "", tokens(200), nil},
+		{"GET /api/v1/rounds/{name}/quota", "/api/v1/rounds/main/quota?participant=team-a", "", owner(403, 200), nil},
+
+		{"GET " + whestPrefix + "/api_user", "", "", participants(200, 200), nil},
+		{"GET " + whestPrefix + "/challenges/{name}/eligibility", whestPrefix + "/challenges/main/eligibility", "", participants(200, 200), nil},
+		{"GET " + whestPrefix + "/submissions", whestPrefix + "/submissions?challenge_id=main", "", participants(200, 200), nil},
+		{"POST " + whestPrefix + "/uploads", "", multipartForm("key", "guessed", "file", string(b.archive)), public(403), nil},
+		{"POST " + whestPrefix + "/submissions", "", "{}", participants(403, 403), nil},
+		{"GET " + whestPrefix + "/submissions/{id}", whestPrefix + "/submissions/a1", "", participants(200, 404), nil},
 	}
 }
 

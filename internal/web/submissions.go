@@ -112,34 +112,3 @@ func (c *call) participant(named string) (name string, err error) {
 	}
 	return c.token.Name, nil
 }
-
-func (c *call) submissions() (none list[report.Summary], err error) {
-	audience, err := c.audience()
-	if err != nil {
-		return none, err
-	}
-	participant, err := c.participant(c.query("participant"))
-	if err != nil {
-		return none, err
-	}
-	return paged(c, func(page store.Page) (summaries []report.Summary, err error) {
-		gradings, err := c.Store.Find(c.ctx, store.Filter{Participant: participant, Hidden: c.isAdmin(), Finals: audience == report.Admin}, page)
-		for _, g := range gradings {
-			summaries = append(summaries, report.Summarize(g, audience))
-		}
-		return summaries, err
-	})
-}
-
-type submissionsPage struct {
-	list[report.Summary]
-	Rounds []report.Round
-}
-
-func (c *call) submissionsPage() (p submissionsPage, err error) {
-	if p.list, err = c.submissions(); err == nil {
-		p.Rounds, err = c.allRounds()
-		p.Rounds = slices.DeleteFunc(p.Rounds, func(r report.Round) bool { return r.Closed })
-	}
-	return p, err
-}

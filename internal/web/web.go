@@ -65,7 +65,7 @@ func (s *server) handler(route route) http.HandlerFunc {
 		header.Set("Cache-Control", "no-store")
 
 		started := time.Now()
-		c := &call{server: s, w: w, r: r, ctx: r.Context(), api: strings.HasPrefix(r.URL.Path, "/api/")}
+		c := &call{server: s, w: w, r: r, ctx: r.Context(), api: strings.HasPrefix(strings.TrimPrefix(r.URL.Path, "/aicrowd"), "/api/")}
 		err := c.admit(route.access)
 		if err == nil {
 			err = route.serve(c)

@@ -1,7 +1,10 @@
 // Keeps the element marked data-live up to date, and shows the whole new page once that has no such mark.
 const period = 2000;
 const patience = 8000;
-let shown = document.querySelector("[data-live]")?.outerHTML;
+// A form's mark differs at each loading, and is no change.
+const content = (live) => live?.outerHTML.replace(/name="form" value="\w+"/g, "");
+const newsOf = (page) => page.querySelector("[data-news]")?.dataset.news;
+let shown = content(document.querySelector("[data-live]"));
 
 // A refused form comes back at the address of its action, which is no page to load again.
 const refusal = document.querySelector("#refusal");
@@ -13,11 +16,12 @@ async function refresh(limit) {
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   const fresh = page.querySelector("[data-live]");
   document.title = page.title;
+  if (newsOf(page) && newsOf(page) !== newsOf(document)) document.querySelector("#news").textContent = newsOf(page);
   if (!fresh) {
     shown = undefined;
     swap(document.querySelector("main"), page.querySelector("main"));
-  } else if (fresh.outerHTML !== shown) {
-    shown = fresh.outerHTML;
+  } else if (content(fresh) !== shown) {
+    shown = content(fresh);
     swap(document.querySelector("[data-live]"), fresh);
   }
 }
@@ -26,17 +30,27 @@ async function refresh(limit) {
 function swap(old, fresh) {
   // A form stays as it is, since only the element itself keeps a chosen file and what can be undone.
   const focused = document.activeElement;
-  const kept = (root) => [...root.querySelectorAll("a, summary, details, [tabindex]")];
-  const states = kept(old).map((e) => ({ open: e.open, left: e.scrollLeft, focused: e === focused }));
-  const forms = [...old.querySelectorAll("form[id]")];
+  const states = new Map(places(old).map(([name, e]) => [name, { open: e.open, left: e.scrollLeft, focused: e === focused }]));
+  const [forms, hadFocus] = [[...old.querySelectorAll("form[id]")], old.contains(focused)];
   old.replaceWith(fresh);
   for (const form of forms) fresh.querySelector(`form#${CSS.escape(form.id)}`)?.replaceWith(form);
-  kept(fresh).slice(0, states.length).forEach((e, i) => {
-    e.open = states[i].open;
-    e.scrollLeft = states[i].left;
-    if (states[i].focused) e.focus({ preventScroll: true });
+  let focus = focused.isConnected ? focused : document.querySelector("main");
+  for (const [name, e] of places(fresh)) {
+    const state = states.get(name);
+    if (state) Object.assign(e, { open: state.open, scrollLeft: state.left });
+    if (state?.focused) focus = e;
+  }
+  if (hadFocus) focus.focus({ preventScroll: true });
+}
+
+// places names what a reader can be at, in a way that outlasts a new row or card above it.
+function places(root) {
+  const seen = new Map();
+  return [...root.querySelectorAll("a, summary, details, [tabindex]")].map((e) => {
+    const name = `${e.tagName} ${e.id || e.getAttribute("href") || e.className}`;
+    seen.set(name, (seen.get(name) ?? 0) + 1);
+    return [`${name} ${seen.get(name)}`, e];
   });
-  if (focused.isConnected) focused.focus({ preventScroll: true });
 }
 
 function noteContact(last) {

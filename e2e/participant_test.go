@@ -1,0 +1,141 @@
+package e2e
+
+import (
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"graderd/internal/report"
+	"graderd/internal/testbed"
+	"graderd/store"
+)
+
+func TestAtHomeAnOrdinaryUserGetsTheSandboxesResults(t *testing.T) {
+	site, rules, data := testbed.NewSite(t), testbed.RulesFile(t, testbed.Rules()), testbed.Dataset(t)
+	examples := filepath.Join(testbed.Dir(t), "examples")
+	testbed.Must(t, os.CopyFS(examples, os.DirFS(examplePath(""))))
+	troubled := testbed.Entry(t, "self.calls = n = getattr(self, 'calls', 0) + 1", "if n == 1: fnp.ones((400, 400)) @ fnp.ones((400, 400))",
+		"if n == 2: mlp.weights[0].sum(axis=(0, 1))", "if n == 3: return None", "os.abort()")
+	for _, entry := range []string{examples + "/covariance_propagation", examples + "/monte_carlo", troubled, testbed.File(t, "estimator.py", "import numpy")} {
+		grade := []string{"grade", entry, "--rules", rules, "--dataset", data, "--n-mlps=4", "--json"}
+		var seen [2][]string
+		for i, out := range []testbed.Output{site.Try(grade...), testbed.Capture(t, testbed.Unprivileged(t, "graderd", append(grade, "--no-sandbox")...))} {
+			var r report.Report
+			if err := json.Unmarshal([]byte(out.Stdout), &r); err != nil || (len(r.GuardsOff) > 0) != (i == 1) {
+				t.Fatalf("%s: %+v", entry, out)
+			}
+			if r.Failure != nil {
+				seen[i] = []string{string(r.Failure.Reason), r.Failure.Message}
+				continue
+			}
+			for _, mlp := range r.Results.MLPs {
+				seen[i] = append(seen[i], fmt.Sprintln(mlp.Reason, mlp.FLOPs, mlp.Score, mlp.Message))
+			}
+		}
+		if !slices.Equal(seen[0], seen[1]) {
+			t.Errorf("%s gets %q in the sandbox, and %q at home", entry, seen[0], seen[1])
+		}
+	}
+	unasked := testbed.Capture(t, testbed.Unprivileged(t, "graderd", "grade", troubled, "--rules", rules, "--dataset", data))
+	if unasked.Status == 0 || !strings.Contains(unasked.Stderr, "--no-sandbox") {
+		t.Errorf("without root and without the flag: %+v", unasked)
+	}
+}
+
+func TestAParticipantGoesFromATrialToARankWithoutRoot(t *testing.T) {
+	t.Parallel()
+	d := testbed.StartDaemon(t, "serving.daily_quota=3")
+	d.CreateRound("demo", testbed.Rules(), "--public=full:0-3", "--sealed=full:4")
+	token := newToken(d, "team-a", "participant")
+	run := func(script string) string {
+		t.Helper()
+		shell := testbed.Unprivileged(t, "sh", "-ec", script)
+		shell.Env = append(shell.Env, "GRADERD_URL="+d.URL, "GRADERD_TOKEN="+token)
+		return testbed.Succeed(t, shell)
+	}
+	var trial, real report.Report
+	testbed.Must(t, json.Unmarshal([]byte(run(fmt.Sprintf("cp %s 'my entry.py'; graderd submit 'my entry.py' --round demo --trial --wait --json",
+		testbed.Entry(t, "sum(range(3_000_000))")))), &trial))
+	if mlps := trial.Results.MLPs; len(mlps) != 2 || len(mlps[0].Profile) == 0 || trial.Submission.Message != "Graded: 2 of 2 MLPs passed." {
+		t.Errorf("the trial's report is %+v", trial.Submission)
+	}
+	expectText(t, run(strings.Join(trial.Reproduce, "\n")), "2 of 2 MLPs passed", "without the sandbox")
+	if board := run("graderd leaderboard demo"); strings.Contains(board, "team-a") {
+		t.Errorf("a trial is ranked:\n%s", board)
+	}
+
+	testbed.Must(t, json.Unmarshal([]byte(run("graderd promote --wait --json "+trial.Submission.ID)), &real))
+	if real.Results.MLPs[1].Score != trial.Results.MLPs[1].Score {
+		t.Errorf("the trial's second MLP scored %v, and the submission's %v", trial.Results.MLPs[1].Score, real.Results.MLPs[1].Score)
+	}
+	expectText(t, run("graderd leaderboard demo; graderd quota demo; graderd list --status graded"), "1 team-a", "Submissions left 2 of 3", "Trials left 19 of 20", "my entry.py", "trial")
+	if after := run("graderd withdraw " + real.Submission.ID + "; graderd leaderboard demo"); strings.Contains(after, "team-a") {
+		t.Errorf("a withdrawn submission is ranked:\n%s", after)
+	}
+	expectText(t, d.Run("audit"), "team-a withdraw "+real.Submission.ID)
+}
+
+func TestStockWhestSubmitPrintsTheScore(t *testing.T) {
+	t.Parallel()
+	d := testbed.StartDaemon(t)
+	d.CreateRound("demo", testbed.Rules(), "--public=full:0-1")
+	backend, err := url.Parse(d.URL)
+	testbed.Must(t, err)
+	proxy := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(backend))
+	defer proxy.Close()
+	home := testbed.Dir(t)
+	environment := []string{
+		"RAILS_HOST=" + proxy.Listener.Addr().String() + "/aicrowd", "AICROWD_API_KEY=" + newToken(d, "team-a", "participant"), "HOME=" + home, "COLUMNS=200",
+		"SSL_CERT_FILE=" + testbed.File(t, "proxy.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw}))),
+	}
+	whest := exec.Command(testbed.Path(".venv", "bin", "whest"), "submit", "--estimator", examplePath("mean_propagation/estimator.py"), "--yes", "--challenge=demo", "--watch")
+	whest.Dir, whest.Env = home, environment
+	out := testbed.Capture(t, whest)
+
+	var all []report.Summary
+	d.JSON(&all, "list")
+	printed := regexp.MustCompile(`Graded — score (\S+)`).FindStringSubmatch(out.Stdout + out.Stderr)
+	if out.Status != 0 || len(all) != 1 || printed == nil {
+		t.Fatalf("graderd has %+v after %+v", all, out)
+	}
+	if score, _ := strconv.ParseFloat(printed[1], 64); score != *all[0].Score {
+		t.Errorf("whest printed %s, and the score is %v", printed[1], *all[0].Score)
+	}
+}
+
+func TestATrialBehindAThousandSubmissionsStartsWithinTwoShards(t *testing.T) {
+	d := testbed.StartDaemon(t)
+	d.CreateRound("demo", testbed.Rules(), "--public=full:0-3", "--sealed=full:4-7")
+	db := databaseOf(t, d.Site)
+	s, err := store.Open(db.Config().ConnString() + "&synchronous_commit=off")
+	testbed.Must(t, err)
+	defer s.Close()
+	var first report.Report
+	d.JSON(&first, "submit", examplePath("zeros"), "--round=demo", "--participant=team-0")
+	record, err := s.Record(t.Context(), store.Lookup{Submission: first.Submission.ID})
+	testbed.Must(t, err)
+	sub := record.Grading.Submission
+	for i := range 1050 {
+		sub.ID, sub.Participant = fmt.Sprint("real-", i), fmt.Sprint("team-", i%100)
+		testbed.Must(t, s.Accept(t.Context(), sub, 0, nil))
+	}
+	for _, sealed := range []bool{true, false} { // in a batch of either kind
+		db.await("true", fmt.Sprintf(`SELECT count(*) > 0 FROM shards WHERE state = 'running' AND sealed = %v`, sealed))
+		id := fmt.Sprint("trial-", sealed)
+		expectText(t, d.Run("submit", examplePath("zeros"), "--round=demo", "--participant=team-0", "--trial", "--wait", "--id", id), "2 of 2 MLPs passed")
+		db.expect("true", fmt.Sprintf(`SELECT count(*) <= 2 FROM attempts a, gradings g JOIN shards h ON h.grading = g.id JOIN attempts mine ON mine.shard = h.id
+			WHERE g.submission = '%s' AND a.started_at > g.created_at AND a.started_at < mine.started_at`, id))
+	}
+	db.expect("true", `SELECT count(*) >= 1000 FROM gradings WHERE state = 'queued'`)
+}

@@ -1,0 +1,44 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"time"
+)
+
+// A Quota is what a participant may still send to a round today.
+type Quota struct {
+	Participant string    `json:"participant"`
+	Round       string    `json:"round"`
+	Submissions Allowance `json:"submissions"`
+	Trials      Allowance `json:"trials"`
+	RenewsAt    time.Time `json:"renews_at"`
+}
+
+// An Allowance has no Limit and no Left if any number is allowed.
+type Allowance struct {
+	Used  int  `json:"used"`
+	Limit *int `json:"limit"`
+	Left  *int `json:"left"`
+}
+
+// NewAllowance takes a limit of 0 for none.
+func NewAllowance(used, limit int) Allowance {
+	if limit == 0 {
+		return Allowance{Used: used}
+	}
+	return Allowance{used, &limit, new(max(0, limit-used))}
+}
+
+func (a Allowance) String() string {
+	if a.Limit == nil {
+		return "any number"
+	}
+	return fmt.Sprintf("%d of %d", *a.Left, *a.Limit)
+}
+
+// WriteText writes the quota for a terminal.
+func (q Quota) WriteText(w io.Writer) error {
+	return Table(w, []any{"Round", q.Round}, []any{"Submissions left", q.Submissions}, []any{"Trials left", q.Trials},
+		[]any{"Renewed at", q.RenewsAt.UTC().Format("2006-01-02 15:04 UTC")})
+}
