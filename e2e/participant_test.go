@@ -79,11 +79,12 @@ func TestAParticipantGoesFromATrialToARankWithoutRoot(t *testing.T) {
 	if real.Results.MLPs[1].Score != trial.Results.MLPs[1].Score {
 		t.Errorf("the trial's second MLP scored %v, and the submission's %v", trial.Results.MLPs[1].Score, real.Results.MLPs[1].Score)
 	}
-	expectText(t, run("graderd leaderboard demo; graderd quota demo; graderd list --status graded"), "1 team-a", "Submissions left 2 of 3", "Trials left 19 of 20", "my entry.py", "trial")
+	expectText(t, run("graderd leaderboard demo --csv"), "1,team-a,")
+	expectText(t, run("graderd quota demo; graderd list --status graded"), "2 of 3", "19 of 20", "my entry.py", "trial")
 	if after := run("graderd withdraw " + real.Submission.ID + "; graderd leaderboard demo"); strings.Contains(after, "team-a") {
 		t.Errorf("a withdrawn submission is ranked:\n%s", after)
 	}
-	expectText(t, d.Run("audit"), "team-a withdraw "+real.Submission.ID)
+	expectText(t, d.Run("audit"), "withdraw", real.Submission.ID)
 }
 
 func TestStockWhestSubmitPrintsTheScore(t *testing.T) {

@@ -21,7 +21,7 @@ func (w *Worker) explain(output string, e *contest.Exception) (string, *contest.
 	}
 	if e != nil {
 		if files, _ := os.ReadDir(w.Submission); len(files) <= 2 { // with the manifest
-			e.Traits = append(e.Traits, contest.LoneFile)
+			e.Traits += " " + string(contest.LoneFile)
 		}
 	}
 	return output, e

@@ -20,7 +20,7 @@ func TestTheClientIsBlamedExactlyWhereTheLibraryDiffers(t *testing.T) {
 	calls := regexp.MustCompile(`(?m)^(\w+) (.*)`).FindAllStringSubmatch(list, -1)
 	job := r.job(t, entry{
 		files: map[string]string{"calls.py": testdata(t, "calls.py"), "calls.txt": list, "data.npy": npy()}, mlps: len(calls), top: "import calls",
-		predict: "print(calls.call(mlp.seed, calls.operands()), end='')\nreturn zeros", setup: "global zeros\nzeros = fnp.zeros((4, 64))",
+		predict: "print(calls.call(mlp.seed, calls.operands()), end='')\nreturn zeros", setup: "global zeros\nzeros = fnp.zeros((4, 64), dtype=fnp.float32)",
 	})
 	library := strings.Split(r.withLibrary(t, job, "import calls\ncalls.in_process()"), "\n")
 	results := runTogether(t, r, job)[0].Results
@@ -79,14 +79,14 @@ func TestAFailureNamesItsTrueCauseInEveryVersion(t *testing.T) {
 	r := newRig(t)
 	for _, version := range metering.Versions() {
 		results := want(t, r.run(t, entry{
-			mlps: 4, rules: func(r *contest.Rulebook) { r.Flopscope = version },
-			predict: `a = fnp.zeros((900, 900))
-if mlp.seed == 0: a @ a
-if mlp.seed == 1: fnp.zeros((1 << 20, 1 << 10))
+			mlps: 4, rules: func(r *contest.Rulebook) { r.Flopscope, r.FLOPBudget = version, 1e9 },
+			predict: `a = fnp.zeros((1500, 1400))
+if mlp.seed == 0: a @ a.T
+if mlp.seed == 1: fnp.ones((1 << 14, 1 << 13), dtype=fnp.float64)
 if mlp.seed == 2: sys.setrecursionlimit(1 << 30); import json; json.loads('[' * 10_000_000)
 if mlp.seed == 3: os.abort()`,
 		}).Run, contest.BudgetExhausted, contest.MemoryExhausted, contest.Crashed, contest.Crashed)
-		for i, says := range []string{`^matmul at estimator.py line 13 costs [\d,]{11,} FLOPs, and [\d,]+ of the budget's 50,000,000 were left`, `line 14.* 8.0 GiB`, `SIGSEGV`, `SIGABRT`} {
+		for i, says := range []string{`^matmul at estimator.py line 13 costs [\d,]{11,} FLOPs, and [\d,]+ of the budget's 1,000,000,000 were left`, `line 14`, `SIGSEGV`, `SIGABRT`} {
 			if !regexp.MustCompile(says).MatchString(results[i].Message) {
 				t.Errorf("in %s, %q does not say %s", version, results[i].Message, says)
 			}

@@ -51,8 +51,8 @@ type Exception struct {
 	Type      string `json:"type"`
 	Message   string `json:"message"`
 	Traceback string `json:"traceback"`
-	// Traits help to find the true cause. They bear on advice alone.
-	Traits []Trait `json:"traits,omitempty"`
+	// Traits, with spaces between, help to find the true cause. They bear on advice alone.
+	Traits string `json:"traits,omitempty"`
 }
 
 // A Trait is a fact about an Exception that its text does not show.

@@ -3,6 +3,7 @@ package scoring
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"graderd/internal/contest"
 )
@@ -46,6 +47,7 @@ var hints = []hint{
 		"Only this one file was sent. If it imports a file that lies beside it, send the folder that holds both. "+available).given(contest.LoneFile),
 	when(`attempted relative import`, ``, "Import your other files by their plain names, as in `import helper`, and send the folder that holds them."),
 	when(`^ModuleNotFoundError`, ``, available),
+	when(`array too large: \d+ bytes`, ``, "No single array may have more than 4 GiB; work on it in pieces."),
 	when(`^PackageNotFoundError`, ``, "No package is installed here under that name; read the module's __version__."),
 	when(`^FileNotFoundError: .*'/(proc|sys|dev)/`, ``, "An estimator is told nothing of the host; the round's page has its limits."),
 	when(`^FileNotFoundError`, ``, "Only this one file was sent. Send the folder that holds the other, and open it under context.submission_dir.").given(contest.LoneFile),
@@ -62,7 +64,7 @@ func advice(rules contest.Rulebook, e contest.Exception) string {
 		all = slices.Concat(purePythonHints, all)
 	}
 	for _, h := range all {
-		if h.said.MatchString(e.Type+": "+e.Message) && h.where.MatchString(e.Traceback) && (h.trait == "" || slices.Contains(e.Traits, h.trait)) {
+		if h.said.MatchString(e.Type+": "+e.Message) && h.where.MatchString(e.Traceback) && strings.Contains(e.Traits, string(h.trait)) {
 			return h.text
 		}
 	}

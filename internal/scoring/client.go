@@ -15,7 +15,7 @@ var clientHints = []hint{
 	gap(`'list' object cannot be interpreted as an integer|'axis' must be None`, ``,
 		"It sends a tuple as a list, which numpy refuses here. Take one axis at a time, as in a.sum(axis=2).sum(axis=1), or write a.transpose(1, 0).").given(contest.GivenTuple),
 	gap(`Path' object has no attribute 'endswith'`, ``, "Give it the path as text: fnp.load(str(path)).").given(contest.InClient),
-	gap(`os.PathLike object, not (BufferedReader|BytesIO)`, `load`, "Give fnp.load a path as text, not an open file.").given(contest.InClient),
+	gap(`os.PathLike object, not (BufferedReader|BytesIO)`, ``, "Give fnp.load a path as text, not an open file.").given(contest.InClient),
 	gap(`'str' object has no attribute '(name|itemsize|kind|type)'`, `dtype`, "There an array's dtype is its name, as text; use fnp.dtype(a.dtype).itemsize, or compare it with \"float32\"."),
 	gap(`Remote(Scalar|Array)(\.__format__| doesn't define __round__)`, ``, "Convert the number first, with float(x)."),
 	gap(`'RemoteScalar' object has no attribute`, ``, "An element is a plain number there; use float(x), or slice it out as an array with a[i:i+1].").given(contest.InLibrary),

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -29,11 +30,12 @@ func (b *bed) events() (all string) {
 func (b *bed) seenBy(who, round string) map[string]string {
 	seen := map[string]string{}
 	fill := strings.NewReplacer("{$}", "", "{name}", round, "{id}", "a1", "{key}", b.linkKey("a1"))
+	random := regexp.MustCompile(`name="form" value="\w+"|"key": .*`)
 	for _, route := range routes {
 		for _, query := range []string{"", "round=" + round, "grading=3", "round=" + round + "&view=admin"} {
 			if line := fill.Replace(route.pattern) + "?a=a1&b=a2&" + query; strings.HasPrefix(line, "GET") {
 				got := b.send(b.request(who, line, ""))
-				seen[who+" "+line] = fmt.Sprint(got.status, got.body)
+				seen[who+" "+line] = fmt.Sprint(got.status, random.ReplaceAllString(got.body, ""))
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"graderd/internal/submission"
 	"graderd/internal/testbed"
 	"graderd/store"
 )
@@ -72,7 +73,9 @@ func TestUploadsThatEndTogetherLeaveNoArchiveWithoutASubmission(t *testing.T) {
 	testbed.Must(t, err)
 	statuses := make(chan int, uploads)
 	for i := range uploads {
-		_, finish, _ := b.beginUpload("team-a", fmt.Sprint("archive ", i))
+		var archive strings.Builder
+		testbed.Must(t, submission.Pack(testbed.Entry(t, fmt.Sprint(i)), &archive))
+		_, finish, _ := b.beginUpload("team-a", archive.String())
 		go func() { statuses <- finish() }()
 	}
 	count := func(query string) (n int) {

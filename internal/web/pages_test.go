@@ -31,7 +31,7 @@ func TestSubmissionPageFollowsTheGrading(t *testing.T) {
 	b.grade()
 	page = b.get("team-a", "/submissions/a1")
 	contains(t, page, "2 of 3", "predict() raised an exception", "Traceback of no luck", "used 95% of the limit on residual time",
-		"printed at open-2", "<code>matmul</code>", "graderd grade submission.tar.gz --rules rules.toml", "0123456789ab", "Sealed MLPs")
+		"printed at open-2", "<code>matmul</code>", "graderd grade ./submission.tar.gz --no-sandbox --rules main-rules.toml", "0123456789ab", "Sealed MLPs")
 	lacks(t, page, "data-live", "ZgotmplZ", "NaN", "secret")
 	if strings.Index(page, "What failed") > strings.Index(page, "<svg") {
 		t.Error("the charts come before the failures")

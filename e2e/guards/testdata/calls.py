@@ -1,6 +1,7 @@
 """Makes one call of calls.txt, in whichever flopscope is installed, and says what it gave."""
 
 import io
+import linecache
 import math
 import pathlib
 
@@ -27,7 +28,8 @@ def plain(x):
 
 def call(number, given):
     modules = {"fnp": fnp, "flopscope": flopscope, "io": io, "math": math, "data": HERE / "data.npy"}
-    return repr(plain(eval(CALLS[number], modules | given)))
+    linecache.cache["call"] = (0, None, [CALLS[number]], "call")  # so that a traceback shows it
+    return repr(plain(eval(compile(CALLS[number], "call", "eval"), modules | given)))
 
 
 def in_process():

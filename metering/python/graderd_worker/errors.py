@@ -7,10 +7,12 @@ from flopscope.errors import BudgetExhaustedError, FlopscopeServerError
 
 from .places import CLIENT, OURS, STANDARD, SUBMISSION
 
+_UNDERNEATH = (OURS, "msgpack/")  # compiled code names its source without a folder
 # Frames go from the text, since a process pool hands over its child's traceback as text.
-_HIDDEN = "|".join(map(re.escape, (OURS, "<frozen importlib", f"{STANDARD[0]}/contextlib.py")))
+_HIDDEN = "|".join(map(re.escape, (*_UNDERNEATH, "<frozen importlib", f"{STANDARD[0]}/contextlib.py")))
 _NOT_THEIRS = re.compile(rf'^([ |]+)File "(?:{_HIDDEN}).*\n(?:\1  .*\n)*', re.M)
 _BARE_HEADING = re.compile(r"^Traceback \(most recent call last\):\n(?! )", re.M)
+_VARARGS = 4  # inspect.CO_VARARGS, without that import
 _DEEPEST = 40
 _LONGEST_TEXT = 16_000
 
@@ -38,9 +40,13 @@ def _traits(error: BaseException) -> list[str]:
     for frame, _ in traceback.walk_tb(error.__traceback__):
         if frame.f_code.co_filename.startswith(CLIENT):
             call = call or frame
-        elif not frame.f_code.co_filename.startswith((OURS, *STANDARD)):
+        elif not frame.f_code.co_filename.startswith((*_UNDERNEATH, *STANDARD)):
             call = None
     if call is None:
         return []
-    given = [*call.f_locals.get("args", ()), *call.f_locals.get("kwargs", {}).values()]
+    code, values = call.f_code, call.f_locals
+    named = code.co_argcount + code.co_kwonlyargcount
+    given = [values.get(name) for name in code.co_varnames[:named]] + [*values.get("kwargs", {}).values()]
+    if code.co_flags & _VARARGS:
+        given += values.get(code.co_varnames[named], ())
     return ["client", "tuple"] if any(type(each) is tuple for each in given) else ["client"]

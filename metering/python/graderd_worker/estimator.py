@@ -25,6 +25,7 @@ class Estimator:
         self._stopwatch = threads.Stopwatch()
         self._instance: Any = None
         self._imported = False
+        self.error: Message = {}  # that ended the latest call
         self._setups_tasks: set[int] = set()
         # Held until the next task, so that it is not freed before the meter has copied it.
         self._result: Any = None
@@ -67,6 +68,7 @@ class Estimator:
 
     def _run(self, entry: Callable[[], Any], conclude: Callable[[Any], Message] = lambda _: {}) -> Message:
         """The entry has the link only in here. An error dies in here too, as a `__del__` may come with it."""
+        self.error = {}
         self._transport.resume()
         try:
             returned = [signals.call(entry)]
@@ -76,7 +78,8 @@ class Estimator:
         except BaseException as error:
             if self._transport.forked():
                 _end_child(error)
-            outcome = {"error": describe(error)}
+            self.error = describe(error)
+            outcome = {"error": self.error}
         self._transport.pause()
         return outcome
 

@@ -3,7 +3,6 @@
 import gc
 import os
 from json import dumps, loads
-from typing import Any
 
 from . import client, ordinary, origins, signals
 from .estimator import Estimator
@@ -28,7 +27,6 @@ def main() -> None:
     record = origins.record()
     gc.freeze()
     task = loads(transport.next_task(dumps({"record": id(record)}).encode()))
-    outcome: dict[str, Any] = {}
     try:
         while True:
             outcome = getattr(estimator, task["call"])(task)
@@ -37,8 +35,8 @@ def main() -> None:
     except BaseException as error:
         # The meter is gone, or the entry has broken the harness. Our traceback would help nobody.
         write(output, f"graderd: cannot go on after {type(error).__name__}\n".encode())
-        if isinstance(error, EOFError | ConnectionError) and "error" in outcome:
-            write(output, (LOST_CALL + outcome["error"]["traceback"][-3000:]).encode(errors="replace"))
+        if isinstance(error, EOFError | ConnectionError) and estimator.error:
+            write(output, (LOST_CALL + estimator.error["traceback"][-3000:]).encode(errors="replace"))
     finally:
         leave(1)  # without waiting for the entry's threads
 

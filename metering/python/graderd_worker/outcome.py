@@ -26,7 +26,7 @@ def parse(payload: bytes, nonce: str) -> dict[str, Any]:
         texts = {key: _text(error, key) for key in ("type", "message", "traceback")}
         kinds = {key: _field(error, key, bool) for key in ("budget", "memory", "meter")}
         said_traits = _field(error, "traits", list) if "traits" in error else []
-        traits = [trait for trait in ("client", "tuple") if trait in said_traits]
+        traits = " ".join(trait for trait in ("client", "tuple") if trait in said_traits)
         return outcome | {"error": texts | kinds | {"traits": traits}}
     if "returned" in said:
         returned = said["returned"]

@@ -136,7 +136,7 @@ class Window:
     def _conclude(self, said: dict[str, Any]) -> dict[str, Any]:
         if error := said.get("error"):
             if library.has(error["message"]):
-                error["traits"].append("library")
+                error["traits"] += " library"
             # The estimator's word that an error escaped counts only if the meter caused one.
             return said | {
                 "refused": self._server.refused() if error["budget"] else None,
