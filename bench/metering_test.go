@@ -134,6 +134,17 @@ func BenchmarkSmallOperations(b *testing.B) {
 	compare("an operation", "µs", "graderd", wall["graderd"], "floor", wall["floor"])
 }
 
+func BenchmarkNeverRepeating(b *testing.B) {
+	r, wall := newRig(b, 1), map[bool]series{}
+	for i := range 6 * repeats {
+		on := i%4 == 0 || i%4 == 3
+		r.site.Set(fmt.Sprint("grading.price_once=", on))
+		took, _ := r.graderd(entry("never_repeats"))
+		wall[on] = append(wall[on], took.Wall)
+	}
+	compare("20,000 operations that never repeat", "s", "pricing once", wall[true], "pricing all", wall[false])
+}
+
 func BenchmarkLargeOperations(b *testing.B) {
 	r := newRig(b, 2)
 	for _, name := range []string{"covariance_propagation", "monte_carlo"} {

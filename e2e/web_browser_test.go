@@ -97,7 +97,7 @@ func TestParticipantGetsFromUploadToAFailuresReason(t *testing.T) {
 	if rows := b.eval(`document.querySelectorAll("#list tr").length - 1`); rows != "4" {
 		t.Errorf("the list has %s rows", rows)
 	}
-	expectText(t, b.text("#quota"), "18 of 20 trials")
+	expectText(t, b.text("#quota"), "Trials left today: 18 of 20")
 	b.inspect("submissions")
 }
 

@@ -49,7 +49,7 @@ func (e *Environment) python(side, flopscope string, cores []int, args ...string
 func (w *Worker) meterSpec() sandbox.Spec {
 	spec := w.env.python("meter", w.Rules.Flopscope, w.Cores, "-m", "graderd_worker.meter")
 	spec.Env = append(spec.Env, "GLIBC_TUNABLES="+allocatorTuning)
-	spec.Memory = w.Rules.ArrayMemoryLimitMB << 20
+	spec.Memory, spec.Protected = w.Rules.ArrayMemoryLimitMB<<20, !w.Scout
 	spec.Mounts = append(spec.Mounts,
 		sandbox.Mount{Source: w.linkDir, Target: linkDir, Writable: true},
 		sandbox.Mount{Source: w.weightsDir, Target: weightsDir})
@@ -60,7 +60,7 @@ func (w *Worker) meterSpec() sandbox.Spec {
 func (w *Worker) estimatorSpec() sandbox.Spec {
 	spec := w.env.python("estimator", w.Rules.Flopscope, w.Cores, "-m", "graderd_worker.harness")
 	spec.UID++
-	spec.Memory = w.Rules.MemoryLimitMB << 20
+	spec.Memory, spec.Protected = w.Rules.MemoryLimitMB<<20, !w.Scout
 	spec.Env = append(spec.Env, "USER="+userName, "LOGNAME="+userName, "PWD="+submissionDir, fmt.Sprint("GRADERD_MEMORY=", spec.Memory))
 	spec.Scratch = min(maxScratch, spec.Memory/2)
 	if w.Rules.PurePython {

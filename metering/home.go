@@ -127,6 +127,7 @@ type program interface {
 	Remove()
 	Usage() (sandbox.Usage, error)
 	Suspended() bool
+	Protect()
 }
 
 func (e *Environment) launch(ctx context.Context, spec sandbox.Spec) (started program, err error) {

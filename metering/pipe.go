@@ -17,6 +17,7 @@ type command struct {
 	Weights   string         `json:"weights,omitempty"`
 	Allowance contest.Rate   `json:"allowance"`
 	Patience  float64        `json:"patience"` // how many seconds beyond the allowance the meter waits for the estimator
+	PriceOnce bool           `json:"price_once"`
 	Task      map[string]any `json:"task"`
 }
 
@@ -29,6 +30,8 @@ type report struct {
 	Operations     map[string]contest.Operation `json:"operations"`
 	Requests       int64                        `json:"requests"`
 	Values         int64                        `json:"values"`
+	Repeats        int64                        `json:"repeats"`
+	Discrepancy    string                       `json:"discrepancy"`
 	Wall           float64                      `json:"wall"`
 	Backend        float64                      `json:"backend"`
 	Waited         float64                      `json:"waited"`

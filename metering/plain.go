@@ -63,6 +63,7 @@ func (p *plain) Exited() <-chan struct{} { return p.exited }
 func (p *plain) Lost() error             { return nil }
 func (p *plain) Drain()                  { <-p.exited }
 func (p *plain) Suspended() bool         { return false }
+func (p *plain) Protect()                {}
 func (p *plain) Kill()                   { _ = p.command.Process.Kill() }
 
 func (p *plain) Wait() (int, error) {

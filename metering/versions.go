@@ -19,9 +19,22 @@ import (
 // BuiltIn describes the Versions.
 func BuiltIn() (all []contest.Runtime) {
 	for _, version := range Versions() {
-		all = append(all, contest.Runtime{Version: version, BuiltIn: true, Wheels: strings.Split(strings.TrimSpace(lock("flopscope-"+version)), "\n")})
+		all = append(all, contest.Runtime{Version: version, BuiltIn: true, PriceOnce: PricesOnce(version), Wheels: strings.Split(strings.TrimSpace(lock("flopscope-"+version)), "\n")})
 	}
 	return all
+}
+
+// PricesOnce reports whether one of the Versions passes ProveRepeats. A test checks that.
+func PricesOnce(version string) bool { return version == "0.12.3" }
+
+// ProveRepeats runs seeded random programs with and without remembered prices. It returns what differed, which is nothing if they may be used.
+func (e *Environment) ProveRepeats(ctx context.Context, version string, cores []int, programs int) (difference string, err error) {
+	defer contest.Doing(&err, "try remembered prices with flopscope %s", version)
+	spec := e.python("meter", version, cores, "-m", "graderd_worker.differential", fmt.Sprint(programs))
+	spec.Memory = 1 << 30
+	var out strings.Builder
+	err = e.run(ctx, spec, &out)
+	return strings.TrimSpace(out.String()), err
 }
 
 // Fetch pins the wheels of a version of flopscope, and makes the archive that Provide takes. It runs none of their code.

@@ -45,6 +45,7 @@ func (w *Worker) measure(ctx context.Context, limit float64, c command) (contest
 	if err != nil {
 		return contest.Measurement{}, err
 	}
+	c.PriceOnce = w.PriceOnce
 	if err := w.pipe.send(c); err != nil {
 		return contest.Measurement{}, err
 	}
@@ -140,7 +141,7 @@ func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err
 		return m, errors.New(r.Fault)
 	}
 	m = contest.Measurement{
-		FLOPs: r.FLOPs, Operations: r.Operations, Requests: r.Requests, Values: r.Values,
+		FLOPs: r.FLOPs, Operations: r.Operations, Requests: r.Requests, Values: r.Values, Repeats: r.Repeats, Discrepancy: contest.CleanText(r.Discrepancy),
 		Wall: r.Wall, Backend: r.Backend, Waited: r.Waited, ClientResidual: r.ClientResidual,
 		BudgetRefused: r.BudgetRefused, Refused: r.Refused, Stalled: r.Stalled, Imported: r.Imported,
 		Exception: r.Error, Returned: r.Returned, Prediction: contest.Floats(r.Prediction),

@@ -43,6 +43,10 @@ type Options struct {
 	SampleInterval time.Duration
 	// Closely takes several times as many samples, which is surer and costs more.
 	Closely bool
+	// PriceOnce lets the meter run repeated operations at a remembered price. It is only for a version that passes ProveRepeats.
+	PriceOnce bool
+	// A Scout is killed before other workers if memory runs out during its setup or its first MLP.
+	Scout bool
 }
 
 // A Worker is a meter and an estimator. It serves one shard, from one goroutine.
@@ -154,6 +158,7 @@ func (w *Worker) Predict(ctx context.Context, weights string, seed int64) (conte
 		return contest.Measurement{}, err
 	}
 	defer os.Remove(link)
+	defer w.endScouting()
 	return w.measure(ctx, w.Rules.WallLimit, command{
 		Budget: w.Rules.FLOPBudget, Weights: path.Join(weightsDir, "current"),
 		Allowance: w.Calibration.Allowance, Patience: w.Rules.LongestResidual() + stallGrace,
@@ -161,6 +166,14 @@ func (w *Worker) Predict(ctx context.Context, weights string, seed int64) (conte
 			"call": "predict", "width": w.Rules.Width, "depth": w.Rules.Depth, "budget": w.Rules.FLOPBudget, "seed": seed,
 		},
 	})
+}
+
+func (w *Worker) endScouting() {
+	if w.Scout && !w.ended {
+		w.meter.Protect()
+		w.estimator.Protect()
+	}
+	w.Scout = false
 }
 
 // Ended reports whether the last window cost the worker its life, so that it must be replaced.

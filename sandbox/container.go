@@ -132,6 +132,11 @@ func (c *Container) Kill() {
 	}
 }
 
+// Protect makes the program Protected from now on. Processes that it has already started are not.
+func (c *Container) Protect() {
+	_ = os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", c.Pid()), fmt.Append(nil, protectedScore), 0) // it may have ended
+}
+
 // Remove kills the container now, and deletes it in the background.
 func (c *Container) Remove() {
 	c.Kill()

@@ -12,6 +12,9 @@ import (
 // ScratchDir is the one place where a container can keep files, apart from its writable Mounts.
 const ScratchDir = "/scratch"
 
+// protectedScore still has the kernel kill a container before most of the host's own processes.
+const protectedScore = 100
+
 // A Spec describes a container. Every container has a read-only root, no network and no capabilities.
 type Spec struct {
 	Image Image
@@ -26,6 +29,8 @@ type Spec struct {
 	Tasks   int64 // processes and threads; with 1, the calls that make more are denied too
 	// NativeCode lets the program run machine code that is not in the image.
 	NativeCode bool
+	// Protected has the kernel kill other containers first, if all together run out of memory.
+	Protected bool
 
 	Mounts []Mount
 	Hidden []string // files of the image that read as empty
@@ -45,6 +50,10 @@ func (s Spec) oci(cgroupPath string) *specs.Spec {
 	for i, core := range s.Cores {
 		cores[i] = strconv.Itoa(core)
 	}
+	oomScore := 1000
+	if s.Protected {
+		oomScore = protectedScore
+	}
 	return &specs.Spec{
 		Version:  specs.Version,
 		Hostname: "graderd",
@@ -56,7 +65,7 @@ func (s Spec) oci(cgroupPath string) *specs.Spec {
 			// list of them would say the same, but runc 1.3 then reads /proc/sys, which the container lacks.
 			User:            specs.User{UID: s.UID, GID: s.UID},
 			NoNewPrivileges: true,
-			OOMScoreAdj:     new(1000),
+			OOMScoreAdj:     &oomScore,
 			Rlimits: []specs.POSIXRlimit{
 				{Type: "RLIMIT_NOFILE", Soft: 1024, Hard: 1024},
 				// A limit of 1 also stops dumps that the host pipes to a program; 0 does not.

@@ -81,13 +81,15 @@ func recordFault(ctx context.Context, tx pgx.Tx, l Lease, fault Fault) error {
 // HandBack gives up a shard that another host can start at once.
 func (s *Store) HandBack(ctx context.Context, l Lease) (err error) {
 	defer doing(&err, "hand shard %d back", l.Shard)
-	return s.change(ctx, func(tx pgx.Tx) error {
-		_, err := value[bool](ctx, tx, `UPDATE shards SET state = `+shardWaiting+`, progress = 0 WHERE `+held+` RETURNING true`, l.Shard, l.Attempt)
-		if err != nil {
-			return orStale(err)
-		}
-		return endAttempt(ctx, tx, l, contest.AttemptHandedBack, "", nil)
-	})
+	return s.change(ctx, func(tx pgx.Tx) error { return handBack(ctx, tx, l, "") })
+}
+
+func handBack(ctx context.Context, tx pgx.Tx, l Lease, cause string) error {
+	_, err := value[bool](ctx, tx, `UPDATE shards SET state = `+shardWaiting+`, progress = 0 WHERE `+held+` RETURNING true`, l.Shard, l.Attempt)
+	if err != nil {
+		return orStale(err)
+	}
+	return endAttempt(ctx, tx, l, contest.AttemptHandedBack, cause, nil)
 }
 
 func endAttempt(ctx context.Context, tx pgx.Tx, l Lease, ending contest.Ending, cause string, detail *contest.Outcome) error {

@@ -75,7 +75,7 @@ func (s *Store) Record(ctx context.Context, l Lookup) (record Record, err error)
 		record.Grading = all[chosen]
 		record.Others = slices.Delete(all, chosen, chosen+1)
 		switch g := record.Grading; {
-		case g.State == contest.Graded, g.Submission.Disqualification != nil:
+		case g.State == contest.Graded, g.Submission.Disqualification != nil, g.Submission.Withdrawal != nil:
 			record.Results, err = findResults(ctx, tx, g)
 		case g.State == contest.Queued && g.Rescore == 0:
 			record.Ahead, err = countAhead(ctx, tx, g.ID)

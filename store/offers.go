@@ -93,11 +93,11 @@ func (s *Store) Offered(ctx context.Context, cores int) (_ schedule.Backlog, err
 
 const (
 	// Looking at the head of the queue only keeps an offer quick when a long queue's sealed shards must all wait.
-	headOf = `SELECT id FROM (SELECT id, grading, sealed FROM shards WHERE state = ` + shardWaiting + ` AND cores = $1 AND sealed = $2 AND not_before <= now() AND `
-	first  = ` ORDER BY turn, followed, id LIMIT 100) x WHERE NOT sealed OR (SELECT id FROM shards
-		WHERE grading = x.grading AND NOT sealed AND attempt = 0 LIMIT 1) IS NULL LIMIT 1`
-	nextLive    = headOf + `turn >= 0` + first
-	nextRescore = headOf + `turn IS NULL` + first
+	headOf        = `SELECT id FROM (SELECT id, grading, sealed FROM shards WHERE state = ` + shardWaiting + ` AND cores = $1 AND sealed = $2 AND not_before <= now() AND `
+	first         = ` ORDER BY turn, followed, id LIMIT 100) x WHERE ` + publicStarted + ` LIMIT 1`
+	publicStarted = `(NOT x.sealed OR (SELECT id FROM shards WHERE grading = x.grading AND NOT sealed AND attempt = 0 LIMIT 1) IS NULL)`
+	nextLive      = headOf + `turn >= 0` + first
+	nextRescore   = headOf + `turn IS NULL` + first
 )
 
 func offerNext(ctx context.Context, tx pgx.Tx, l lane, liveElsewhere bool) (offered bool, err error) {

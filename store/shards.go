@@ -4,7 +4,6 @@ package store
 // and every later write names that number. A host that has lost its lease therefore changes nothing.
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -43,42 +42,52 @@ const returningShard = ` RETURNING id, attempt, first, count, sealed, grading`
 // A Claim is a Lease and what to run under it.
 type Claim struct {
 	Lease
-	Grading contest.Grading
-	Span    contest.Span
-	MLPs    []contest.MLP
+	Grading  contest.Grading
+	Span     contest.Span
+	MLPs     []contest.MLP
+	Memory   int64 // the bytes that it is expected to need; 0 for a scout, or WholeHost
+	Measured int64 // the same, if that rests on a measurement, and otherwise 0
 }
 
 // ClaimShard starts an attempt at a shard that is on offer. The host must Renew it within each term.
 func (s *Store) ClaimShard(ctx context.Context, shard int64, host string, term time.Duration) (c Claim, err error) {
-	return s.claim(ctx, shard, nil, host, term)
+	return s.claim(ctx, nil, host, term, func(tx pgx.Tx) (pick, error) {
+		shunned, err := shuns(ctx, tx, host, shard)
+		if shunned {
+			err = ErrElsewhere
+		}
+		return pick{Shard: shard}, err
+	})
 }
 
 // ClaimTicket is ClaimShard for a host that is ready for the ticket's kind of shard only. The Claim may be of a trial
 // in its place, and the ticket is then still good.
 func (s *Store) ClaimTicket(ctx context.Context, ticket Ticket, host string, term time.Duration) (Claim, error) {
-	return s.claim(ctx, ticket.Shard, &ticket, host, term)
+	return s.ClaimFitting(ctx, ticket, Room{Free: WholeHost}, host, term)
 }
 
-func (s *Store) claim(ctx context.Context, shard int64, ticket *Ticket, host string, term time.Duration) (c Claim, err error) {
-	defer doing(&err, "claim shard %d", shard)
+// ClaimFitting is ClaimTicket for a host with little room, which may get any shard of the ticket's lane.
+func (s *Store) ClaimFitting(ctx context.Context, ticket Ticket, room Room, host string, term time.Duration) (Claim, error) {
+	return s.claim(ctx, &ticket.Sealed, host, term, func(tx pgx.Tx) (pick, error) { return choose(ctx, tx, ticket, room, host) })
+}
+
+func (s *Store) claim(ctx context.Context, sealed *bool, host string, term time.Duration, find func(pgx.Tx) (pick, error)) (c Claim, err error) {
+	defer doing(&err, "claim a shard")
 	err = s.change(ctx, func(tx pgx.Tx) error {
-		if ticket != nil {
-			if shard, err = trialFirst(ctx, tx, *ticket); err != nil {
-				return err
-			}
+		picked, err := find(tx)
+		if err != nil {
+			return err
 		}
-		if shunned, err := shuns(ctx, tx, host, shard); err != nil || shunned {
-			return cmp.Or(err, ErrElsewhere)
-		}
+		shard := picked.Shard
 		claimed, err := one[shardRow](ctx, tx, `UPDATE shards SET state = `+shardRunning+`, attempt = attempt + 1, host = $2, lease = $3,
 			renewed_at = clock_timestamp() WHERE id = $1 AND state = `+shardOffered+returningShard, shard, host, term)
 		if err != nil {
 			return orStale(err)
 		}
-		if ticket != nil && ticket.Sealed != claimed.Sealed {
+		if sealed != nil && *sealed != claimed.Sealed {
 			return ErrOtherKind
 		}
-		c.Lease, c.Span = claimed.Lease, claimed.Span
+		c.Lease, c.Span, c.Memory, c.Measured = claimed.Lease, claimed.Span, picked.Memory, picked.Measured
 		if err := exec(ctx, tx, `INSERT INTO attempts (shard, number, host) VALUES ($1, $2, $3)`, shard, c.Attempt, host); err != nil {
 			return err
 		}

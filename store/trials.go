@@ -4,6 +4,7 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -25,12 +26,15 @@ func offerTrials(ctx context.Context, tx pgx.Tx, hosts schedule.Hosts) error {
 	const ready = `FROM shards WHERE state = ` + shardWaiting + ` AND turn < 0 AND NOT sealed AND not_before <= now() AND cores = `
 	lanes, err := list[struct {
 		Cores, Credit, Offered int
-		OthersWait             bool
-	}](ctx, tx, `SELECT cores, trial_credit, (SELECT count(*) FROM shards WHERE state = `+shardOffered+` AND cores = lanes.cores AND turn < 0),
-		EXISTS (SELECT FROM shards WHERE state = `+shardOffered+` AND `+noTrial+`)
+	}](ctx, tx, `SELECT cores, trial_credit, (SELECT count(*) FROM shards WHERE state = `+shardOffered+` AND cores = lanes.cores AND turn < 0)
 		FROM lanes WHERE (SELECT turn `+ready+`lanes.cores ORDER BY turn LIMIT 1) IS NOT NULL`)
+	if len(lanes) == 0 {
+		return err
+	}
+	others, err := findLanes(ctx, tx)
+	othersWait := slices.ContainsFunc(others, func(l lane) bool { return l.Offered > 0 && hosts.VieWithTrials(l.Cores, l.Sealed) })
 	for _, l := range lanes {
-		more, credit := schedule.TrialsDue(l.Credit, hosts.Slots(l.Cores, false), l.Offered, l.OthersWait)
+		more, credit := schedule.TrialsDue(l.Credit, hosts.Slots(l.Cores, false), l.Offered, othersWait)
 		if more == 0 || err != nil {
 			continue
 		}
@@ -39,11 +43,4 @@ func offerTrials(ctx context.Context, tx pgx.Tx, hosts schedule.Hosts) error {
 			SELECT pg_notify('graderd', '')`, l.Cores, more, credit, schedule.TrialPrice)
 	}
 	return err
-}
-
-// trialFirst lets a trial that is on offer use another public shard's ticket, as the work queue knows no priorities.
-// One that has had a fault waits for its own.
-func trialFirst(ctx context.Context, tx pgx.Tx, ticket Ticket) (int64, error) {
-	return value[int64](ctx, tx, `SELECT coalesce((SELECT id FROM shards WHERE state = `+shardOffered+` AND turn < 0 AND faults = 0 AND cores = $2 AND NOT $3
-		ORDER BY turn, id LIMIT 1), $1)`, ticket.Shard, ticket.Cores, ticket.Sealed)
 }

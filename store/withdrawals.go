@@ -28,7 +28,11 @@ func (s *Store) Withdraw(ctx context.Context, act Act, submission string) (err e
 		if err != nil || g.Submission.Withdrawal != nil {
 			return err
 		}
-		withdrawal, err := admission.Withdraw(g, time.Now())
+		started, err := value[bool](ctx, tx, `SELECT EXISTS (SELECT FROM gradings g JOIN shards h ON h.grading = g.id WHERE g.submission = $1 AND h.attempt > 0)`, submission)
+		if err != nil {
+			return err
+		}
+		withdrawal, err := admission.Withdraw(g, started, time.Now())
 		if err != nil {
 			return err
 		}

@@ -48,7 +48,7 @@ func (a *app) gradeCommand() *cobra.Command {
 			}
 			run := contest.Run{}
 			grade := func(h grader.Host, dir string) (err error) {
-				job := grader.Job{Rules: rules, Cores: cores}
+				job := grader.Job{Rules: rules, Cores: cores, PriceAll: !a.config.Grading.PriceOnce}
 				if run.Failure, err = job.Extract(archive, dir); err != nil || run.Failure != nil {
 					return err
 				}

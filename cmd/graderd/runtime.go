@@ -121,10 +121,14 @@ func (a *app) prove(ctx context.Context, h *host.Host, version string) (p proven
 	if p.Proof, err = doctor.Prove(ctx, h, version, previous); err != nil || archive == nil {
 		return p, err
 	}
+	p.PriceOnce = p.NotPricedOnce == ""
 	return p, a.shelf().Put(p.Runtime, archive)
 }
 
 func (p provenRuntime) writeText(w io.Writer) error {
+	if p.NotPricedOnce != "" {
+		say("WARNING: flopscope %s will price every operation, which is slower: %s", p.Version, p.NotPricedOnce)
+	}
 	_, err := fmt.Fprintf(w, "A rulebook may name flopscope %s: %d guards hold, and %d calls bill as on its own server.\n\n%s\n\n",
 		p.Version, p.Guards, p.Calls, strings.Join(p.Wheels, "\n"))
 	if err != nil || len(p.Changes) == 0 {

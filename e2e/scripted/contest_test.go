@@ -118,7 +118,7 @@ type actor struct {
 
 func (a *actor) Capacity() (int, int64)                                        { return 1, 1 << 30 }
 func (a *actor) Reserve(context.Context, grader.Job, int) (grader.Slot, error) { return a, nil }
-func (a *actor) Start(context.Context, bool) (grader.Worker, error)            { return a, nil }
+func (a *actor) Start(context.Context, grader.Mode) (grader.Worker, error)     { return a, nil }
 func (a *actor) Conditions() (string, contest.Calibration)                     { return "image", contest.Calibration{} }
 func (a *actor) Release()                                                      {}
 func (a *actor) Ended() bool                                                   { return a.ended }

@@ -111,12 +111,11 @@ func Nominate(g contest.Grading, remove bool, others []string, now time.Time) er
 
 // Withdraw decides on a withdrawal, given the submission's grading in its own round. Once an entry has run, it has had its feedback,
 // and so it still counts for the quota.
-func Withdraw(g contest.Grading, now time.Time) (contest.Withdrawal, error) {
+func Withdraw(g contest.Grading, started bool, now time.Time) (contest.Withdrawal, error) {
 	if g.Round.ClosedAt(now) && !g.Submission.Trial {
 		return contest.Withdrawal{}, refuse.WithdrawalsClosed(g.Round.Name, *g.Round.ClosesAt)
 	}
-	ran := g.State == contest.Running || g.State == contest.Graded || g.State == contest.Failed && g.Failure.Reason != contest.InvalidSubmission
-	return contest.Withdrawal{At: now, UsedQuota: ran}, nil
+	return contest.Withdrawal{At: now, UsedQuota: started && g.State != contest.Parked && g.State != contest.Cancelled}, nil
 }
 
 // Promote makes the real submission of a trial's archive. Its id follows from the trial, so doing it twice does no more.

@@ -70,6 +70,7 @@ type Grading struct {
 	MinFreeDiskMB int64   `toml:"min_free_disk_mb"`
 	MaxFaults     int     `toml:"max_faults"`
 	Lease         float64 `toml:"lease_s"`
+	PriceOnce     bool    `toml:"price_once"`
 }
 
 // The values of Grading.MLPs.
@@ -126,7 +127,7 @@ func Default() Config {
 		Name: cmp.Or(name, "graderd"), LogLevel: "info",
 		StateDir: "/var/lib/graderd", CacheDir: "/var/cache/graderd", RunDir: "/run/graderd",
 		NATS:    NATS{Replicas: 1, Listen: "127.0.0.1:4280"},
-		Grading: Grading{Enabled: true, Cgroup: "graderd", MLPs: Alternate, CacheMB: 20480, MinFreeDiskMB: 1024, MaxFaults: 5, Lease: 30},
+		Grading: Grading{Enabled: true, Cgroup: "graderd", MLPs: Alternate, CacheMB: 20480, MinFreeDiskMB: 1024, MaxFaults: 5, Lease: 30, PriceOnce: true},
 		Serving: Serving{Enabled: true, DailyTrials: 20},
 		HTTP:    HTTP{Listen: "127.0.0.1:8480", MonitorListen: "127.0.0.1:8481", RequestsPerMinute: 600, UploadsPerToken: 4},
 	}

@@ -11,6 +11,9 @@ type Measurement struct {
 	Operations map[string]Operation `json:"operations,omitempty"`
 	Requests   int64                `json:"requests"` // that the meter served
 	Values     int64                `json:"values"`   // numbers and lists that went to or from the meter
+	// Repeats is how many of the requests ran at a price that was remembered. A Discrepancy is how one differed from flopscope's own.
+	Repeats     int64  `json:"repeats,omitempty"`
+	Discrepancy string `json:"discrepancy,omitempty"`
 
 	Wall           float64 `json:"wall_s"`
 	Backend        float64 `json:"backend_s"`

@@ -1,6 +1,9 @@
 package contest
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // A Reason names a verdict.
 type Reason string
@@ -82,4 +85,15 @@ type Run struct {
 	Results []Result      `json:"results,omitempty"`
 	// Disturbance says how the host spoilt the run, or may have.
 	Disturbance string `json:"disturbance,omitempty"`
+}
+
+// Discrepancy is the first that any of the run's windows had.
+func (r Run) Discrepancy() (first string) {
+	for _, setup := range r.Setups {
+		first = cmp.Or(first, setup.Discrepancy)
+	}
+	for _, result := range r.Results {
+		first = cmp.Or(first, result.Measurement.Discrepancy)
+	}
+	return first
 }

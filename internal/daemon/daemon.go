@@ -105,7 +105,7 @@ func (d *Daemon) describe() store.Host {
 	h := store.Host{Name: d.Config.Name, Version: d.Version, Serving: d.Config.Serving.Enabled}
 	if d.Config.Grading.Enabled {
 		h.Cores, h.Trouble = d.runner.State()
-		h.MLPs = d.Config.Grading.MLPs
+		h.MLPs, h.Warning = d.Config.Grading.MLPs, d.runner.Warning()
 	}
 	return h
 }

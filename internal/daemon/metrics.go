@@ -38,6 +38,9 @@ func newMetrics(d *Daemon) *metrics {
 		}
 		return 1
 	})
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "graderd_warning", Help: "1 if `graderd hosts` has a warning for this host."}, func() float64 {
+		return float64(min(1, len(d.describe().Warning)))
+	})
 	return &metrics{
 		registry: registry,
 		messages: add.NewCounterVec(prometheus.CounterOpts{

@@ -26,6 +26,8 @@ var (
 	tourCalls = strings.Split(strings.TrimSpace(tourText), "\n")
 )
 
+const provingPrograms = 40
+
 // A Price is what one call of the tour costs.
 type Price struct {
 	FLOPs  int64 `json:"flops"`
@@ -108,6 +110,8 @@ type Proof struct {
 	Calls    int           `json:"calls_billed_alike"`
 	Previous string        `json:"previous_version"`
 	Changes  []PriceChange `json:"price_changes"`
+	// NotPricedOnce says why repeated operations must all go through flopscope, if they must.
+	NotPricedOnce string `json:"not_priced_once,omitempty"`
 }
 
 // Prove refuses a version of flopscope unless workers can drive it, guard it and bill as it does.
@@ -167,5 +171,6 @@ func (p *Proof) takeTour(ctx context.Context, h *host.Host, version string) erro
 		}
 	}
 	p.Changes = comparePrices(before, ours)
-	return nil
+	p.NotPricedOnce, err = slot.ProveRepeats(ctx, version, slot.Cores, provingPrograms)
+	return err
 }

@@ -26,13 +26,15 @@ func (j *Job) Extract(archive io.Reader, dir string) (failure *contest.Failure, 
 
 var errFailed = errors.New("the submission failed")
 
-// Grade runs all of a job's MLPs on this host, in as many slots at once as it has.
+// Grade runs all of a job's MLPs on this host, in as many slots at once as it has cores and memory for.
 // Progress counts over all shards.
 func Grade(ctx context.Context, h Host, job Job) (contest.Run, error) {
 	spans := contest.Spans(len(job.MLPs), 0, job.Rules.ShardSize)
 	shards, ctx := errgroup.WithContext(ctx)
-	cores, _ := h.Capacity()
+	cores, bytes := h.Capacity()
 	shards.SetLimit(max(1, cores/job.Cores))
+
+	memory := newSharing(job, cores, bytes)
 
 	var mu sync.Mutex
 	var done int
@@ -49,7 +51,7 @@ func Grade(ctx context.Context, h Host, job Job) (contest.Run, error) {
 			}
 		}
 		shards.Go(func() error {
-			outcome, err := RunShard(ctx, h, shard)
+			outcome, err := memory.run(ctx, h, shard)
 			mu.Lock()
 			defer mu.Unlock()
 			copy(run.Results[span.First:], outcome.Results)

@@ -20,6 +20,9 @@ var ErrHostTooSmall = errors.New("host_too_small")
 // ErrTooBusy means that stolen CPU time spoilt every run.
 var ErrTooBusy = errors.New("the host is too busy")
 
+// ErrCrowded means that a job which Yields was killed for the memory that its neighbours had.
+var ErrCrowded = errors.New("the host had no memory left")
+
 // A Job is a submission and some MLPs, whose files are all on this host.
 type Job struct {
 	Rules      contest.Rulebook
@@ -32,15 +35,26 @@ type Job struct {
 	Sealed     bool
 	// Progress, if set, is told how many MLPs the current run has done.
 	Progress func(done int)
+	// PriceAll has flopscope price every operation, repeats too.
+	PriceAll bool
+
+	// A Scout's memory is unknown. If the host runs out during its first MLP, it is the one to be killed.
+	Scout bool
+	// Measured, if set, is told the worker's peak of memory after each MLP.
+	Measured func(bytes int64)
+	// Yields, if set, says whether a kill for the host's memory ends the attempt, so that the caller can find it more room.
+	Yields func() bool
 }
 
 // RunShard waits for a slot and grades the job in it. An error is a fault of ours; the Outcome
 // then holds only the runs that were discarded.
 func RunShard(ctx context.Context, h Host, job Job) (contest.Outcome, error) {
-	a := attempt{job: job}
+	a := attempt{job: job, past: scoring.Past{PriceAll: job.PriceAll}}
 	ruling, err := a.inSlot(ctx, h, job.Cores)
 	allCores, memory := h.Capacity()
-	if ruling.Step == scoring.AgainAlone {
+	if ruling.Step == scoring.AgainAlone && job.Yields != nil && job.Yields() {
+		err = ErrCrowded
+	} else if ruling.Step == scoring.AgainAlone {
 		ruling, err = a.inSlot(ctx, h, allCores) // holding every core keeps neighbours out
 	}
 	switch a.outcome.Discarded = a.past.Discarded; ruling.Step {
@@ -96,7 +110,7 @@ func (a *attempt) settle(run contest.Run, ruling scoring.Ruling) scoring.Ruling 
 		for i := range run.Results {
 			run.Results[i].Runs, run.Results[i].Machine = len(a.past.Discarded)+1, a.outcome.Calibration.Machine
 		}
-	case scoring.AgainNoisy, scoring.AgainDoubt, scoring.AgainCloser, scoring.AgainAlone, scoring.TooBusy:
+	case scoring.AgainNoisy, scoring.AgainDoubt, scoring.AgainCloser, scoring.AgainPriced, scoring.AgainAlone, scoring.TooBusy:
 		run.Disturbance = ruling.Why
 		a.past = a.past.After(ruling.Step, run)
 	default:
@@ -107,7 +121,7 @@ func (a *attempt) settle(run contest.Run, ruling scoring.Ruling) scoring.Ruling 
 // work takes the run as far as one worker gets.
 func (a *attempt) work(ctx context.Context, slot Slot, run *contest.Run) (ruling scoring.Ruling, err error) {
 	job := a.job
-	worker, err := slot.Start(ctx, a.past.Closely)
+	worker, err := slot.Start(ctx, Mode{Closely: a.past.Closely, PriceAll: a.past.PriceAll, Scout: job.Scout})
 	if err != nil {
 		return ruling, fmt.Errorf("start a worker: %w", err)
 	}
@@ -126,6 +140,9 @@ func (a *attempt) work(ctx context.Context, slot Slot, run *contest.Run) (ruling
 		m, err := worker.Predict(ctx, mlp)
 		if err != nil {
 			return ruling, fmt.Errorf("run MLP %d: %w", position, err)
+		}
+		if a.job.Scout = false; job.Measured != nil {
+			job.Measured(m.PeakMemory + m.PeakArrayMemory)
 		}
 		m.Output = output + m.Output
 		run.Results = append(run.Results, scoring.Score(job.Rules, mlp, m))

@@ -55,7 +55,8 @@ func (s *script) Reserve(_ context.Context, _ Job, cores int) (Slot, error) {
 	return s, nil
 }
 
-func (s *script) Start(_ context.Context, closely bool) (Worker, error) {
+func (s *script) Start(_ context.Context, mode Mode) (Worker, error) {
+	closely := mode.Closely
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.workers) == 0 {

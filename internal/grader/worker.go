@@ -16,11 +16,16 @@ type Host interface {
 
 // A Slot starts one job's workers, one after another.
 type Slot interface {
-	// Start gives a worker. One that is watched closely measures residual time better, and runs a little slower.
-	Start(ctx context.Context, closely bool) (Worker, error)
+	Start(ctx context.Context, mode Mode) (Worker, error)
 	// Conditions are stored with what the workers measure.
 	Conditions() (image string, calibration contest.Calibration)
 	Release()
+}
+
+// A Mode is how one worker differs from the usual.
+type Mode struct {
+	Closely         bool // it measures residual time better, and runs a little slower
+	PriceAll, Scout bool // as in a Job
 }
 
 // A Worker runs an entry and measures it. Whatever the entry does is in the Measurement; an error is the host's.

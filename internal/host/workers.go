@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"slices"
 
 	"graderd/internal/contest"
 	"graderd/internal/grader"
@@ -31,12 +32,23 @@ func (h *Host) Reserve(ctx context.Context, job grader.Job, cores int) (grader.S
 		return nil, err
 	}
 	options := workerOptions(job, calibration, slot.Cores)
-	options.SampleInterval = h.SampleInterval
+	options.SampleInterval, options.PriceOnce = h.SampleInterval, h.pricesOnce(job.Rules.Flopscope)
 	return jobSlot{slot, h.Files.Check, image, options}, nil
 }
 
+func (h *Host) pricesOnce(flopscope string) bool {
+	if !h.config.Grading.PriceOnce || slices.Contains(metering.Versions(), flopscope) {
+		return h.config.Grading.PriceOnce && metering.PricesOnce(flopscope)
+	}
+	added, _, _ := runtimes.ShelfIn(h.config.StateDir).Get(flopscope) // without it, flopscope prices all
+	return added.PriceOnce
+}
+
 func workerOptions(job grader.Job, calibration contest.Calibration, cores []int) metering.Options {
-	return metering.Options{Rules: job.Rules, Calibration: calibration, Cores: cores[:job.Cores], Submission: job.Submission, File: job.Entry.File, Class: job.Entry.Class}
+	return metering.Options{
+		PriceOnce: metering.PricesOnce(job.Rules.Flopscope),
+		Rules:     job.Rules, Calibration: calibration, Cores: cores[:job.Cores], Submission: job.Submission, File: job.Entry.File, Class: job.Entry.Class,
+	}
 }
 
 // A checker fails unless a file has a hash.
@@ -59,8 +71,8 @@ type jobSlot struct {
 
 func (s jobSlot) Conditions() (string, contest.Calibration) { return s.image, s.options.Calibration }
 
-func (s jobSlot) Start(ctx context.Context, closely bool) (grader.Worker, error) {
-	s.options.Closely = closely
+func (s jobSlot) Start(ctx context.Context, mode grader.Mode) (grader.Worker, error) {
+	s.options.Closely, s.options.Scout, s.options.PriceOnce = mode.Closely, mode.Scout, s.options.PriceOnce && !mode.PriceAll
 	worker, err := s.Environment.Start(ctx, s.options)
 	if err != nil {
 		return nil, err

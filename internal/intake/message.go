@@ -23,6 +23,7 @@ type Message struct {
 	Participant ID          `json:"participant"`
 	Round       string      `json:"round"`
 	AIcrowdID   ID          `json:"aicrowd_id,omitempty"`
+	FileName    string      `json:"file_name,omitempty"`
 	Archive     struct {
 		Object string `json:"object,omitempty"`
 		URL    string `json:"url,omitempty"`

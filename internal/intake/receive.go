@@ -86,7 +86,7 @@ func (r Receiver) accept(ctx context.Context, delivery *queue.Delivery) (m Messa
 	defer cancel()
 	sub := contest.Submission{
 		ID: string(m.ID), Participant: string(m.Participant), Round: m.Round, Archive: m.Archive.SHA256,
-		AIcrowdID: string(m.AIcrowdID), SubmittedAt: delivery.StoredAt,
+		AIcrowdID: string(m.AIcrowdID), FileName: m.FileName, SubmittedAt: delivery.StoredAt,
 	}
 	err = r.TakeFrom(ctx, sub, func(use func(io.Reader) error) error { return r.readArchive(ctx, m, use) })
 	switch {

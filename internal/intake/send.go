@@ -20,7 +20,7 @@ const intakePatience = 30 * time.Second
 // Send enqueues a submission as the pipeline does, and returns once a daemon has accepted or rejected it.
 func Send(ctx context.Context, s *store.Store, q *queue.Queue, sub contest.Submission, archive []byte) error {
 	sub.Archive = fmt.Sprintf("%x", sha256.Sum256(archive))
-	m := Message{Version: contest.MessageVersion, ID: ID(sub.ID), Participant: ID(sub.Participant), Round: sub.Round}
+	m := Message{Version: contest.MessageVersion, ID: ID(sub.ID), Participant: ID(sub.Participant), Round: sub.Round, FileName: sub.FileName}
 	// An object of its own, since one that an earlier submission left may be about to expire.
 	m.Archive.Object, m.Archive.SHA256 = sub.ID+"-"+sub.Archive, sub.Archive
 	data, err := json.Marshal(m)

@@ -19,7 +19,7 @@ func NoTrial(id string) error {
 
 // WithdrawalsClosed refuses to change the field after the deadline.
 func WithdrawalsClosed(round string, at time.Time) error {
-	return as(ErrClosed, "round %q closed at %s, so its submissions can no longer be withdrawn; ask the organisers", round, at.UTC().Format("2006-01-02 15:04:05 UTC"))
+	return as(ErrClosed, "round %q closed at %s, so its submissions can no longer be withdrawn", round, at.UTC().Format("2006-01-02 15:04:05 UTC"))
 }
 
 // Withdrawn refuses to re-score what its participant has taken back.

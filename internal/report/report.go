@@ -120,7 +120,7 @@ func New(g contest.Grading, results []contest.Result, audience Audience) Report 
 	if hidden(g, audience) {
 		results = slices.DeleteFunc(slices.Clone(results), func(r contest.Result) bool { return r.Sealed })
 	}
-	evidence := g.Submission.Disqualification != nil && audience == Admin
+	evidence := (g.Submission.Disqualification != nil || g.Submission.Withdrawal != nil) && audience == Admin
 	if (g.State == contest.Graded || evidence) && len(results) > 0 {
 		r.Results = newResults(g.Round.Rules, results, audience)
 	}

@@ -166,6 +166,11 @@ func TestReproduceNamesOnlyWhatAParticipantCanHave(t *testing.T) {
 	if got := strings.Join(reproduce(g.Round, ""), "\n"); strings.Contains(got, "owner") || !strings.HasSuffix(got, "--dataset practice-1024x16") {
 		t.Errorf("with a dataset that holds sealed MLPs, got %q", got)
 	}
+	added := g.Round
+	added.Rules.Flopscope = "0.12.4"
+	if got := reproduce(added, "")[0]; !strings.Contains(got, "--trial") {
+		t.Errorf("for a flopscope that was added, got %q", got)
+	}
 	g.Round.Rules.WallLimit++
 	if got := reproduce(g.Round, "")[0]; !strings.Contains(got, "wall_time_limit_s = 121") {
 		t.Errorf("for a changed rulebook under a built-in name, got %q", got)

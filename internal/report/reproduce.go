@@ -3,15 +3,24 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"graderd/internal/contest"
 	"graderd/internal/rulebook"
 )
 
-// reproduce gives the commands that run an entry under a round's rules, in the folder that it was sent from.
+// reproduce gives the commands that run an entry under a round's rules, in the folder that holds it.
 // They use the public MLPs if anyone can fetch those, and otherwise bake others of the same shape.
 func reproduce(round contest.Round, file string) (commands []string) {
+	entry := shellWord("./" + cmp.Or(file, "submission.tar.gz"))
+	atHome := slices.ContainsFunc(rulebook.BuiltIn(), func(name string) bool {
+		builtIn, _ := rulebook.Named(name)
+		return builtIn.Flopscope == round.Rules.Flopscope
+	})
+	if !atHome { // only the grader has its flopscope
+		return []string{fmt.Sprintf("graderd submit %s --round %s --trial --wait", entry, round.Name)}
+	}
 	rules := round.Rules.Name
 	if builtIn, ok := rulebook.Named(rules); !ok || builtIn != round.Rules {
 		var text strings.Builder
@@ -19,7 +28,7 @@ func reproduce(round contest.Round, file string) (commands []string) {
 		rules = round.Name + "-rules.toml"
 		commands = append(commands, fmt.Sprintf("cat > %s <<'END'\n%sEND", rules, &text))
 	}
-	grade := fmt.Sprintf("graderd grade %s --no-sandbox --rules %s", shellWord("./"+cmp.Or(file, "submission.tar.gz")), rules)
+	grade := fmt.Sprintf("graderd grade %s --no-sandbox --rules %s", entry, rules)
 	holdsSealed := round.Sealed.Count+len(round.Sealed.Dropped) > 0 && round.Sealed.Dataset == "" && !round.Unsealed
 	if holdsSealed || !strings.HasPrefix(round.Dataset, "hf://") {
 		folder := fmt.Sprintf("practice-%dx%d", round.Rules.Width, round.Rules.Depth)

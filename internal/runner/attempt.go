@@ -17,11 +17,12 @@ import (
 	"graderd/internal/contest"
 	"graderd/internal/grader"
 	"graderd/internal/loop"
+	"graderd/internal/room"
 	"graderd/store"
 )
 
 // runClaim makes one attempt at a shard, and commits how it ended.
-func (r *Runner) runClaim(ctx context.Context, claim store.Claim) {
+func (r *Runner) runClaim(ctx context.Context, claim store.Claim, memory *room.Share) {
 	log := r.Log.With(zap.String("submission", claim.Grading.Submission.ID), zap.Int64("grading", claim.Grading.ID),
 		zap.Int("first_mlp", claim.Span.First), zap.Int("attempt", claim.Attempt))
 	log.Debug("running a shard")
@@ -31,13 +32,16 @@ func (r *Runner) runClaim(ctx context.Context, claim store.Claim) {
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() { stop(r.keepLease(running, claim.Lease, &done)) }()
-	outcome, cause := r.attempt(running, claim, func(n int) { done.Store(int32(n)) })
+	outcome, cause := r.attempt(running, claim, r.jobFor(running, claim, memory, &done), memory)
+	r.heedDiscrepancy(log, outcome)
 
 	ending, commit := contest.AttemptDone, func(ctx context.Context) error { return r.Store.RecordOutcome(ctx, claim.Lease, outcome) }
 	switch {
 	case cause == nil:
 	case running.Err() != nil:
 		ending, commit = contest.AttemptHandedBack, func(ctx context.Context) error { return r.Store.HandBack(ctx, claim.Lease) }
+	case errors.Is(cause, grader.ErrCrowded):
+		ending, commit = contest.AttemptHandedBack, func(ctx context.Context) error { return r.Store.HandBackCrowded(ctx, claim.Lease) }
 	default:
 		fault := store.Fault{Cause: cause.Error(), Max: r.Config.Grading.MaxFaults, Detail: &outcome, Oversized: errors.Is(cause, grader.ErrHostTooSmall)}
 		ending, commit = contest.AttemptFault, func(ctx context.Context) error { return r.Store.RecordFault(ctx, claim.Lease, fault) }
@@ -86,16 +90,45 @@ func (r *Runner) keepLease(ctx context.Context, lease store.Lease, done *atomic.
 	return err
 }
 
-// attempt gathers a shard's files in a folder of its own, and grades it.
-func (r *Runner) attempt(ctx context.Context, claim store.Claim, progress func(int)) (outcome contest.Outcome, err error) {
+// jobFor is a claim's job without its files.
+func (r *Runner) jobFor(ctx context.Context, claim store.Claim, memory *room.Share, done *atomic.Int32) grader.Job {
+	round := claim.Grading.Round
+	return grader.Job{
+		Rules: round.Rules, Cores: round.Cores, MLPs: claim.MLPs, First: claim.Span.First, Dropped: round.Dropped(), Sealed: claim.Span.Sealed,
+		Progress: func(n int) { done.Store(int32(n)) },
+		PriceAll: r.Warning() != "",
+		Scout:    claim.Memory == room.Unknown,
+		Yields:   func() bool { return claim.Memory != store.WholeHost && memory.Crowded() },
+		Measured: func(peak int64) {
+			learning, cancel := context.WithTimeout(ctx, loop.Farewell)
+			defer cancel()
+			need := room.Need(peak)
+			if peak > claim.Measured && r.Store.LearnMemory(learning, claim.Lease, need) == nil { // or else the next MLP tries again
+				claim.Measured = need
+			}
+			r.slots.renew(func() { memory.Resize(max(need, claim.Measured)) })
+		},
+	}
+}
+
+// heedDiscrepancy stops the host from pricing once, as the samples that found one difference will have missed others.
+func (r *Runner) heedDiscrepancy(log *zap.Logger, outcome contest.Outcome) {
+	for _, run := range outcome.Discarded {
+		if what := run.Discrepancy(); what != "" {
+			log.Error("a repeated operation differed from flopscope's own; this host now prices every operation", zap.String("difference", what))
+			r.slots.update(func() { r.slots.warning = "it prices every operation, since " + what })
+		}
+	}
+}
+
+// attempt waits for memory, gathers a shard's files in a folder of its own, and grades it.
+func (r *Runner) attempt(ctx context.Context, claim store.Claim, job grader.Job, memory *room.Share) (outcome contest.Outcome, err error) {
+	if err := memory.Wait(ctx); err != nil {
+		return outcome, err
+	}
 	dir, err := os.MkdirTemp(r.host.WorkDir, "shard-")
 	if err != nil {
 		return outcome, fmt.Errorf("make the shard's folder: %w", err)
-	}
-	round := claim.Grading.Round
-	job := grader.Job{
-		Rules: round.Rules, Cores: round.Cores, MLPs: claim.MLPs,
-		First: claim.Span.First, Dropped: round.Dropped(), Sealed: claim.Span.Sealed, Progress: progress,
 	}
 	defer func() {
 		if err := errors.Join(os.RemoveAll(dir), os.RemoveAll(job.Submission), r.Files.Trim()); err != nil {
@@ -105,7 +138,7 @@ func (r *Runner) attempt(ctx context.Context, claim store.Claim, progress func(i
 	if outcome.Failure, err = r.extract(ctx, claim.Grading.Submission.Archive, dir, &job); err != nil || outcome.Failure != nil {
 		return outcome, err
 	}
-	if err := r.Files.FetchRuntime(ctx, round.Rules.Flopscope); err != nil {
+	if err := r.Files.FetchRuntime(ctx, job.Rules.Flopscope); err != nil {
 		return outcome, err
 	}
 	for i := range job.MLPs {

@@ -5,9 +5,11 @@ package runner
 // longest shard. So a batch goes on, while it has work, until it has lasted batchFactor times that long. Only
 // re-scores do not hold live work of the other kind up like that.
 //
-// A trial waits for no batch. A sealed one has an interlude for it, and then goes on as if nothing had happened.
+// A trial waits for no batch. A sealed one halts, has an interlude for it, and goes on. It then takes no notice of
+// trials for calmFactor times as long as that took, so that a stream of them cannot keep the cores idle.
 
 import (
+	"cmp"
 	"time"
 
 	"graderd/internal/schedule"
@@ -18,6 +20,7 @@ const (
 	batchFactor = 6
 	// shortestBatch ends a batch whose shards this host cannot get.
 	shortestBatch = 2 * time.Second
+	calmFactor    = 2
 )
 
 // A batch is a stretch of time in which a host runs one kind of shard. The zero batch is public.
@@ -25,19 +28,26 @@ type batch struct {
 	sealed  bool
 	began   time.Time
 	longest time.Duration // of its shards that have ended
-	// interlude is set while a sealed batch runs public shards.
-	interlude bool
+
+	halted, calmUntil time.Time
+	interlude         bool // it has halted, and runs public shards
 }
 
-// admits reports whether a shard of one kind may start beside those that started at these times.
-func (b batch) admits(sealed bool, now time.Time, running []time.Time, waiting schedule.Backlog) bool {
-	switch trial := waiting[false] == schedule.Trials; {
-	case b.interlude:
-		return trial && !sealed
-	case trial && (b.sealed || !sealed):
-		return !b.sealed
+// admits says which shards of one kind may start, beside those that started at these times.
+func (b batch) admits(sealed bool, now time.Time, running []time.Time, waiting schedule.Backlog) (all, trials bool) {
+	all = sealed == b.sealed && b.halted.IsZero() && !b.spent(now, running, waiting)
+	return all, !sealed && waiting[false] == schedule.Trials && (b.interlude || !b.sealed)
+}
+
+// heed takes note of the trials that wait.
+func (b batch) heed(now time.Time, idle bool, waiting schedule.Backlog) batch {
+	switch trial := b.sealed && waiting[false] == schedule.Trials; {
+	case trial && (idle || now.After(b.calmUntil)):
+		b.halted, b.interlude = cmp.Or(b.halted, now), b.interlude || idle
+	case !trial && !b.halted.IsZero() && (idle || !b.interlude):
+		b.calmUntil, b.halted, b.interlude = now.Add(calmFactor*now.Sub(b.halted)), time.Time{}, false
 	}
-	return sealed == b.sealed && !b.spent(now, running, waiting)
+	return b
 }
 
 // spent reports whether the batch should take no more shards. The running ones started at those times.
@@ -56,10 +66,9 @@ func (b batch) spent(now time.Time, running []time.Time, waiting schedule.Backlo
 func (b batch) next(now time.Time, waiting schedule.Backlog) batch {
 	switch {
 	case waiting[b.sealed] == schedule.Nothing:
-		b = batch{sealed: waiting[true] > waiting[false], began: now}
+		return batch{sealed: waiting[true] > waiting[false], began: now}
 	case b.spent(now, nil, waiting):
-		b = batch{sealed: !b.sealed, began: now}
+		return batch{sealed: !b.sealed, began: now}
 	}
-	b.interlude = b.sealed && waiting[false] == schedule.Trials
 	return b
 }

@@ -14,8 +14,12 @@ import (
 
 func TestWhichBatchComesNext(t *testing.T) {
 	now := time.Now()
-	young := func(sealed bool) batch { return batch{sealed, now.Add(-59 * time.Second), 10 * time.Second, false} }
-	old := func(sealed bool) batch { return batch{sealed, now.Add(-60 * time.Second), 10 * time.Second, false} }
+	young := func(sealed bool) batch {
+		return batch{sealed: sealed, began: now.Add(-59 * time.Second), longest: 10 * time.Second}
+	}
+	old := func(sealed bool) batch {
+		return batch{sealed: sealed, began: now.Add(-60 * time.Second), longest: 10 * time.Second}
+	}
 	const public, sealed, live = false, true, schedule.Live
 	for name, c := range map[string]struct {
 		batch   batch
@@ -39,31 +43,34 @@ func TestWhichBatchComesNext(t *testing.T) {
 	}
 }
 
-func TestATrialInterruptsASealedBatchWhichThenGoesOn(t *testing.T) {
-	now := time.Now()
-	running := []time.Time{now.Add(-time.Second)}
+func TestATrialInterruptsASealedBatchWhichThenHasTwiceAsLongInPeace(t *testing.T) {
+	start := time.Now()
 	trial, backlog := schedule.Backlog{false: schedule.Trials, true: schedule.Live}, schedule.Backlog{false: schedule.Live, true: schedule.Live}
-	sealed := batch{sealed: true, began: now.Add(-5 * time.Second), longest: 10 * time.Second}
-	interlude := sealed.next(now, trial)
-	oldPublic := batch{began: now.Add(-time.Hour)}
-	for name, c := range map[string]struct {
-		batch          batch
-		waiting        schedule.Backlog
-		public, sealed bool
+	b := batch{sealed: true, began: start, longest: time.Hour}
+	for _, step := range []struct {
+		name          string
+		second        time.Duration
+		idle          bool
+		waiting       schedule.Backlog
+		trial, sealed bool
 	}{
-		"sealed workers must end first":       {sealed, trial, false, false},
-		"then the trial runs":                 {interlude, trial, true, false},
-		"and nothing joins it":                {interlude, backlog, false, false},
-		"and the batch goes on":               {interlude.next(now, backlog), backlog, false, true},
-		"a spent public batch takes it still": {oldPublic, trial, true, false},
-		"but nothing else":                    {oldPublic, backlog, false, false},
+		{"sealed workers must end first", 0, false, trial, false, false},
+		{"then the trial runs", 8, true, trial, true, false},
+		{"and nothing joins it", 9, false, backlog, false, false},
+		{"the batch goes on", 10, true, backlog, false, true},
+		{"and is not halted again at once", 29, false, trial, false, true},
+		{"but in time", 31, false, trial, false, false},
+		{"unless another host takes the trial", 32, false, backlog, false, true},
 	} {
-		if public, sealed := c.batch.admits(false, now, running, c.waiting), c.batch.admits(true, now, running, c.waiting); public != c.public || sealed != c.sealed {
-			t.Errorf("%s: it admits public shards: %v, and sealed ones: %v", name, public, sealed)
+		now := start.Add(step.second * time.Second)
+		b = b.heed(now, step.idle, step.waiting)
+		public, trials := b.admits(false, now, nil, step.waiting)
+		if sealed, _ := b.admits(true, now, nil, step.waiting); public || trials != step.trial || sealed != step.sealed {
+			t.Errorf("%s: it admits public shards: %v, trials: %v, and sealed ones: %v", step.name, public, trials, sealed)
 		}
 	}
-	if after := interlude.next(now, backlog); after != sealed {
-		t.Errorf("the batch was %+v, and is %+v", sealed, after)
+	if all, trials := (batch{began: start.Add(-time.Hour)}).admits(false, start, nil, trial); all || !trials {
+		t.Errorf("a spent public batch admits all: %v, and trials: %v", all, trials)
 	}
 }
 
@@ -89,14 +96,14 @@ func simulate(t *testing.T, cores int, alternate bool, length func(*rand.Rand) t
 			lane, random, last := queue.Lane{Cores: 1, Sealed: sealed}, rand.New(rand.NewPCG(1, uint64(i))), time.Now()
 			work.Go(func() {
 				for s.await(ctx, lane) == nil {
-					if free := s.take(lane); free != nil {
+					if shard := s.take(lane); shard != nil {
 						took := length(random)
 						m.count(sealed, 1, took, time.Since(last))
 						last = time.Now()
 						work.Go(func() {
 							<-time.After(took)
 							m.count(sealed, -1, 0, 0)
-							free()
+							s.free(shard)
 						})
 					}
 				}

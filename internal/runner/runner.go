@@ -13,6 +13,7 @@ import (
 	"graderd/internal/contest"
 	"graderd/internal/host"
 	"graderd/internal/loop"
+	"graderd/internal/room"
 	"graderd/internal/sharing"
 	"graderd/queue"
 	"graderd/sandbox"
@@ -36,6 +37,7 @@ type Runner struct {
 	Options
 	slots  *slots
 	host   *host.Host // set by Run
+	room   *room.Room // likewise
 	work   sync.WaitGroup
 	doubts int // faults so far; guarded by slots
 }
@@ -48,6 +50,13 @@ func New(o Options) *Runner {
 // State is how many cores the host grades on, and why it takes no work, if it takes none.
 func (r *Runner) State() (cores int, trouble string) { return r.slots.state() }
 
+// Warning is what an operator should know of the host, though it takes work.
+func (r *Runner) Warning() string {
+	r.slots.mu.Lock()
+	defer r.slots.mu.Unlock()
+	return r.slots.warning
+}
+
 // Run grades until ctx ends.
 func (r *Runner) Run(ctx context.Context) error {
 	err := loop.Insist(ctx, r.Log, "open the sandbox", func(ctx context.Context) (err error) {
@@ -59,12 +68,11 @@ func (r *Runner) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.room = room.New(r.host.Memory, len(r.host.Cores))
 	r.slots.update(func() { r.slots.cores = len(r.host.Cores) })
 	r.work.Go(func() { r.watchHealth(ctx) })
 
-	if r.slots.alternate {
-		r.work.Go(func() { loop.Repeat(ctx, r.Log, "see which shards wait", loop.OnChange(r.Store, r.noteBacklog)) })
-	}
+	r.work.Go(func() { loop.Repeat(ctx, r.Log, "see which shards wait", loop.OnChange(r.Store, r.noteBacklog)) })
 
 	// Each number of cores that rounds ask for has two lanes, one for each kind of shard.
 	served := map[queue.Lane]bool{}
@@ -109,55 +117,7 @@ func (r *Runner) openHost(ctx context.Context) (*host.Host, error) {
 func (r *Runner) noteBacklog(ctx context.Context) error {
 	waiting, err := r.Store.Offered(ctx, len(r.host.Cores))
 	if err == nil {
-		r.slots.update(func() { r.slots.waiting = waiting })
-	}
-	return err
-}
-
-// takeShard starts at most one shard. From the claim on, its lease in PostgreSQL keeps it safe.
-func (r *Runner) takeShard(ctx context.Context, lane queue.Lane) error {
-	if err := r.slots.await(ctx, lane); err != nil {
-		return err
-	}
-	shard, offer, err := r.Queue.NextOfferIn(ctx, lane)
-	if offer == nil {
-		return err
-	}
-	var free func()
-	if ctx.Err() == nil {
-		free = r.slots.take(lane)
-	}
-	if free == nil {
-		offer.Later(0)
-		return nil
-	}
-	// A claim that is interrupted may yet be committed, and would then wait out its lease.
-	claiming, cancel := loop.Outlast(ctx)
-	defer cancel()
-	claim, err := r.Store.ClaimTicket(claiming, store.Ticket{Shard: shard, Cores: lane.Cores, Sealed: lane.Sealed}, r.Config.Name, r.Config.Grading.LeaseTerm())
-	if err == nil {
-		if claim.Shard == shard {
-			offer.Ack()
-		} else {
-			offer.Later(0) // a trial went first
-		}
-		r.work.Go(func() {
-			defer free()
-			r.runClaim(ctx, claim)
-		})
-		return nil
-	}
-	free()
-	if errors.Is(err, store.ErrOtherKind) {
-		err = r.Queue.OfferIn(ctx, queue.Lane{Cores: lane.Cores, Sealed: !lane.Sealed}, shard)
-	}
-	if err == nil || errors.Is(err, store.ErrStale) {
-		offer.Ack()
-		return nil
-	}
-	offer.Later(loop.Poll)
-	if errors.Is(err, store.ErrElsewhere) {
-		return nil
+		r.slots.renew(func() { r.slots.waiting = waiting })
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package runner
 
 // Each lane of the queue has a puller, which waits here until the host has room for a shard of that lane.
 // A host that alternates admits only the kind of its current batch, and switches when nothing runs.
+// A shard that waits for memory holds no core.
 
 import (
 	"context"
@@ -9,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"graderd/internal/room"
 	"graderd/internal/schedule"
 	"graderd/queue"
 )
@@ -20,6 +22,8 @@ type slots struct {
 	cores   int
 	trouble string // why the host takes no work
 	running []*taken
+	warning string
+	news    int
 
 	alternate bool // between public and sealed shards
 	batch     batch
@@ -29,7 +33,17 @@ type slots struct {
 // taken is a shard for which cores are spoken for.
 type taken struct {
 	queue.Lane
-	at time.Time
+	at         time.Time
+	trialsOnly bool
+	news       int
+	memory     *room.Share // nil until it is claimed
+}
+
+func (t *taken) cores() int {
+	if t.memory != nil && t.memory.Waits() {
+		return 0
+	}
+	return t.Cores
 }
 
 func newSlots(alternate bool) *slots {
@@ -42,9 +56,11 @@ func (s *slots) update(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
-	if len(s.running) == 0 {
+	idle := len(s.running) == 0
+	if idle {
 		s.batch = s.batch.next(time.Now(), s.waiting)
 	}
+	s.batch = s.batch.heed(time.Now(), idle, s.waiting)
 	s.changed.Broadcast()
 }
 
@@ -54,18 +70,19 @@ func (s *slots) state() (cores int, trouble string) {
 	return s.cores, s.trouble
 }
 
-// admits reports whether the host may start a shard of the lane, once its cores are free.
-func (s *slots) admits(lane queue.Lane) bool {
+// admits reports whether the host may start a shard of the lane once its cores are free, and whether that must be a trial.
+func (s *slots) admits(lane queue.Lane) (may, trialsOnly bool) {
 	var starts []time.Time
 	alike := lane.Cores
 	for _, shard := range s.running {
 		starts = append(starts, shard.at)
 		if shard.Cores == lane.Cores {
-			alike += shard.Cores
+			alike += shard.cores()
 		}
 	}
-	inTurn := !s.alternate || s.batch.admits(lane.Sealed, time.Now(), starts, s.waiting)
-	return s.trouble == "" && alike <= s.cores && inTurn
+	all, trials := s.batch.admits(lane.Sealed, time.Now(), starts, s.waiting)
+	all = all || !s.alternate
+	return s.trouble == "" && alike <= s.cores && (all || trials), !all
 }
 
 // await returns when there is room for a shard of the lane. A wide shard is taken as soon as
@@ -77,9 +94,9 @@ func (s *slots) await(ctx context.Context, lane queue.Lane) error {
 	for ctx.Err() == nil {
 		total := 0
 		for _, shard := range s.running {
-			total += shard.Cores
+			total += shard.cores()
 		}
-		if total < s.cores && s.admits(lane) {
+		if may, _ := s.admits(lane); may && total < s.cores {
 			break
 		}
 		s.changed.Wait()
@@ -88,19 +105,41 @@ func (s *slots) await(ctx context.Context, lane queue.Lane) error {
 }
 
 // take counts a shard in until it is freed. It returns nil if the room that await found is gone.
-func (s *slots) take(lane queue.Lane) (free func()) {
+func (s *slots) take(lane queue.Lane) (shard *taken) {
 	s.update(func() {
-		if !s.admits(lane) {
-			return
-		}
-		shard := &taken{lane, time.Now()}
-		s.running = append(s.running, shard)
-		free = func() {
-			s.update(func() {
-				s.running = slices.DeleteFunc(s.running, func(other *taken) bool { return other == shard })
-				s.batch.longest = max(s.batch.longest, time.Since(shard.at))
-			})
+		if may, trialsOnly := s.admits(lane); may {
+			shard = &taken{Lane: lane, at: time.Now(), trialsOnly: trialsOnly, news: s.news}
+			s.running = append(s.running, shard)
 		}
 	})
-	return free
+	return shard
+}
+
+func (s *slots) free(shard *taken) {
+	s.update(func() {
+		if shard.memory != nil {
+			shard.memory.Leave()
+			s.news++
+		}
+		s.running = slices.DeleteFunc(s.running, func(other *taken) bool { return other == shard })
+		s.batch.longest = max(s.batch.longest, time.Since(shard.at))
+	})
+}
+
+// renew is update for a change after which a shard may fit that did not.
+func (s *slots) renew(change func()) {
+	s.update(func() {
+		change()
+		s.news++
+	})
+}
+
+// awaitNews returns once there has been news since a shard was taken.
+func (s *slots) awaitNews(ctx context.Context, since *taken) {
+	defer context.AfterFunc(ctx, func() { s.update(func() {}) })()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for ctx.Err() == nil && s.news == since.news {
+		s.changed.Wait()
+	}
 }

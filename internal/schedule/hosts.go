@@ -29,3 +29,8 @@ func (hosts Hosts) Shuns(host string, failedOn []string, cores int, sealed bool)
 	others := slices.DeleteFunc(slices.Clone(hosts), func(h Host) bool { return h.Name == host })
 	return slices.Equal(failedOn, []string{host, host}) && others.Slots(cores, sealed) > 0
 }
+
+// VieWithTrials reports whether such shards can run at all, and on every host that could run a trial.
+func (hosts Hosts) VieWithTrials(cores int, sealed bool) bool {
+	return hosts.Slots(cores, sealed) > 0 && !(sealed && slices.ContainsFunc(hosts, func(h Host) bool { return h.Cores > 0 && h.MLPs == "public" }))
+}

@@ -50,6 +50,7 @@ var hints = []hint{
 	when(`array too large: \d+ bytes`, ``, "No single array may have more than 4 GiB; work on it in pieces."),
 	when(`^PackageNotFoundError`, ``, "No package is installed here under that name; read the module's __version__."),
 	when(`^FileNotFoundError: .*'/(proc|sys|dev)/`, ``, "An estimator is told nothing of the host; the round's page has its limits."),
+	when(`^FileNotFoundError: .*/scratch/`, ``, "context.scratch_dir is empty in each new worker; write the file before you read it."),
 	when(`^FileNotFoundError`, ``, "Only this one file was sent. Send the folder that holds the other, and open it under context.submission_dir.").given(contest.LoneFile),
 	when(`^FileNotFoundError`, ``, "Package the whole folder, check that .whestignore and .gitignore leave the file in, and open it under context.submission_dir."),
 	when(`Read-only file system|No space left on device`, ``, "Only context.scratch_dir is writable, and it holds at most 1 GiB, half the memory limit, and 10,000 files."),

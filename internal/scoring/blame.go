@@ -4,7 +4,7 @@ package scoring
 // spoil a run: stolen CPU time (noise.go), an ending that looks like a kill from outside (doubt.go), and a
 // kill for the host's memory. Each earns a bounded number of further runs. They are counted apart, so that
 // a noisy host cannot use up the run that a kill is owed. Residual time that the usual samples leave in doubt
-// (residual.go) earns one run with more of them.
+// (residual.go) earns one run with more of them. A repeat that differed from flopscope's own earns one without that shortcut.
 
 import (
 	"errors"
@@ -26,6 +26,7 @@ const (
 	AgainNoisy              // run the shard again, from its start
 	AgainDoubt              // the same
 	AgainCloser             // the same, with more samples of its stack
+	AgainPriced             // the same, with every operation priced by flopscope
 	AgainAlone              // the same, with the host to itself, since a neighbour may have had the memory
 	TooBusy
 	TooSmall
@@ -33,13 +34,15 @@ const (
 )
 
 // AgainHere reports whether the shard runs again in the same slot.
-func (s Step) AgainHere() bool { return s == AgainNoisy || s == AgainDoubt || s == AgainCloser }
+func (s Step) AgainHere() bool {
+	return s == AgainNoisy || s == AgainDoubt || s == AgainCloser || s == AgainPriced
+}
 
 // A Past is what an attempt has been through before its present run.
 type Past struct {
-	Discarded      []contest.Run
-	Noisy, Doubted int
-	Alone, Closely bool
+	Discarded                []contest.Run
+	Noisy, Doubted           int
+	Alone, Closely, PriceAll bool
 }
 
 // A Ruling is a Step and its reason. With GoOn or Stands, a reason is a flag for the last MLP.
@@ -57,6 +60,8 @@ func Blame(rules contest.Rulebook, mlps int, past Past, run contest.Run, err err
 		return Ruling{Step: AgainAlone}
 	case err != nil:
 		return Ruling{Step: Fault}
+	case run.Discrepancy() != "" && !past.PriceAll:
+		return Ruling{AgainPriced, run.Discrepancy()}
 	}
 
 	var noise Disturbance
@@ -88,7 +93,9 @@ func Blame(rules contest.Rulebook, mlps int, past Past, run contest.Run, err err
 func (p Past) After(step Step, run contest.Run) Past {
 	switch step {
 	case AgainAlone:
-		return Past{Discarded: p.Discarded, Alone: true, Closely: p.Closely}
+		return Past{Discarded: p.Discarded, Alone: true, Closely: p.Closely, PriceAll: p.PriceAll}
+	case AgainPriced:
+		p.PriceAll = true
 	case AgainCloser:
 		p.Closely = true
 	case AgainDoubt:

@@ -113,7 +113,7 @@ func memoryMessage(what string, rules contest.Rulebook, m contest.Measurement) s
 	case m.Doubt != "":
 		return fmt.Sprintf("%s asked for more memory at once than the host has%s, with %d MiB in use. Ask for less; if it was within the limit of %d MiB, tell the organisers.",
 			what, at, m.PeakMemory>>20, rules.MemoryLimitMB)
-	case m.Exception != nil:
+	case m.Exception != nil && m.Exception.Type == "MemoryError":
 		return fmt.Sprintf("%s asked for one Python object that is too large%s. The limit for Python objects and scratch files is %d MiB, and at most %d MiB were in use. Keep large data in flopscope arrays.",
 			what, at, rules.MemoryLimitMB, m.PeakMemory>>20)
 	}

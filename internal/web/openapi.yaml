@@ -792,7 +792,7 @@ components:
           type: array
           items:
             type: object
-            properties: { name: *text, version: *text, serving: *bool, cores: *int, trouble: *text, mlps: *text, alive: *bool, seen_at: *time, running: *int }
+            properties: { name: *text, version: *text, serving: *bool, cores: *int, trouble: *text, warning: *text, mlps: *text, alive: *bool, seen_at: *time, running: *int }
     QueueItems:
       type: array
       maxItems: 100
@@ -900,7 +900,7 @@ components:
       type: object
       properties:
         next_offset: { $ref: "#/components/schemas/NextOffset" }
-        items: { type: array, items: { type: object, properties: { version: *text, built_in: *bool, wheels: *texts, sha256: *text, added_at: *time } } }
+        items: { type: array, items: { type: object, properties: { version: *text, built_in: *bool, price_once: *bool, wheels: *texts, sha256: *text, added_at: *time } } }
     Nominees:
       type: object
       properties:

@@ -26,7 +26,7 @@ func TestTheFormRefusesWhatIsNoEntryAndCountsADoubleClickOnce(t *testing.T) {
 		t.Helper()
 		return b.expect(status, "team-a", "POST "+path, multipartForm("form", mark, "round", "main", "archive "+file, content))
 	}
-	contains(t, send(400, "/submissions", "one", "notes.pdf", "%PDF-1.7").body, "whest package", "50 MiB and 50 files", "<b>1 of 1</b> submissions")
+	contains(t, send(400, "/submissions", "one", "notes.pdf", "%PDF-1.7").body, "whest package", "50 MiB and 50 files", "in main: <b>1 of 1</b>")
 	contains(t, send(400, "/submissions", "one", "estimator.py", "").body, "is empty")
 	send(303, "/submissions?trial=true", "one", "<b>.PY", "pass")
 	first, second := send(303, "/submissions", "one", "mine.py", "pass"), send(303, "/submissions", "one", "mine.py", "pass")
@@ -36,7 +36,7 @@ func TestTheFormRefusesWhatIsNoEntryAndCountsADoubleClickOnce(t *testing.T) {
 	send(429, "/submissions", "two", "mine.py", "pass")
 	send(429, "/submissions", "one", "mine.py", "pass # changed")
 	b.grade()
-	contains(t, b.get("team-a", "/submissions"), "<b>0 of 1</b> submissions, and <b>1 of 2</b> trials", ">mine.py<", "&lt;b&gt;.PY", "1 MLP failed")
+	contains(t, b.get("team-a", "/submissions"), "in main: <b>0 of 1</b>", "Trials left today: <b>1 of 2</b>", ">mine.py<", "&lt;b&gt;.PY", "1 MLP failed")
 
 	for _, round := range []string{"main", "other"} {
 		testbed.Must(t, b.store.CloseRound(t.Context(), store.Act{}, round, new(time.Now())))

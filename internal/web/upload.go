@@ -75,7 +75,11 @@ func (c *call) promote() (none report.Summary, err error) {
 	if err != nil {
 		return none, err
 	}
-	return c.accepted(id)
+	promoted, err := c.accepted(id)
+	if promoted.Withdrawal != nil {
+		err = deny(http.StatusConflict, "this trial was submitted as %s, which was withdrawn; send the entry again", id)
+	}
+	return promoted, err
 }
 
 // formFile reads a form's fields up to its file, which it leaves to be streamed. The file must so come last.

@@ -13,6 +13,11 @@ _HIDDEN = "|".join(map(re.escape, (*_UNDERNEATH, "<frozen importlib", f"{STANDAR
 _NOT_THEIRS = re.compile(rf'^([ |]+)File "(?:{_HIDDEN}).*\n(?:\1  .*\n)*', re.M)
 _BARE_HEADING = re.compile(r"^Traceback \(most recent call last\):\n(?! )", re.M)
 _VARARGS = 4  # inspect.CO_VARARGS, without that import
+# In numpy, these take a tuple of axes.
+_TAKE_AXES = (
+    r"(nan|a)?(sum|prod|mean|var|std|max|min|median|percentile|quantile)"
+    r"|all|any|ptp|average|count_nonzero|squeeze|transpose|linalg\.(vector_)?norm"
+)
 _DEEPEST = 40
 _LONGEST_TEXT = 16_000
 
@@ -36,17 +41,19 @@ def describe(error: BaseException) -> dict[str, object]:
 
 def _traits(error: BaseException) -> list[str]:
     """Looks at the call of flopscope's in which the error arose, if it arose in one."""
-    call = None
+    calls = []
     for frame, _ in traceback.walk_tb(error.__traceback__):
         if frame.f_code.co_filename.startswith(CLIENT):
-            call = call or frame
+            calls.append(frame)
         elif not frame.f_code.co_filename.startswith((*_UNDERNEATH, *STANDARD)):
-            call = None
-    if call is None:
+            calls.clear()
+    if not calls:
         return []
-    code, values = call.f_code, call.f_locals
-    named = code.co_argcount + code.co_kwonlyargcount
-    given = [values.get(name) for name in code.co_varnames[:named]] + [*values.get("kwargs", {}).values()]
+    code, values = calls[0].f_code, calls[0].f_locals
+    named, options = code.co_argcount + code.co_kwonlyargcount, values.get("kwargs", {})
+    given = [values.get(name) for name in code.co_varnames[:named]] + [*options.values()]
     if code.co_flags & _VARARGS:
         given += values.get(code.co_varnames[named], ())
-    return ["client", "tuple"] if any(type(each) is tuple for each in given) else ["client"]
+    axes = any(type(each) is tuple and all(type(axis) is int for axis in each) for each in given)
+    takes_axes = any(re.fullmatch(_TAKE_AXES, str(call.f_locals.get("op_name"))) for call in calls)
+    return ["client", "tuple"] if (axes and takes_axes) or type(options.get("out")) is tuple else ["client"]

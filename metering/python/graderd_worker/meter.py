@@ -37,7 +37,7 @@ def main() -> None:
     while header := sys.stdin.buffer.read(_LENGTH.size):
         command = json.loads(sys.stdin.buffer.read(_LENGTH.unpack(header)[0]))
         task = command["task"]
-        server.begin(command["budget"])
+        server.begin(command["budget"], command["price_once"])
         if path := command.get("weights"):
             try:
                 task["weights"] = [server.store(w) for w in _map(ROOT + path, task["width"], task["depth"])]

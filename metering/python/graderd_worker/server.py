@@ -1,13 +1,13 @@
 """Drives flopscope's own server, so that every price is flopscope's.
 
-Only this file and shortcuts.py know flopscope's private names, or how its versions differ.
+Only this file, shortcuts.py and those behind repeats.py know flopscope's private names, or how its versions differ.
 """
 
 import os
 import sys
 import types
 import warnings
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgpack
 
@@ -27,6 +27,9 @@ from flopscope_server._request_handler import RequestHandler
 from flopscope_server._server import FlopscopeServer
 
 from . import shortcuts
+
+if TYPE_CHECKING:
+    from .repeats import Repeats
 
 shortcuts.install()
 warnings.simplefilter("ignore")  # nobody reads the meter's
@@ -92,13 +95,20 @@ class Server(FlopscopeServer):  # type: ignore[misc]
         super().__init__()
         self.client_closed = False
         self._kept: dict[str, object] = {}
+        self.repeats: Repeats | None = None
 
-    def begin(self, budget: int) -> None:
+    def begin(self, budget: int, price_once: bool) -> None:
         super()._handle_budget_open({"flop_budget": budget}, 0, 0)
         vars(self._session).update(self._kept)
         self._handler: Any = _Handler(self._session)
         self.client_closed = False
         _refused.clear()
+        self.repeats, self._serve = None, self._process_request
+        if price_once:
+            from .repeats import Repeats  # it needs names that not every version has
+
+            self.repeats = Repeats(self._session, self._handler, self._process_request)
+            self._serve = self.repeats.process
 
     def refused(self) -> Message | None:
         """The session's last operation that did not fit."""
@@ -107,7 +117,7 @@ class Server(FlopscopeServer):  # type: ignore[misc]
     def process(self, request: bytes) -> tuple[bytes, list[int] | None]:
         """Returns the reply, and the shape of the array whose data went either way, if any did."""
         self._handler.carried = None
-        return self._process_request(request), self._handler.carried
+        return self._serve(request), self._handler.carried
 
     def end(self) -> Message:
         """Returns the bill. Arrays outlive the session, as the estimator's state does."""
@@ -122,6 +132,8 @@ class Server(FlopscopeServer):  # type: ignore[misc]
             "flops": bill["budget_breakdown"]["flops_used"],
             "operations": bill["budget_breakdown"]["operations"],
             "backend": bill["comms_summary"]["total_compute_time_ns"] / 1e9,
+            "repeats": self.repeats.count if self.repeats else 0,
+            "discrepancy": self.repeats.discrepancy if self.repeats else "",
         }
 
     def store(self, array: object) -> str:
@@ -133,7 +145,14 @@ class Server(FlopscopeServer):  # type: ignore[misc]
     def free(self, request: bytes) -> None:
         self._session.free_arrays(msgpack.unpackb(request)["kwargs"]["handles"])
 
+    def _handle_budget_summary(self, *args: object) -> Any:
+        if self.repeats:
+            self.repeats.book()
+        return super()._handle_budget_summary(*args)
+
     def _bill(self) -> Message:
+        if self.repeats:
+            self.repeats.book()
         return {
             "budget_summary": "",
             "budget_breakdown": self._session.budget_context.summary_dict(by_namespace=True),

@@ -1,0 +1,125 @@
+// Package room shares a host's memory between shards, by what each is expected to need.
+//
+// A shard that does not fit waits, and holds no core meanwhile. Later ones that fit may pass it, but only while shards from before
+// its time keep it out anyway. So cores stay busy, and it waits at most until those, and then the ones that passed it, have ended.
+package room
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"sync"
+)
+
+// A Room is safe for concurrent use.
+type Room struct {
+	total, guess int64
+
+	mu     sync.Mutex
+	shares []*Share // in the order of their coming
+}
+
+// New makes a Room of so many bytes, for a host with so many cores.
+func New(total int64, cores int) *Room {
+	return &Room{total: total, guess: total / int64(4*max(1, cores))}
+}
+
+// Unknown is the need of an entry that has not been measured. It gets a quarter of a core's part, and may be killed for more.
+const Unknown = 0
+
+// Need is what to set aside for an entry that has had such a peak.
+func Need(peak int64) int64 { return peak + peak/32 }
+
+// A Share is one shard's place in a Room.
+type Share struct {
+	room     *Room
+	bytes    int64
+	admitted chan struct{}
+	in       bool
+	crowded  bool
+}
+
+// Free is the largest need that would be admitted at once, or -1, and whether any shard waits.
+func (r *Room) Free() (bytes int64, waiting bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	waiting = slices.ContainsFunc(r.shares, func(s *Share) bool { return !s.in })
+	switch bytes = r.freeFor(nil); {
+	case bytes == r.total:
+		return math.MaxInt64, waiting
+	case bytes < r.guess:
+		return -1, waiting
+	}
+	return bytes, waiting
+}
+
+// freeFor is what a share that waits may have, or with nil a new one.
+func (r *Room) freeFor(share *Share) int64 {
+	free, ahead := r.total, true
+	for _, s := range r.shares {
+		ahead = ahead && s != share
+		if s.in {
+			free -= s.bytes
+		} else if ahead && s.bytes <= free { // only those that passed it are in its way
+			return 0
+		}
+	}
+	return free
+}
+
+// Join never blocks. A need above the whole Room is one for all of it.
+func (r *Room) Join(need int64) *Share {
+	s := &Share{room: r, bytes: min(cmp.Or(need, r.guess), r.total), admitted: make(chan struct{})}
+	r.change(func() { r.shares = append(r.shares, s) })
+	return s
+}
+
+func (r *Room) change(change func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change()
+	for _, s := range r.shares {
+		if !s.in && s.bytes <= r.freeFor(s) {
+			s.in = true
+			close(s.admitted)
+		}
+	}
+	for _, s := range r.shares {
+		s.crowded = s.crowded || s.in && slices.ContainsFunc(r.shares, func(other *Share) bool { return other.in && other != s })
+	}
+}
+
+// Wait returns once the share is admitted.
+func (s *Share) Wait(ctx context.Context) error {
+	select {
+	case <-s.admitted:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Waits reports whether the share has yet to be admitted.
+func (s *Share) Waits() bool {
+	s.room.mu.Lock()
+	defer s.room.mu.Unlock()
+	return !s.in
+}
+
+// Crowded reports whether the share has had neighbours.
+func (s *Share) Crowded() bool {
+	s.room.mu.Lock()
+	defer s.room.mu.Unlock()
+	return s.crowded
+}
+
+// Resize replaces the need of a share that is admitted. It may overfill the Room, which then admits nothing.
+func (s *Share) Resize(need int64) { s.room.change(func() { s.bytes = min(need, s.room.total) }) }
+
+// Leave ends the share.
+func (s *Share) Leave() {
+	s.room.change(func() {
+		s.room.shares = slices.DeleteFunc(s.room.shares, func(other *Share) bool { return other == s })
+	})
+}

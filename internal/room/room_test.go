@@ -1,0 +1,69 @@
+package room
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"testing"
+)
+
+func TestSmallSharesPassALargeOneOnlyWhileItMustWaitAnyway(t *testing.T) {
+	r := New(700, 2)
+	expect := func(step string, share *Share, waits bool) {
+		t.Helper()
+		if share.Waits() != waits {
+			t.Fatalf("%s: waiting is %v", step, !waits)
+		}
+	}
+	first, whole := r.Join(400), r.Join(math.MaxInt64)
+	small := r.Join(100)
+	expect("all of the room, beside another", whole, true)
+	expect("a small one, beside the first", small, false)
+	first.Leave()
+	late := r.Join(100)
+	if free, waiting := r.Free(); free >= 0 || !waiting {
+		t.Errorf("%d are free, and waiting is %v", free, waiting)
+	}
+	expect("a small one that would hold the large one up", late, true)
+	small.Leave()
+	expect("the large one", whole, false)
+	expect("a small one beside it", late, true)
+	if whole.Crowded() || !small.Crowded() {
+		t.Errorf("the large one is crowded: %v, and the small one: %v", whole.Crowded(), small.Crowded())
+	}
+	whole.Resize(400)
+	expect("once it is measured", late, false)
+}
+
+func TestARoomNeverOverfillsAndStarvesNobody(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	r := New(1000, 8)
+	joined := map[*Share]int{}
+	for step := range 20_000 {
+		// As a runner does: at most one waits, and the others must fit.
+		for range 3 {
+			need := []int64{40, 40, 40, 100, 450, 1000}[random.IntN(6)]
+			if free, waiting := r.Free(); need <= free || !waiting {
+				share := r.Join(need)
+				if joined[share] = step; need <= free && share.Waits() {
+					t.Fatalf("%d did not fit into %d", need, free)
+				}
+			}
+		}
+		var used int64
+		var oldest *Share
+		for _, s := range r.shares {
+			if s.in {
+				used, oldest = used+s.bytes, cmp.Or(oldest, s)
+			} else if step-joined[s] > 2*1000/40 {
+				t.Fatalf("a need of %d has seen %d shards end", s.bytes, step-joined[s])
+			}
+		}
+		if used > 1000 {
+			t.Fatalf("%d are admitted", used)
+		}
+		if oldest != nil {
+			oldest.Leave()
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package runner
+
+import (
+	"context"
+	"errors"
+
+	"graderd/internal/loop"
+	"graderd/queue"
+	"graderd/store"
+)
+
+// takeShard starts at most one shard. From the claim on, its lease in PostgreSQL keeps it safe.
+func (r *Runner) takeShard(ctx context.Context, lane queue.Lane) error {
+	if err := r.slots.await(ctx, lane); err != nil {
+		return err
+	}
+	shard, offer, err := r.Queue.NextOfferIn(ctx, lane)
+	if offer == nil {
+		return err
+	}
+	var slot *taken
+	if ctx.Err() == nil {
+		slot = r.slots.take(lane)
+	}
+	if slot == nil {
+		offer.Later(0)
+		return nil
+	}
+	// A shard that does not fit here is first left to the other hosts once.
+	free, waiting := r.room.Free()
+	room, fresh := store.Room{Free: free, MayWait: !waiting && offer.Count > 1, TrialsOnly: slot.trialsOnly}, offer.Count == 1
+	// A claim that is interrupted may yet be committed, and would then wait out its lease.
+	claiming, cancel := loop.Outlast(ctx)
+	defer cancel()
+	claim, err := r.Store.ClaimFitting(claiming, store.Ticket{Shard: shard, Cores: lane.Cores, Sealed: lane.Sealed}, room, r.Config.Name, r.Config.Grading.LeaseTerm())
+	if err == nil {
+		if claim.Shard == shard {
+			offer.Ack()
+		} else {
+			offer.Later(0)
+		}
+		r.slots.update(func() { slot.memory = r.room.Join(claim.Memory) })
+		r.work.Go(func() {
+			defer r.slots.free(slot)
+			r.runClaim(ctx, claim, slot.memory)
+		})
+		return nil
+	}
+	r.slots.free(slot)
+	if errors.Is(err, store.ErrOtherKind) {
+		err = r.Queue.OfferIn(ctx, queue.Lane{Cores: lane.Cores, Sealed: !lane.Sealed}, shard)
+	}
+	switch {
+	case err == nil, errors.Is(err, store.ErrStale):
+		offer.Ack()
+	case errors.Is(err, store.ErrNoRoom):
+		if offer.Later(0); !fresh {
+			r.slots.awaitNews(ctx, slot)
+		}
+	case errors.Is(err, store.ErrElsewhere):
+		offer.Later(loop.Poll)
+	default:
+		offer.Later(loop.Poll)
+		return err
+	}
+	return nil
+}

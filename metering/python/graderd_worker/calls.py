@@ -1,0 +1,97 @@
+"""Reads a request as a call that may be a repeat. Whatever is in doubt raises, and so goes to flopscope."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from flopscope._ndarray import FlopscopeArray
+from flopscope._symmetric import SymmetricTensor
+from msgpack import unpackb
+
+from .repeatable import OPERATIONS
+
+SLICE = "__getitem__"
+# A key of everything that bears on the price, numpy's arguments and options, and the stored array that it writes to.
+Call = tuple[tuple[Any, ...], list[Any], dict[str, Any], Any]
+
+_BASIC = (int, slice, type(None), type(...))
+_base = np.asarray
+
+
+class UnfitError(Exception):
+    """The request is not one to repeat."""
+
+
+class Reader:
+    def __init__(self, arrays: dict[str, Any], decode_index: Callable[[Any], Any]) -> None:
+        self._arrays, self._decode_index = arrays, decode_index
+
+    def read(self, request: bytes) -> Call:
+        message = unpackb(request)
+        name, given, named = message["op"], message["args"], message["kwargs"]
+        if len(message) != 3 or type(given) is not list:
+            raise UnfitError
+        if name == SLICE:
+            return self._slice(*given)
+        operation = OPERATIONS[name]
+        if len(given) > operation.positional:
+            raise UnfitError
+        key: list[Any] = [name]
+        seen: list[int] = []
+        args = self._values(given, key, seen, operation.numbers)
+        if operation.product and len(set(seen)) < len(seen):
+            raise UnfitError
+        options: dict[str, Any] = {}
+        target = given[0] if name == "copyto" else None
+        if named:
+            if not operation.options.issuperset(named):
+                raise UnfitError
+            key.append(tuple(named))
+            options = dict(zip(named, self._values(named.values(), key, seen, False), strict=True))
+            target = named.get("out")
+        if target is not None:
+            target = self._arrays[target["__handle__"]]
+            if type(target) is not FlopscopeArray:  # flopscope looks at the values of a symmetric one
+                raise UnfitError
+        return tuple(key), args, options, target
+
+    def _values(self, given: Any, key: list[Any], seen: list[int], numbers: bool) -> list[Any]:
+        values = []
+        for value in given:
+            kind = type(value)
+            if kind is dict and len(value) == 1:
+                array = self._arrays[value["__handle__"]]
+                if type(array) is not FlopscopeArray and not _has_lost_its_symmetry(array):
+                    raise UnfitError
+                seen.append(id(array))
+                key += type(array), array.shape, array.dtype
+                values.append(_base(array))
+                continue
+            if kind is float and numbers:
+                key.append(float)
+            elif kind is list:
+                key += list, len(value)
+                values.append(self._values(value, key, seen, False))
+                continue
+            elif kind in (int, bool, type(None)) or (kind is str and not value[1:].strip().isdigit()):
+                key += kind, value  # flopscope takes a text such as "a1" for a handle
+            else:
+                raise UnfitError
+            values.append(value)
+        return values
+
+    def _slice(self, handle: dict[str, str], encoded: object) -> Call:
+        """Indexing with no array or list is free, and needs no price."""
+        array, index = self._arrays[handle["__handle__"]], self._decode_index(encoded)
+        parts = index if type(index) is tuple else (index,)
+        for part in parts:
+            if type(part) not in _BASIC:
+                raise UnfitError
+        # New axes can make it symmetric again.
+        if type(array) is not FlopscopeArray and (None in parts or not _has_lost_its_symmetry(array)):
+            raise UnfitError
+        return (SLICE,), [_base(array), index], {}, None
+
+
+def _has_lost_its_symmetry(array: Any) -> bool:
+    return type(array) is SymmetricTensor and array._symmetry_raw is None

@@ -1,0 +1,98 @@
+package store
+
+// The work queue knows neither priorities nor sizes. So a ticket only says that there is work, and the claim picks the shard.
+//
+// The first shard of a grading to start is a scout: it runs with little set aside, and says what it needed after one MLP.
+// Until then its siblings are taken to need all that the rulebook allows. What a sealed shard measures never moves a public one.
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+
+	"github.com/jackc/pgx/v5"
+
+	"graderd/internal/contest"
+)
+
+// WholeHost is the need of a shard that was killed for want of memory, until it has been measured.
+const WholeHost = math.MaxInt64
+
+const wholeHost = `9223372036854775807`
+
+// ErrNoRoom means that no shard suits a Room.
+var ErrNoRoom = errors.New("no shard fits")
+
+// A Room is what a host can take.
+type Room struct {
+	Free int64 // bytes; if it is negative, not even a scout fits
+	// MayWait lets it take a shard that is known not to fit yet.
+	MayWait    bool
+	TrialsOnly bool
+}
+
+// needOf is the bytes that a row x of shards needs, or 0 for a scout.
+const needOf = `coalesce(x.memory, (SELECT ((g.rules->>'memory_limit_mb')::bigint + (g.rules->>'array_memory_limit_mb')::bigint) << 20
+	FROM shards o JOIN gradings g ON g.id = o.grading WHERE o.grading = x.grading AND o.id <> x.id AND (x.sealed OR NOT o.sealed)
+	AND (o.state = ` + shardRunning + ` OR o.memory = ` + wholeHost + ` AND o.state IN (` + shardWaiting + `, ` + shardOffered + `)) LIMIT 1), 0)`
+
+// A pick is a shard to claim, and its need.
+type pick struct{ Shard, Memory, Measured int64 }
+
+const measured = `coalesce(nullif(x.memory, ` + wholeHost + `), 0)`
+
+// choose picks a trial if one is on offer, or else the ticket's shard, or else the next in the lane that fits.
+func choose(ctx context.Context, tx pgx.Tx, ticket Ticket, room Room, host string) (pick, error) {
+	const suits = `(need <= $3 OR $4 AND (memory IS NOT NULL OR need = 0))`
+	picks, err := list[pick](ctx, tx, `SELECT id, need, `+measured+` FROM (SELECT id, turn, memory, `+needOf+` AS need FROM shards x WHERE state = `+shardOffered+`
+		AND (id = $1 AND NOT $5 OR turn < 0 AND cores = $2 AND NOT $6)) x WHERE `+suits+` ORDER BY turn, id`,
+		ticket.Shard, ticket.Cores, room.Free, room.MayWait, room.TrialsOnly, ticket.Sealed)
+	for _, p := range picks {
+		if shunned, err := shuns(ctx, tx, host, p.Shard); err != nil || !shunned {
+			return p, err
+		} else if p.Shard == ticket.Shard {
+			return p, ErrElsewhere
+		}
+	}
+	if err == nil {
+		_, err = value[bool](ctx, tx, `SELECT true FROM shards WHERE id = $1 AND state = `+shardOffered, ticket.Shard)
+	}
+	if err != nil || room.TrialsOnly || room.Free < 0 {
+		return pick{}, cmp.Or(orStale(err), ErrNoRoom)
+	}
+	return fill(ctx, tx, ticket, room.Free)
+}
+
+// fill looks past the shards that are too large, but only so far, as every host waits meanwhile.
+func fill(ctx context.Context, tx pgx.Tx, ticket Ticket, free int64) (pick, error) {
+	const lane = `cores = $1 AND sealed = $2 AND faults = 0 AND ` + noTrial + ` ORDER BY turn, followed, id`
+	p, err := one[pick](ctx, tx, `SELECT id, `+needOf+`, `+measured+` FROM ((SELECT * FROM shards WHERE state = `+shardOffered+` AND `+lane+`)
+		UNION ALL (SELECT * FROM shards WHERE state = `+shardWaiting+` AND `+lane+` LIMIT 1000)) x WHERE `+needOf+` <= $3 AND `+publicStarted+` LIMIT 1`,
+		ticket.Cores, ticket.Sealed, free)
+	if err != nil {
+		return p, found(err, ErrNoRoom)
+	}
+	return p, exec(ctx, tx, `WITH offered AS (UPDATE shards SET state = `+shardOffered+` WHERE id = $1 AND state = `+shardWaiting+` RETURNING true)
+		UPDATE lanes SET trial_credit = least(trial_credit + 1, 1000) WHERE EXISTS (SELECT FROM offered)`, p.Shard)
+}
+
+// LearnMemory raises what the unfinished shards of a running one's grading are expected to need.
+func (s *Store) LearnMemory(ctx context.Context, l Lease, bytes int64) (err error) {
+	defer doing(&err, "note the memory of shard %d", l.Shard)
+	return s.change(ctx, func(tx pgx.Tx) error {
+		return exec(ctx, tx, `UPDATE shards h SET memory = $3 FROM (SELECT grading, sealed FROM shards WHERE `+held+`) x
+			WHERE h.grading = x.grading AND (h.sealed OR NOT x.sealed) AND h.state <> `+shardDone+` AND coalesce(h.memory, 0) < $3`, l.Shard, l.Attempt, bytes)
+	})
+}
+
+// HandBackCrowded is HandBack for a shard that was killed beside others. It will next start with a host's whole memory.
+func (s *Store) HandBackCrowded(ctx context.Context, l Lease) (err error) {
+	defer doing(&err, "hand shard %d back", l.Shard)
+	return s.change(ctx, func(tx pgx.Tx) error {
+		if err := exec(ctx, tx, `UPDATE shards SET memory = `+wholeHost+` WHERE `+held, l.Shard, l.Attempt); err != nil {
+			return err
+		}
+		return handBack(ctx, tx, l, contest.ErrHostMemory.Error())
+	})
+}

@@ -1,0 +1,46 @@
+package store
+
+import (
+	"fmt"
+	"testing"
+)
+
+func TestClaimsGoByWhatFits(t *testing.T) {
+	b := newBed(t)
+	b.addRound("wide", 6, 2, 1)
+	b.submit("wide", "a-large", "b-small")
+	take := func(room Room) (Claim, error) { return b.ClaimFitting(b.ctx, b.offer()[0], room, "host", term) }
+	expect := func(room Room, submission string, first int, memory int64) Claim {
+		t.Helper()
+		c := get(take(room))(t)
+		equal(t, fmt.Sprint(c.Grading.Submission.ID, c.Span.First, c.Memory), fmt.Sprint(submission, first, memory))
+		return c
+	}
+	const mib = 1 << 20
+	little := Room{Free: 100 * mib, MayWait: true}
+	large := expect(little, "a-large", 0, 0)
+	small := expect(little, "b-small", 0, 0) // the scout's siblings may need all that the rulebook allows
+	wantError(t, errOf(take(little)), ErrNoRoom)
+
+	must(t, b.LearnMemory(b.ctx, small.Lease, 50*mib))
+	must(t, b.HandBackCrowded(b.ctx, large.Lease))
+	expect(little, "b-small", 2, 50*mib)
+	b.sql(`UPDATE shards SET state = 'waiting' WHERE state = 'released'`)
+	large = expect(little, "a-large", 0, WholeHost)
+
+	must(t, b.LearnMemory(b.ctx, large.Lease, 400*mib))
+	expect(Room{Free: 100 * mib}, "b-small", 4, 50*mib)
+	expect(little, "a-large", 2, 400*mib)
+}
+
+func TestASealedShardsMemoryMovesNoPublicOne(t *testing.T) {
+	b := newBed(t)
+	b.submit("main", "a-1")
+	public := b.claim()
+	b.claim()
+	sealed := b.claim()
+	must(t, b.HandBack(b.ctx, public.Lease))
+	must(t, b.LearnMemory(b.ctx, sealed.Lease, 1<<30))
+	equal(t, get(value[int](b.ctx, b.pool, `SELECT count(memory) FROM shards WHERE NOT sealed`))(t), 0)
+	equal(t, get(value[int](b.ctx, b.pool, `SELECT count(memory) FROM shards WHERE sealed`))(t), 1)
+}
