@@ -42,9 +42,11 @@ type pick struct{ Shard, Memory, Measured int64 }
 
 const measured = `coalesce(nullif(x.memory, ` + wholeHost + `), 0)`
 
-// choose picks a trial if one is on offer, or else the ticket's shard, or else the next in the lane that fits.
+// suits takes a Room's Free and MayWait as $3 and $4. Nobody waits for a guess.
+const suits = `(need <= $3 OR $4 AND (memory IS NOT NULL OR need = 0))`
+
+// choose picks a trial if one is on offer, or else the ticket's shard, or else the first in the lane that suits.
 func choose(ctx context.Context, tx pgx.Tx, ticket Ticket, room Room, host string) (pick, error) {
-	const suits = `(need <= $3 OR $4 AND (memory IS NOT NULL OR need = 0))`
 	picks, err := list[pick](ctx, tx, `SELECT id, need, `+measured+` FROM (SELECT id, turn, memory, `+needOf+` AS need FROM shards x WHERE state = `+shardOffered+`
 		AND (id = $1 AND NOT $5 OR turn < 0 AND cores = $2 AND NOT $6)) x WHERE `+suits+` ORDER BY turn, id`,
 		ticket.Shard, ticket.Cores, room.Free, room.MayWait, room.TrialsOnly, ticket.Sealed)
@@ -58,18 +60,18 @@ func choose(ctx context.Context, tx pgx.Tx, ticket Ticket, room Room, host strin
 	if err == nil {
 		_, err = value[bool](ctx, tx, `SELECT true FROM shards WHERE id = $1 AND state = `+shardOffered, ticket.Shard)
 	}
-	if err != nil || room.TrialsOnly || room.Free < 0 {
+	if err != nil || room.TrialsOnly || room.Free < 0 && !room.MayWait {
 		return pick{}, cmp.Or(orStale(err), ErrNoRoom)
 	}
-	return fill(ctx, tx, ticket, room.Free)
+	return fill(ctx, tx, ticket, room)
 }
 
 // fill looks past the shards that are too large, but only so far, as every host waits meanwhile.
-func fill(ctx context.Context, tx pgx.Tx, ticket Ticket, free int64) (pick, error) {
-	const lane = `cores = $1 AND sealed = $2 AND faults = 0 AND ` + noTrial + ` ORDER BY turn, followed, id`
-	p, err := one[pick](ctx, tx, `SELECT id, `+needOf+`, `+measured+` FROM ((SELECT * FROM shards WHERE state = `+shardOffered+` AND `+lane+`)
-		UNION ALL (SELECT * FROM shards WHERE state = `+shardWaiting+` AND `+lane+` LIMIT 1000)) x WHERE `+needOf+` <= $3 AND `+publicStarted+` LIMIT 1`,
-		ticket.Cores, ticket.Sealed, free)
+func fill(ctx context.Context, tx pgx.Tx, ticket Ticket, room Room) (pick, error) {
+	const lane = ` AND cores = $1 AND sealed = $2 AND faults = 0 AND ` + noTrial + ` ORDER BY turn, followed, id`
+	p, err := one[pick](ctx, tx, `SELECT id, need, `+measured+` FROM (SELECT *, `+needOf+` AS need FROM (SELECT * FROM ((SELECT * FROM shards WHERE state = `+shardOffered+lane+`)
+		UNION ALL (SELECT * FROM shards WHERE state = `+shardWaiting+lane+` LIMIT 1000)) x ORDER BY turn, followed, id OFFSET 0) x) x WHERE `+suits+` AND `+publicStarted+` LIMIT 1`,
+		ticket.Cores, ticket.Sealed, room.Free, room.MayWait)
 	if err != nil {
 		return p, found(err, ErrNoRoom)
 	}

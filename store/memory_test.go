@@ -24,9 +24,8 @@ func TestClaimsGoByWhatFits(t *testing.T) {
 
 	must(t, b.LearnMemory(b.ctx, small.Lease, 50*mib))
 	must(t, b.HandBackCrowded(b.ctx, large.Lease))
-	expect(little, "b-small", 2, 50*mib)
-	b.sql(`UPDATE shards SET state = 'waiting' WHERE state = 'released'`)
-	large = expect(little, "a-large", 0, WholeHost)
+	expect(Room{Free: 100 * mib}, "b-small", 2, 50*mib)
+	large = expect(little, "a-large", 0, WholeHost) // though only a sibling that cannot start is on offer
 
 	must(t, b.LearnMemory(b.ctx, large.Lease, 400*mib))
 	expect(Room{Free: 100 * mib}, "b-small", 4, 50*mib)

@@ -55,5 +55,6 @@ def _traits(error: BaseException) -> list[str]:
     if code.co_flags & _VARARGS:
         given += values.get(code.co_varnames[named], ())
     axes = any(type(each) is tuple and all(type(axis) is int for axis in each) for each in given)
-    takes_axes = any(re.fullmatch(_TAKE_AXES, str(call.f_locals.get("op_name"))) for call in calls)
+    names = (call.f_locals.get(key) for call in calls for key in ("op_name", "qualified"))
+    takes_axes = any(re.fullmatch(_TAKE_AXES, str(name)) for name in names)
     return ["client", "tuple"] if (axes and takes_axes) or type(options.get("out")) is tuple else ["client"]
