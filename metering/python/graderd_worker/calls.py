@@ -37,17 +37,18 @@ class Reader:
         if len(given) > operation.positional:
             raise UnfitError
         key: list[Any] = [name]
-        seen: list[int] = []
-        args = self._values(given, key, seen, operation.numbers)
-        if operation.product and len(set(seen)) < len(seen):
-            raise UnfitError
+        args = self._values(given, key, operation.numbers)
+        if operation.product:
+            operands = [id(self._arrays[each["__handle__"]]) for each in given if type(each) is not str]
+            if len(set(operands)) < len(operands):
+                raise UnfitError
         options: dict[str, Any] = {}
         target = given[0] if name == "copyto" else None
         if named:
             if not operation.options.issuperset(named):
                 raise UnfitError
             key.append(tuple(named))
-            options = dict(zip(named, self._values(named.values(), key, seen, False), strict=True))
+            options = dict(zip(named, self._values(named.values(), key, False), strict=True))
             target = named.get("out")
         if target is not None:
             target = self._arrays[target["__handle__"]]
@@ -55,7 +56,7 @@ class Reader:
                 raise UnfitError
         return tuple(key), args, options, target
 
-    def _values(self, given: Any, key: list[Any], seen: list[int], numbers: bool) -> list[Any]:
+    def _values(self, given: Any, key: list[Any], numbers: bool) -> list[Any]:
         values = []
         for value in given:
             kind = type(value)
@@ -63,7 +64,6 @@ class Reader:
                 array = self._arrays[value["__handle__"]]
                 if type(array) is not FlopscopeArray and not _has_lost_its_symmetry(array):
                     raise UnfitError
-                seen.append(id(array))
                 key += type(array), array.shape, array.dtype
                 values.append(_base(array))
                 continue
@@ -71,7 +71,7 @@ class Reader:
                 key.append(float)
             elif kind is list:
                 key += list, len(value)
-                values.append(self._values(value, key, seen, False))
+                values.append(self._values(value, key, False))
                 continue
             elif kind in (int, bool, type(None)) or (kind is str and not value[1:].strip().isdigit()):
                 key += kind, value  # flopscope takes a text such as "a1" for a handle

@@ -1,6 +1,6 @@
 """Puts flopscope's client on our transport, in place of `zmq`, which needs threads.
 
-On the estimator's side, only this file knows flopscope's private names, or how its versions differ.
+On the estimator's side, only this file and hurry.py know flopscope's private names, or how its versions differ.
 """
 
 import sys
@@ -15,8 +15,7 @@ vars(_zmq)["Again"] = type("Again", (Exception,), {})
 
 from flopscope import _connection, _dispatch  # noqa: E402 (it imports zmq)
 
-# How the client's msgpack for {"op": "free", ...} begins.
-_FREE_PREFIX = b"\x83\xa2op\xa4free"
+from . import hurry  # noqa: E402
 
 
 class _Socket:
@@ -29,10 +28,7 @@ class _Socket:
         self._reply = b""
 
     def send(self, request: bytes) -> None:
-        if request.startswith(_FREE_PREFIX):
-            self._transport.frees.append(request)
-        else:
-            self._reply = self._transport.request(request)
+        self._reply = self._transport.request(request)
 
     def recv(self) -> bytes:
         return self._reply
@@ -41,15 +37,9 @@ class _Socket:
 def install(transport: Transport) -> None:
     _connection.Connection._ensure_connected = lambda _: _Socket(transport)
     if handles := sys.modules.get("flopscope._handles"):  # 0.7.0 never frees
-        pending = handles._pending
-
-        def drain() -> list[str]:
-            """The stock one forgets an array that dies between its copying and its clearing."""
-            dead = list(pending)
-            pending.difference_update(dead)
-            return dead
-
-        _connection.drain_pending = drain
+        _connection.Connection._flush_pending_frees = lambda _: None
+        handles.enqueue_free = transport.frees.append
+    hurry.install()
 
 
 def dispatch_ns() -> int:
@@ -64,4 +54,5 @@ def raise_dispatch_ns(total: int) -> None:
 
 def replace_span(span: Callable[[], AbstractContextManager[None]]) -> None:
     """Has the client time its operations with `span`."""
+    hurry.restore_span()
     setattr(_dispatch, "_counted_span" if hasattr(_dispatch, "_counted_span") else "dispatch_span", span)

@@ -3,15 +3,15 @@
 import os
 import socket
 import struct
-from contextlib import suppress
 
 from .places import SANDBOXED
 
 REQUEST = 0  # a flopscope request or its reply
-FREE = 1  # a flopscope request that releases arrays; it gets no reply
+FREE = 1  # the handles of arrays to release, with spaces between; it gets no reply
 CONTROL = 2  # JSON: a task for the harness, or its outcome
 
 HEADER = struct.Struct("<BQ")
+_HEADER_SIZE = HEADER.size
 LARGEST_ARRAY = 4 << 30
 _LARGEST = {REQUEST: LARGEST_ARRAY + (1 << 20), FREE: 256 << 20, CONTROL: 1 << 20}
 _WORTH_A_SECOND_WRITE = 1 << 16
@@ -44,10 +44,10 @@ class Link:
             self._write(payload)
 
     def receive(self) -> tuple[int, bytes]:
-        header = self._read(HEADER.size)
-        if len(header) < HEADER.size:
-            raise EOFError
-        kind, size = HEADER.unpack(header)
+        try:
+            kind, size = HEADER.unpack(self._read(_HEADER_SIZE))
+        except struct.error:
+            raise EOFError from None
         if size > _LARGEST.get(kind, -1):
             raise BrokenProtocolError(f"a frame of kind {kind} and {size} bytes")
         payload = self._read(size)
@@ -66,13 +66,15 @@ class MeterLink(Link):
         listener.setblocking(False)
 
     def send(self, kind: int, payload: bytes) -> None:
-        with suppress(ConnectionError):  # receive() finds out what became of the estimator
-            super().send(kind, payload)
+        try:  # noqa: SIM105 (suppress would cost a microsecond each time)
+            Link.send(self, kind, payload)
+        except ConnectionError:  # receive() finds out what became of the estimator
+            pass
 
     def receive(self) -> tuple[int, bytes]:
         while True:
             try:
-                return super().receive()
+                return Link.receive(self)
             except (EOFError, ConnectionError):
                 self._follow()
 

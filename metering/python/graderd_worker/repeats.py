@@ -93,10 +93,7 @@ class Repeats:
             self._debt -= _SAVING
         if target is not None:
             note_write(target)  # any symmetry of the array that it is a view of ends here
-        return self._reply(_as_stored(result, call))
-
-    def _reply(self, result: Any) -> bytes:
-        budget, used = self._context._flop_budget, self._context._flops_used
+        result, budget = _as_stored(result, call), context._flop_budget
         if type(result) is FlopscopeArray:
             said = {"id": self._store.put(result), "shape": result.shape, "dtype": _NAMES[result.dtype]}
         else:
@@ -176,13 +173,9 @@ _FAILED = object()
 
 def _as_stored(result: Any, call: Call) -> Any:
     """flopscope makes an array of any result but an element, and hands back the very array that it was to write to."""
-    if result is None:
-        return None
-    if call[3] is not None:
-        return call[3]
-    if type(result) is not np.ndarray and call[0][0] == SLICE:
-        return result
-    return np.asarray(result).view(FlopscopeArray)
+    if type(result) is np.ndarray:
+        return result.view(FlopscopeArray) if call[3] is None else call[3]
+    return result if result is None or call[0][0] == SLICE else np.asarray(result).view(FlopscopeArray)
 
 
 def _rehearse(call: Call, run: Run) -> object:

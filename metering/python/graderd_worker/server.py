@@ -9,8 +9,6 @@ import types
 import warnings
 from typing import TYPE_CHECKING, Any
 
-import msgpack
-
 from .link import LARGEST_ARRAY
 
 # The official grader's limits, which flopscope reads on import.
@@ -142,8 +140,8 @@ class Server(FlopscopeServer):  # type: ignore[misc]
     def lookup(self, handle: str) -> object:
         return self._session.get_array(handle)
 
-    def free(self, request: bytes) -> None:
-        self._session.free_arrays(msgpack.unpackb(request)["kwargs"]["handles"])
+    def free(self, handles: bytes) -> None:
+        self._session.free_arrays(handles.decode().split())
 
     def _handle_budget_summary(self, *args: object) -> Any:
         if self.repeats:

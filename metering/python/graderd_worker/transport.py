@@ -8,7 +8,7 @@ a turn leaves half a frame or an unread reply behind, so the next turn takes a n
 import gc
 import sys
 import time
-from _thread import RLock
+from _thread import RLock, _count
 from collections import deque
 from contextlib import suppress
 from os import getpid
@@ -29,7 +29,7 @@ class Transport:
     """It has no timeout: graderd owns every deadline. It starts out paused."""
 
     def __init__(self) -> None:
-        self.frees: deque[bytes] = deque()  # they go out with the next request
+        self.frees: deque[str] = deque()  # handles of dead arrays, which go out with the next request
         self.mended = False
         self._pid = getpid()
         self._sockets: list[socket] = []
@@ -62,7 +62,8 @@ class Transport:
     def request(self, payload: bytes) -> bytes:
         if getpid() != self._pid:  # before any lock, whose holder a fork leaves behind
             raise RuntimeError(_FORKED)
-        self._line_up()
+        if _count():  # of other threads
+            self._line_up()
         with self._turn:
             collecting = gc.isenabled()
             try:
@@ -87,8 +88,8 @@ class Transport:
             self._mend()
         self._unfinished = True
         link, frees = self.link, self.frees
-        while frees:
-            link.hold(FREE, frees.popleft())
+        if frees:
+            link.hold(FREE, " ".join([frees.popleft() for _ in range(len(frees))]).encode())
         link.send(kind, payload)
         reply = link.receive()[1]
         self._unfinished = False

@@ -98,18 +98,22 @@ class Window:
                 raise BrokenProtocolError("an operation after its budget was closed")
             reply, shape = server.process(request)
             self._requests += 1
-            if reply.startswith(_ERROR, 1):
-                self._note_error(msgpack.unpackb(reply))
-                self._values += _frame_values(request)
-            else:
-                if shape:
-                    values = _array_values(shape, len(request) + len(reply))
-                else:
-                    values = _frame_values(request) + _frame_values(reply)
-                self._values += values
-                self._largest_array = max(self._largest_array, values)
+            if shape or len(request) > _ORDINARY_FRAME or len(reply) > _ORDINARY_FRAME or _ERROR in reply:
+                self._note_traffic(request, reply, shape)
             self._waiting_since = perf_counter()
             link.send(REQUEST, reply)
+
+    def _note_traffic(self, request: bytes, reply: bytes, shape: list[int] | None) -> None:
+        if reply.startswith(_ERROR, 1):
+            self._note_error(msgpack.unpackb(reply))
+            self._values += _frame_values(request)
+            return
+        if shape:
+            values = _array_values(shape, len(request) + len(reply))
+        else:
+            values = _frame_values(request) + _frame_values(reply)
+        self._values += values
+        self._largest_array = max(self._largest_array, values)
 
     def _stop_waiting(self) -> None:
         since, self._waiting_since = self._waiting_since, None

@@ -1,0 +1,77 @@
+"""Spares flopscope's client work in each operation. It sends the same bytes, and all of this lies within its own timing.
+
+Each shortcut takes only the plain case, and leaves the rest to the client's function. A version without that function is left alone.
+"""
+
+import sys
+from collections.abc import Callable
+from time import perf_counter_ns
+from typing import Any
+
+import flopscope
+import msgpack
+from flopscope import _connection, _dispatch, _remote_array
+
+_stock_span = getattr(_connection, "dispatch_span", None)
+
+
+def install() -> None:
+    if hasattr(_remote_array, "_has_proxy_base"):
+        _replace("_encode_arg", _encode_arrays_first(_remote_array._encode_arg))
+        _replace("_describe_unserializable", _try_packing_first(flopscope._describe_unserializable))
+    if _stock_span:
+        _connection.dispatch_span = _Span
+
+
+def restore_span() -> None:
+    """For a timer that takes the place of the client's."""
+    if _stock_span:
+        _connection.dispatch_span = _stock_span
+
+
+def _replace(name: str, faster: Any) -> None:
+    for module in list(sys.modules.values()):
+        if module.__name__.startswith("flopscope") and vars(module).get(name) is faster.stock:
+            setattr(module, name, faster)
+
+
+def _encode_arrays_first(stock: Callable[[object], object]) -> Callable[[object], object]:
+    array = _remote_array.RemoteArray
+
+    def encode(value: Any) -> object:
+        if type(value) is array:
+            handle = getattr(value, "_handle_id", None)
+            if handle:
+                return {"__handle__": handle}
+        return stock(value)
+
+    vars(encode)["stock"] = stock
+    return encode
+
+
+def _try_packing_first(stock: Callable[[object, object], str]) -> Callable[[object, object], str]:
+    """Strict packing takes only exact types, all of which the client would pass."""
+
+    def describe(args: object, kwargs: object) -> str:
+        try:
+            msgpack.Packer(strict_types=True, buf_size=1024).pack([args, kwargs])
+        except Exception:
+            return stock(args, kwargs)
+        return ""
+
+    vars(describe)["stock"] = stock
+    return describe
+
+
+class _Span:
+    """The client's timer round an exchange, without its look at the stack for who is calling."""
+
+    __slots__ = ("_before", "_start")
+
+    def __enter__(self) -> None:
+        self._start, self._before = perf_counter_ns(), _dispatch._total_dispatch_ns
+
+    def __exit__(self, *_: object) -> None:
+        total = self._before + perf_counter_ns() - self._start
+        if total > _dispatch._total_dispatch_ns:
+            _dispatch._total_dispatch_ns = total
