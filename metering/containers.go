@@ -28,7 +28,7 @@ func meterUID(cores []int) uint32 { return firstUID + 2*uint32(cores[0]) }
 func (e *Environment) python(side, flopscope string, cores []int, args ...string) sandbox.Spec {
 	return sandbox.Spec{
 		Image: e.image,
-		Args:  append([]string{sandbox.Python, "-B", "-P", "-s", "-u"}, args...),
+		Args:  append([]string{sandbox.Python, "-B", "-P", "-S", "-u"}, args...),
 		Env: []string{
 			"PYTHONPATH=" + strings.Join([]string{codeDir, flopscopeDir, librariesDir}, ":"),
 			"PYTHONHASHSEED=0", "LANG=C.UTF-8", "PATH=/usr/bin", "HOME=" + sandbox.ScratchDir,
