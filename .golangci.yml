@@ -29,7 +29,7 @@ linters:
         pure:
           list-mode: lax
           files:
-            - "**/internal/{admission,config,dataset,embedded,filecache,input,ranking,refuse,report,rulebook,runtimes,sampler,schedule,scoring,submission}/*.go"
+            - "**/internal/{admission,config,dataset,embedded,filecache,input,ranking,refuse,report,room,rulebook,runtimes,sampler,schedule,scoring,submission}/*.go"
             - "**/sandbox/*.go"
             - "!$test"
           allow:
@@ -62,7 +62,7 @@ linters:
         grader:
           list-mode: lax
           files: ["**/internal/grader/*.go", "!$test"]
-          allow: [graderd/internal/contest, graderd/internal/scoring, graderd/internal/submission]
+          allow: [graderd/internal/contest, graderd/internal/room, graderd/internal/scoring, graderd/internal/submission]
           deny: [{ pkg: graderd/, desc: grader knows its workers only as an interface }]
         workers:
           files: ["**/internal/{doctor,host}/*.go", "!$test"]

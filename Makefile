@@ -4,11 +4,11 @@ VERSION ?= 0.1.0+$(shell git log -1 --format=%ct.g%h 2>/dev/null || echo unknown
 export CGO_ENABLED = 0
 GO_TEST = go test -p 1 -count=1 -parallel 3
 # These need no root and no server.
-FAST_PACKAGES = $(addprefix ./internal/,admission config contest filecache grader input intake outbox ranking rescore rulebook runner runtimes sampler schedule scoring)
+FAST_PACKAGES = $(addprefix ./internal/,admission config contest filecache grader input intake outbox ranking rescore room rulebook runner runtimes sampler schedule scoring)
 # These time real workers, so no two of them may run at once.
 TIMED_PACKAGES = ./e2e ./e2e/guards ./internal/doctor ./internal/host ./metering ./sandbox
 # These harm a running grader, wait out its time limits, or drive other programs. They take as long as all the rest.
-LONG_TESTS = AWholeContest FaultsChangeNoResult ResourcesStayFlat KillsDuring AnAddedFlopscope PausingGraderd ResultsWaitForRoom AfterACrash LostWeights \
+LONG_TESTS = AWholeContest LargeEntriesTake ATrialBehind AtHomeAn FaultsChangeNoResult ResourcesStayFlat KillsDuring AnAddedFlopscope PausingGraderd ResultsWaitForRoom AfterACrash LostWeights \
 	OversizedEntry DamagedFiles InstalledEitherWay TheManualsCommands ReportEqualsTheReferences \
 	HonestEntriesGet AHungEntry ASetupThatIsLate AFailureThatStolenTime AnEndingFromOutside LosingContainerd
 LONG = '^Test($(subst $() ,|,$(strip $(LONG_TESTS))))'

@@ -40,15 +40,15 @@ const twins = `generate_series($1::int, $2) n JOIN gradings g ON g.submission = 
 func BenchmarkAmend(b *testing.B) {
 	small, _ := rulebook.Named("v1-warmup")
 	small.Flopscope, small.ShardSize, small.FLOPBudget = rules().Flopscope, 10, 1e9
-	seeds := "[0"
+	seeds := []byte("[0")
 	for i := 1; i < amendedMLPs; i++ {
-		seeds += fmt.Sprint(",", i)
+		seeds = fmt.Append(seeds, ",", i)
 	}
 	var bakes []string
 	for _, samples := range []string{"50", "100"} {
 		bakes = append(bakes, filepath.Join(testbed.Dir(b), "bake"))
 		testbed.NewSite(b).Run("dataset", "bake", fmt.Sprint("--n-mlps=", amendedMLPs), "--n-samples="+samples, "--width=256", "--depth=8",
-			"--mlp-seeds", testbed.File(b, "seeds.json", seeds+"]"), "--output", bakes[len(bakes)-1])
+			"--mlp-seeds", testbed.File(b, "seeds.json", string(seeds)+"]"), "--output", bakes[len(bakes)-1])
 	}
 	took := map[string]series{}
 	for _, stored := range []int{100, 1000} {

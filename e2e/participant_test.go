@@ -64,7 +64,7 @@ func TestAParticipantGoesFromATrialToARankWithoutRoot(t *testing.T) {
 		shell.Env = append(shell.Env, "GRADERD_URL="+d.URL, "GRADERD_TOKEN="+token)
 		return testbed.Succeed(t, shell)
 	}
-	var trial, real report.Report
+	var trial, promoted report.Report
 	testbed.Must(t, json.Unmarshal([]byte(run(fmt.Sprintf("cp %s 'my entry.py'; graderd submit 'my entry.py' --round demo --trial --wait --json",
 		testbed.Entry(t, "sum(range(3_000_000))")))), &trial))
 	if mlps := trial.Results.MLPs; len(mlps) != 2 || len(mlps[0].Profile) == 0 || trial.Submission.Message != "Graded: 2 of 2 MLPs passed." {
@@ -75,16 +75,16 @@ func TestAParticipantGoesFromATrialToARankWithoutRoot(t *testing.T) {
 		t.Errorf("a trial is ranked:\n%s", board)
 	}
 
-	testbed.Must(t, json.Unmarshal([]byte(run("graderd promote --wait --json "+trial.Submission.ID)), &real))
-	if real.Results.MLPs[1].Score != trial.Results.MLPs[1].Score {
-		t.Errorf("the trial's second MLP scored %v, and the submission's %v", trial.Results.MLPs[1].Score, real.Results.MLPs[1].Score)
+	testbed.Must(t, json.Unmarshal([]byte(run("graderd promote --wait --json "+trial.Submission.ID)), &promoted))
+	if promoted.Results.MLPs[1].Score != trial.Results.MLPs[1].Score {
+		t.Errorf("the trial's second MLP scored %v, and the submission's %v", trial.Results.MLPs[1].Score, promoted.Results.MLPs[1].Score)
 	}
 	expectText(t, run("graderd leaderboard demo --csv"), "1,team-a,")
 	expectText(t, run("graderd quota demo; graderd list --status graded"), "2 of 3", "19 of 20", "my entry.py", "trial")
-	if after := run("graderd withdraw " + real.Submission.ID + "; graderd leaderboard demo"); strings.Contains(after, "team-a") {
+	if after := run("graderd withdraw " + promoted.Submission.ID + "; graderd leaderboard demo"); strings.Contains(after, "team-a") {
 		t.Errorf("a withdrawn submission is ranked:\n%s", after)
 	}
-	expectText(t, d.Run("audit"), "withdraw", real.Submission.ID)
+	expectText(t, d.Run("audit"), "withdraw", promoted.Submission.ID)
 }
 
 func TestStockWhestSubmitPrintsTheScore(t *testing.T) {

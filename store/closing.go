@@ -55,7 +55,7 @@ func (s *Store) Unseal(ctx context.Context, act Act, name string) (err error) {
 		if err != nil {
 			return err
 		}
-		if i := slices.IndexFunc(leaks, func(l Leak) bool { return l.Through == name && l.Unsealing && !(l.Final && round.Final) }); i >= 0 {
+		if i := slices.IndexFunc(leaks, func(l Leak) bool { return l.Through == name && l.Unsealing && (!l.Final || !round.Final) }); i >= 0 {
 			if leaks[i].Final {
 				return refuse.WouldLeakFinal(leaks[i].Round, leaks[i].MLPs)
 			}

@@ -127,8 +127,3 @@ func (s *Store) Weights(ctx context.Context) (_ []string, err error) {
 	defer doing(&err, "list the rounds' weights")
 	return values[string](ctx, s.pool, `SELECT DISTINCT weights FROM mlps`)
 }
-
-// findRoundAs finds a round as an amendment left it, or with 0 as it was created.
-func findRoundAs(ctx context.Context, q querier, name string, amendment int64) (contest.Round, error) {
-	return value[contest.Round](ctx, q, `SELECT `+roundAs(`$2::bigint`)+` FROM rounds r WHERE name = $1`, name, amendment)
-}

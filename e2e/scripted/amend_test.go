@@ -32,7 +32,7 @@ func (b bake) Find(_ context.Context, weights, _ []string) (map[string]contest.M
 }
 
 func (b *bed) withRules(change func(*contest.Rulebook)) rescore.Amendment {
-	rules := b.round("main").Rules
+	rules := b.round().Rules
 	change(&rules)
 	return rescore.Amendment{Rules: &rules}
 }
@@ -55,14 +55,15 @@ func (b *bed) amend(a rescore.Amendment) rescore.Preview {
 // outcome is all that running again must repeat. Where two limits are broken, a run may be stopped for the other one.
 func outcome(r store.Record) string {
 	text := fmt.Sprint(r.Grading.State, r.Grading.FailedSealed, r.Grading.Public.Score, r.Grading.Sealed.Score)
+	var lines []byte
 	for _, x := range r.Results {
 		late := slices.Contains([]contest.Reason{contest.TimeExhausted, contest.ResidualExhausted, contest.CombinedBudgetExhausted, contest.BudgetExhausted}, x.Reason)
 		if late {
 			x.Reason = "over a limit"
 		}
-		text += fmt.Sprintln(x.Position, x.Sealed, x.Reason, x.Score, x.FinalMSE, x.LayerMSE, x.Multiplier)
+		lines = fmt.Appendln(lines, x.Position, x.Sealed, x.Reason, x.Score, x.FinalMSE, x.LayerMSE, x.Multiplier)
 	}
-	return text
+	return text + string(lines)
 }
 
 func erratic(id string, mlp contest.MLP) contest.Measurement {
@@ -95,7 +96,7 @@ func (b *bed) randomAmendment(random *rand.Rand) rescore.Amendment {
 			)()
 		}
 	})
-	if round := b.round("main"); random.IntN(4) == 0 && round.Public.Count > 1 {
+	if round := b.round(); random.IntN(4) == 0 && round.Public.Count > 1 {
 		a.Drop = []string{fmt.Sprint(pick(random, slices.Concat(round.Positions(false), round.Positions(true))...))}
 	}
 	if random.IntN(3) == 0 {
@@ -110,7 +111,7 @@ func TestJudgingAStoredRunEqualsRunningAgain(t *testing.T) {
 			b, random := newBed(t), seeded(seed)
 			b.entry = erratic
 			ids := []string{fmt.Sprint("a-", seed), fmt.Sprint("a-x", seed), fmt.Sprint("b-slow", seed)}
-			b.submit("main", ids...)
+			b.submit(ids...)
 			b.drain()
 			var reused, rerun int
 			for step := range 14 {
@@ -178,7 +179,7 @@ func TestOnlyTheShardsThatMustRunDo(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := newBed(t)
 			b.entry = c.entry
-			b.submit("main", "a-1")
+			b.submit("a-1")
 			if b.drain(); c.legacy {
 				b.sql(`DELETE FROM predictions; UPDATE results SET prediction = NULL`)
 			}
@@ -205,14 +206,14 @@ func positions(r store.Record) (all []int) {
 
 func TestDroppedMLPsLeaveTheOthersTheirNumbersAndShards(t *testing.T) {
 	b := newBed(t)
-	b.submit("main", "a-1")
+	b.submit("a-1")
 	b.drain()
 	p := b.amend(rescore.Amendment{Drop: []string{"full:0-1", "3", "full:6"}})
 	expect(t, "0 [suite] [These public MLPs no longer count: 0, 1, 3. These sealed MLPs no longer count: 6.]", b.ran, p.Submissions[0].Causes, p.SuiteNotes)
-	b.submit("main", "b-1", "c-1")
+	b.submit("b-1", "c-1")
 	expect(t, "1", *b.record("c-1").Ahead)
 	b.drain()
-	round := b.round("main")
+	round := b.round()
 	expect(t, "[2 4 5 7] [2 4 5 7] [full:2-2 full:4-4] [{2 1 false} {4 1 false} {5 1 true} {7 1 true}]", positions(b.record("a-1")), positions(b.record("b-1")), round.Public.Ranges, round.Spans())
 	board := report.NewLeaderboard(get(b.Standings(b.ctx, "main", store.Page{Limit: 9}))(t), report.Participant)
 	expect(t, "2 3", board.MLPs, len(board.Entries))
@@ -225,7 +226,7 @@ func TestDroppedMLPsLeaveTheOthersTheirNumbersAndShards(t *testing.T) {
 	_, err := b.tryAmend(rescore.Amendment{Truth: bake(newSuite(7, 2))})
 	refused(t, err, "no MLP with the weights of MLP 7")
 	b.addRound("main", smallRules(), 5, newSuite(8, 1)) // as after a restore
-	expect(t, "2", b.round("main").Public.Count)
+	expect(t, "2", b.round().Public.Count)
 }
 
 func TestNoSubmissionIsLostOrLeftUnderOtherRules(t *testing.T) {
@@ -250,7 +251,7 @@ func TestNoSubmissionIsLostOrLeftUnderOtherRules(t *testing.T) {
 			}
 			for range 90 {
 				pick(random,
-					func() { ids = append(ids, fmt.Sprint(len(ids)%3, "-", len(ids))); b.submit("main", ids[len(ids)-1]) },
+					func() { ids = append(ids, fmt.Sprint(len(ids)%3, "-", len(ids))); b.submit(ids[len(ids)-1]) },
 					func() { b.step() }, func() { b.step(); b.step() }, func() { b.drain() },
 					func() { started(b.tryAmend(b.randomAmendment(random))) },
 					func() {
@@ -265,7 +266,7 @@ func TestNoSubmissionIsLostOrLeftUnderOtherRules(t *testing.T) {
 			}
 			b.drain()
 			for _, id := range ids {
-				r, round := b.record(id), b.round("main")
+				r, round := b.record(id), b.round()
 				if r.Grading.State != contest.Graded || r.Grading.Round.Rules != round.Rules || len(r.Results) != round.Public.Count+round.Sealed.Count {
 					t.Errorf("%s ended as %+v", id, r.Grading)
 				}
@@ -284,7 +285,7 @@ func TestNoSubmissionIsLostOrLeftUnderOtherRules(t *testing.T) {
 
 func TestApplyingDoesNotWaitForLiveWorkAndWastesNone(t *testing.T) {
 	b := newBed(t)
-	b.submit("main", "a-1")
+	b.submit("a-1")
 	b.drain()
 	before := outcome(b.record("a-1"))
 	priced := b.withRules(func(r *contest.Rulebook) { r.Lambda = 100 })
@@ -292,11 +293,11 @@ func TestApplyingDoesNotWaitForLiveWorkAndWastesNone(t *testing.T) {
 	expect(t, fmt.Sprint(id), get(b.tryAmend(priced))(t))
 	_, err := b.tryAmend(rescore.Amendment{Drop: []string{"0"}})
 	refused(t, err, "is being amended by re-score 1")
-	b.submit("main", "b-1")
+	b.submit("b-1")
 	b.drain()
-	b.submit("main", "c-1")
+	b.submit("c-1")
 	b.step()
-	expect(t, "0 []", b.round("main").Rules.Lambda, get(b.Amendments(b.ctx, "main"))(t))
+	expect(t, "0 []", b.round().Rules.Lambda, get(b.Amendments(b.ctx, "main"))(t))
 
 	must(t, b.ApplyRescore(b.ctx, admin, id))
 	expect(t, "graded 100", b.record("b-1").Grading.State, b.record("b-1").Grading.Round.Rules.Lambda)
@@ -316,7 +317,7 @@ func TestApplyingDoesNotWaitForLiveWorkAndWastesNone(t *testing.T) {
 func TestReuseBetweenRoundsNeverMakesASealedRunPublic(t *testing.T) {
 	b := newBed(t)
 	b.addRound("wider", smallRules(), 8, newSuite(10, 1))
-	b.submit("main", "a-1")
+	b.submit("a-1")
 	b.drain()
 	reuse := func() string {
 		id := get(b.OrderRescore(b.ctx, admin, store.RescoreOrder{From: "main", To: "wider", Reuse: true}))(t)
@@ -339,9 +340,9 @@ func TestEqualPredictionsAreStoredOnceAndOldOnesCanBeDropped(t *testing.T) {
 		}
 		return m
 	}
-	b.submit("main", "a-1", "a-late", "a-late2")
+	b.submit("a-1", "a-late", "a-late2")
 	limit := b.clock.Add(time.Millisecond)
-	b.submit("main", "a-latecopy")
+	b.submit("a-latecopy")
 	b.drain()
 	expect(t, "{24 384}", get(b.Predictions(b.ctx, "main"))(t))
 	expect(t, "{8 128}", get(b.DropPredictions(b.ctx, admin, "main", limit))(t))
@@ -358,7 +359,7 @@ func TestAHostOfAnEarlierReleaseHoldsAmendmentsUp(t *testing.T) {
 
 func TestASubmissionThatAnAmendmentLeftOutIsPendingAndComesBackWithARevert(t *testing.T) {
 	b := newBed(t)
-	b.submit("main", "a-1", "b-1")
+	b.submit("a-1", "b-1")
 	b.drain()
 	before := b.record("b-1").Grading.ID
 	id := get(b.tryAmend(b.withRules(func(r *contest.Rulebook) { r.FLOPBudget = 500 })))(t)
@@ -384,7 +385,7 @@ func TestATighterLimitGetsTheCloserLookThatANewRunWould(t *testing.T) {
 		}
 		return m
 	}
-	b.submit("main", "a-1")
+	b.submit("a-1")
 	b.drain()
 	tighter, unchanged := b.amend(b.withRules(func(r *contest.Rulebook) { r.ResidualLimit = 0.4 })), b.amend(b.withRules(func(r *contest.Rulebook) { r.Name = "same" }))
 	expect(t, "2 0", tighter.RerunMLPs, unchanged.RerunMLPs)
@@ -397,7 +398,7 @@ func TestAFlagThatAnAmendmentRaisesNamesItsMLP(t *testing.T) {
 		m.Stolen, m.StolenTurns, m.Waited = 0.3, 0.2, 0.4
 		return m
 	}
-	b.submit("main", "a-1")
+	b.submit("a-1")
 	b.drain()
 	b.amend(b.withRules(func(r *contest.Rulebook) { r.Lambda = 2000 }))
 	if flag := b.record("a-1").Results[3].Flag; !strings.Contains(flag, "MLP 3") {

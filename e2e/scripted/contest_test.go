@@ -88,12 +88,12 @@ func (b *bed) addRound(name string, rules contest.Rulebook, public int, suite []
 }
 
 // submit takes the team from before an id's hyphen.
-func (b *bed) submit(round string, ids ...string) {
+func (b *bed) submit(ids ...string) {
 	b.t.Helper()
 	for _, id := range ids {
 		team, _, _ := strings.Cut(id, "-")
 		b.clock = b.clock.Add(time.Second)
-		must(b.t, b.Accept(b.ctx, contest.Submission{ID: id, Participant: team, Round: round, Archive: id, AIcrowdID: id, SubmittedAt: b.clock}, 0, nil))
+		must(b.t, b.Accept(b.ctx, contest.Submission{ID: id, Participant: team, Round: "main", Archive: id, AIcrowdID: id, SubmittedAt: b.clock}, 0, nil))
 	}
 }
 
@@ -166,12 +166,14 @@ func (b *bed) step() bool {
 // drain returns how many MLPs it ran.
 func (b *bed) drain() int {
 	b.t.Helper()
-	for b.ran = 0; b.step(); {
+	b.ran = 0
+	for more := true; more; {
+		more = b.step()
 	}
 	return b.ran
 }
 
-func (b *bed) round(name string) contest.Round { return get(b.Round(b.ctx, name))(b.t) }
+func (b *bed) round() contest.Round { return get(b.Round(b.ctx, "main"))(b.t) }
 
 // leaders lists the submissions on a leaderboard, as an admin sees it.
 func (b *bed) leaders(round string) (ids []string) {

@@ -30,8 +30,8 @@ func byName(id string, mlp contest.MLP) contest.Measurement {
 	return m
 }
 
-func (b *bed) set(round string, change func(*contest.Settings)) {
-	must(b.t, b.SetRound(b.ctx, admin, round, change))
+func (b *bed) set(change func(*contest.Settings)) {
+	must(b.t, b.SetRound(b.ctx, admin, "main", change))
 }
 
 func (b *bed) nominees(round string) (ids []string) {
@@ -49,10 +49,10 @@ func (b *bed) try(id, round string, quota int) error {
 func TestUnsealingRanksOnlyTheNominated(t *testing.T) {
 	b := newBed(t)
 	b.entry = byName
-	b.submit("main", "a-19", "a-28", "a-37", "a-40", "b-55", "b-66", "b-70")
+	b.submit("a-19", "a-28", "a-37", "a-40", "b-55", "b-66", "b-70")
 	b.drain()
 	refused(t, b.Nominate(b.ctx, admin, "a-37", false), "every submission counts")
-	b.set("main", func(s *contest.Settings) { s.Nominations = 2 })
+	b.set(func(s *contest.Settings) { s.Nominations = 2 })
 	expect(t, "[a-19 a-28 b-55 b-66]", b.nominees("main"))
 	must(t, errors.Join(b.Nominate(b.ctx, admin, "a-37", false), b.Nominate(b.ctx, admin, "a-28", false), b.Nominate(b.ctx, admin, "a-28", false)))
 	refused(t, b.Nominate(b.ctx, admin, "a-40", false), "a-28, a-37; remove one first")
@@ -73,9 +73,9 @@ func TestUnsealingRanksOnlyTheNominated(t *testing.T) {
 func TestAFinalFollowsTheNominationsUntilItIsUnsealed(t *testing.T) {
 	b := newBed(t)
 	b.entry = byName
-	b.set("main", func(s *contest.Settings) { s.Nominations = 1 })
+	b.set(func(s *contest.Settings) { s.Nominations = 1 })
 	b.addRound("final", smallRules(), 0, newSuite(8, 1)[5:], func(r *contest.Round) { r.Final = true })
-	b.submit("main", "a-19", "a-21", "b-55")
+	b.submit("a-19", "a-21", "b-55")
 	b.drain()
 	must(t, b.CloseRound(b.ctx, admin, "main", new(time.Now())))
 	refused(t, b.Unseal(b.ctx, admin, "main"), "unseal the final first")
@@ -98,7 +98,7 @@ func TestAFinalFollowsTheNominationsUntilItIsUnsealed(t *testing.T) {
 
 func TestNoRescoreBringsABannedParticipantBack(t *testing.T) {
 	b := newBed(t)
-	b.submit("main", "a-1", "b-1")
+	b.submit("a-1", "b-1")
 	b.drain()
 	must(t, errors.Join(b.Disqualify(b.ctx, admin, "a-1"), b.Reinstate(b.ctx, admin, "a-1")))
 	both := store.Selection{IDs: []string{"a-1", "b-1"}}
@@ -116,16 +116,16 @@ func TestARoundsOwnQuotaCountsItAlone(t *testing.T) {
 	must(t, errors.Join(b.try("a-1", "side", 1), b.try("a-2", "main", 1), b.try("a-3", "side", 1)))
 	refused(t, b.try("a-4", "side", 1), "the quota is 2")
 	refused(t, b.try("a-4", "main", 1), "the quota is 1")
-	b.set("main", func(s *contest.Settings) { s.DailyQuota = new(0) })
+	b.set(func(s *contest.Settings) { s.DailyQuota = new(0) })
 	must(t, b.try("a-4", "main", 1))
 }
 
 func TestABanTakesAllScoresAndLiftingItGivesThemBack(t *testing.T) {
 	b := newBed(t)
 	b.entry = byName
-	b.submit("main", "a-11", "a-22", "b-33")
+	b.submit("a-11", "a-22", "b-33")
 	b.drain()
-	b.submit("main", "a-00")
+	b.submit("a-00")
 	must(t, errors.Join(b.Disqualify(b.ctx, admin, "a-11"), b.Ban(b.ctx, admin, "a")))
 	expect(t, "0 [b-33]", b.drain(), b.leaders("main"))
 	refused(t, b.try("a-44", "main", 0), "banned")
@@ -137,7 +137,7 @@ func TestABanTakesAllScoresAndLiftingItGivesThemBack(t *testing.T) {
 
 func TestErasingLeavesNoNameInAnyTableAndTheOthersAsTheyWere(t *testing.T) {
 	b := newBed(t)
-	b.set("main", func(s *contest.Settings) { s.Nominations = 1 })
+	b.set(func(s *contest.Settings) { s.Nominations = 1 })
 	_, _, err := b.CreateToken(b.ctx, admin, store.Participant, "zebra")
 	for id, team := range map[string]string{"s1": "zebra", "s2": "other"} {
 		err = errors.Join(err, b.AcceptWithArchive(b.ctx, contest.Submission{ID: id, Participant: team, Round: "main", Archive: id, SubmittedAt: b.clock}, strings.NewReader(id), 0, nil))
@@ -169,7 +169,7 @@ func TestCopiesAreGroupedAcrossTeamsEarliestFirst(t *testing.T) {
 		}
 		return m
 	}
-	b.submit("main", "c-x", "a-x", "b-y1", "b-y2", "d-zeros", "e-zeros", "f-x")
+	b.submit("c-x", "a-x", "b-y1", "b-y2", "d-zeros", "e-zeros", "f-x")
 	b.sql(`UPDATE submissions SET archive = 'a-x' WHERE id = 'f-x'`)
 	b.drain()
 	groups := func() (all []string) {
@@ -183,7 +183,7 @@ func TestCopiesAreGroupedAcrossTeamsEarliestFirst(t *testing.T) {
 	expect(t, "[c-x:: a-x:equal predictions:c-x f-x:equal archive:a-x]", groups())
 	must(t, errors.Join(b.Clear(b.ctx, admin, "a-x"), b.Disqualify(b.ctx, admin, "f-x")))
 	expect(t, "[]", groups())
-	b.submit("main", "g-x")
+	b.submit("g-x")
 	b.drain()
 	expect(t, "4", len(groups()))
 }
@@ -197,7 +197,7 @@ func TestTheDeskKeepsNoiseApartAndPutsLeadersFirst(t *testing.T) {
 		}
 		return m
 	}
-	b.submit("main", "a-33", "a-44", "b-22", "n-11")
+	b.submit("a-33", "a-44", "b-22", "n-11")
 	b.drain()
 	cases := func(kind review.Kind, offset int) (ids []string) {
 		for _, c := range get(review.Open(b.ctx, b.Store, kind, false, store.Page{Offset: offset, Limit: 2}))(t).Cases {
@@ -214,7 +214,7 @@ func TestTheDeskKeepsNoiseApartAndPutsLeadersFirst(t *testing.T) {
 
 func TestVerifyNamesEachChangeEvenIfTheHashesAreMadeAgain(t *testing.T) {
 	b := newBed(t)
-	b.submit("main", "a-1", "b-1", "c-1")
+	b.submit("a-1", "b-1", "c-1")
 	b.drain()
 	_, err := publish.Prepare(b.ctx, b.Store, "main", nil)
 	refused(t, err, "is not unsealed")

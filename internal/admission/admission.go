@@ -58,7 +58,7 @@ func Decide(sub contest.Submission, quota int, f Facts) (isNew bool, err error) 
 		if e.Participant != sub.Participant || e.Round != sub.Round || e.Archive != sub.Archive || e.Trial != sub.Trial {
 			return false, refuse.IDTaken(sub.ID)
 		}
-		if sub.Imported && !(e.Imported && e.SubmittedAt.Equal(sub.SubmittedAt)) {
+		if sub.Imported && (!e.Imported || !e.SubmittedAt.Equal(sub.SubmittedAt)) {
 			return false, refuse.NotThisImport(sub.ID)
 		}
 		return false, nil

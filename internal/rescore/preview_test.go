@@ -50,11 +50,11 @@ func comparison() store.Comparison {
 }
 
 func places(p Preview) string {
-	text := p.Leaderboard.Before
+	text := []byte(p.Leaderboard.Before)
 	for _, r := range p.Leaderboard.Rows {
-		text += fmt.Sprintf(", %s %s>%s", r.Participant, r.Old.Ranked(), r.New.Ranked())
+		text = fmt.Appendf(text, ", %s %s>%s", r.Participant, r.Old.Ranked(), r.New.Ranked())
 	}
-	return text
+	return string(text)
 }
 
 func TestRanksAreTheLeaderboards(t *testing.T) {

@@ -44,7 +44,7 @@ func (k *knownRanges) of(ctx context.Context, s *store.Store, standings contest.
 	var gradings []int64
 	var counted [][]float64
 	for _, line := range lines {
-		scores := append(line.Scores, before.scores[line.Grading]...)
+		scores := slices.Concat(line.Scores, before.scores[line.Grading])
 		if now.scores[line.Grading] = scores; len(scores) >= round.Ranked() {
 			gradings, counted = append(gradings, line.Grading), append(counted, scores[:round.Ranked()])
 		}

@@ -80,7 +80,7 @@ func (c *call) previewPage() (p previewPage, err error) {
 	whole, err := c.preview()
 	var more bool
 	p.Preview, more = whole.Page(p.page)
-	p.paging = p.paging.with(more)
+	p.paging = p.with(more)
 	return p, err
 }
 

@@ -9,7 +9,9 @@ import flopscope
 import flopscope.numpy as fnp
 
 HERE = pathlib.Path(__file__).parent
-CALLS = [line.split(" ", 1)[1] for line in (HERE / "calls.txt").read_text().splitlines() if line and line[0] != "#"]
+CALLS = [
+    line.split(" ", 1)[1] for line in (HERE / "calls.txt").read_text().splitlines() if line and line[0] != "#"
+]
 
 
 def operands():

@@ -11,7 +11,7 @@ from msgpack import unpackb
 from .repeatable import OPERATIONS
 
 SLICE = "__getitem__"
-# A key of everything that bears on the price, numpy's arguments and options, and the stored array that it writes to.
+# A key of all that bears on the price, numpy's arguments and options, and the array that it writes to.
 Call = tuple[tuple[Any, ...], list[Any], dict[str, Any], Any]
 
 _BASIC = (int, slice, type(None), type(...))
@@ -57,7 +57,7 @@ class Reader:
         return tuple(key), args, options, target
 
     def _values(self, given: Any, key: list[Any], numbers: bool) -> list[Any]:
-        values = []
+        values: list[Any] = []
         for value in given:
             kind = type(value)
             if kind is dict and len(value) == 1:

@@ -1,6 +1,6 @@
 """Puts flopscope's client on our transport, in place of `zmq`, which needs threads.
 
-On the estimator's side, only this file and hurry.py know flopscope's private names, or how its versions differ.
+On the estimator's side, only this file and hurry.py know how flopscope's versions differ.
 """
 
 import sys
@@ -38,7 +38,7 @@ def install(transport: Transport) -> None:
     _connection.Connection._ensure_connected = lambda _: _Socket(transport)
     if handles := sys.modules.get("flopscope._handles"):  # 0.7.0 never frees
         _connection.Connection._flush_pending_frees = lambda _: None
-        handles.enqueue_free = transport.frees.append
+        vars(handles)["enqueue_free"] = transport.frees.append
     hurry.install()
 
 

@@ -1,4 +1,4 @@
-"""Runs so many random programs with flopscope alone and with repeats.py. It prints the first difference, or nothing."""
+"""Runs random programs with flopscope alone and with repeats.py, and prints the first difference."""
 
 import sys
 from collections import Counter
@@ -14,7 +14,9 @@ _STEPS = 120
 def _timeless(value: Any) -> Any:
     """Leaves out what may differ: times, and the numbers of handles. The order of keys stays."""
     if isinstance(value, dict):
-        return [(k, _timeless(v)) for k, v in value.items() if k != "id" and not str(k).endswith(("_s", "_ns"))]
+        return [
+            (k, _timeless(v)) for k, v in value.items() if k != "id" and not str(k).endswith(("_s", "_ns"))
+        ]
     return [_timeless(each) for each in value] if isinstance(value, list) else value
 
 
@@ -47,7 +49,9 @@ class _Run:
         reply: Message = msgpack.unpackb(self._server.process(request)[0], strict_map_key=False)
         self.repeated[name] += repeats.count - before if repeats else 0
         handle = (reply.get("result") or {}).get("id")
-        self.log.append((f"{name}{args} {options}", repr(_timeless(reply)) + (self._content(handle) if handle else "")))
+        self.log.append(
+            (f"{name}{args} {options}", repr(_timeless(reply)) + (self._content(handle) if handle else ""))
+        )
         return reply
 
 

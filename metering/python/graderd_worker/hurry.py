@@ -1,6 +1,6 @@
-"""Spares flopscope's client work in each operation. It sends the same bytes, and all of this lies within its own timing.
+"""Spares flopscope's client work in each operation. The bytes sent stay the same, and so does residual time.
 
-Each shortcut takes only the plain case, and leaves the rest to the client's function. A version without that function is left alone.
+Each shortcut takes only the plain case, and leaves the rest to the client's own function.
 """
 
 import sys
@@ -54,7 +54,7 @@ def _try_packing_first(stock: Callable[[object, object], str]) -> Callable[[obje
 
     def describe(args: object, kwargs: object) -> str:
         try:
-            msgpack.Packer(strict_types=True, buf_size=1024).pack([args, kwargs])
+            msgpack.Packer(strict_types=True).pack([args, kwargs])
         except Exception:
             return stock(args, kwargs)
         return ""

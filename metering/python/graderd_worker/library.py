@@ -1,4 +1,4 @@
-"""Says whether in-process flopscope has a name that the client lacks, so that the client is blamed only then."""
+"""Says whether in-process flopscope has a name that the client lacks. Only then is the client blamed."""
 
 import re
 from types import ModuleType

@@ -12,7 +12,20 @@ Message = dict[str, Any]
 Send = Callable[[str, list[Any], Message | None], Message]
 
 _N = 4
-_SHAPES = [(_N, _N), (_N, _N), (_N, _N), (_N,), (_N,), (2, _N), (_N, 2), (2, 2), (_N, 1), (2, _N, _N), (), (0, _N)]
+_SHAPES = [
+    (_N, _N),
+    (_N, _N),
+    (_N, _N),
+    (_N,),
+    (_N,),
+    (2, _N),
+    (_N, 2),
+    (2, 2),
+    (_N, 1),
+    (2, _N, _N),
+    (),
+    (0, _N),
+]
 _TYPES = ["float32", "float32", "float32", "float64", "int64", "int8", "bool", "complex64"]
 _FLOATS = [0.0, 1.0, -1.0, 0.5, 2.0, 1e39, float("nan"), float("inf")]
 _WHOLE = [0, 1, 2, -1, 300, 2**63, True, False]
@@ -33,7 +46,9 @@ class Program:
             while len(self.arrays) > _MOST_ARRAYS:
                 gone = self.arrays.pop(self._random.randrange(len(self.arrays)))
                 self._send("free", [], {"handles": [gone["id"]]})
-            self._pick([*[self._repeat] * 8, self._slice, self._slice, self._write_into_symmetric, self._ask])()
+            self._pick(
+                [*[self._repeat] * 8, self._slice, self._slice, self._write_into_symmetric, self._ask]
+            )()
 
     def _call(self, name: str, *args: object, **options: object) -> Any:
         result = self._send(name, list(args), options).get("result") or {}
@@ -58,7 +73,10 @@ class Program:
         dtype, shape = pick(_TYPES), pick(_SHAPES)
 
         def array(of: tuple[int, ...] | None = None) -> Callable[[], Any]:
-            kind = pick([shape] * 4 + [pick(_SHAPES)]) if of is None else of, pick([dtype] * 4 + [pick(_TYPES)])
+            kind = (
+                pick([shape] * 4 + [pick(_SHAPES)]) if of is None else of,
+                pick([dtype] * 4 + [pick(_TYPES)]),
+            )
             return lambda: self._array(*kind)
 
         def operand() -> Callable[[], Any]:
@@ -71,7 +89,10 @@ class Program:
         axis = always(pick([0, 1, -1, None]))
         if name == "einsum":
             subscripts = pick(_SUBSCRIPTS)
-            args = [always(subscripts), *(array((_N,) * len(part)) for part in subscripts.split("->")[0].split(","))]
+            args = [
+                always(subscripts),
+                *(array((_N,) * len(part)) for part in subscripts.split("->")[0].split(",")),
+            ]
         elif name in ("concatenate", "stack", "hstack", "vstack"):
             parts = [array(), array()]
             args = [lambda: [part() for part in parts]]
@@ -84,7 +105,10 @@ class Program:
         elif "axis" in operation.options:
             args = [array(), axis] if name == "expand_dims" else pick([[array()], [array(), axis]])
         else:
-            args = [array(), *(operand() if operation.numbers else array() for _ in range(operation.positional - 1))]
+            args = [
+                array(),
+                *(operand() if operation.numbers else array() for _ in range(operation.positional - 1)),
+            ]
         offered = {"out": array(), "axis": axis, "keepdims": always(True), "dtype": always(pick(_TYPES))}
         options = {key: offered[key] for key in sorted(operation.options) if self._random.random() < 0.3}
         if self._random.random() < 0.05:
@@ -94,7 +118,9 @@ class Program:
 
     def _index(self) -> object:
         def part() -> object:
-            bounds = self._pick([[None, None, None], [0, 2, None], [2, None, None], [None, None, -1], [1, 1, None]])
+            bounds = self._pick(
+                [[None, None, None], [0, 2, None], [2, None, None], [None, None, -1], [1, 1, None]]
+            )
             others = [0, -1, 9, None, True, 1.5, {"__ellipsis__": True}, {"__list__": [0, 1]}]
             return self._pick([{"__slice__": bounds}] * 8 + others)
 
@@ -110,7 +136,11 @@ class Program:
         name, index = pick(["copyto", "add", "negative"]), pick([0, [{"__slice__": [None, None, None]}, 1]])
         for _ in range(3):
             made = pick(["zeros", "ones", "outer"])
-            whole = self._call(made, vector, vector) if made == "outer" else self._call(made, [_N, _N], dtype="float32")
+            whole = (
+                self._call(made, vector, vector)
+                if made == "outer"
+                else self._call(made, [_N, _N], dtype="float32")
+            )
             view = self._call("__getitem__", pick([whole, self._call("transpose", whole)]), index)
             if name == "copyto":
                 self._call(name, view, vector)
@@ -122,4 +152,6 @@ class Program:
             self._call("add", whole, 1.0, out=whole)
 
     def _ask(self) -> None:
-        self._send("budget_summary", [], {"scope": self._pick(["session", "active_context"]), "by_namespace": True})
+        self._send(
+            "budget_summary", [], {"scope": self._pick(["session", "active_context"]), "by_namespace": True}
+        )

@@ -17,7 +17,9 @@ class Operation(NamedTuple):
     run: Run
     positional: int  # at most; a further argument would be an option that is not listed
     options: frozenset[str] = frozenset()
-    numbers: bool = False  # a float among its arguments is an operand, whose value has no bearing on the price
+    numbers: bool = (
+        False  # a float among its arguments is an operand, whose value has no bearing on the price
+    )
     product: bool = False  # it is symmetric if it has one array twice
 
 

@@ -1,7 +1,8 @@
-"""Prices an operation once. flopscope takes the first of each kind, and its repeats run straight on numpy at that price.
+"""Prices an operation once. flopscope takes the first of each kind, and its repeats run straight on numpy.
 
-What is remembered lasts for one window. A repeat that fails in any way, or does not fit the budget, has changed nothing
-yet, and goes to flopscope. So do a few others at random, to be compared. differential.py proves all this for a version.
+What is remembered lasts for one window. A repeat that fails, or does not fit the budget, has changed
+nothing yet, and goes to flopscope. So do a few others at random, to be compared.
+differential.py tests all this for a version of flopscope.
 """
 
 import operator
@@ -23,7 +24,7 @@ from .repeatable import Run, plan
 _LONGEST_REQUEST = 2048
 # All is forgotten once the requests that were learnt have so many bytes.
 _MOST_LEARNT = 256 << 10
-# Looking costs a little, and a repeat saves several times that. Once looking has not paid for a while, it rests.
+# A look costs a little, and a repeat saves several times that. Looking rests once it has not paid for long.
 _SAVING, _PATIENCE, _REST = 8, 256, 1024
 # The values of a larger result are not compared, as a second copy could put the entry over its memory limit.
 _LARGEST_COMPARED = 1 << 20
@@ -32,7 +33,7 @@ _NAMES = {np.dtype(code): str(np.dtype(code)) for code in "?bhilBHILefdFD"}
 
 
 class _Known:
-    """One kind of call: how to run it, flopscope's record of the first, and the repeats that are not booked yet."""
+    """One kind of call: how to run it, flopscope's record of the first, and the repeats not booked yet."""
 
     __slots__ = ("calls", "nanoseconds", "price", "record", "run", "size")
 
@@ -118,7 +119,9 @@ class Repeats:
         key, args, _, target = new
         plain = type(result) is FlopscopeArray or key[0] == "copyto"
         run = plan(key[0], args) if plain and len(records) == 1 else None
-        self._known[key] = _Known(run, records[0], (result if target is None else target).nbytes) if run else None
+        self._known[key] = (
+            _Known(run, records[0], (result if target is None else target).nbytes) if run else None
+        )
         return reply
 
     def _forget(self) -> None:
@@ -159,7 +162,10 @@ class Repeats:
             self._session.comms_tracker._total_compute_time_ns += known.nanoseconds
             if known.record:
                 seconds, one = known.nanoseconds / 1e9, _SummaryRollup()
-                times = {"flopscope_backend_duration_s": seconds / known.calls, "flopscope_overhead_duration_s": 0.0}
+                times = {
+                    "flopscope_backend_duration_s": seconds / known.calls,
+                    "flopscope_overhead_duration_s": 0.0,
+                }
                 one.apply_record(None, known.record._replace(**times))
                 context._summary_rollup.merge(one, known.calls)
                 context._unrecorded_rollup.merge(one, known.calls)
@@ -172,14 +178,14 @@ _FAILED = object()
 
 
 def _as_stored(result: Any, call: Call) -> Any:
-    """flopscope makes an array of any result but an element, and hands back the very array that it was to write to."""
+    """flopscope makes an array of any result but an element, and hands back the array that it wrote to."""
     if type(result) is np.ndarray:
         return result.view(FlopscopeArray) if call[3] is None else call[3]
     return result if result is None or call[0][0] == SLICE else np.asarray(result).view(FlopscopeArray)
 
 
 def _rehearse(call: Call, run: Run) -> object:
-    """Describes what a repeat would give, or returns None if it would fail. It leaves all arrays as they were."""
+    """Describes what a repeat would give, or returns None if it would fail. It changes no array."""
     _, args, options, target = call
     if target is not None and not target.flags.writeable:
         return None

@@ -1,6 +1,6 @@
 """Drives flopscope's own server, so that every price is flopscope's.
 
-Only this file, shortcuts.py and those behind repeats.py know flopscope's private names, or how its versions differ.
+Only this file, shortcuts.py and those behind repeats.py know flopscope's private names.
 """
 
 import os
