@@ -70,7 +70,7 @@ func TestAParticipantGoesFromATrialToARankWithoutRoot(t *testing.T) {
 	if mlps := trial.Results.MLPs; len(mlps) != 2 || len(mlps[0].Profile) == 0 || trial.Submission.Message != "Graded: 2 of 2 MLPs passed." {
 		t.Errorf("the trial's report is %+v", trial.Submission)
 	}
-	expectText(t, run(strings.Join(trial.Reproduce, "\n")), "2 of 2 MLPs passed", "without the sandbox")
+	expectText(t, run(strings.Join(trial.AtHome, "\n")), "2 of 2 MLPs passed", "without the sandbox")
 	if board := run("graderd leaderboard demo"); strings.Contains(board, "team-a") {
 		t.Errorf("a trial is ranked:\n%s", board)
 	}

@@ -34,10 +34,11 @@ func (e *Environment) python(side, flopscope string, cores []int, args ...string
 			"PYTHONHASHSEED=0", "LANG=C.UTF-8", "PATH=/usr/bin", "HOME=" + sandbox.ScratchDir,
 			fmt.Sprint("OPENBLAS_NUM_THREADS=", len(cores)),
 		},
-		Dir:   "/",
-		UID:   meterUID(cores),
-		Cores: cores,
-		Tasks: int64(len(cores)), // BLAS's threads
+		Dir:       "/",
+		UID:       meterUID(cores),
+		Cores:     cores,
+		Protected: true,
+		Tasks:     int64(len(cores)), // BLAS's threads
 		Mounts: []sandbox.Mount{
 			{Source: e.code(), Target: codeDir},
 			{Source: e.image.Wheels(side), Target: librariesDir, Executable: true},

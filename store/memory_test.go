@@ -13,7 +13,7 @@ func TestClaimsGoByWhatFits(t *testing.T) {
 	expect := func(room Room, submission string, first int, memory int64) Claim {
 		t.Helper()
 		c := get(take(room))(t)
-		equal(t, fmt.Sprint(c.Grading.Submission.ID, c.Span.First, c.Memory), fmt.Sprint(submission, first, memory))
+		equal(t, fmt.Sprint(c.Grading.Submission.ID, c.Span.First, c.Need.Bytes), fmt.Sprint(submission, first, memory))
 		return c
 	}
 	const mib = 1 << 20
@@ -23,13 +23,17 @@ func TestClaimsGoByWhatFits(t *testing.T) {
 	wantError(t, errOf(take(little)), ErrNoRoom)
 
 	must(t, b.LearnMemory(b.ctx, small.Lease, 50*mib))
-	must(t, b.HandBackCrowded(b.ctx, large.Lease))
+	must(t, b.HandBackCrowded(b.ctx, large.Lease, 0))
 	expect(Room{Free: 100 * mib}, "b-small", 2, 50*mib)
-	large = expect(little, "a-large", 0, WholeHost) // though only a sibling that cannot start is on offer
+	large = expect(little, "a-large", 0, (256+512)*mib) // though only a sibling that cannot start is on offer
 
 	must(t, b.LearnMemory(b.ctx, large.Lease, 400*mib))
 	expect(Room{Free: 100 * mib}, "b-small", 4, 50*mib)
-	expect(little, "a-large", 2, 400*mib)
+	grown := expect(little, "a-large", 2, 400*mib)
+
+	must(t, b.HandBackCrowded(b.ctx, grown.Lease, 1))
+	equal(t, get(take(little))(t).Need, Need{Bytes: (256 + 512) * mib, KilledAfter: new(1)})
+	equal(t, get(value[int](b.ctx, b.pool, `SELECT count(memory) FROM shards WHERE grading = $1`, grown.Grading.ID))(t), 0)
 }
 
 func TestASealedShardsMemoryMovesNoPublicOne(t *testing.T) {

@@ -6,6 +6,7 @@ package store
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -42,11 +43,10 @@ const returningShard = ` RETURNING id, attempt, first, count, sealed, grading`
 // A Claim is a Lease and what to run under it.
 type Claim struct {
 	Lease
-	Grading  contest.Grading
-	Span     contest.Span
-	MLPs     []contest.MLP
-	Memory   int64 // the bytes that it is expected to need; 0 for a scout, or WholeHost
-	Measured int64 // the same, if that rests on a measurement, and otherwise 0
+	Grading contest.Grading
+	Span    contest.Span
+	MLPs    []contest.MLP
+	Need    Need
 }
 
 // ClaimShard starts an attempt at a shard that is on offer. The host must Renew it within each term.
@@ -63,7 +63,7 @@ func (s *Store) ClaimShard(ctx context.Context, shard int64, host string, term t
 // ClaimTicket is ClaimShard for a host that is ready for the ticket's kind of shard only. The Claim may be of a trial
 // in its place, and the ticket is then still good.
 func (s *Store) ClaimTicket(ctx context.Context, ticket Ticket, host string, term time.Duration) (Claim, error) {
-	return s.ClaimFitting(ctx, ticket, Room{Free: WholeHost}, host, term)
+	return s.ClaimFitting(ctx, ticket, Room{Free: math.MaxInt64}, host, term)
 }
 
 // ClaimFitting is ClaimTicket for a host with little room, which may get any shard of the ticket's lane.
@@ -87,7 +87,7 @@ func (s *Store) claim(ctx context.Context, sealed *bool, host string, term time.
 		if sealed != nil && *sealed != claimed.Sealed {
 			return ErrOtherKind
 		}
-		c.Lease, c.Span, c.Memory, c.Measured = claimed.Lease, claimed.Span, picked.Memory, picked.Measured
+		c.Lease, c.Span, c.Need = claimed.Lease, claimed.Span, picked.Need
 		if err := exec(ctx, tx, `INSERT INTO attempts (shard, number, host) VALUES ($1, $2, $3)`, shard, c.Attempt, host); err != nil {
 			return err
 		}

@@ -19,7 +19,7 @@ func TestExactlyTheVersionsThatPassTheDifferentialTestPriceOnce(t *testing.T) {
 	testbed.Must(t, err)
 	defer slot.Release()
 	for _, version := range metering.Versions() {
-		difference, err := slot.ProveRepeats(t.Context(), version, slot.Cores, 30)
+		difference, err := slot.ProveRepeats(t.Context(), version, slot.Cores, 40)
 		if testbed.Must(t, err); (difference == "") != metering.PricesOnce(version) {
 			t.Errorf("flopscope %s: %q", version, difference)
 		}
@@ -35,7 +35,7 @@ func TestTheDifferentialTestFindsFaultyShortcuts(t *testing.T) {
 		"the breakdown lacks the repeats":           "repeats.Repeats.book = lambda _: None",
 		"a mean is rounded differently":             "o = repeatable.OPERATIONS; o['mean'] = o['mean']._replace(run=lambda a, *b, **c: np.mean(a * 3, *b, **c) / 3)",
 	} {
-		script := "import numpy as np\nfrom graderd_worker import differential, calls, repeatable, repeats\nrepeats.Repeats.gap = lambda _: -1\n" + fault + "\nprint(differential.compare(30))"
+		script := "import numpy as np\nfrom graderd_worker import differential, calls, repeatable, repeats\n" + fault + "\nprint(differential.compare(30))"
 		if found := r.withLibrary(t, r.job(t, entry{}), script); !strings.HasPrefix(found, "in program") {
 			t.Errorf("%s: it says %q", name, found)
 		}

@@ -32,10 +32,10 @@ def work(layer):
 
 func TestAnArrayThatDiesWhileOthersAreFreedIsFreedToo(t *testing.T) {
 	// The profile function stands in for another thread, at each point where one could run.
-	newRig(t).passes(t, entry{predict: `arrays = [fnp.ones(1) for _ in range(20)]
+	newRig(t).passes(t, entry{predict: `arrays = [fnp.ones(1) for _ in range(200)]
 handles = [each.handle_id for each in arrays]
 def drop(frame, *_):
-    if frame.f_code.co_name.startswith("drain") and arrays: arrays.pop()
+    if frame.f_code.co_filename.endswith("transport.py") and arrays: arrays.pop()
 arrays.pop()
 sys.setprofile(drop)
 while arrays: fnp.ones(1)

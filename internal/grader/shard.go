@@ -37,11 +37,13 @@ type Job struct {
 	Progress func(done int)
 	// PriceAll has flopscope price every operation, repeats too.
 	PriceAll bool
+	// Differed, if set, is told how a repeat differed from flopscope's own, before the shard runs again.
+	Differed func(what string)
 
 	// A Scout's memory is unknown. If the host runs out during its first MLP, it is the one to be killed.
 	Scout bool
 	// Measured, if set, is told the worker's peak of memory after each MLP.
-	Measured func(bytes int64)
+	Measured func(done int, bytes int64)
 	// Yields, if set, says whether a kill for the host's memory ends the attempt, so that the caller can find it more room.
 	Yields func() bool
 }
@@ -113,6 +115,9 @@ func (a *attempt) settle(run contest.Run, ruling scoring.Ruling) scoring.Ruling 
 	case scoring.AgainNoisy, scoring.AgainDoubt, scoring.AgainCloser, scoring.AgainPriced, scoring.AgainAlone, scoring.TooBusy:
 		run.Disturbance = ruling.Why
 		a.past = a.past.After(ruling.Step, run)
+		if ruling.Step == scoring.AgainPriced && a.job.Differed != nil {
+			a.job.Differed(ruling.Why)
+		}
 	default:
 	}
 	return ruling
@@ -142,7 +147,7 @@ func (a *attempt) work(ctx context.Context, slot Slot, run *contest.Run) (ruling
 			return ruling, fmt.Errorf("run MLP %d: %w", position, err)
 		}
 		if a.job.Scout = false; job.Measured != nil {
-			job.Measured(m.PeakMemory + m.PeakArrayMemory)
+			job.Measured(len(run.Results)+1, m.PeakMemory+m.PeakArrayMemory)
 		}
 		m.Output = output + m.Output
 		run.Results = append(run.Results, scoring.Score(job.Rules, mlp, m))

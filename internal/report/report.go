@@ -37,6 +37,7 @@ type Report struct {
 	Ahead      *int      `json:"gradings_ahead,omitempty"` // in the queue
 	Others     []Summary `json:"other_gradings,omitempty"`
 	Reproduce  []string  `json:"reproduce,omitempty"`      // commands
+	AtHome     []string  `json:"run_at_home,omitempty"`    // commands that need no root, and nothing filled in
 	Images     []string  `json:"runtime_images,omitempty"` // the SHA-256 of each that ran public MLPs
 }
 
@@ -124,7 +125,7 @@ func New(g contest.Grading, results []contest.Result, audience Audience) Report 
 	if (g.State == contest.Graded || evidence) && len(results) > 0 {
 		r.Results = newResults(g.Round.Rules, results, audience)
 	}
-	r.Reproduce = reproduce(g.Round, g.Submission.FileName)
+	r.Reproduce, r.AtHome = reproduce(g.Round), atHome(g.Round, g.Submission.FileName)
 	return r
 }
 

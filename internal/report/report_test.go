@@ -154,25 +154,47 @@ func TestWarningBeginsAtNineTenthsOfEachLimit(t *testing.T) {
 	}
 }
 
-func TestReproduceNamesOnlyWhatAParticipantCanHave(t *testing.T) {
+func TestRunningAtHomeNamesOnlyWhatAParticipantCanHave(t *testing.T) {
 	g, _ := graded()
 	g.Round.Sealed.Dataset = "/secret"
 	g.Round.Rules, _ = rulebook.Named("v2-phase2")
 	g.Round.Dataset = "hf://owner/data@v2"
-	if got := reproduce(g.Round, "it's.py"); !slices.Equal(got, []string{`graderd grade './it'\''s.py' --no-sandbox --rules v2-phase2 --dataset hf://owner/data@v2 --split full:0-1`}) {
+	if got := atHome(g.Round, "it's.py"); !slices.Equal(got, []string{`graderd grade './it'\''s.py' --no-sandbox --rules v2-phase2 --dataset hf://owner/data@v2 --split full:0-1`}) {
 		t.Errorf("got %q", got)
 	}
 	g.Round.Sealed = contest.Part{Count: 8}
-	if got := strings.Join(reproduce(g.Round, ""), "\n"); strings.Contains(got, "owner") || !strings.HasSuffix(got, "--dataset practice-1024x16") {
+	if got := strings.Join(atHome(g.Round, ""), "\n"); strings.Contains(got, "owner") || !strings.HasSuffix(got, "--dataset practice-1024x16") {
 		t.Errorf("with a dataset that holds sealed MLPs, got %q", got)
 	}
 	added := g.Round
 	added.Rules.Flopscope = "0.12.4"
-	if got := reproduce(added, "")[0]; !strings.Contains(got, "--trial") {
+	if got := atHome(added, "")[0]; !strings.Contains(got, "--trial") {
 		t.Errorf("for a flopscope that was added, got %q", got)
 	}
 	g.Round.Rules.WallLimit++
-	if got := reproduce(g.Round, "")[0]; !strings.Contains(got, "wall_time_limit_s = 121") {
+	if got := atHome(g.Round, "")[0]; !strings.Contains(got, "wall_time_limit_s = 121") {
+		t.Errorf("for a changed rulebook under a built-in name, got %q", got)
+	}
+}
+
+func TestReproduceNamesOnlyWhatAParticipantCanHave(t *testing.T) {
+	g, _ := graded()
+	g.Round.Sealed.Dataset = "/secret"
+	const start, end = "sudo graderd grade submission.tar.gz --rules ", " --split full:0-1 --cores 1"
+	if got := reproduce(g.Round); !slices.Equal(got, []string{start + "rules.toml --dataset 'our data'" + end}) {
+		t.Errorf("got %q", got)
+	}
+	g.Round.Rules, _ = rulebook.Named("v2-phase2")
+	g.Round.Dataset = "hf://owner/data@v2"
+	if got := reproduce(g.Round); !slices.Equal(got, []string{start + "v2-phase2 --dataset hf://owner/data@v2" + end}) {
+		t.Errorf("got %q", got)
+	}
+	g.Round.Sealed = contest.Part{Count: 8}
+	if got := reproduce(g.Round)[0]; strings.Contains(got, "owner") {
+		t.Errorf("the dataset of sealed MLPs is named in %q", got)
+	}
+	g.Round.Rules.WallLimit++
+	if got := reproduce(g.Round)[0]; !strings.HasPrefix(got, start+"rules.toml") {
 		t.Errorf("for a changed rulebook under a built-in name, got %q", got)
 	}
 }

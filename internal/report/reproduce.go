@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -10,15 +11,35 @@ import (
 	"graderd/internal/rulebook"
 )
 
-// reproduce gives the commands that run an entry under a round's rules, in the folder that holds it.
+// reproduce gives the commands that run a round's public MLPs in the sandbox, for someone who has root and the dataset.
+func reproduce(round contest.Round) []string {
+	rules := round.Rules.Name
+	if builtIn, ok := rulebook.Named(rules); !ok || builtIn != round.Rules {
+		rules = "rules.toml"
+	}
+	dataset := round.Dataset
+	if round.Sealed.Count+len(round.Sealed.Dropped) > 0 && round.Sealed.Dataset == "" && !round.Unsealed {
+		dataset = "PUBLIC_DATASET" // this one holds sealed MLPs too, so its name is not told
+	} else if !strings.HasPrefix(dataset, "hf://") {
+		dataset = path.Base(dataset) // the rest is the organiser's own path
+	}
+	var commands []string
+	for _, mlps := range round.Public.Ranges {
+		commands = append(commands, fmt.Sprintf("sudo graderd grade submission.tar.gz --rules %s --dataset %s --split %s --cores %d",
+			rules, shellWord(dataset), mlps, round.Cores))
+	}
+	return commands
+}
+
+// atHome gives the commands that run an entry under a round's rules, in the folder that holds it.
 // They use the public MLPs if anyone can fetch those, and otherwise bake others of the same shape.
-func reproduce(round contest.Round, file string) (commands []string) {
+func atHome(round contest.Round, file string) (commands []string) {
 	entry := shellWord("./" + cmp.Or(file, "submission.tar.gz"))
-	atHome := slices.ContainsFunc(rulebook.BuiltIn(), func(name string) bool {
-		builtIn, _ := rulebook.Named(name)
-		return builtIn.Flopscope == round.Rules.Flopscope
+	builtIn := slices.ContainsFunc(rulebook.BuiltIn(), func(name string) bool {
+		rules, _ := rulebook.Named(name)
+		return rules.Flopscope == round.Rules.Flopscope
 	})
-	if !atHome { // only the grader has its flopscope
+	if !builtIn { // only the grader has its flopscope
 		return []string{fmt.Sprintf("graderd submit %s --round %s --trial --wait", entry, round.Name)}
 	}
 	rules := round.Rules.Name

@@ -101,16 +101,16 @@ flopscope  "0.12.3"  "0.10.0"
 The leaderboard of main as it is, and as it would be. Movers come first, and there are 3.
 
 PARTICIPANT  OLD RANK  NEW RANK  OLD SCORE  NEW SCORE  CAUSE
-=team-a      2         -         1          -          verdict
-team-e       4         2         2.25       2.25       others moved
-team-b       3         3         2          2.5        verdict, bill, residual time
-team-f       1         1         0.5        0.5        no change
+=team-a      2         -         1.000e+00  -          verdict
+team-e       4         2         2.250e+00  2.250e+00  others moved
+team-b       3         3         2.000e+00  2.500e+00  verdict, bill, residual time
+team-f       1         1         5.000e-01  5.000e-01  no change
 
 SUBMISSION  PARTICIPANT  OLD SCORE  NEW SCORE      NEW VERDICTS  NEW BILLS  CAUSE
-a           =team-a      1          import_failed  0             0          verdict
-b           team-b       2          9              1             2          verdict, bill
-c           team-b       3          2.5            0             0          residual time
-d           team-b       4          parked         0             0          
+a           =team-a      1.000e+00  import_failed  0             0          verdict
+b           team-b       2.000e+00  9.000e+00      1             2          verdict, bill
+c           team-b       3.000e+00  2.500e+00      0             0          residual time
+d           team-b       4.000e+00  parked         0             0          
 
 SUBMISSION  MLP  NAME  OLD REASON  NEW REASON        OLD FLOPS  NEW FLOPS
 b           0    one   ok          ok                10         20

@@ -36,6 +36,7 @@ type Share struct {
 	room     *Room
 	bytes    int64
 	admitted chan struct{}
+	first    bool // it has passed those behind it
 	in       bool
 	crowded  bool
 }
@@ -56,12 +57,15 @@ func (r *Room) Free() (bytes int64, waiting bool) {
 
 // freeFor is what a share that waits may have, or with nil a new one.
 func (r *Room) freeFor(share *Share) int64 {
-	free, ahead := r.total, true
+	free, afterOlder, ahead := r.total, r.total, true
 	for _, s := range r.shares {
 		ahead = ahead && s != share
 		if s.in {
 			free -= s.bytes
-		} else if ahead && s.bytes <= free { // only those that passed it are in its way
+			if !s.first {
+				afterOlder -= s.bytes
+			}
+		} else if ahead && s.bytes <= afterOlder { // only those that passed it are in its way
 			return 0
 		}
 	}
@@ -70,9 +74,23 @@ func (r *Room) freeFor(share *Share) int64 {
 
 // Join never blocks. A need above the whole Room is one for all of it.
 func (r *Room) Join(need int64) *Share {
-	s := &Share{room: r, bytes: min(cmp.Or(need, r.guess), r.total), admitted: make(chan struct{})}
+	s := r.newShare(need)
 	r.change(func() { r.shares = append(r.shares, s) })
 	return s
+}
+
+// JoinFirst is Join for a short shard that goes ahead of all that wait.
+func (r *Room) JoinFirst(need int64) *Share {
+	s := r.newShare(need)
+	s.first = true
+	r.change(func() {
+		r.shares = slices.Insert(r.shares, max(0, slices.IndexFunc(r.shares, func(s *Share) bool { return !s.in })), s)
+	})
+	return s
+}
+
+func (r *Room) newShare(need int64) *Share {
+	return &Share{room: r, bytes: min(cmp.Or(need, r.guess), r.total), admitted: make(chan struct{})}
 }
 
 func (r *Room) change(change func()) {

@@ -25,6 +25,10 @@ func TestSmallSharesPassALargeOneOnlyWhileItMustWaitAnyway(t *testing.T) {
 		t.Errorf("%d are free, and waiting is %v", free, waiting)
 	}
 	expect("a small one that would hold the large one up", late, true)
+	trial := r.JoinFirst(Unknown)
+	expect("a trial", trial, false)
+	expect("a small one behind the trial", late, true)
+	trial.Leave()
 	small.Leave()
 	expect("the large one", whole, false)
 	expect("a small one beside it", late, true)

@@ -32,8 +32,7 @@ func (r *Runner) runClaim(ctx context.Context, claim store.Claim, memory *room.S
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() { stop(r.keepLease(running, claim.Lease, &done)) }()
-	outcome, cause := r.attempt(running, claim, r.jobFor(running, claim, memory, &done), memory)
-	r.heedDiscrepancy(log, outcome)
+	outcome, cause := r.attempt(running, claim, r.jobFor(running, log, claim, memory, &done), memory)
 
 	ending, commit := contest.AttemptDone, func(ctx context.Context) error { return r.Store.RecordOutcome(ctx, claim.Lease, outcome) }
 	switch {
@@ -41,7 +40,7 @@ func (r *Runner) runClaim(ctx context.Context, claim store.Claim, memory *room.S
 	case running.Err() != nil:
 		ending, commit = contest.AttemptHandedBack, func(ctx context.Context) error { return r.Store.HandBack(ctx, claim.Lease) }
 	case errors.Is(cause, grader.ErrCrowded):
-		ending, commit = contest.AttemptHandedBack, func(ctx context.Context) error { return r.Store.HandBackCrowded(ctx, claim.Lease) }
+		ending, commit = contest.AttemptHandedBack, func(ctx context.Context) error { return r.Store.HandBackCrowded(ctx, claim.Lease, int(done.Load())) }
 	default:
 		fault := store.Fault{Cause: cause.Error(), Max: r.Config.Grading.MaxFaults, Detail: &outcome, Oversized: errors.Is(cause, grader.ErrHostTooSmall)}
 		ending, commit = contest.AttemptFault, func(ctx context.Context) error { return r.Store.RecordFault(ctx, claim.Lease, fault) }
@@ -88,37 +87,6 @@ func (r *Runner) keepLease(ctx context.Context, lease store.Lease, done *atomic.
 		cancel()
 	}
 	return err
-}
-
-// jobFor is a claim's job without its files.
-func (r *Runner) jobFor(ctx context.Context, claim store.Claim, memory *room.Share, done *atomic.Int32) grader.Job {
-	round := claim.Grading.Round
-	return grader.Job{
-		Rules: round.Rules, Cores: round.Cores, MLPs: claim.MLPs, First: claim.Span.First, Dropped: round.Dropped(), Sealed: claim.Span.Sealed,
-		Progress: func(n int) { done.Store(int32(n)) },
-		PriceAll: r.Warning() != "",
-		Scout:    claim.Memory == room.Unknown,
-		Yields:   func() bool { return claim.Memory != store.WholeHost && memory.Crowded() },
-		Measured: func(peak int64) {
-			learning, cancel := context.WithTimeout(ctx, loop.Farewell)
-			defer cancel()
-			need := room.Need(peak)
-			if peak > claim.Measured && r.Store.LearnMemory(learning, claim.Lease, need) == nil { // or else the next MLP tries again
-				claim.Measured = need
-			}
-			r.slots.renew(func() { memory.Resize(max(need, claim.Measured)) })
-		},
-	}
-}
-
-// heedDiscrepancy stops the host from pricing once, as the samples that found one difference will have missed others.
-func (r *Runner) heedDiscrepancy(log *zap.Logger, outcome contest.Outcome) {
-	for _, run := range outcome.Discarded {
-		if what := run.Discrepancy(); what != "" {
-			log.Error("a repeated operation differed from flopscope's own; this host now prices every operation", zap.String("difference", what))
-			r.slots.update(func() { r.slots.warning = "it prices every operation, since " + what })
-		}
-	}
 }
 
 // attempt waits for memory, gathers a shard's files in a folder of its own, and grades it.

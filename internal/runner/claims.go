@@ -28,7 +28,8 @@ func (r *Runner) takeShard(ctx context.Context, lane queue.Lane) error {
 	}
 	// A shard that does not fit here is first left to the other hosts once.
 	free, waiting := r.room.Free()
-	room, fresh := store.Room{Free: free, MayWait: !waiting && offer.Count > 1, TrialsOnly: slot.trialsOnly}, offer.Count == 1
+	fresh := offer.Count == 1
+	room := store.Room{Free: free, MayWait: !waiting && !fresh, TrialMayWait: !fresh, TrialsOnly: slot.trialsOnly}
 	// A claim that is interrupted may yet be committed, and would then wait out its lease.
 	claiming, cancel := loop.Outlast(ctx)
 	defer cancel()
@@ -39,7 +40,11 @@ func (r *Runner) takeShard(ctx context.Context, lane queue.Lane) error {
 		} else {
 			offer.Later(0)
 		}
-		r.slots.update(func() { slot.memory = r.room.Join(claim.Memory) })
+		join := r.room.Join
+		if claim.Grading.Submission.Trial {
+			join = r.room.JoinFirst
+		}
+		r.slots.update(func() { slot.memory = join(claim.Need.Bytes) })
 		r.work.Go(func() {
 			defer r.slots.free(slot)
 			r.runClaim(ctx, claim, slot.memory)

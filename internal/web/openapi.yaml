@@ -653,6 +653,7 @@ components:
         gradings_ahead: { type: integer, description: While it is queued. The count stops at 1000. }
         other_gradings: { type: array, items: { $ref: "#/components/schemas/Summary" } }
         reproduce: &texts { type: array, items: *text }
+        run_at_home: { type: array, items: *text, description: Shell commands that need no root and nothing filled in. }
         runtime_images: *texts
     Results:
       type: object

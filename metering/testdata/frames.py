@@ -14,7 +14,7 @@ import sys
 import msgpack
 from graderd_worker.link import CONTROL, FREE, HEADER, REQUEST, Link
 from graderd_worker.meter import _write
-from graderd_worker.server import Server, _protocol, np
+from graderd_worker.server import Server, _protocol, flopscope, np
 from graderd_worker.window import Window
 
 reports = os.fdopen(os.dup(1), "wb")
@@ -65,10 +65,10 @@ def frame(kind, payload):
 
 def stream():
     frames = [frame(REQUEST, msgpack.packb(request(rng.choice(OPS)))) for _ in range(10)]
-    free = {"op": "free", "args": None, "kwargs": {"handles": ["a0"]}}
-    if rng.random() < 0.2:
-        kind, message = rng.choice([(FREE, free), (REQUEST, request("shape"))])
-        frames.append(frame(kind, msgpack.packb(mutated(message))))
+    if rng.random() < 0.1:
+        frames.append(frame(FREE, rng.choice([handles[0].encode(), b"a0 a0 none", b"", b"\xff"])))
+    if rng.random() < 0.1:
+        frames.append(frame(REQUEST, msgpack.packb(mutated(request("shape")))))
     frames.append(
         frame(CONTROL, json.dumps(mutated(outcome()) if rng.random() < 0.5 else outcome()).encode())
     )
@@ -94,7 +94,7 @@ def given(line):
 task = {"call": "predict", "width": 4, "depth": 4}
 command = {"task": task, "patience": 1000, "allowance": {"base": 0, "per_request": 0, "per_value": 0}}
 for line in [None] * int(sys.argv[1]) if sys.argv[1:] else sys.stdin:
-    server.begin(100_000)
+    server.begin(100_000, flopscope.__version__.startswith("0.12"))
     handles = [server.store(np.eye(4, dtype=np.float32)), server.store(np.arange(4))]
     ours, theirs = socket.socketpair()
     with ours, theirs:

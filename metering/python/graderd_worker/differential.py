@@ -1,5 +1,6 @@
 """Runs random programs with flopscope alone and with repeats.py, and prints the first difference."""
 
+import hashlib
 import sys
 from collections import Counter
 from typing import Any
@@ -9,6 +10,7 @@ import msgpack
 from .server import Message, Server
 
 _STEPS = 120
+_LARGE = 70  # rows, which is enough for BLAS to work in blocks
 
 
 def _timeless(value: Any) -> Any:
@@ -23,14 +25,18 @@ def _timeless(value: Any) -> Any:
 class _Run:
     """One program's replies, with the bytes of each result, and of all arrays at the end."""
 
-    def __init__(self, seed: int, budget: int, price_once: bool) -> None:
+    def __init__(self, seed: int, budget: int, gap: int | None) -> None:
+        """With no gap, flopscope takes everything. With 1 it checks each repeat, and with 0 none."""
         from .programs import Program
 
         self.log: list[tuple[str, str]] = []
         self.repeated: Counter[str] = Counter()
         self._server = server = Server()
-        server.begin(budget, price_once)
-        program = Program(seed, self._send)
+        self._objects: dict[int, tuple[int, object]] = {}
+        server.begin(budget, gap is not None)
+        if server.repeats:
+            vars(server.repeats).update(gap=lambda: gap, _until_check=gap)
+        program = Program(seed, self._send, _LARGE if seed % 10 == 5 else 4)
         program.run(_STEPS)
         for array in program.arrays:
             self.log.append(("an array at the end", self._content(array["id"])))
@@ -40,7 +46,9 @@ class _Run:
 
     def _content(self, handle: str) -> str:
         array: Any = self._server.lookup(handle)
-        return repr((type(array).__name__, array.strides, array.flags.writeable, array.tobytes()))
+        identity = self._objects.setdefault(id(array), (len(self._objects), array))[0]
+        digest = hashlib.sha256(array.tobytes()).hexdigest()
+        return repr((type(array).__name__, identity, array.strides, array.flags.writeable, digest))
 
     def _send(self, name: str, args: list[Any], options: Message | None) -> Message:
         repeats = self._server.repeats
@@ -50,7 +58,10 @@ class _Run:
         self.repeated[name] += repeats.count - before if repeats else 0
         handle = (reply.get("result") or {}).get("id")
         self.log.append(
-            (f"{name}{args} {options}", repr(_timeless(reply)) + (self._content(handle) if handle else ""))
+            (
+                f"{name}{[each for each in args if type(each) is not bytes]} {options}",
+                repr(_timeless(reply)) + (self._content(handle) if handle else ""),
+            )
         )
         return reply
 
@@ -58,11 +69,11 @@ class _Run:
 def compare(programs: int) -> str:
     from .repeatable import OPERATIONS
 
-    _Run(0, 1, False)  # the first session's summary includes flopscope's import
+    _Run(0, 1, None)  # the first session's summary includes flopscope's import
     repeated: Counter[str] = Counter()
     for seed in range(programs):
         budget = 10**9 if seed % 4 else 3000  # the small one runs out early
-        stock, ours = _Run(seed, budget, False), _Run(seed, budget, True)
+        stock, ours = _Run(seed, budget, None), _Run(seed, budget, int(seed % 3 == 1))
         repeated += ours.repeated
         for (call, theirs), (_, mine) in zip(stock.log, ours.log, strict=False):
             if theirs != mine:

@@ -11,21 +11,6 @@ from .repeatable import OPERATIONS
 Message = dict[str, Any]
 Send = Callable[[str, list[Any], Message | None], Message]
 
-_N = 4
-_SHAPES = [
-    (_N, _N),
-    (_N, _N),
-    (_N, _N),
-    (_N,),
-    (_N,),
-    (2, _N),
-    (_N, 2),
-    (2, 2),
-    (_N, 1),
-    (2, _N, _N),
-    (),
-    (0, _N),
-]
 _TYPES = ["float32", "float32", "float32", "float64", "int64", "int8", "bool", "complex64"]
 _FLOATS = [0.0, 1.0, -1.0, 0.5, 2.0, 1e39, float("nan"), float("inf")]
 _WHOLE = [0, 1, 2, -1, 300, 2**63, True, False]
@@ -35,7 +20,9 @@ _MOST_ARRAYS = 40
 
 
 class Program:
-    def __init__(self, seed: int, send: Send) -> None:
+    def __init__(self, seed: int, send: Send, n: int) -> None:
+        self._n = n
+        self._shapes = [*[(n, n)] * 3, (n,), (n,), (2, n), (n, 2), (2, 2), (n, 1), (2, n, n), (), (0, n)]
         self._random, self._send = random.Random(seed), send
         self._values = np.random.default_rng(seed)
         self.arrays: list[Message] = []  # as the replies describe them
@@ -70,11 +57,11 @@ class Program:
 
     def _repeat(self) -> None:
         name, pick = self._pick(_NAMES), self._pick
-        dtype, shape = pick(_TYPES), pick(_SHAPES)
+        dtype, shape = pick(_TYPES), pick(self._shapes)
 
         def array(of: tuple[int, ...] | None = None) -> Callable[[], Any]:
             kind = (
-                pick([shape] * 4 + [pick(_SHAPES)]) if of is None else of,
+                pick([shape] * 4 + [pick(self._shapes)]) if of is None else of,
                 pick([dtype] * 4 + [pick(_TYPES)]),
             )
             return lambda: self._array(*kind)
@@ -91,7 +78,7 @@ class Program:
             subscripts = pick(_SUBSCRIPTS)
             args = [
                 always(subscripts),
-                *(array((_N,) * len(part)) for part in subscripts.split("->")[0].split(",")),
+                *(array((self._n,) * len(part)) for part in subscripts.split("->")[0].split(",")),
             ]
         elif name in ("concatenate", "stack", "hstack", "vstack"):
             parts = [array(), array()]
@@ -111,7 +98,7 @@ class Program:
             ]
         offered = {"out": array(), "axis": axis, "keepdims": always(True), "dtype": always(pick(_TYPES))}
         options = {key: offered[key] for key in sorted(operation.options) if self._random.random() < 0.3}
-        if self._random.random() < 0.05:
+        if "out" in options and self._random.random() < 0.2:  # without out, numpy leaves the rest unset
             options["where"] = lambda: self._array(shape, "bool")
         for _ in range(self._random.randint(2, 6)):
             self._call(name, *(arg() for arg in args), **{key: option() for key, option in options.items()})
@@ -127,19 +114,19 @@ class Program:
         return self._pick([part(), [part()], [part(), part()], [part(), part()], [part(), part(), part()]])
 
     def _slice(self) -> None:
-        index = self._pick([self._index(), self._index(), self._index(), self._array((_N,), "bool")])
-        self._call("__getitem__", self._array(self._pick(_SHAPES), self._pick(_TYPES)), index)
+        index = self._pick([self._index(), self._index(), self._index(), self._array((self._n,), "bool")])
+        self._call("__getitem__", self._array(self._pick(self._shapes), self._pick(_TYPES)), index)
 
     def _write_into_symmetric(self) -> None:
         """After a write through a view, an array must lose its symmetry, and so its lower prices."""
-        pick, vector = self._pick, self._array((_N,), "float32")
+        pick, vector = self._pick, self._array((self._n,), "float32")
         name, index = pick(["copyto", "add", "negative"]), pick([0, [{"__slice__": [None, None, None]}, 1]])
         for _ in range(3):
             made = pick(["zeros", "ones", "outer"])
             whole = (
                 self._call(made, vector, vector)
                 if made == "outer"
-                else self._call(made, [_N, _N], dtype="float32")
+                else self._call(made, [self._n, self._n], dtype="float32")
             )
             view = self._call("__getitem__", pick([whole, self._call("transpose", whole)]), index)
             if name == "copyto":

@@ -201,8 +201,8 @@ def _rehearse(call: Call, run: Run) -> object:
 
 
 def _describe(result: Any) -> object:
-    if isinstance(result, np.generic):
-        result = result.item()
+    if isinstance(result, np.generic):  # an element goes out as a number, unless it is complex
+        result = np.asarray(result) if result.dtype.kind == "c" else result.item()
     if not isinstance(result, np.ndarray):
         return repr(result)
     values = result.tobytes() if result.nbytes <= _LARGEST_COMPARED else None

@@ -1,0 +1,45 @@
+package runner
+
+import (
+	"context"
+	"sync/atomic"
+
+	"go.uber.org/zap"
+
+	"graderd/internal/grader"
+	"graderd/internal/loop"
+	"graderd/internal/room"
+	"graderd/store"
+)
+
+// jobFor is a claim's job without its files.
+func (r *Runner) jobFor(ctx context.Context, log *zap.Logger, claim store.Claim, memory *room.Share, done *atomic.Int32) grader.Job {
+	round, need := claim.Grading.Round, claim.Need
+	var known int64 // what the siblings have been told
+	if need.Measured {
+		known = need.Bytes
+	}
+	return grader.Job{
+		Rules: round.Rules, Cores: round.Cores, MLPs: claim.MLPs, First: claim.Span.First, Dropped: round.Dropped(), Sealed: claim.Span.Sealed,
+		Progress: func(n int) { done.Store(int32(n)) },
+		PriceAll: r.Warning() != "",
+		// The samples that found one difference will have missed others.
+		Differed: func(what string) {
+			log.Error("a repeated operation differed from flopscope's own; this host now prices every operation", zap.String("difference", what))
+			r.slots.update(func() { r.slots.warning = "it prices every operation, since " + what })
+		},
+		Scout:  need.Bytes == room.Unknown,
+		Yields: func() bool { return need.KilledAfter == nil && memory.Crowded() },
+		Measured: func(mlps int, peak int64) {
+			if need.KilledAfter != nil && mlps <= *need.KilledAfter {
+				return
+			}
+			learning, cancel := context.WithTimeout(ctx, loop.Farewell)
+			defer cancel()
+			if peak > known && r.Store.LearnMemory(learning, claim.Lease, room.Need(peak)) == nil { // or else the next MLP tries again
+				known = room.Need(peak)
+			}
+			r.slots.renew(func() { memory.Resize(max(room.Need(peak), known)) })
+		},
+	}
+}
