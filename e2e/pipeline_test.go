@@ -161,6 +161,7 @@ func TestBadMessagesAreRejectedByCauseAndBlockNothing(t *testing.T) {
 			t.Errorf("message %q: %+v; want %s and %q", c.id, r, c.reason, c.says)
 		}
 	}
+	d.Run("submit", examplePath("zeros"), "--round=one", "--participant=team-a") // the broken archive used no quota
 	over := d.Try("submit", examplePath("zeros"), "--round=one", "--participant=team-a")
 	if over.Status != 2 || !strings.Contains(over.Stderr, "quota is 2") {
 		t.Errorf("a third submission: %+v", over)
