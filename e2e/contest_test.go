@@ -105,7 +105,7 @@ func TestAWholeContestInABrowser(t *testing.T) {
 	expectText(t, b.text("#board"), long, "team-a")
 	b.inspect("published")
 
-	verify := func() testbed.Output { return testbed.Capture(t, testbed.Unprivileged(t, "verify", dir)) }
+	verify := func() testbed.Output { return testbed.Capture(t, testbed.Unprivileged(t, "graderd", "verify", dir)) }
 	if out := verify(); out.Status != 0 || !strings.Contains(out.Stdout, digest[len(digest)-1]) {
 		t.Errorf("the sound folder gives %+v", out)
 	}
