@@ -1,4 +1,4 @@
-"""Spares flopscope's client work in each operation. The bytes sent stay the same, and residual time does not grow.
+"""Spares flopscope's client work in each operation. It sends the same bytes, with no more residual time.
 
 Each shortcut takes only the plain case, and leaves the rest to the client's own function.
 """
