@@ -2,6 +2,7 @@
 //
 // A shard that does not fit waits, and holds no core meanwhile. Later ones that fit may pass it, but only while shards from before
 // its time keep it out anyway. So cores stay busy, and it waits at most until those, and then the ones that passed it, have ended.
+// A trial may add its own length.
 package room
 
 import (
@@ -36,7 +37,7 @@ type Share struct {
 	room     *Room
 	bytes    int64
 	admitted chan struct{}
-	first    bool // it has passed those behind it
+	first    bool // it goes ahead of those that wait
 	in       bool
 	crowded  bool
 }
@@ -79,14 +80,28 @@ func (r *Room) Join(need int64) *Share {
 	return s
 }
 
-// JoinFirst is Join for a short shard that goes ahead of all that wait.
+// JoinFirst is Join for a short shard that goes ahead of all that wait. Only one at a time does, or a stream of them would starve those.
 func (r *Room) JoinFirst(need int64) *Share {
 	s := r.newShare(need)
-	s.first = true
 	r.change(func() {
-		r.shares = slices.Insert(r.shares, max(0, slices.IndexFunc(r.shares, func(s *Share) bool { return !s.in })), s)
+		at := slices.IndexFunc(r.shares, func(s *Share) bool { return !s.in })
+		if s.first = !r.passed(); !s.first || at < 0 {
+			at = len(r.shares)
+		}
+		r.shares = slices.Insert(r.shares, at, s)
 	})
 	return s
+}
+
+// MayPass reports whether JoinFirst would go ahead.
+func (r *Room) MayPass() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return !r.passed()
+}
+
+func (r *Room) passed() bool {
+	return slices.ContainsFunc(r.shares, func(s *Share) bool { return s.first })
 }
 
 func (r *Room) newShare(need int64) *Share {

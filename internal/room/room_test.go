@@ -39,6 +39,20 @@ func TestSmallSharesPassALargeOneOnlyWhileItMustWaitAnyway(t *testing.T) {
 	expect("once it is measured", late, false)
 }
 
+func TestAStreamOfTrialsStarvesNobody(t *testing.T) {
+	r := New(700, 2)
+	old, large := r.Join(400), r.Join(700)
+	trial := r.JoinFirst(100)
+	old.Leave()
+	next := r.JoinFirst(100)
+	if trial.Waits() || !next.Waits() || r.MayPass() {
+		t.Errorf("the first trial waits: %v; the next: %v; a third may pass: %v", trial.Waits(), next.Waits(), r.MayPass())
+	}
+	if trial.Leave(); large.Waits() || !r.MayPass() {
+		t.Errorf("after the first trial, the large one waits: %v; another may pass: %v", large.Waits(), r.MayPass())
+	}
+}
+
 func TestARoomNeverOverfillsAndStarvesNobody(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	r := New(1000, 8)

@@ -29,7 +29,7 @@ func (r *Runner) takeShard(ctx context.Context, lane queue.Lane) error {
 	// A shard that does not fit here is first left to the other hosts once.
 	free, waiting := r.room.Free()
 	fresh := offer.Count == 1
-	room := store.Room{Free: free, MayWait: !waiting && !fresh, TrialMayWait: !fresh, TrialsOnly: slot.trialsOnly}
+	room := store.Room{Free: free, MayWait: !waiting && !fresh, TrialMayWait: (!waiting || r.room.MayPass()) && !fresh, TrialsOnly: slot.trialsOnly}
 	// A claim that is interrupted may yet be committed, and would then wait out its lease.
 	claiming, cancel := loop.Outlast(ctx)
 	defer cancel()
