@@ -14,12 +14,12 @@ import (
 // reproduce gives the commands that run a round's public MLPs in the sandbox, for someone who has root and the dataset.
 func reproduce(round contest.Round) []string {
 	rules := round.Rules.Name
-	if builtIn, ok := rulebook.Named(rules); !ok || builtIn != round.Rules {
+	if !isBuiltIn(round.Rules) {
 		rules = "rules.toml"
 	}
 	dataset := round.Dataset
-	if round.Sealed.Count+len(round.Sealed.Dropped) > 0 && round.Sealed.Dataset == "" && !round.Unsealed {
-		dataset = "PUBLIC_DATASET" // this one holds sealed MLPs too, so its name is not told
+	if datasetIsSecret(round) {
+		dataset = "PUBLIC_DATASET"
 	} else if !strings.HasPrefix(dataset, "hf://") {
 		dataset = path.Base(dataset) // the rest is the organiser's own path
 	}
@@ -43,15 +43,14 @@ func atHome(round contest.Round, file string) (commands []string) {
 		return []string{fmt.Sprintf("graderd submit %s --round %s --trial --wait", entry, round.Name)}
 	}
 	rules := round.Rules.Name
-	if builtIn, ok := rulebook.Named(rules); !ok || builtIn != round.Rules {
+	if !isBuiltIn(round.Rules) {
 		var text strings.Builder
 		_ = rulebook.Write(&text, round.Rules) // a Builder takes every write
 		rules = round.Name + "-rules.toml"
 		commands = append(commands, fmt.Sprintf("cat > %s <<'END'\n%sEND", rules, &text))
 	}
 	grade := fmt.Sprintf("graderd grade %s --no-sandbox --rules %s", entry, rules)
-	holdsSealed := round.Sealed.Count+len(round.Sealed.Dropped) > 0 && round.Sealed.Dataset == "" && !round.Unsealed
-	if holdsSealed || !strings.HasPrefix(round.Dataset, "hf://") {
+	if datasetIsSecret(round) || !strings.HasPrefix(round.Dataset, "hf://") {
 		folder := fmt.Sprintf("practice-%dx%d", round.Rules.Width, round.Rules.Depth)
 		return append(commands,
 			fmt.Sprintf("test -d %s || graderd dataset bake --no-sandbox --n-mlps 2 --n-samples 10000 --width %d --depth %d --output %[1]s", folder, round.Rules.Width, round.Rules.Depth),
@@ -61,6 +60,17 @@ func atHome(round contest.Round, file string) (commands []string) {
 		commands = append(commands, fmt.Sprintf("%s --dataset %s --split %s", grade, shellWord(round.Dataset), mlps))
 	}
 	return commands
+}
+
+// isBuiltIn reports whether the rules' name alone gives them.
+func isBuiltIn(rules contest.Rulebook) bool {
+	builtIn, ok := rulebook.Named(rules.Name)
+	return ok && builtIn == rules
+}
+
+// datasetIsSecret reports whether the public MLPs' dataset holds sealed ones too, so that its name must not be told.
+func datasetIsSecret(round contest.Round) bool {
+	return round.Sealed.Count+len(round.Sealed.Dropped) > 0 && round.Sealed.Dataset == "" && !round.Unsealed
 }
 
 func shellWord(word string) string {
