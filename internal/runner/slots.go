@@ -88,19 +88,14 @@ func (s *slots) admits(lane queue.Lane) (may, trialsOnly bool) {
 // await returns when there is room for a shard of the lane. A wide shard is taken as soon as
 // one core is free, and then waits for the rest: narrow ones would otherwise always come first.
 func (s *slots) await(ctx context.Context, lane queue.Lane) error {
-	defer context.AfterFunc(ctx, func() { s.update(func() {}) })()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for ctx.Err() == nil {
+	s.waitUntil(ctx, func() bool {
 		total := 0
 		for _, shard := range s.running {
 			total += shard.cores()
 		}
-		if may, _ := s.admits(lane); may && total < s.cores {
-			break
-		}
-		s.changed.Wait()
-	}
+		may, _ := s.admits(lane)
+		return may && total < s.cores
+	})
 	return ctx.Err()
 }
 
@@ -136,10 +131,15 @@ func (s *slots) renew(change func()) {
 
 // awaitNews returns once there has been news since a shard was taken.
 func (s *slots) awaitNews(ctx context.Context, since *taken) {
+	s.waitUntil(ctx, func() bool { return s.news != since.news })
+}
+
+// waitUntil also returns when ctx ends. It calls done with the lock held.
+func (s *slots) waitUntil(ctx context.Context, done func() bool) {
 	defer context.AfterFunc(ctx, func() { s.update(func() {}) })()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for ctx.Err() == nil && s.news == since.news {
+	for ctx.Err() == nil && !done() {
 		s.changed.Wait()
 	}
 }
