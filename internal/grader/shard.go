@@ -146,7 +146,8 @@ func (a *attempt) work(ctx context.Context, slot Slot, run *contest.Run) (ruling
 		if err != nil {
 			return ruling, fmt.Errorf("run MLP %d: %w", position, err)
 		}
-		if a.job.Scout = false; job.Measured != nil {
+		a.job.Scout = false // for later workers
+		if job.Measured != nil {
 			job.Measured(len(run.Results)+1, m.PeakMemory+m.PeakArrayMemory)
 		}
 		m.Output = output + m.Output

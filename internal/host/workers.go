@@ -32,13 +32,14 @@ func (h *Host) Reserve(ctx context.Context, job grader.Job, cores int) (grader.S
 		return nil, err
 	}
 	options := workerOptions(job, calibration, slot.Cores)
-	options.SampleInterval, options.PriceOnce = h.SampleInterval, h.pricesOnce(job.Rules.Flopscope)
+	options.SampleInterval, options.PriceOnce = h.SampleInterval, h.config.Grading.PriceOnce && h.pricesOnce(job.Rules.Flopscope)
 	return jobSlot{slot, h.Files.Check, image, options}, nil
 }
 
+// pricesOnce reports whether a version has passed the differential test.
 func (h *Host) pricesOnce(flopscope string) bool {
-	if !h.config.Grading.PriceOnce || slices.Contains(metering.Versions(), flopscope) {
-		return h.config.Grading.PriceOnce && metering.PricesOnce(flopscope)
+	if slices.Contains(metering.Versions(), flopscope) {
+		return metering.PricesOnce(flopscope)
 	}
 	added, _, _ := runtimes.ShelfIn(h.config.StateDir).Get(flopscope) // without it, flopscope prices all
 	return added.PriceOnce

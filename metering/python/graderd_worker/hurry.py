@@ -17,8 +17,8 @@ _stock_span = getattr(_connection, "dispatch_span", None)
 
 def install() -> None:
     if hasattr(_remote_array, "_has_proxy_base"):
-        _replace("_encode_arg", _encode_arrays_first(_remote_array._encode_arg))
-        _replace("_describe_unserializable", _try_packing_first(flopscope._describe_unserializable))
+        _replace("_encode_arg", _remote_array._encode_arg, _encode_arrays_first)
+        _replace("_describe_unserializable", flopscope._describe_unserializable, _try_packing_first)
     if _stock_span:
         _connection.dispatch_span = _Span
     if hasattr(_dispatch, "_counted_span"):
@@ -31,9 +31,10 @@ def restore_span() -> None:
         _connection.dispatch_span = _stock_span
 
 
-def _replace(name: str, faster: Any) -> None:
+def _replace(name: str, stock: object, wrap: Callable[[Any], object]) -> None:
+    faster = wrap(stock)
     for module in list(sys.modules.values()):
-        if module.__name__.startswith("flopscope") and vars(module).get(name) is faster.stock:
+        if module.__name__.startswith("flopscope") and vars(module).get(name) is stock:
             setattr(module, name, faster)
 
 
@@ -47,7 +48,6 @@ def _encode_arrays_first(stock: Callable[[object], object]) -> Callable[[object]
                 return {"__handle__": handle}
         return stock(value)
 
-    vars(encode)["stock"] = stock
     return encode
 
 
@@ -61,7 +61,6 @@ def _try_packing_first(stock: Callable[[object, object], str]) -> Callable[[obje
             return stock(args, kwargs)
         return ""
 
-    vars(describe)["stock"] = stock
     return describe
 
 
