@@ -126,17 +126,38 @@ func TestATrialBehindAThousandSubmissionsStartsWithinTwoShards(t *testing.T) {
 	d.JSON(&first, "submit", examplePath("zeros"), "--round=demo", "--participant=team-0")
 	record, err := s.Record(t.Context(), store.Lookup{Submission: first.Submission.ID})
 	testbed.Must(t, err)
-	sub := record.Grading.Submission
-	for i := range 1050 {
-		sub.ID, sub.Participant = fmt.Sprint("real-", i), fmt.Sprint("team-", i%100)
-		testbed.Must(t, s.Accept(t.Context(), sub, 0, nil))
+	sub, sent := record.Grading.Submission, 0
+	// The daemon works the backlog off meanwhile, at a pace that depends on the host.
+	refill := func() {
+		for {
+			var missing int
+			testbed.Must(t, db.QueryRow(t.Context(), `SELECT 1100 - count(*) FROM gradings WHERE state = 'queued'`).Scan(&missing))
+			if missing <= 0 {
+				return
+			}
+			for last := sent + missing; sent < last; sent++ {
+				sub.ID, sub.Participant = fmt.Sprint("real-", sent), fmt.Sprint("team-", sent%100)
+				testbed.Must(t, s.Accept(t.Context(), sub, 0, nil))
+			}
+		}
 	}
+	refill()                                     // the long first filling would outlast the batch awaited below
 	for _, sealed := range []bool{true, false} { // in a batch of either kind
 		db.await("true", fmt.Sprintf(`SELECT count(*) > 0 FROM shards WHERE state = 'running' AND sealed = %v`, sealed))
+		refill()
 		id := fmt.Sprint("trial-", sealed)
 		expectText(t, d.Run("submit", examplePath("zeros"), "--round=demo", "--participant=team-0", "--trial", "--wait", "--id", id), "2 of 2 MLPs passed")
-		db.expect("true", fmt.Sprintf(`SELECT count(*) <= 2 FROM attempts a, gradings g JOIN shards h ON h.grading = g.id JOIN attempts mine ON mine.shard = h.id
-			WHERE g.submission = '%s' AND a.started_at > g.created_at AND a.started_at < mine.started_at`, id))
+
+		var passed, awaited int
+		testbed.Must(t, db.QueryRow(t.Context(), `
+			WITH starts AS (SELECT h.grading, a.started_at FROM shards h JOIN attempts a ON a.shard = h.id),
+			trial AS (SELECT g.created_at, min(started_at) AS started_at FROM gradings g JOIN starts ON grading = g.id WHERE g.submission = $1 GROUP BY g.id)
+			SELECT (SELECT count(*) FROM gradings g WHERE g.created_at < trial.created_at
+					AND g.id NOT IN (SELECT grading FROM starts WHERE started_at < trial.started_at)),
+				(SELECT count(*) FROM starts WHERE started_at > trial.created_at AND started_at < trial.started_at)
+			FROM trial`, id).Scan(&passed, &awaited))
+		if passed < 1000 || awaited > 2 {
+			t.Errorf("%s started ahead of %d waiting submissions and after %d more shards; want at least 1,000 and at most 2", id, passed, awaited)
+		}
 	}
-	db.expect("true", `SELECT count(*) >= 1000 FROM gradings WHERE state = 'queued'`)
 }
