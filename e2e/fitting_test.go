@@ -16,7 +16,8 @@ func TestAWrongRepeatIsOurFaultAndTheHostSaysSo(t *testing.T) {
 	t.Parallel()
 	d := testbed.StartDaemon(t)
 	d.CreateRound("one", testbed.Rules(), "--public=full:0")
-	entry := testbed.Entry(t, "for _ in range(600): mlp.weights[0][0] * 2.0")
+	// Every repeat has a price, so whichever of them is checked shows the damage.
+	entry := testbed.Entry(t, "row = mlp.weights[0][0]", "for _ in range(600): row * 2.0")
 	var sound, mended report.Report
 	d.JSON(&sound, "submit", entry, "--round=one", "--participant=team-a", "--wait")
 
@@ -38,7 +39,8 @@ func TestAWrongRepeatIsOurFaultAndTheHostSaysSo(t *testing.T) {
 }
 
 func TestLargeEntriesTakeTurnsWhileSmallOnesFillTheCores(t *testing.T) {
-	d, rules := testbed.StartDaemon(t, "grading.memory_mb=700"), testbed.Rules()
+	services, rules := startServices(t), testbed.Rules()
+	d := services.site("front", "grading.enabled=false").Start()
 	rules.FLOPBudget, rules.ShardSize, rules.ResidualLimit = 1e12, 2, 4
 	d.CreateRound("one", rules, "--public=full:0-5")
 	large := testbed.Entry(t, "self.kept = getattr(self, 'kept', None) or [fnp.ones(320 << 17)]", "time.sleep(0.3)")
@@ -51,6 +53,8 @@ func TestLargeEntriesTakeTurnsWhileSmallOnesFillTheCores(t *testing.T) {
 		}
 		d.Run("submit", entry, "--round=one", "--participant=team-"+id, "--id="+id)
 	}
+	// With all of them waiting, the first two start together, and one of those is killed.
+	services.site("worker", "grading.memory_mb=700").Start()
 	for _, id := range ids {
 		expectText(t, d.Run("report", id, "--wait"), "6 of 6 MLPs passed")
 	}

@@ -80,10 +80,12 @@ func TestOneSubmissionOvertakesAnotherParticipantsFifty(t *testing.T) {
 	}
 	db.await("50", `SELECT count(*) FROM submissions`)
 	p.publish(submitMessage("single", "team-b", "one", archive))
+	p.await("single", contest.Accepted)
+	accepted := db.text(`SELECT now()`) // created_at comes before the commit, and a shard may end between them
 	p.graded("single")
 
 	before, err := strconv.Atoi(db.text(`SELECT count(*) FROM attempts a JOIN shards h ON h.id = a.shard, gradings single
-		WHERE single.submission = 'single' AND h.grading <> single.id AND a.ended_at BETWEEN single.created_at AND single.ended_at`))
+		WHERE single.submission = 'single' AND h.grading <> single.id AND a.ended_at BETWEEN $1::timestamptz AND single.ended_at`, accepted))
 	db.expect("true", `SELECT count(*) > 25 FROM gradings other, gradings single
 		WHERE single.submission = 'single' AND coalesce(other.ended_at, 'infinity') > single.ended_at`) // or there was nothing to overtake
 	if err != nil || before > 2 {

@@ -141,23 +141,31 @@ func TestATrialBehindAThousandSubmissionsStartsWithinTwoShards(t *testing.T) {
 			}
 		}
 	}
-	refill()                                     // the long first filling would outlast the batch awaited below
-	for _, sealed := range []bool{true, false} { // in a batch of either kind
-		db.await("true", fmt.Sprintf(`SELECT count(*) > 0 FROM shards WHERE state = 'running' AND sealed = %v`, sealed))
+	refill() // the long first filling would outlast the batch awaited below
+	const batch = `SELECT bool_and(sealed) FROM shards WHERE state = 'running'`
+	for _, sealed := range []bool{true, false} { // early in a batch of either kind
+		db.await(fmt.Sprint(!sealed), batch)
+		db.await(fmt.Sprint(sealed), batch)
 		refill()
 		id := fmt.Sprint("trial-", sealed)
-		expectText(t, d.Run("submit", examplePath("zeros"), "--round=demo", "--participant=team-0", "--trial", "--wait", "--id", id), "2 of 2 MLPs passed")
+		d.Run("submit", examplePath("zeros"), "--round=demo", "--participant=team-0", "--trial", "--id", id)
+		db.await("graded", `SELECT state FROM gradings WHERE submission = $1`, id)
+		expectText(t, d.Run("report", id), "2 of 2 MLPs passed")
 
-		var passed, awaited int
+		var passed, awaited, meanwhile int
 		testbed.Must(t, db.QueryRow(t.Context(), `
 			WITH starts AS (SELECT h.grading, a.started_at FROM shards h JOIN attempts a ON a.shard = h.id),
-			trial AS (SELECT g.created_at, min(started_at) AS started_at FROM gradings g JOIN starts ON grading = g.id WHERE g.submission = $1 GROUP BY g.id)
+			trial AS (SELECT g.created_at, g.ended_at, min(started_at) AS started_at FROM gradings g JOIN starts ON grading = g.id WHERE g.submission = $1 GROUP BY g.id)
 			SELECT (SELECT count(*) FROM gradings g WHERE g.created_at < trial.created_at
 					AND g.id NOT IN (SELECT grading FROM starts WHERE started_at < trial.started_at)),
-				(SELECT count(*) FROM starts WHERE started_at > trial.created_at AND started_at < trial.started_at)
-			FROM trial`, id).Scan(&passed, &awaited))
+				(SELECT count(*) FROM starts WHERE started_at > trial.created_at AND started_at < trial.started_at),
+				(SELECT count(*) FROM starts WHERE started_at > trial.started_at AND started_at < trial.ended_at)
+			FROM trial`, id).Scan(&passed, &awaited, &meanwhile))
 		if passed < 1000 || awaited > 2 {
 			t.Errorf("%s started ahead of %d waiting submissions and after %d more shards; want at least 1,000 and at most 2", id, passed, awaited)
+		}
+		if meanwhile > 10 { // a claimed shard may still wait for memory or a core
+			t.Errorf("%d other shards started while %s was running", meanwhile, id)
 		}
 	}
 }

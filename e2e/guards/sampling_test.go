@@ -68,12 +68,16 @@ between = work`,
 func TestNoForgerHidesItsOwnPython(t *testing.T) {
 	r := newRig(t)
 	runs, operations := scale(10)
+	hidden := 0.7 // the samples miss 0.6 s once in 2,500 runs, which is too often for every build
+	if *soak {
+		hidden = 0.6
+	}
 	for name, forgery := range forgers {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			results := want(t, runThroughNoise(t, r, r.job(t, entry{
 				mlps: runs, rules: gated, predict: fmt.Sprintf("for _ in range(%d):\n    mlp.weights[0][0]\n    between()", operations),
-				top: fmt.Sprintf("import functools\nfrom flopscope import _dispatch\nPIECE = 0.6 * SECOND / %d\ndef work(): spin(PIECE)\nbetween = int\n%s", operations, forgery),
+				top: fmt.Sprintf("import functools\nfrom flopscope import _dispatch\nPIECE = %v * SECOND / %d\ndef work(): spin(PIECE)\nbetween = int\n%s", hidden, operations, forgery),
 			})).Run, slices.Repeat([]contest.Reason{contest.ResidualExhausted}, runs)...)
 			least := math.Inf(1)
 			for _, result := range results {
