@@ -65,9 +65,10 @@ func TestKillsDuringAnAmendmentLoseNothing(t *testing.T) {
 	testbed.Must(t, apply.Start())
 	db.awaitHeld()
 	d.Stop(syscall.SIGKILL)
-	if release(); apply.Wait() == nil {
+	if apply.Wait() == nil {
 		t.Error("apply succeeded without its database")
 	}
+	release()
 	d = site.Launch()
 	if now := d.Run("leaderboard", "one", "--csv"); now != old {
 		t.Fatalf("after a kill during apply, the leaderboard is\n%s", now)
@@ -87,7 +88,8 @@ func TestKillsDuringAnAmendmentLoseNothing(t *testing.T) {
 	if judged, ran := reports["early"].Results.Score, reports["later"].Results.Score; judged != ran || reports["running"].Results.Score != ran {
 		t.Errorf("judging gave %v, and running %v", judged, ran)
 	}
-	if p := previewOf(site, 1); p.ReusedMLPs != 6 || p.RerunMLPs != 0 || fmt.Sprint(p.Submissions[0].Causes) != "[truth suite]" {
+	// The third is among them if it ended before the apply.
+	if p := previewOf(site, 1); p.Total < 2 || p.ReusedMLPs != 3*p.Total || p.RerunMLPs != 0 || fmt.Sprint(p.Submissions[0].Causes) != "[truth suite]" {
 		t.Errorf("got %+v", p)
 	}
 	expectText(t, d.Run("round", "show", "one"), "public:3-3 public:1-1", "These public MLPs no longer count: 1.", "a worse bake")
@@ -103,7 +105,7 @@ func TestAdminImportsAPastRoundAndAmendsItInABrowser(t *testing.T) {
 		return filepath.Join(dir, name)
 	}
 	write("a.tar.gz", string(archiveOf(t, examplePath("mean_propagation"))))
-	write("b.tar.gz", string(archiveOf(t, testbed.Entry(t, "time.sleep(0.05)"))))
+	write("b.tar.gz", string(archiveOf(t, testbed.Entry(t, "time.sleep(0.1)"))))
 	write("c.tar.gz", "no archive")
 	const rows = "id,participant,archive,submitted_at,official_score\n1,team-a,a.tar.gz,2025-01-01 10:00,0.001\n2,=team-b,b.tar.gz,2025-01-01 11:00,\n"
 	const last = "3,team-a,c.tar.gz,2025-01-01 12:00,0.5\n"
@@ -127,10 +129,10 @@ func TestAdminImportsAPastRoundAndAmendsItInABrowser(t *testing.T) {
 	b.inspect("official")
 
 	b.visit("/admin/rounds/past")
-	b.eval(`(e => e.value = e.value.replace(/lambda.*/, "lambda_flops_per_second = 4e8"))(document.querySelector("[name=rules]"))`)
+	b.eval(`(e => e.value = e.value.replace(/lambda.*/, "lambda_flops_per_second = 1e8"))(document.querySelector("[name=rules]"))`)
 	b.do(chromedp.SendKeys(chromedp.CSS("[name=drop]"), "9"))
 	b.enter("#amend [name=why]", "Python now has a <b>price</b>")
-	expectText(t, b.text("[role=alert]")+b.eval(`location.pathname + document.querySelector("[name=rules]").value`), `does not have all of "9"`, "/admin/rounds/pastname", "4e8")
+	expectText(t, b.text("[role=alert]")+b.eval(`location.pathname + document.querySelector("[name=rules]").value`), `does not have all of "9"`, "/admin/rounds/pastname", "1e8")
 	b.inspect("manage")
 	release := holdAt(t, db, "attempts")
 	b.eval(`document.querySelector("[name=drop]").value = ""`)
@@ -143,7 +145,7 @@ func TestAdminImportsAPastRoundAndAmendsItInABrowser(t *testing.T) {
 	b.inspect("amendment")
 	b.enter("#apply [name=why]", "agreed")
 	b.visit("/rounds/past")
-	expectText(t, b.text("#amendments"), "Python now has a <b>price</b>", "lambda_flops_per_second goes from 0 to 4e+08")
+	expectText(t, b.text("#amendments"), "Python now has a <b>price</b>", "lambda_flops_per_second goes from 0 to 1e+08")
 	b.inspect("amended")
 
 	b.visit("/admin/queue")

@@ -55,6 +55,7 @@ func TestAtHomeAnOrdinaryUserGetsTheSandboxesResults(t *testing.T) {
 
 func TestAParticipantGoesFromATrialToARankWithoutRoot(t *testing.T) {
 	t.Parallel()
+	testbed.AvoidMidnight(t)
 	d := testbed.StartDaemon(t, "serving.daily_quota=3")
 	d.CreateRound("demo", testbed.Rules(), "--public=full:0-3", "--sealed=full:4")
 	token := newToken(d, "team-a", "participant")

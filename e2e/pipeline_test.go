@@ -119,6 +119,7 @@ func TestNATSMessageBecomesRowsInPostgreSQL(t *testing.T) {
 
 func TestBadMessagesAreRejectedByCauseAndBlockNothing(t *testing.T) {
 	t.Parallel()
+	testbed.AvoidMidnight(t)
 	d := testbed.StartDaemon(t, "serving.daily_quota=2")
 	d.CreateRound("one", testbed.Rules(), "--public", "full:0")
 	d.CreateRound("closed", testbed.Rules(), "--public", "full:0", "--closed")

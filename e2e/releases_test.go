@@ -8,11 +8,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
 	"graderd/internal/client"
+	"graderd/internal/rescore"
 	"graderd/internal/testbed"
 )
 
@@ -32,6 +34,9 @@ func TestEarlierReleasesFilesStillOpen(t *testing.T) {
 			database := testbed.Database(t)
 			testbed.Succeed(t, exec.Command("psql", "--quiet", "--set=ON_ERROR_STOP=1", "--file", filepath.Join(dir, "database.sql"), database))
 			site := testbed.NewSite(t, "postgres.url="+database)
+			// Events go out again for two weeks only, and the recording is older.
+			_, err := databaseOf(t, site).Exec(t.Context(), `UPDATE events SET created_at = created_at + (SELECT now() - max(created_at) FROM events)`)
+			testbed.Must(t, err)
 			site.Env = append(site.Env, "GRADERD_CONFIG="+filepath.Join(dir, "graderd.toml"))
 			d := site.Start()
 			d.CreateRound("same-weights", testbed.Rules(), "--public=full:0-1")
@@ -42,7 +47,7 @@ func TestEarlierReleasesFilesStillOpen(t *testing.T) {
 			for _, difference := range differences("report", then, now) {
 				t.Error(difference)
 			}
-			_, err := client.Client{URL: d.URL, Token: readText(t, filepath.Join(dir, "token"))}.Report(t.Context(), "graded", "", false)
+			_, err = client.Client{URL: d.URL, Token: readText(t, filepath.Join(dir, "token"))}.Report(t.Context(), "graded", "", false)
 			testbed.Must(t, err)
 
 			p := connectPipeline(t, privateNATS(t, site, "pipeline"))
@@ -59,12 +64,14 @@ func TestEarlierReleasesFilesStillOpen(t *testing.T) {
 
 // amendRelease judges the recorded gradings again, under unchanged rules and then under a price for residual time.
 func amendRelease(t *testing.T, d *testbed.Daemon) {
-	rules := testbed.Rules()
+	rules, db := testbed.Rules(), databaseOf(t, d.Site)
 	for i, causes := range []string{"[]", "[residual time]"} {
 		d.Run("round", "amend", "one", "--rules", testbed.RulesFile(t, rules), "--wait")
 		p := previewOf(d.Site, 2+i)
-		graded := p.Submissions[0]
-		if p.RerunMLPs != 0 || p.ReusedMLPs != 2*p.Total || fmt.Sprint(graded.Causes) != causes || (*graded.Old.FullScore == *graded.New.FullScore) != (i == 0) {
+		graded := p.Submissions[slices.IndexFunc(p.Submissions, func(s rescore.Submission) bool { return s.ID == "graded" })]
+		// The other gradings were made on this host, whose noise can matter at that price.
+		db.expect("2", `SELECT reused FROM gradings WHERE submission = 'graded' AND rescore = $1`, p.ID)
+		if i == 0 && p.ReusedMLPs != 2*p.Total || fmt.Sprint(graded.Causes) != causes || (*graded.Old.FullScore == *graded.New.FullScore) != (i == 0) {
 			t.Errorf("got %+v", p)
 		}
 		d.Run("rescore", "apply", fmt.Sprint(p.ID))

@@ -31,6 +31,7 @@ class Estimator(BaseEstimator):
 `
 
 func TestParticipantGetsFromUploadToAFailuresReason(t *testing.T) {
+	testbed.AvoidMidnight(t)
 	d, rules := testbed.StartDaemon(t), testbed.Rules()
 	rules.ShardSize = 10
 	d.CreateRound("demo", rules, "--public=full:0-9", "--sealed=full:10-11")

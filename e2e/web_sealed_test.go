@@ -57,7 +57,9 @@ func TestSealedMLPsTellAParticipantOnlyTheirCounts(t *testing.T) {
 	d.JSON(&full, "report", "smuggler", "--admin")
 	d.JSON(&seen, "report", "smuggler")
 	d.JSON(&control, "report", "control")
-	secrets := []string{"full:3-5", fmt.Sprint(full.Results.Score), fmt.Sprint(full.Results.FinalMSE), fmt.Sprint(full.Results.Breakdowns.Estimator.FLOPs)}
+	secrets := []string{"full:3-5", fmt.Sprint(full.Results.Score), fmt.Sprint(full.Results.FinalMSE)}
+	// As a whole number, since a long fraction may hold the same digits by chance.
+	allFLOPs := regexp.MustCompile(fmt.Sprintf(`\b%d\b`, full.Results.Breakdowns.Estimator.FLOPs))
 	for _, mlp := range full.Results.MLPs[3:] {
 		weights := regexp.MustCompile(`weight-\d{6}`).FindAllString(mlp.Output, -1)
 		if len(weights) == 0 || mlp.Measured.FLOPs < 100_000 {
@@ -84,6 +86,9 @@ func TestSealedMLPsTellAParticipantOnlyTheirCounts(t *testing.T) {
 		}
 	}
 	for where, text := range shown {
+		if allFLOPs.MatchString(text) {
+			t.Errorf("%s shows the FLOPs of all MLPs", where)
+		}
 		for _, secret := range secrets {
 			if strings.Contains(text, secret) {
 				t.Errorf("%s shows %s", where, secret)
@@ -115,5 +120,5 @@ func TestSealedMLPsTellAParticipantOnlyTheirCounts(t *testing.T) {
 	}
 
 	d.Run("round", "unseal", "sealed")
-	expectText(t, fetchAs(t, "", link), secrets[4], secrets[5], secrets[6], secrets[7], report.Score(&full.Results.Score))
+	expectText(t, fetchAs(t, "", link), secrets[3], secrets[4], secrets[5], secrets[6], report.Score(&full.Results.Score))
 }

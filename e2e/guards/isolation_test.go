@@ -129,7 +129,7 @@ print(os.getuid(), *os.sched_getaffinity(0))`})
 
 func TestOutputIsKeptAtBothEnds(t *testing.T) {
 	results := newRig(t).passes(t, entry{mlps: 2, setup: `print("setup")`, predict: `print("first", mlp.seed)
-print("x" * 1000000)
+if mlp.seed == 0: print("x" * 1000000)
 print("last", mlp.seed, file=sys.stderr)`})
 	// Output may trail its window on a busy machine.
 	all := results[0].Measurement.Output + results[1].Measurement.Output

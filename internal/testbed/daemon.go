@@ -131,6 +131,15 @@ func (d *Daemon) Stop(signal syscall.Signal) int {
 	return d.command.ProcessState.ExitCode()
 }
 
+// AvoidMidnight keeps a test that counts quotas within one UTC day.
+func AvoidMidnight(t testing.TB) {
+	t.Helper()
+	Eventually(t, "the day has two minutes left", func() bool {
+		now := time.Now().UTC()
+		return now.Day() == now.Add(2*time.Minute).Day()
+	})
+}
+
 // Eventually waits for a state that another process gives no signal of.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()

@@ -41,6 +41,7 @@ type bed struct {
 // newBed has the rounds main and other, each of 3 public and 2 sealed MLPs.
 func newBed(t testing.TB, changes ...func(*Options)) *bed {
 	t.Helper()
+	testbed.AvoidMidnight(t)
 	b := &bed{t: t, database: testbed.Database(t), secrets: map[string]string{"nobody": "", "impostor": "graderd_guessed"}}
 	var err error
 	b.store, err = store.Open(b.database)
