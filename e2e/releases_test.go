@@ -2,23 +2,17 @@ package e2e
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"graderd/internal/client"
 	"graderd/internal/rescore"
 	"graderd/internal/testbed"
 )
-
-var record = flag.String("record", "", "keep what this version stores, as testdata/releases/`NAME`")
 
 func TestEarlierReleasesFilesStillOpen(t *testing.T) {
 	t.Parallel()
@@ -41,12 +35,7 @@ func TestEarlierReleasesFilesStillOpen(t *testing.T) {
 			d := site.Start()
 			d.CreateRound("same-weights", testbed.Rules(), "--public=full:0-1")
 
-			var then, now any
-			testbed.Must(t, json.Unmarshal([]byte(readText(t, filepath.Join(dir, "report.json"))), &then))
-			d.JSON(&now, "report", "graded", "--admin")
-			for _, difference := range differences("report", then, now) {
-				t.Error(difference)
-			}
+			expectSameViews(t, d, dir)
 			_, err = client.Client{URL: d.URL, Token: readText(t, filepath.Join(dir, "token"))}.Report(t.Context(), "graded", "", false)
 			testbed.Must(t, err)
 
@@ -62,12 +51,41 @@ func TestEarlierReleasesFilesStillOpen(t *testing.T) {
 	}
 }
 
+// expectSameViews repeats the commands whose output a release has recorded. Fields may have been added since.
+func expectSameViews(t *testing.T, d *testbed.Daemon, dir string) {
+	views := map[string]string{"report graded --admin": filepath.Join(dir, "report.json")}
+	files, _ := filepath.Glob(filepath.Join(dir, "views", "*.json"))
+	for _, file := range files {
+		views[strings.ReplaceAll(strings.TrimSuffix(filepath.Base(file), ".json"), "_", " ")] = file
+	}
+	for command, file := range views {
+		var then, now any
+		testbed.Must(t, json.Unmarshal([]byte(readText(t, file)), &then))
+		testbed.Must(t, json.Unmarshal([]byte(d.Try(append(strings.Fields(command), "--json")...).Stdout), &now))
+		for _, difference := range differences(command, then, now) {
+			t.Error(difference)
+		}
+	}
+}
+
+func TestEarlierReleasesPublishedFoldersVerify(t *testing.T) {
+	t.Parallel()
+	folders, _ := filepath.Glob(filepath.Join("testdata", "releases", "*", "published"))
+	if len(folders) == 0 {
+		t.Fatal("no published folder is recorded")
+	}
+	for _, folder := range folders {
+		expectText(t, testbed.NewSite(t).Run("verify", folder), "is sound")
+	}
+}
+
 // amendRelease judges the recorded gradings again, under unchanged rules and then under a price for residual time.
 func amendRelease(t *testing.T, d *testbed.Daemon) {
 	rules, db := testbed.Rules(), databaseOf(t, d.Site)
 	for i, causes := range []string{"[]", "[residual time]"} {
-		d.Run("round", "amend", "one", "--rules", testbed.RulesFile(t, rules), "--wait")
-		p := previewOf(d.Site, 2+i)
+		var started struct{ ID int }
+		d.JSON(&started, "round", "amend", "one", "--rules", testbed.RulesFile(t, rules), "--wait")
+		p := previewOf(d.Site, started.ID)
 		graded := p.Submissions[slices.IndexFunc(p.Submissions, func(s rescore.Submission) bool { return s.ID == "graded" })]
 		// The other gradings were made on this host, whose noise can matter at that price.
 		db.expect("2", `SELECT reused FROM gradings WHERE submission = 'graded' AND rescore = $1`, p.ID)
@@ -78,38 +96,6 @@ func amendRelease(t *testing.T, d *testbed.Daemon) {
 		defer d.Run("rescore", "revert", fmt.Sprint(p.ID))
 		rules.Lambda = 1e10
 	}
-}
-
-// recordRelease keeps a contest that has something in every table, with work and a message still waiting.
-func recordRelease(t *testing.T, dir string) {
-	testbed.Must(t, os.MkdirAll(dir, 0o755))
-	keep := func(name, content string) {
-		testbed.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
-	}
-	site := testbed.NewSite(t, "name=host-1", "postgres.url="+testbed.Database(t))
-	d := site.Start()
-	d.CreateRound("one", testbed.Rules(), "--public=full:0", "--sealed=full:1")
-	d.Run("submit", examplePath("mean_propagation"), "--round=one", "--participant=équipe", "--id=graded", "--wait")
-	d.Try("submit", testbed.File(t, "estimator.py", "import numpy"), "--round=one", "--participant=team-b", "--id=failed", "--wait")
-	d.Run("rescore", "start", "--from=one", "--to=one", "--wait")
-	d.Run("rescore", "apply", "1")
-	keep("token", strings.TrimSpace(d.Run("token", "create", "équipe")))
-	keep("report.json", d.Run("report", "graded", "--admin", "--json"))
-	d.Stop(syscall.SIGTERM)
-
-	site.Set("grading.enabled=false")
-	site.Start().Run("submit", examplePath("zeros"), "--round=one", "--participant=team-b", "--id=queued")
-	dump := testbed.Succeed(t, exec.Command("pg_dump", "--no-owner", string(site.Config.Postgres.URL)))
-	// Not every psql knows the line that restricts it, and the dataset's folder was a temporary one.
-	dump = regexp.MustCompile(`(?m)^\\(un)?restrict .*\n`).ReplaceAllString(dump, "")
-	keep("database.sql", strings.ReplaceAll(dump, filepath.Dir(testbed.Dataset(t)), "/srv"))
-
-	archive := archiveOf(t, examplePath("zeros"))
-	message, _ := json.MarshalIndent(submitMessage("message", "team-c", "one", map[string]any{"object": hashOf(archive), "sha256": hashOf(archive)}), "", "  ")
-	keep("archive.tar.gz", string(archive))
-	keep("message.json", string(message))
-	commentedOut := regexp.MustCompile(`(?m)^#(\w+ = )`)
-	keep("graderd.toml", commentedOut.ReplaceAllString(readText(t, testbed.Path("configs", "graderd.toml")), "$1"))
 }
 
 func TestOlderBinaryRefusesANewerSchema(t *testing.T) {
