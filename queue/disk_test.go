@@ -177,11 +177,11 @@ func TestOfferTakenOnAFullDiskCanBeMadeAgain(t *testing.T) {
 	const shards = 200
 	offerAll := func() {
 		for shard := range int64(shards) {
-			testbed.Must(t, s.Offer(t.Context(), 1+shard, 1))
+			testbed.Must(t, s.Offer(t.Context(), Lane{Cores: 1}, 1+shard))
 		}
 	}
 	take := func() int64 {
-		shard, offer, err := s.NextOffer(t.Context(), 1)
+		shard, offer, err := s.NextOffer(t.Context(), Lane{Cores: 1})
 		if offer == nil {
 			t.Fatalf("no offer came (%v)", err)
 		}
@@ -200,7 +200,7 @@ func TestOfferTakenOnAFullDiskCanBeMadeAgain(t *testing.T) {
 	s.Free()
 	s.eventually("the probe passes", s.ProbeWrite)
 
-	testbed.Must(t, s.Offer(t.Context(), shards+1, 1))
+	testbed.Must(t, s.Offer(t.Context(), Lane{Cores: 1}, shards+1))
 	testbed.Must(t, s.ClearTakenOffers(t.Context()))
 	if shard := take(); shard != shards+1 {
 		t.Errorf("got shard %d, not the one whose offer was still out", shard)

@@ -36,13 +36,8 @@ func (l Lane) token() string {
 	return fmt.Sprint(l.Cores)
 }
 
-// Offer is OfferIn for a public shard.
-func (q *Queue) Offer(ctx context.Context, shard int64, cores int) error {
-	return q.OfferIn(ctx, Lane{Cores: cores}, shard)
-}
-
-// OfferIn tells the hosts that serve a lane of a shard, unless an offer of it is still out.
-func (q *Queue) OfferIn(ctx context.Context, lane Lane, shard int64) error {
+// Offer tells the hosts that serve a lane of a shard, unless an offer of it is still out.
+func (q *Queue) Offer(ctx context.Context, lane Lane, shard int64) error {
 	err := q.publish(ctx, fmt.Sprintf("%s%s.%d", workPrefix, lane.token(), shard), strconv.AppendInt(nil, shard, 10))
 	if refused, ok := errors.AsType[*jetstream.APIError](err); ok && refused.ErrorCode == subjectIsFull {
 		return nil
@@ -50,17 +45,9 @@ func (q *Queue) OfferIn(ctx context.Context, lane Lane, shard int64) error {
 	return err
 }
 
-// NextOffer is NextOfferIn for a shard of either kind. Public ones come first.
-func (q *Queue) NextOffer(ctx context.Context, cores int) (shard int64, d *Delivery, err error) {
-	if shard, d, err = q.NextOfferIn(ctx, Lane{Cores: cores}); d != nil || err != nil {
-		return shard, d, err
-	}
-	return q.NextOfferIn(ctx, Lane{Cores: cores, Sealed: true})
-}
-
-// NextOfferIn waits a little for a shard of the lane. The Delivery is nil if none came.
+// NextOffer waits a little for a shard of the lane. The Delivery is nil if none came.
 // An offer proves nothing: only the database can say that the shard is free.
-func (q *Queue) NextOfferIn(ctx context.Context, lane Lane) (shard int64, d *Delivery, err error) {
+func (q *Queue) NextOffer(ctx context.Context, lane Lane) (shard int64, d *Delivery, err error) {
 	d, err = q.next(ctx, workStream, jetstream.ConsumerConfig{Durable: "cores-" + lane.token(), FilterSubject: workPrefix + lane.token() + ".*"})
 	if d != nil {
 		shard, _ = strconv.ParseInt(string(d.Data), 10, 64) // no shard has the number 0

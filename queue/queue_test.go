@@ -23,24 +23,24 @@ func connect(t *testing.T) *Queue {
 func TestShardIsOfferedOnceUntilItIsTaken(t *testing.T) {
 	q := connect(t)
 	for _, shard := range []int64{7, 7, 8} {
-		testbed.Must(t, q.Offer(t.Context(), shard, 1))
+		testbed.Must(t, q.Offer(t.Context(), Lane{Cores: 1}, shard))
 	}
-	testbed.Must(t, q.Offer(t.Context(), 9, 2))
-	expect := func(cores int, want int64) {
+	testbed.Must(t, q.Offer(t.Context(), Lane{Cores: 2}, 9))
+	expect := func(lane Lane, want int64) {
 		t.Helper()
-		shard, offer, err := q.NextOffer(t.Context(), cores)
+		shard, offer, err := q.NextOffer(t.Context(), lane)
 		if err != nil || shard != want {
 			t.Fatalf("got shard %d (%v), want %d", shard, err, want)
 		}
 		testbed.Must(t, offer.message.DoubleAck(t.Context()))
 	}
-	expect(2, 9)
-	expect(1, 7)
-	expect(1, 8)
-	testbed.Must(t, q.OfferIn(t.Context(), Lane{Cores: 1, Sealed: true}, 10))
-	testbed.Must(t, q.Offer(t.Context(), 7, 1))
-	expect(1, 7)
-	expect(1, 10)
+	expect(Lane{Cores: 2}, 9)
+	expect(Lane{Cores: 1}, 7)
+	expect(Lane{Cores: 1}, 8)
+	testbed.Must(t, q.Offer(t.Context(), Lane{Cores: 1, Sealed: true}, 10))
+	testbed.Must(t, q.Offer(t.Context(), Lane{Cores: 1}, 7))
+	expect(Lane{Cores: 1}, 7)
+	expect(Lane{Cores: 1, Sealed: true}, 10)
 }
 
 func TestLongObjectNameIsRefusedBeforeItCostsTheConnection(t *testing.T) {

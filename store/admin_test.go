@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"graderd/internal/contest"
+	"graderd/internal/refuse"
 )
 
 func TestEveryAdminActionIsAuditedOnceAndNoRefusedOne(t *testing.T) {
@@ -12,11 +13,11 @@ func TestEveryAdminActionIsAuditedOnceAndNoRefusedOne(t *testing.T) {
 	b.submit("small", "a-1", "b-1")
 	b.park(b.claim())
 	get(b.Retry(b.ctx, admin, ""))(t)
-	wantError(t, errOf(b.Retry(b.ctx, admin, "")), ErrNotFound)
+	wantError(t, errOf(b.Retry(b.ctx, admin, "")), refuse.ErrNotFound)
 	must(t, b.Cancel(b.ctx, admin, "a-1"))
 	applied := b.applied("main", 1)
 	must(t, b.RevertRescore(b.ctx, admin, applied))
-	wantError(t, b.ApplyRescore(b.ctx, admin, applied), ErrConflict)
+	wantError(t, b.ApplyRescore(b.ctx, admin, applied), refuse.ErrConflict)
 	must(t, b.CancelRescore(b.ctx, admin, b.rescore("small", "small", Selection{})))
 	must(t, b.Unseal(b.ctx, admin, "main"))
 	token, _, err := b.CreateToken(b.ctx, admin, Participant, "team-a")
@@ -48,11 +49,11 @@ func TestTokenWorksUntilRevokedAndItsSecretIsNotStored(t *testing.T) {
 
 	must(t, b.RevokeToken(b.ctx, admin, id))
 	for _, wrong := range []string{secret, "", other + "x"} {
-		wantError(t, errOf(b.Authenticate(b.ctx, wrong)), ErrNotFound)
+		wantError(t, errOf(b.Authenticate(b.ctx, wrong)), refuse.ErrNotFound)
 	}
 	equal(t, get(b.Authenticate(b.ctx, other))(t).Role, Admin)
 	equal(t, each(get(b.Tokens(b.ctx))(t), func(token Token) bool { return token.Revoked }), []bool{true, false})
-	wantError(t, b.RevokeToken(b.ctx, admin, 99), ErrNotFound)
+	wantError(t, b.RevokeToken(b.ctx, admin, 99), refuse.ErrNotFound)
 	if _, _, err := b.CreateToken(b.ctx, admin, "root", "team-a"); !contest.IsRefusal(err) {
 		t.Errorf("an unknown role: got %v", err)
 	}

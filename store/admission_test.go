@@ -9,6 +9,7 @@ import (
 
 	"graderd/internal/admission"
 	"graderd/internal/contest"
+	"graderd/internal/refuse"
 )
 
 // readThen calls last when its text has been read.
@@ -36,7 +37,7 @@ func TestUnsealingWhileAnArchiveIsStoredRefusesItWhateverTheServersIsolation(t *
 	b.pool.Reset()
 	// By its end the first chunk is stored, so the transaction has begun to read.
 	archive := readThen{strings.NewReader(strings.Repeat("x", chunkSize+1)), func() { must(t, b.Unseal(b.ctx, admin, "main")) }}
-	wantError(t, b.AcceptWithArchive(b.ctx, b.submission("main", "a-1"), archive, 0, nil), ErrClosed)
+	wantError(t, b.AcceptWithArchive(b.ctx, b.submission("main", "a-1"), archive, 0, nil), refuse.ErrClosed)
 	wantLines(t, b.archives())
 }
 
@@ -47,7 +48,7 @@ func TestLateArchiveIsRefusedOnceAnotherRoundHasUnsealedItsMLPs(t *testing.T) {
 	must(t, b.Unseal(b.ctx, admin, "small")) // which seals nothing
 	b.submit("main", "a-1")
 	must(t, b.Unseal(b.ctx, admin, "twin"))
-	wantError(t, b.Accept(b.ctx, b.submission("main", "a-2"), 0, nil), ErrClosed)
+	wantError(t, b.Accept(b.ctx, b.submission("main", "a-2"), 0, nil), refuse.ErrClosed)
 }
 
 func TestNewSubmissionJoinsNoRescoreIntoAnUnsealedRound(t *testing.T) {
@@ -81,7 +82,7 @@ func TestOversizedEntriesAreBoundedForEachParticipant(t *testing.T) {
 	equal(t, b.state("b-1"), contest.Graded)
 
 	another := func() error { return errOf(b.Admit(b.ctx, b.submission("main", "a-9"), 0)) }
-	wantError(t, another(), ErrQuota)
+	wantError(t, another(), refuse.ErrQuota)
 	b.submit("small", "b-2")
 	b.sql(`UPDATE shards SET oversized_at = oversized_at - interval '24 hours'`)
 	must(t, another())

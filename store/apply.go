@@ -18,7 +18,7 @@ import (
 func (s *Store) conclude(ctx context.Context, act Act, id int64, action string, from, to contest.RescoreState, fn func(pgx.Tx, Rescore) error) error {
 	return s.change(ctx, func(tx pgx.Tx) error {
 		rescore, err := findRescore(ctx, tx, id)
-		state := contest.RescoreState(rescore.State)
+		state := rescore.State
 		if err != nil || state == to { // so that a command whose answer was lost can be repeated
 			return err
 		}

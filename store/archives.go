@@ -11,13 +11,7 @@ import (
 
 const chunkSize = 1 << 20
 
-// PutArchive stores an archive under its SHA-256, which the caller has checked.
-func (s *Store) PutArchive(ctx context.Context, sha256 string, archive io.Reader) (err error) {
-	defer doing(&err, "store the archive %s", sha256)
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return putArchive(ctx, tx, sha256, archive) })
-}
-
-func putArchive(ctx context.Context, tx pgx.Tx, sha256 string, archive io.Reader) error {
+func putArchive(ctx context.Context, tx querier, sha256 string, archive io.Reader) error {
 	for position := 0; ; position++ {
 		chunk, err := io.ReadAll(io.LimitReader(archive, chunkSize))
 		if err != nil {

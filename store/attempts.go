@@ -104,7 +104,7 @@ type Attempt struct {
 	Host      string           `json:"host"`
 	StartedAt time.Time        `json:"started_at"`
 	EndedAt   *time.Time       `json:"ended_at"`
-	Ending    string           `json:"ending"`
+	Ending    contest.Ending   `json:"ending"`
 	Cause     string           `json:"cause"`
 	Detail    *contest.Outcome `json:"detail"`
 }

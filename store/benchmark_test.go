@@ -24,7 +24,7 @@ func BenchmarkLongQueue(b *testing.B) {
 					beds[i].submit("main", fmt.Sprint(n%teams, "-", n))
 				}
 			}
-			spent := map[string]*[2]time.Duration{"Accept": {}, "Release": {}, "ClaimShard": {}, "RecordOutcome": {}}
+			spent := map[string]*[2]time.Duration{"Accept": {}, "Offer": {}, "Claim": {}, "RecordOutcome": {}}
 			for n := 0; b.Loop(); n++ {
 				for i, q := range beds {
 					last := time.Now()
@@ -33,9 +33,9 @@ func BenchmarkLongQueue(b *testing.B) {
 						last = time.Now()
 					}
 					tickets := q.offer()
-					lap("Release")
-					c := get(q.ClaimShard(q.ctx, tickets[0].Shard, "host", term))(b)
-					lap("ClaimShard")
+					lap("Offer")
+					c := get(q.Claim(q.ctx, tickets[0], roomy))(b)
+					lap("Claim")
 					q.finish(c, 1)
 					lap("RecordOutcome")
 					if n%3 == 0 { // as many shards as were taken

@@ -3,6 +3,8 @@ package store
 import (
 	"testing"
 	"time"
+
+	"graderd/internal/refuse"
 )
 
 func TestClosedRoundTakesOnlyWhatWasSentInTime(t *testing.T) {
@@ -10,7 +12,7 @@ func TestClosedRoundTakesOnlyWhatWasSentInTime(t *testing.T) {
 	inTime, late := b.submission("main", "a-1"), b.submission("main", "a-2")
 	must(t, b.CloseRound(b.ctx, admin, "main", &late.SubmittedAt))
 	must(t, b.Accept(b.ctx, inTime, 0, nil))
-	wantError(t, b.Accept(b.ctx, late, 0, nil), ErrClosed)
+	wantError(t, b.Accept(b.ctx, late, 0, nil), refuse.ErrClosed)
 	must(t, b.CloseRound(b.ctx, admin, "main", nil))
 	must(t, b.Accept(b.ctx, late, 0, nil))
 }
@@ -20,8 +22,8 @@ func TestUnsealedRoundIsClosedForGood(t *testing.T) {
 	must(t, b.Unseal(b.ctx, admin, "main"))
 	sub := b.submission("main", "a-1")
 	sub.SubmittedAt = time.Now()
-	wantError(t, b.Accept(b.ctx, sub, 0, nil), ErrClosed)
-	wantError(t, b.CloseRound(b.ctx, admin, "main", nil), ErrConflict)
+	wantError(t, b.Accept(b.ctx, sub, 0, nil), refuse.ErrClosed)
+	wantError(t, b.CloseRound(b.ctx, admin, "main", nil), refuse.ErrConflict)
 }
 
 func TestSealedMLPsDoNotLeakThroughAnotherRoundUnnoticed(t *testing.T) {

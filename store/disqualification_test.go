@@ -8,6 +8,7 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"graderd/internal/contest"
+	"graderd/internal/refuse"
 	"graderd/internal/testbed"
 	"graderd/migrations"
 )
@@ -35,8 +36,8 @@ func TestDisqualifiedSubmissionLeavesTheLeaderboardUntilItIsReinstated(t *testin
 	b.drain(1)
 	must(t, b.ApplyRescore(b.ctx, admin, id))
 	equal(t, b.state("a-2"), contest.Graded)
-	wantError(t, b.Reinstate(b.ctx, admin, "a-2"), ErrNotFound)
-	wantError(t, b.Disqualify(b.ctx, admin, "absent"), ErrNotFound)
+	wantError(t, b.Reinstate(b.ctx, admin, "a-2"), refuse.ErrNotFound)
+	wantError(t, b.Disqualify(b.ctx, admin, "absent"), refuse.ErrNotFound)
 }
 
 func TestRescoreThatNamesADisqualifiedSubmissionReinstatesItUntilReverted(t *testing.T) {
@@ -117,7 +118,7 @@ func TestMigrationCarriesOverEarlierDisqualifications(t *testing.T) {
 
 	must(t, b.Migrate(b.ctx))
 	reasons := map[string]string{}
-	for _, g := range get(b.Submissions(b.ctx, "", all))(t) {
+	for _, g := range get(b.Find(b.ctx, Filter{}, all))(t) {
 		if d := g.Submission.Disqualification; d != nil {
 			reasons[g.Submission.ID] = string(g.State) + ": " + d.Why
 		}

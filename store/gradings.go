@@ -104,11 +104,6 @@ func countAhead(ctx context.Context, q querier, grading int64) (*int, error) {
 		FROM shards mine WHERE mine.grading = $1 AND mine.turn IS NOT NULL ORDER BY mine.first LIMIT 1)`, grading, MaxAhead)
 }
 
-// Submissions lists the current gradings of a participant's submissions, or of everyone's, latest first.
-func (s *Store) Submissions(ctx context.Context, participant string, page Page) ([]contest.Grading, error) {
-	return s.Find(ctx, Filter{Participant: participant}, page)
-}
-
 // A Filter picks current gradings. Every condition that is set must hold.
 type Filter struct {
 	Participant, Round string

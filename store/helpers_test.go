@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -27,6 +28,7 @@ var (
 	admin = Act{"admin", "a test"}
 	noon  = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 	all   = Page{Limit: 1000}
+	roomy = Claimant{Host: "host", Term: term, Room: Room{Free: math.MaxInt64}}
 )
 
 // A bed is a Store on a database of its own, with a host of one core and two rounds: "main", whose
@@ -116,17 +118,17 @@ func numbered(team string, n int) (ids []string) {
 
 func (b *bed) offer() []Ticket {
 	b.t.Helper()
-	return get(b.Release(b.ctx, maxFaults))(b.t)
+	return get(b.Offer(b.ctx, maxFaults))(b.t)
 }
 
-// claim takes the next shard and, as the daemon does, releases another behind it.
+// claim takes the next shard and, as the daemon does, offers another behind it.
 func (b *bed) claim() Claim {
 	b.t.Helper()
 	tickets := b.offer()
 	if len(tickets) == 0 {
-		b.t.Fatal("no shard was released")
+		b.t.Fatal("no shard was offered")
 	}
-	c := get(b.ClaimShard(b.ctx, tickets[0].Shard, "host", term))(b.t)
+	c := get(b.Claim(b.ctx, tickets[0], roomy))(b.t)
 	b.offer()
 	return c
 }

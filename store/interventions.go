@@ -18,7 +18,7 @@ func (s *Store) Cancel(ctx context.Context, act Act, submission string) (err err
 		if err != nil {
 			return err
 		}
-		if err := cancelSubmission(ctx, tx, submission); err != nil && (updates == 0 || !errors.Is(err, ErrNotFound)) {
+		if err := cancelSubmission(ctx, tx, submission); err != nil && (updates == 0 || !errors.Is(err, refuse.ErrNotFound)) {
 			return err
 		}
 		return act.record(ctx, tx, "cancel", submission)

@@ -46,10 +46,10 @@ func TestShardThatFailsTwiceOnAHostWaitsForAnother(t *testing.T) {
 		b.skipPauses()
 	}
 	must(t, b.SetHost(b.ctx, Host{Name: "other", Cores: 1}, term))
-	shard := b.offer()[0].Shard
-	wantError(t, errOf(b.ClaimShard(b.ctx, shard, "host", term)), ErrElsewhere)
+	ticket := b.offer()[0]
+	wantError(t, errOf(b.Claim(b.ctx, ticket, roomy)), ErrElsewhere)
 	must(t, b.SetHost(b.ctx, Host{Name: "other", Cores: 1}, 0))
-	must(t, errOf(b.ClaimShard(b.ctx, shard, "host", term)))
+	must(t, errOf(b.Claim(b.ctx, ticket, roomy)))
 }
 
 func TestRescoreYieldsToLiveShardsOfOtherCores(t *testing.T) {
@@ -66,7 +66,7 @@ func TestRescoreYieldsToLiveShardsOfOtherCores(t *testing.T) {
 	rescored, live := 0, 0
 	for live < 16 {
 		for _, ticket := range slices.Clone(b.offer()) {
-			c := get(b.ClaimShard(b.ctx, ticket.Shard, "host", term))(t)
+			c := get(b.Claim(b.ctx, ticket, roomy))(t)
 			if b.finish(c, 1); strings.HasPrefix(c.Grading.Submission.ID, "old") {
 				rescored++
 			} else {

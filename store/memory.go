@@ -56,7 +56,7 @@ const mayWaitFor = `(memory IS NOT NULL OR killed_after IS NOT NULL OR need = 0)
 func choose(ctx context.Context, tx pgx.Tx, ticket Ticket, room Room, host string) (pick, error) {
 	// Live shards wait in their order, which fill keeps. It would never come to a re-score's, and leaves out those that have had faults.
 	picks, err := list[pick](ctx, tx, `SELECT `+pickColumns+` FROM (SELECT *, `+needOf+` AS need FROM shards x WHERE state = `+shardOffered+`
-		AND (id = $1 AND NOT $5 OR turn < 0 AND cores = $2 AND NOT $6)) x
+		AND (id = $1 AND sealed = $6 AND NOT $5 OR turn < 0 AND cores = $2 AND NOT $6)) x
 		WHERE need <= $3 OR `+mayWaitFor+` AND CASE WHEN turn < 0 THEN $7 ELSE $4 AND (turn IS NULL OR faults > 0) END ORDER BY turn, id`,
 		ticket.Shard, ticket.Cores, room.Free, room.MayWait, room.TrialsOnly, ticket.Sealed, room.TrialMayWait)
 	for _, p := range picks {
@@ -67,7 +67,7 @@ func choose(ctx context.Context, tx pgx.Tx, ticket Ticket, room Room, host strin
 		}
 	}
 	if err == nil {
-		_, err = value[bool](ctx, tx, `SELECT true FROM shards WHERE id = $1 AND state = `+shardOffered, ticket.Shard)
+		_, err = value[bool](ctx, tx, `SELECT true FROM shards WHERE id = $1 AND sealed = $2 AND state = `+shardOffered, ticket.Shard, ticket.Sealed)
 	}
 	if err != nil || room.TrialsOnly || room.Free < 0 && !room.MayWait {
 		return pick{}, cmp.Or(orStale(err), ErrNoRoom)

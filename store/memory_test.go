@@ -9,7 +9,9 @@ func TestClaimsGoByWhatFits(t *testing.T) {
 	b := newBed(t)
 	b.addRound("wide", 6, 2, 1)
 	b.submit("wide", "a-large", "b-small")
-	take := func(room Room) (Claim, error) { return b.ClaimFitting(b.ctx, b.offer()[0], room, "host", term) }
+	take := func(room Room) (Claim, error) {
+		return b.Claim(b.ctx, b.offer()[0], Claimant{Host: "host", Term: term, Room: room})
+	}
 	expect := func(room Room, submission string, first int, memory int64) Claim {
 		t.Helper()
 		c := get(take(room))(t)

@@ -18,11 +18,6 @@ type Ticket struct {
 	Sealed bool
 }
 
-// Release is Offer under its first name.
-func (s *Store) Release(ctx context.Context, maxFaults int) (tickets []Ticket, err error) {
-	return s.Offer(ctx, maxFaults)
-}
-
 // Offer takes shards back from hosts that have gone silent, and puts waiting shards on offer until there is one of each kind
 // for each slot. It returns a Ticket for every shard on offer, so that publishing them all also restores any that were lost.
 func (s *Store) Offer(ctx context.Context, maxFaults int) (tickets []Ticket, err error) {

@@ -171,11 +171,11 @@ func TestEachKindIsOfferedOnlyToHostsThatRunIt(t *testing.T) {
 	give("sealed")
 	equal(t, get(b.Hosts(b.ctx))(t)[0].Status(), "grades only, sealed MLPs only")
 
-	// An offer that an older host made is in the public lane, whatever its kind.
+	// An offer in the wrong lane gives no shard.
 	ticket := b.offer()[0]
-	_, err := b.ClaimTicket(b.ctx, Ticket{Shard: ticket.Shard, Cores: 1}, "host", term)
-	wantError(t, err, ErrOtherKind)
-	equal(t, get(b.ClaimTicket(b.ctx, ticket, "host", term))(t).Span.Sealed, true)
+	_, err := b.Claim(b.ctx, Ticket{Shard: ticket.Shard, Cores: 1}, roomy)
+	wantError(t, err, ErrStale)
+	equal(t, get(b.Claim(b.ctx, ticket, roomy))(t).Span.Sealed, true)
 }
 
 func TestRescoreDoesNotYieldToWorkThatNoHostRuns(t *testing.T) {

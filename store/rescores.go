@@ -22,14 +22,14 @@ type Selection struct {
 	Nominated   bool       `json:"nominated,omitempty"`
 }
 
-// A Rescore grades a round's submissions again. Its State is open, applied, cancelled or reverted.
+// A Rescore grades a round's submissions again.
 type Rescore struct {
-	ID        int64     `json:"id"`
-	From      string    `json:"from"`
-	To        string    `json:"to"`
-	Selection Selection `json:"selection"`
-	State     string    `json:"state"`
-	CreatedAt time.Time `json:"created_at"`
+	ID        int64                `json:"id"`
+	From      string               `json:"from"`
+	To        string               `json:"to"`
+	Selection Selection            `json:"selection"`
+	State     contest.RescoreState `json:"state"`
+	CreatedAt time.Time            `json:"created_at"`
 
 	Why       string `json:"why"`
 	Reuse     bool   `json:"reuse"`
@@ -48,7 +48,7 @@ func (r Rescore) Finished() bool { return r.Ended+r.Late == r.Total }
 
 // Ready reports whether the re-score can be applied, and would then change anything.
 func (r Rescore) Ready() bool {
-	return contest.RescoreState(r.State) == contest.RescoreOpen && r.Finished() && !r.empty()
+	return r.State == contest.RescoreOpen && r.Finished() && !r.empty()
 }
 
 // An amendment changes its round, even with no grading.
@@ -77,11 +77,6 @@ func findRescore(ctx context.Context, q querier, id int64) (Rescore, error) {
 	return rescore, found(err, refuse.NoRescore(id))
 }
 
-// StartRescore queues new gradings, which nobody but admins can see before ApplyRescore.
-func (s *Store) StartRescore(ctx context.Context, act Act, from, to string, selection Selection) (id int64, err error) {
-	return s.OrderRescore(ctx, act, RescoreOrder{From: from, To: to, Selection: selection})
-}
-
 // A RescoreOrder says what to re-score, and how.
 type RescoreOrder struct {
 	From, To  string
@@ -92,7 +87,7 @@ type RescoreOrder struct {
 	Form string
 }
 
-// OrderRescore is StartRescore with more choices.
+// OrderRescore queues new gradings, which nobody but admins can see before ApplyRescore.
 func (s *Store) OrderRescore(ctx context.Context, act Act, o RescoreOrder) (id int64, err error) {
 	from, to, selection := o.From, o.To, o.Selection
 	defer doing(&err, "start a re-score of round %q", from)

@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"graderd/internal/contest"
+	"graderd/internal/refuse"
 )
 
 func (b *bed) rescore(from, to string, selection Selection) int64 {
 	b.t.Helper()
-	return get(b.StartRescore(b.ctx, admin, from, to, selection))(b.t)
+	return get(b.OrderRescore(b.ctx, admin, RescoreOrder{From: from, To: to, Selection: selection}))(b.t)
 }
 
 // applied re-scores all of "small" to one score.
@@ -55,12 +56,14 @@ func TestSelectionPicksSubmissions(t *testing.T) {
 		wantLines(t, b.picked(id), c.want...)
 		equal(t, get(b.Rescore(b.ctx, id))(t).Selection, c.Selection)
 	}
-	start := func(to string, s Selection) error { return errOf(b.StartRescore(b.ctx, admin, "small", to, s)) }
+	start := func(to string, s Selection) error {
+		return errOf(b.OrderRescore(b.ctx, admin, RescoreOrder{From: "small", To: to, Selection: s}))
+	}
 	wantRefusal(t, start("main", Selection{IDs: []string{"a-1", "a-elsewhere"}}), `no submission "a-elsewhere"`)
 	wantRefusal(t, start("main", Selection{Participant: "team-z"}), "matches")
 	wantRefusal(t, start("absent", Selection{}), `no round "absent"`)
 	equal(t, each(get(b.Rescores(b.ctx, Page{Limit: 2}))(t), func(r Rescore) int { return r.Total }), []int{1, 2})
-	wantError(t, errOf(b.Rescore(b.ctx, 99)), ErrNotFound)
+	wantError(t, errOf(b.Rescore(b.ctx, 99)), refuse.ErrNotFound)
 }
 
 func TestNothingOfARescoreShowsBeforeApply(t *testing.T) {
@@ -70,7 +73,7 @@ func TestNothingOfARescoreShowsBeforeApply(t *testing.T) {
 			b.submit("small", "a-1", "b-1")
 			b.drain(5)
 			visible := func() []any {
-				return []any{b.news(), b.report(nil), b.board("small"), b.board("main"), b.record("a-1"), get(b.Submissions(b.ctx, "", all))(t)}
+				return []any{b.news(), b.report(nil), b.board("small"), b.board("main"), b.record("a-1"), get(b.Find(b.ctx, Filter{}, all))(t)}
 			}
 			visible()
 			before := visible()
@@ -80,7 +83,7 @@ func TestNothingOfARescoreShowsBeforeApply(t *testing.T) {
 			equal(t, visible(), before)
 
 			hidden := Lookup{Submission: "a-1", Grading: get(b.Compare(b.ctx, id))(t).Pairs[0].New.Grading}
-			wantError(t, errOf(b.Record(b.ctx, hidden)), ErrNotFound)
+			wantError(t, errOf(b.Record(b.ctx, hidden)), refuse.ErrNotFound)
 			hidden.Unapplied = true
 			equal(t, get(b.Record(b.ctx, hidden))(t).Results[0].Score, 1)
 			must(t, b.CancelRescore(b.ctx, admin, id))
@@ -109,7 +112,7 @@ func TestApplyAndRevertChangeOnlyTheTargetRound(t *testing.T) {
 	must(t, b.RevertRescore(b.ctx, admin, id))
 	wantLines(t, b.board("main"), "b-1 5")
 	wantLines(t, b.board("small"), "a-1 5")
-	wantError(t, errOf(b.Record(b.ctx, Lookup{Submission: "a-1", Round: "main"})), ErrNotFound)
+	wantError(t, errOf(b.Record(b.ctx, Lookup{Submission: "a-1", Round: "main"})), refuse.ErrNotFound)
 }
 
 func TestRescoresAreRevertedLatestFirstAndAllAreKept(t *testing.T) {
@@ -128,8 +131,8 @@ func TestRescoresAreRevertedLatestFirstAndAllAreKept(t *testing.T) {
 		wantLines(t, b.report(nil), "a-1 graded")
 	}
 	equal(t, len(b.record("a-1").Others), 2)
-	wantError(t, b.ApplyRescore(b.ctx, admin, first), ErrConflict)
-	wantError(t, b.CancelRescore(b.ctx, admin, first), ErrConflict)
+	wantError(t, b.ApplyRescore(b.ctx, admin, first), refuse.ErrConflict)
+	wantError(t, b.CancelRescore(b.ctx, admin, first), refuse.ErrConflict)
 }
 
 func TestApplyWaitsForEveryGradingAndSkipsCancelledOnes(t *testing.T) {
@@ -142,7 +145,7 @@ func TestApplyWaitsForEveryGradingAndSkipsCancelledOnes(t *testing.T) {
 	r := get(b.Rescore(b.ctx, id))(t)
 	equal(t, []any{r.Total, r.Ended, r.Parked, r.Ready()}, []any{2, 1, 1, false})
 	wantRefusal(t, b.ApplyRescore(b.ctx, admin, id), "1 of those are parked")
-	wantError(t, b.RevertRescore(b.ctx, admin, id), ErrConflict)
+	wantError(t, b.RevertRescore(b.ctx, admin, id), refuse.ErrConflict)
 
 	must(t, b.Cancel(b.ctx, admin, "a-1"))
 	must(t, b.ApplyRescore(b.ctx, admin, id))
@@ -159,7 +162,7 @@ func TestCancelledRescoreStopsAndSparesLiveGradings(t *testing.T) {
 	must(t, b.CancelRescore(b.ctx, admin, id))
 	b.wantStale(running)
 	wantLines(t, b.drain(1), "b-1")
-	wantError(t, b.ApplyRescore(b.ctx, admin, id), ErrConflict)
+	wantError(t, b.ApplyRescore(b.ctx, admin, id), refuse.ErrConflict)
 }
 
 func TestReplacedGradingThatEndsLateChangesNothing(t *testing.T) {
@@ -193,7 +196,7 @@ func TestLateArrivalJoinsOpenRescoresThatWouldHavePickedIt(t *testing.T) {
 	for _, id := range closed {
 		wantLines(t, b.picked(id), "a-1")
 	}
-	wantError(t, b.ApplyRescore(b.ctx, admin, everyone), ErrConflict)
+	wantError(t, b.ApplyRescore(b.ctx, admin, everyone), refuse.ErrConflict)
 }
 
 func TestReadersSeeAllOldScoresOrAllNew(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"graderd/internal/contest"
+	"graderd/internal/refuse"
 )
 
 func TestRoundComesBackAsCreated(t *testing.T) {
@@ -17,7 +18,7 @@ func TestRoundComesBackAsCreated(t *testing.T) {
 	equal(t, get(b.Round(b.ctx, round.Name))(t), round)
 	wantLines(t, each(get(b.Rounds(b.ctx))(t), func(r contest.Round) string { return r.Name }), "main", "small", round.Name)
 	wantLines(t, slices.Sorted(slices.Values(get(b.Weights(b.ctx))(t))), numbered("weights", 6)...)
-	wantError(t, errOf(b.Round(b.ctx, "absent")), ErrNotFound)
+	wantError(t, errOf(b.Round(b.ctx, "absent")), refuse.ErrNotFound)
 
 	b.submit(round.Name, "a-1")
 	equal(t, b.claim().Grading.Round, round)
@@ -36,7 +37,7 @@ func TestRoundNeverChanges(t *testing.T) {
 	} {
 		round, suite := newRound("main", 3, 2, 1)
 		change(&round, suite)
-		wantError(t, b.CreateRound(b.ctx, admin, round, suite), ErrConflict)
+		wantError(t, b.CreateRound(b.ctx, admin, round, suite), refuse.ErrConflict)
 	}
 	for _, sql := range []string{`UPDATE rounds SET rules = '{}'`, `UPDATE rounds SET cores = 1`, `UPDATE mlps SET seed = 0`, `DELETE FROM mlps`} {
 		if err := exec(b.ctx, b.pool, sql); err == nil || !strings.Contains(err.Error(), "never change") {
@@ -75,5 +76,5 @@ func TestUnsealRanksByAllMLPsAndTellsThePipelineOnce(t *testing.T) {
 	wantLines(t, each(events, headline), "a-1 graded", "a-2 graded", "b-1 graded")
 	equal(t, events[0].Grading.Round.Unsealed, true)
 	equal(t, b.record("c-1").Grading.Round.Unsealed, false)
-	wantError(t, b.Unseal(b.ctx, admin, "absent"), ErrNotFound)
+	wantError(t, b.Unseal(b.ctx, admin, "absent"), refuse.ErrNotFound)
 }

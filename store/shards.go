@@ -6,7 +6,6 @@ package store
 import (
 	"context"
 	"errors"
-	"math"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -19,9 +18,6 @@ var ErrStale = errors.New("the shard is no longer ours")
 
 // ErrElsewhere means that a shard has just failed twice on the caller, and waits for another host.
 var ErrElsewhere = errors.New("the shard waits for another host")
-
-// ErrOtherKind means that a Ticket names a shard of the other kind, as one from Queue.Offer may.
-var ErrOtherKind = errors.New("the shard is of the other kind")
 
 // A Lease is one attempt's right to a shard.
 type Lease struct {
@@ -49,46 +45,29 @@ type Claim struct {
 	Need    Need
 }
 
-// ClaimShard starts an attempt at a shard that is on offer. The host must Renew it within each term.
-func (s *Store) ClaimShard(ctx context.Context, shard int64, host string, term time.Duration) (c Claim, err error) {
-	return s.claim(ctx, nil, host, term, func(tx pgx.Tx) (pick, error) {
-		shunned, err := shuns(ctx, tx, host, shard)
-		if shunned {
-			err = ErrElsewhere
-		}
-		return pick{Shard: shard}, err
-	})
+// A Claimant is a host that asks for a shard. It must Renew its lease within each Term.
+type Claimant struct {
+	Host string
+	Term time.Duration
+	Room Room
 }
 
-// ClaimTicket is ClaimShard for a host that is ready for the ticket's kind of shard only. The Claim may be of a trial
-// in its place, and the ticket is then still good.
-func (s *Store) ClaimTicket(ctx context.Context, ticket Ticket, host string, term time.Duration) (Claim, error) {
-	return s.ClaimFitting(ctx, ticket, Room{Free: math.MaxInt64}, host, term)
-}
-
-// ClaimFitting is ClaimTicket for a host with little room, which may get any shard of the ticket's lane.
-func (s *Store) ClaimFitting(ctx context.Context, ticket Ticket, room Room, host string, term time.Duration) (Claim, error) {
-	return s.claim(ctx, &ticket.Sealed, host, term, func(tx pgx.Tx) (pick, error) { return choose(ctx, tx, ticket, room, host) })
-}
-
-func (s *Store) claim(ctx context.Context, sealed *bool, host string, term time.Duration, find func(pgx.Tx) (pick, error)) (c Claim, err error) {
+// Claim starts an attempt at a shard of the ticket's lane. If that is another than the ticket's own, the ticket is still good.
+func (s *Store) Claim(ctx context.Context, ticket Ticket, by Claimant) (c Claim, err error) {
 	defer doing(&err, "claim a shard")
 	err = s.change(ctx, func(tx pgx.Tx) error {
-		picked, err := find(tx)
+		picked, err := choose(ctx, tx, ticket, by.Room, by.Host)
 		if err != nil {
 			return err
 		}
 		shard := picked.Shard
 		claimed, err := one[shardRow](ctx, tx, `UPDATE shards SET state = `+shardRunning+`, attempt = attempt + 1, host = $2, lease = $3,
-			renewed_at = clock_timestamp() WHERE id = $1 AND state = `+shardOffered+returningShard, shard, host, term)
+			renewed_at = clock_timestamp() WHERE id = $1 AND state = `+shardOffered+returningShard, shard, by.Host, by.Term)
 		if err != nil {
 			return orStale(err)
 		}
-		if sealed != nil && *sealed != claimed.Sealed {
-			return ErrOtherKind
-		}
 		c.Lease, c.Span, c.Need = claimed.Lease, claimed.Span, picked.Need
-		if err := exec(ctx, tx, `INSERT INTO attempts (shard, number, host) VALUES ($1, $2, $3)`, shard, c.Attempt, host); err != nil {
+		if err := exec(ctx, tx, `INSERT INTO attempts (shard, number, host) VALUES ($1, $2, $3)`, shard, c.Attempt, by.Host); err != nil {
 			return err
 		}
 		if err := settle(ctx, tx, claimed.Grading, false); err != nil {

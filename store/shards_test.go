@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"graderd/internal/contest"
+	"graderd/internal/refuse"
 )
 
 func (b *bed) endings(id string) []string {
@@ -72,15 +73,15 @@ func TestOneOfManyClaimsAndOneOfManyOutcomesCounts(t *testing.T) {
 		}
 		return won
 	}
-	shard, claims := b.offer()[0].Shard, make([]Claim, 5)
+	ticket, claims := b.offer()[0], make([]Claim, 5)
 	c := claims[winner(together(len(claims), func(i int) (err error) {
-		claims[i], err = b.ClaimShard(b.ctx, shard, "host", term)
+		claims[i], err = b.Claim(b.ctx, ticket, roomy)
 		return err
 	}))]
 	score := winner(together(5, func(i int) error { return b.RecordOutcome(b.ctx, c.Lease, outcome(c, float64(i))) }))
 	wantLines(t, b.board("small"), fmt.Sprint("a-1 ", score))
 	wantLines(t, b.news(), "a-1 accepted", "a-1 progress", "a-1 graded")
-	wantError(t, errOf(b.ClaimShard(b.ctx, shard, "host", term)), ErrStale)
+	wantError(t, errOf(b.Claim(b.ctx, ticket, roomy)), ErrStale)
 }
 
 func TestSilentHostLosesOnlyItsUnfinishedShard(t *testing.T) {
@@ -141,7 +142,7 @@ func TestFaultsBackOffThenParkUntilRetried(t *testing.T) {
 	equal(t, len(b.offer()), 0)
 	equal(t, b.state("a-1"), contest.Parked)
 
-	wantError(t, errOf(b.Retry(b.ctx, admin, "b-1")), ErrNotFound)
+	wantError(t, errOf(b.Retry(b.ctx, admin, "b-1")), refuse.ErrNotFound)
 	equal(t, get(b.Retry(b.ctx, admin, "a-1"))(t), 1)
 	must(t, b.RecordFault(b.ctx, b.claim().Lease, Fault{Max: maxFaults}))
 	equal(t, b.state("a-1"), contest.Running)
@@ -184,7 +185,7 @@ func TestFailureOfOneShardStopsTheOthers(t *testing.T) {
 	b.failSetup(failing, "public")
 	b.wantStale(running)
 	b.wantFailure("a-1", "public", false)
-	wantError(t, errOf(b.Retry(b.ctx, admin, "")), ErrNotFound)
+	wantError(t, errOf(b.Retry(b.ctx, admin, "")), refuse.ErrNotFound)
 	wantLines(t, b.board("main"))
 }
 
@@ -234,16 +235,16 @@ func (b *bed) wantFailure(id, message string, sealed bool) {
 		[]any{contest.Failed, &contest.Failure{Reason: contest.SetupFailed, Message: message}, sealed})
 }
 
-func TestCancelStopsRunningReleasedAndWaitingShards(t *testing.T) {
+func TestCancelStopsRunningOfferedAndWaitingShards(t *testing.T) {
 	b := newBed(t)
 	b.submit("main", "a-1")
-	running, released := b.claim(), b.offer()[0]
+	running, offered := b.claim(), b.offer()[0]
 	must(t, b.Cancel(b.ctx, admin, "a-1"))
 	b.wantStale(running)
-	wantError(t, errOf(b.ClaimShard(b.ctx, released.Shard, "host", term)), ErrStale)
+	wantError(t, errOf(b.Claim(b.ctx, offered, roomy)), ErrStale)
 	wantLines(t, b.drain(1))
 	equal(t, b.state("a-1"), contest.Cancelled)
 	wantLines(t, b.endings("a-1"), "0.1 cancelled ")
 	wantLines(t, b.news(), "a-1 accepted", "a-1 progress", "a-1 failed")
-	wantError(t, b.Cancel(b.ctx, admin, "a-1"), ErrNotFound)
+	wantError(t, b.Cancel(b.ctx, admin, "a-1"), refuse.ErrNotFound)
 }

@@ -31,17 +31,9 @@ const (
 // idleLimit ends the transaction of a host that has frozen inside it, and is holding the others up.
 const idleLimit = 15 * time.Second
 
-// The kinds of refusal, for errors.Is.
-var (
-	ErrNotFound = refuse.ErrNotFound
-	ErrConflict = refuse.ErrConflict
-	ErrQuota    = refuse.ErrQuota
-	ErrClosed   = refuse.ErrClosed
-)
-
 // doing is contest.Doing, but leaves bare the errors that callers may compare with ==.
 func doing(err *error, format string, args ...any) {
-	if !slices.Contains([]error{ErrStale, ErrElsewhere, ErrOtherKind}, *err) {
+	if !slices.Contains([]error{ErrStale, ErrElsewhere}, *err) {
 		contest.Doing(err, format, args...)
 	}
 }

@@ -59,7 +59,7 @@ func TestArchivesOfAnySizeComeBackWhole(t *testing.T) {
 	b := newBed(t)
 	for name, size := range map[string]int{"empty": 0, "short": 10, "one chunk": chunkSize, "long": 2*chunkSize + 1} {
 		data := get(io.ReadAll(io.LimitReader(rand.NewChaCha8([32]byte{}), int64(size))))(t)
-		must(t, errors.Join(together(2, func(int) error { return b.PutArchive(b.ctx, name, bytes.NewReader(data)) })...))
+		must(t, errors.Join(together(2, func(int) error { return putArchive(b.ctx, b.pool, name, bytes.NewReader(data)) })...))
 		var got bytes.Buffer
 		must(t, b.CopyArchive(b.ctx, name, &got))
 		if !bytes.Equal(got.Bytes(), data) {
@@ -71,7 +71,7 @@ func TestArchivesOfAnySizeComeBackWhole(t *testing.T) {
 func TestInterruptedArchiveLeavesNothing(t *testing.T) {
 	b := newBed(t)
 	cut := io.MultiReader(bytes.NewReader(make([]byte, chunkSize+1)), iotest.ErrReader(io.ErrClosedPipe))
-	wantError(t, b.PutArchive(b.ctx, "hash", cut), io.ErrClosedPipe)
+	wantError(t, b.AcceptWithArchive(b.ctx, b.submission("main", "a-1"), cut, 0, nil), io.ErrClosedPipe)
 	if b.CopyArchive(b.ctx, "hash", io.Discard) == nil {
 		t.Error("half of the archive was stored")
 	}

@@ -17,7 +17,7 @@ func (s *Store) Accept(ctx context.Context, sub contest.Submission, quota int, f
 	return s.change(ctx, func(tx pgx.Tx) error { return accept(ctx, tx, sub, quota, failure) })
 }
 
-// AcceptWithArchive is PutArchive and Accept in one, so that a submission that is refused leaves no archive.
+// AcceptWithArchive is Accept that also stores the archive, so that a submission that is refused leaves no archive.
 func (s *Store) AcceptWithArchive(ctx context.Context, sub contest.Submission, archive io.Reader, quota int, failure *contest.Failure) (err error) {
 	defer doing(&err, "accept submission %q with its archive", sub.ID)
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"graderd/internal/contest"
+	"graderd/internal/refuse"
 )
 
 var invalid = &contest.Failure{Reason: contest.InvalidSubmission, Message: "no manifest"}
@@ -40,10 +41,10 @@ func TestSameIDWithOtherContentIsRefused(t *testing.T) {
 	} {
 		sub := b.submission("main", "a-1")
 		change(&sub)
-		wantError(t, errOf(b.Admit(b.ctx, sub, 0)), ErrConflict)
-		wantError(t, b.Accept(b.ctx, sub, 0, nil), ErrConflict)
+		wantError(t, errOf(b.Admit(b.ctx, sub, 0)), refuse.ErrConflict)
+		wantError(t, b.Accept(b.ctx, sub, 0, nil), refuse.ErrConflict)
 	}
-	wantError(t, b.Accept(b.ctx, b.submission("absent", "a-2"), 0, nil), ErrNotFound)
+	wantError(t, b.Accept(b.ctx, b.submission("absent", "a-2"), 0, nil), refuse.ErrNotFound)
 	wantLines(t, b.news(), "a-1 accepted")
 }
 
@@ -60,7 +61,7 @@ func TestQuotaHoldsUnderConcurrentSubmissions(t *testing.T) {
 	subs := each(numbered("a", 8), func(id string) contest.Submission { return b.submission("main", id) })
 	for _, err := range together(len(subs), func(i int) error { return b.Accept(b.ctx, subs[i], 3, nil) }) {
 		if err != nil {
-			wantError(t, err, ErrQuota)
+			wantError(t, err, refuse.ErrQuota)
 		}
 	}
 	equal(t, len(b.news()), 3)
@@ -75,7 +76,7 @@ func TestQuotaIsOneParticipantsForOneUTCDay(t *testing.T) {
 	}
 	midnight := noon.Add(12 * time.Hour)
 	must(t, accept("a-1", midnight.Add(-24*time.Hour)))
-	wantError(t, accept("a-2", midnight.Add(-time.Millisecond)), ErrQuota)
+	wantError(t, accept("a-2", midnight.Add(-time.Millisecond)), refuse.ErrQuota)
 	must(t, accept("b-1", noon))
 	must(t, accept("a-2", midnight))
 }
@@ -90,14 +91,14 @@ func TestOurFaultsAndRescoresUseNoQuota(t *testing.T) {
 	must(t, accept("a-3"))
 	b.rescore("small", "main", Selection{})
 	must(t, accept("a-4"))
-	wantError(t, accept("a-5"), ErrQuota)
+	wantError(t, accept("a-5"), refuse.ErrQuota)
 }
 
 func TestSubmissionsAreListedLatestFirst(t *testing.T) {
 	b := newBed(t)
 	b.submit("main", "a-1", "b-1", "a-2", "a-3")
-	wantLines(t, each(get(b.Submissions(b.ctx, "", all))(t), submissionOf), "a-3", "a-2", "b-1", "a-1")
-	wantLines(t, each(get(b.Submissions(b.ctx, "team-a", Page{1, 2}))(t), submissionOf), "a-2", "a-1")
+	wantLines(t, each(get(b.Find(b.ctx, Filter{}, all))(t), submissionOf), "a-3", "a-2", "b-1", "a-1")
+	wantLines(t, each(get(b.Find(b.ctx, Filter{Participant: "team-a"}, Page{1, 2}))(t), submissionOf), "a-2", "a-1")
 }
 
 func TestRecordFindsOnlyTheSubmissionsOwnGradings(t *testing.T) {
@@ -108,7 +109,7 @@ func TestRecordFindsOnlyTheSubmissionsOwnGradings(t *testing.T) {
 		equal(t, get(b.Record(b.ctx, l))(t).Grading.ID, mine)
 	}
 	for _, l := range []Lookup{{Submission: "absent"}, {Submission: "a-1", Round: "small"}, {Submission: "a-1", Grading: theirs}} {
-		wantError(t, errOf(b.Record(b.ctx, l)), ErrNotFound)
+		wantError(t, errOf(b.Record(b.ctx, l)), refuse.ErrNotFound)
 	}
 }
 

@@ -25,13 +25,13 @@ func TestTextThatPostgresRefusesIsStoredMended(t *testing.T) {
 	must(t, b.CreateRound(b.ctx, act, round, suite))
 	sub := contest.Submission{ID: dirty, Participant: dirty, Round: "odd", Archive: dirty, AIcrowdID: dirty, SubmittedAt: noon}
 	must(t, errors.Join(
-		b.PutArchive(b.ctx, dirty, strings.NewReader("data")), b.CopyArchive(b.ctx, dirty, io.Discard), b.Accept(b.ctx, sub, 1, nil),
+		putArchive(b.ctx, b.pool, dirty, strings.NewReader("data")), b.CopyArchive(b.ctx, dirty, io.Discard), b.Accept(b.ctx, sub, 1, nil),
 		b.SetImage(b.ctx, dirty, dirty), b.SetHost(b.ctx, Host{Name: dirty, Version: dirty, Trouble: dirty}, term),
 		b.Reject(b.ctx, dirty, dirty, contest.Rejection{Reason: dirty, Message: dirty})))
 
 	measured := contest.Measurement{Output: dirty, Exception: &contest.Exception{Message: dirty}, Operations: map[string]contest.Operation{dirty: {}}}
 	run := contest.Run{Setups: []contest.Measurement{measured}}
-	c := get(b.ClaimShard(b.ctx, b.offer()[0].Shard, dirty, term))(t)
+	c := get(b.Claim(b.ctx, b.offer()[0], Claimant{Host: dirty, Term: term, Room: roomy.Room}))(t)
 	must(t, b.RecordFault(b.ctx, c.Lease, Fault{Cause: dirty, Max: 1, Detail: &contest.Outcome{Run: run}}))
 	get(b.Retry(b.ctx, act, dirty))(t)
 	b.drainWith(func(c Claim) contest.Outcome {
@@ -39,7 +39,7 @@ func TestTextThatPostgresRefusesIsStoredMended(t *testing.T) {
 		o.Results[0].Measurement, o.Results[0].Flag = measured, dirty
 		return o
 	})
-	id := get(b.StartRescore(b.ctx, act, "odd", "small", Selection{IDs: []string{dirty}, Participant: dirty}))(t)
+	id := get(b.OrderRescore(b.ctx, act, RescoreOrder{From: "odd", To: "small", Selection: Selection{IDs: []string{dirty}, Participant: dirty}}))(t)
 	run.Failure = &contest.Failure{Traceback: dirty}
 	b.drainWith(func(Claim) contest.Outcome { return contest.Outcome{Run: run} })
 	must(t, b.ApplyRescore(b.ctx, act, id))
@@ -56,7 +56,7 @@ func TestTextThatPostgresRefusesIsStoredMended(t *testing.T) {
 		attempt.Host, attempt.Cause, attempt.Detail.Setups[0].Exception.Message, rejection.Message,
 		overview.Flagged[0].Note, strings.TrimPrefix(overview.Updates[0].Note, "trying again: "),
 		get(b.Image(b.ctx, dirty))(t), get(b.Hosts(b.ctx))(t)[0].Trouble, get(b.Audit(b.ctx, all))(t)[0].Why,
-		get(b.Submissions(b.ctx, dirty, all))(t)[0].Submission.ID,
+		get(b.Find(b.ctx, Filter{Participant: dirty}, all))(t)[0].Submission.ID,
 	} {
 		if got != cleaned {
 			t.Errorf("text %d is %q", i, got)
@@ -74,8 +74,8 @@ func TestLookingUpTextThatPostgresRefusesIsARefusal(t *testing.T) {
 		errOf(b.Round(b.ctx, dirty)), errOf(b.Standings(b.ctx, dirty, all)), b.Unseal(b.ctx, admin, dirty),
 		errOf(b.Record(b.ctx, Lookup{Submission: dirty, Round: dirty})), errOf(b.Admit(b.ctx, b.submission(dirty, dirty), 1)),
 		b.Cancel(b.ctx, admin, dirty), errOf(b.Retry(b.ctx, admin, dirty)), errOf(b.Authenticate(b.ctx, dirty)),
-		errOf(b.StartRescore(b.ctx, admin, dirty, dirty, Selection{})),
-		errOf(b.StartRescore(b.ctx, admin, "main", "main", Selection{IDs: []string{dirty}})),
+		errOf(b.OrderRescore(b.ctx, admin, RescoreOrder{From: dirty, To: dirty})),
+		errOf(b.OrderRescore(b.ctx, admin, RescoreOrder{From: "main", To: "main", Selection: Selection{IDs: []string{dirty}}})),
 	} {
 		if !contest.IsRefusal(err) {
 			t.Errorf("call %d: got %v", i, err)

@@ -9,6 +9,7 @@ import (
 
 	"graderd/internal/admission"
 	"graderd/internal/contest"
+	"graderd/internal/refuse"
 	"graderd/internal/schedule"
 )
 
@@ -29,7 +30,7 @@ func (b *bed) takeOldest(queue *[]Ticket) Claim {
 	}
 	for {
 		ticket := (*queue)[0]
-		c, err := b.ClaimTicket(b.ctx, ticket, "host", term)
+		c, err := b.Claim(b.ctx, ticket, roomy)
 		if *queue = (*queue)[1:]; errors.Is(err, ErrStale) {
 			continue
 		}
@@ -71,7 +72,7 @@ func TestATrialRunsTwoPublicMLPsAndCountsForNothing(t *testing.T) {
 	b.submit("main", "a-real")
 	b.drain(2)
 	b.news()
-	open := get(b.StartRescore(b.ctx, admin, "main", "small", Selection{}))(t)
+	open := get(b.OrderRescore(b.ctx, admin, RescoreOrder{From: "main", To: "small"}))(t)
 	b.try("main", "a-trial")
 	b.drain(1)
 
@@ -79,7 +80,7 @@ func TestATrialRunsTwoPublicMLPsAndCountsForNothing(t *testing.T) {
 	wantLines(t, b.board("main"), "a-real 2")
 	wantLines(t, b.news())
 	equal(t, get(b.Rescore(b.ctx, open))(t).Total, 1)
-	wantError(t, errOf(b.StartRescore(b.ctx, admin, "main", "main", Selection{IDs: []string{"a-trial"}})), ErrNotFound)
+	wantError(t, errOf(b.OrderRescore(b.ctx, admin, RescoreOrder{From: "main", To: "main", Selection: Selection{IDs: []string{"a-trial"}}})), refuse.ErrNotFound)
 	wantRefusal(t, b.Nominate(b.ctx, admin, "a-trial", false), "is a trial")
 	equal(t, len(get(b.Find(b.ctx, Filter{}, all))(t)), 1)
 	equal(t, len(get(b.Find(b.ctx, Filter{Trials: true}, all))(t)), 2)
@@ -115,11 +116,11 @@ func TestAWithdrawalIsForGoodAndGivesBackOnlyUnusedQuota(t *testing.T) {
 	equal(t, b.used(), 3)
 
 	must(t, errors.Join(b.Disqualify(b.ctx, admin, "a-best"), b.Restore(b.ctx, admin, "a-best"), b.Ban(b.ctx, admin, "team-a"), b.Unban(b.ctx, admin, "team-a")))
-	wantRefusal(t, errOf(b.StartRescore(b.ctx, admin, "main", "main", Selection{IDs: []string{"a-best"}})), "was withdrawn")
+	wantRefusal(t, errOf(b.OrderRescore(b.ctx, admin, RescoreOrder{From: "main", To: "main", Selection: Selection{IDs: []string{"a-best"}}})), "was withdrawn")
 	wantLines(t, b.board("main"), "a-second 2")
 
 	must(t, b.CloseRound(b.ctx, admin, "main", new(time.Now())))
-	wantError(t, b.Withdraw(b.ctx, admin, "a-second"), ErrClosed)
+	wantError(t, b.Withdraw(b.ctx, admin, "a-second"), refuse.ErrClosed)
 }
 
 func TestInvalidArchivesUseNoQuotaUpToALimit(t *testing.T) {
@@ -137,5 +138,5 @@ func TestWithdrawingAnOversizedEntryDoesNotLiftTheLimitOnThose(t *testing.T) {
 		must(t, b.RecordFault(b.ctx, b.claim().Lease, Fault{Oversized: true}))
 		must(t, b.Withdraw(b.ctx, admin, id))
 	}
-	wantError(t, errOf(b.Admit(b.ctx, b.submission("small", "a-more"), 0)), ErrQuota)
+	wantError(t, errOf(b.Admit(b.ctx, b.submission("small", "a-more"), 0)), refuse.ErrQuota)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"graderd/internal/contest"
+	"graderd/internal/refuse"
 )
 
 func (b *bed) unreported() int {
@@ -69,8 +70,8 @@ func TestUpdatesAndGradingsCanBeCancelledApart(t *testing.T) {
 	must(t, b.CancelGradings(b.ctx, admin, "b-1"))
 	equal(t, []contest.State{b.state("a-1"), b.state("b-1")}, []contest.State{contest.Queued, contest.Cancelled})
 	wantLines(t, notes(get(b.Overview(b.ctx))(t).Updates), "b-1 : parked: 403")
-	wantError(t, b.DropUpdates(b.ctx, admin, "a-1"), ErrNotFound)
-	wantError(t, b.CancelGradings(b.ctx, admin, "b-1"), ErrNotFound)
+	wantError(t, b.DropUpdates(b.ctx, admin, "a-1"), refuse.ErrNotFound)
+	wantError(t, b.CancelGradings(b.ctx, admin, "b-1"), refuse.ErrNotFound)
 }
 
 func TestUpdateThatIsDroppedInFlightStaysDropped(t *testing.T) {

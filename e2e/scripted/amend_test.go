@@ -120,7 +120,7 @@ func TestJudgingAStoredRunEqualsRunningAgain(t *testing.T) {
 				}
 				preview := b.amend(b.randomAmendment(random))
 				reused, rerun = reused+preview.ReusedMLPs, rerun+preview.RerunMLPs
-				again := get(b.StartRescore(b.ctx, admin, "main", "main", store.Selection{}))(t)
+				again := get(b.OrderRescore(b.ctx, admin, store.RescoreOrder{From: "main", To: "main"}))(t)
 				b.drain()
 				for _, s := range get(rescore.Show(b.ctx, b.Store, again))(t).Submissions {
 					ran := get(b.Record(b.ctx, store.Lookup{Submission: s.ID, Grading: s.New.Grading, Unapplied: true}))(t)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"hash/fnv"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -155,7 +156,7 @@ func (b *bed) step() bool {
 	if len(tickets) == 0 {
 		return false
 	}
-	c := get(b.ClaimShard(b.ctx, tickets[0].Shard, "host", time.Hour))(b.t)
+	c := get(b.Claim(b.ctx, tickets[0], store.Claimant{Host: "host", Term: time.Hour, Room: store.Room{Free: math.MaxInt64}}))(b.t)
 	round := c.Grading.Round
 	job := grader.Job{Rules: round.Rules, Cores: 1, MLPs: c.MLPs, First: c.Span.First, Dropped: round.Dropped(), Sealed: c.Span.Sealed}
 	outcome := get(grader.RunShard(b.ctx, &actor{bed: b, id: c.Grading.Submission.ID, rules: round.Rules}, job))(b.t)

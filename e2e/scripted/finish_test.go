@@ -80,7 +80,7 @@ func TestAFinalFollowsTheNominationsUntilItIsUnsealed(t *testing.T) {
 	must(t, b.CloseRound(b.ctx, admin, "main", new(time.Now())))
 	refused(t, b.Unseal(b.ctx, admin, "main"), "unseal the final first")
 	fill := func(selection store.Selection, meanwhile ...func(context.Context, store.Act, string) error) {
-		id := get(b.StartRescore(b.ctx, admin, "main", "final", selection))(t)
+		id := get(b.OrderRescore(b.ctx, admin, store.RescoreOrder{From: "main", To: "final", Selection: selection}))(t)
 		for _, step := range meanwhile {
 			must(t, step(b.ctx, admin, "b"))
 		}
@@ -102,9 +102,9 @@ func TestNoRescoreBringsABannedParticipantBack(t *testing.T) {
 	b.drain()
 	must(t, errors.Join(b.Disqualify(b.ctx, admin, "a-1"), b.Reinstate(b.ctx, admin, "a-1")))
 	both := store.Selection{IDs: []string{"a-1", "b-1"}}
-	before := get(b.StartRescore(b.ctx, admin, "main", "main", both))(t)
+	before := get(b.OrderRescore(b.ctx, admin, store.RescoreOrder{From: "main", To: "main", Selection: both}))(t)
 	must(t, b.Ban(b.ctx, admin, "a"))
-	after := get(b.StartRescore(b.ctx, admin, "main", "main", both))(t)
+	after := get(b.OrderRescore(b.ctx, admin, store.RescoreOrder{From: "main", To: "main", Selection: both}))(t)
 	b.drain()
 	must(t, errors.Join(b.ApplyRescore(b.ctx, admin, before), b.ApplyRescore(b.ctx, admin, after)))
 	expect(t, "[b-1]", b.leaders("main"))
@@ -144,7 +144,7 @@ func TestErasingLeavesNoNameInAnyTableAndTheOthersAsTheyWere(t *testing.T) {
 	}
 	must(t, errors.Join(err, b.Nominate(b.ctx, store.Act{Who: "zebra"}, "s1", false)))
 	b.drain()
-	id := get(b.StartRescore(b.ctx, store.Act{Who: "admin", Why: "zebra asked"}, "main", "main", store.Selection{Participant: "zebra"}))(t)
+	id := get(b.OrderRescore(b.ctx, store.Act{Who: "admin", Why: "zebra asked"}, store.RescoreOrder{From: "main", To: "main", Selection: store.Selection{Participant: "zebra"}}))(t)
 	b.drain()
 	must(t, errors.Join(b.ApplyRescore(b.ctx, admin, id), b.Ban(b.ctx, admin, "zebra")))
 	other := b.record("s2")

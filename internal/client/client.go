@@ -94,10 +94,6 @@ func List[T any](ctx context.Context, c Client, path string, query url.Values, m
 func (c Client) Submit(ctx context.Context, archive io.Reader, sub contest.Submission) (summary report.Summary, err error) {
 	query := url.Values{"round": {sub.Round}, "participant": {sub.Participant}, "id": {sub.ID}, "file_name": {sub.FileName}}
 	if sub.Trial {
-		// An earlier release would take it for a real submission, but has no such route.
-		if _, err := Get[report.Quota](ctx, c, Path("rounds", sub.Round, "quota"), url.Values{"participant": {sub.Participant}}); err != nil {
-			return summary, err
-		}
 		query.Set("trial", "true")
 	}
 	err = c.call(ctx, http.MethodPost, "/submissions", query, archive, &summary)

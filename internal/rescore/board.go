@@ -36,7 +36,7 @@ type Place struct {
 
 func newBoard(c store.Comparison, source, target []ranking.Entry, causes map[string][]ranking.Cause) Board {
 	board, before := Board{Before: c.To.Name, Rows: []BoardRow{}}, c.ToEntries
-	if contest.RescoreState(c.Rescore.State) == contest.RescoreApplied {
+	if c.Rescore.State == contest.RescoreApplied {
 		applied := map[string]bool{}
 		for _, pair := range c.Pairs {
 			applied[pair.Submission] = pair.New.State != contest.Cancelled

@@ -185,7 +185,7 @@ func move(before, after *float64) float64 {
 }
 
 // Open reports whether the re-score can still be applied or cancelled.
-func (p Preview) Open() bool { return contest.RescoreState(p.State) == contest.RescoreOpen }
+func (p Preview) Open() bool { return p.State == contest.RescoreOpen }
 
 // Applied reports whether it can be reverted.
-func (p Preview) Applied() bool { return contest.RescoreState(p.State) == contest.RescoreApplied }
+func (p Preview) Applied() bool { return p.State == contest.RescoreApplied }

@@ -14,7 +14,7 @@ func (r *Runner) takeShard(ctx context.Context, lane queue.Lane) error {
 	if err := r.slots.await(ctx, lane); err != nil {
 		return err
 	}
-	shard, offer, err := r.Queue.NextOfferIn(ctx, lane)
+	shard, offer, err := r.Queue.NextOffer(ctx, lane)
 	if offer == nil {
 		return err
 	}
@@ -33,7 +33,8 @@ func (r *Runner) takeShard(ctx context.Context, lane queue.Lane) error {
 	// A claim that is interrupted may yet be committed, and would then wait out its lease.
 	claiming, cancel := loop.Outlast(ctx)
 	defer cancel()
-	claim, err := r.Store.ClaimFitting(claiming, store.Ticket{Shard: shard, Cores: lane.Cores, Sealed: lane.Sealed}, room, r.Config.Name, r.Config.Grading.LeaseTerm())
+	ticket := store.Ticket{Shard: shard, Cores: lane.Cores, Sealed: lane.Sealed}
+	claim, err := r.Store.Claim(claiming, ticket, store.Claimant{Host: r.Config.Name, Term: r.Config.Grading.LeaseTerm(), Room: room})
 	if err == nil {
 		if claim.Shard == shard {
 			offer.Ack()
@@ -52,11 +53,8 @@ func (r *Runner) takeShard(ctx context.Context, lane queue.Lane) error {
 		return nil
 	}
 	r.slots.free(slot)
-	if errors.Is(err, store.ErrOtherKind) {
-		err = r.Queue.OfferIn(ctx, queue.Lane{Cores: lane.Cores, Sealed: !lane.Sealed}, shard)
-	}
 	switch {
-	case err == nil, errors.Is(err, store.ErrStale):
+	case errors.Is(err, store.ErrStale):
 		offer.Ack()
 	case errors.Is(err, store.ErrNoRoom):
 		if offer.Later(0); !fresh {

@@ -25,7 +25,7 @@ func Offerer(s *store.Store, q *queue.Queue, maxFaults int) loop.Step {
 		for _, ticket := range tickets {
 			at := earlier[ticket.Shard]
 			if time.Since(at) > reoffer {
-				if err := q.OfferIn(ctx, queue.Lane{Cores: ticket.Cores, Sealed: ticket.Sealed}, ticket.Shard); err != nil {
+				if err := q.Offer(ctx, queue.Lane{Cores: ticket.Cores, Sealed: ticket.Sealed}, ticket.Shard); err != nil {
 					return err
 				}
 				at = time.Now()

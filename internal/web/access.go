@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"graderd/internal/refuse"
 	"graderd/internal/report"
 	"graderd/store"
 )
@@ -23,7 +24,7 @@ func (c *call) admit(access access) error {
 	}
 	if secret != "" {
 		var err error
-		if c.token, err = c.Store.Authenticate(c.ctx, secret); err != nil && !errors.Is(err, store.ErrNotFound) {
+		if c.token, err = c.Store.Authenticate(c.ctx, secret); err != nil && !errors.Is(err, refuse.ErrNotFound) {
 			return err
 		}
 	}

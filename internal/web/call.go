@@ -48,13 +48,13 @@ func statusOf(err error) int {
 		return d.status
 	}
 	switch {
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, refuse.ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, store.ErrConflict), errors.Is(err, store.ErrClosed):
+	case errors.Is(err, refuse.ErrConflict), errors.Is(err, refuse.ErrClosed):
 		return http.StatusConflict
 	case errors.Is(err, refuse.ErrBanned):
 		return http.StatusForbidden
-	case errors.Is(err, store.ErrQuota):
+	case errors.Is(err, refuse.ErrQuota):
 		return http.StatusTooManyRequests
 	case errors.Is(err, refuse.ErrTooLarge):
 		return http.StatusRequestEntityTooLarge

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -108,13 +109,13 @@ func (b *bed) submit(id, participant, round string) {
 func (b *bed) work(do func(store.Claim) error) {
 	b.t.Helper()
 	for {
-		tickets, err := b.store.Release(b.t.Context(), 1)
+		tickets, err := b.store.Offer(b.t.Context(), 1)
 		testbed.Must(b.t, err)
 		if len(tickets) == 0 {
 			return
 		}
 		for _, ticket := range tickets {
-			claim, err := b.store.ClaimShard(b.t.Context(), ticket.Shard, "host-1", time.Hour)
+			claim, err := b.store.Claim(b.t.Context(), ticket, store.Claimant{Host: "host-1", Term: time.Hour, Room: store.Room{Free: math.MaxInt64}})
 			testbed.Must(b.t, err)
 			testbed.Must(b.t, do(claim))
 		}

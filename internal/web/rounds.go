@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"graderd/internal/contest"
+	"graderd/internal/refuse"
 	"graderd/internal/report"
 	"graderd/internal/rulebook"
-	"graderd/store"
 )
 
 func (c *call) mayKnow(round contest.Round) bool { return c.isAdmin() || !round.Secret() }
@@ -17,7 +17,7 @@ func (c *call) mayKnow(round contest.Round) bool { return c.isAdmin() || !round.
 // findRound answers alike for a round that is missing and one that the caller may not know of.
 func (c *call) findRound(name string) (contest.Round, error) {
 	round, err := c.Store.Round(c.ctx, name)
-	if errors.Is(err, store.ErrNotFound) || err == nil && !c.mayKnow(round) {
+	if errors.Is(err, refuse.ErrNotFound) || err == nil && !c.mayKnow(round) {
 		return contest.Round{}, deny(http.StatusNotFound, "there is no round %.100q", name)
 	}
 	return round, err

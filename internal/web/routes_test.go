@@ -34,7 +34,7 @@ type trial struct {
 func trials(b *bed) []trial {
 	parked := func(id string) func() { return func() { b.submit(id, "team-b", "main"); b.park() } }
 	start := func() {
-		_, err := b.store.StartRescore(b.t.Context(), store.Act{}, "main", "main", store.Selection{IDs: []string{"a1"}})
+		_, err := b.store.OrderRescore(b.t.Context(), store.Act{}, store.RescoreOrder{From: "main", To: "main", Selection: store.Selection{IDs: []string{"a1"}}})
 		testbed.Must(b.t, err)
 	}
 	return []trial{

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"graderd/internal/contest"
+	"graderd/internal/refuse"
 	"graderd/internal/report"
 	"graderd/store"
 )
@@ -32,7 +33,7 @@ func reportOf(ctx context.Context, s *store.Store, record store.Record, audience
 	attempts, err := s.Attempts(ctx, record.Grading.ID)
 	for _, a := range attempts {
 		public := a.FirstMLP < record.Grading.Round.FirstSealed()
-		if public && contest.Ending(a.Ending) == contest.AttemptDone && a.Detail != nil && !slices.Contains(r.Images, a.Detail.Image) {
+		if public && a.Ending == contest.AttemptDone && a.Detail != nil && !slices.Contains(r.Images, a.Detail.Image) {
 			r.Images = append(r.Images, a.Detail.Image)
 		}
 	}
@@ -43,7 +44,7 @@ func reportOf(ctx context.Context, s *store.Store, record store.Record, audience
 func (c *call) record(lookup store.Lookup, audience report.Audience, allowed func(contest.Submission) bool) (store.Record, error) {
 	lookup.Unapplied, lookup.Hidden = audience == report.Admin, c.isAdmin()
 	record, err := c.Store.Record(c.ctx, lookup)
-	if errors.Is(err, store.ErrNotFound) || err == nil && !allowed(record.Grading.Submission) {
+	if errors.Is(err, refuse.ErrNotFound) || err == nil && !allowed(record.Grading.Submission) {
 		return store.Record{}, deny(http.StatusNotFound, "there is no such submission or grading, or it is not yours")
 	}
 	return record, err

@@ -51,7 +51,7 @@ func (c *call) readGrant(key string) (g grant, signer store.Token, err error) {
 		return g, signer, errBadGrant
 	}
 	signer, mac, err := c.Store.Sign(c.ctx, g.Token, g.signed())
-	if errors.Is(err, store.ErrNotFound) || err == nil && (!hmac.Equal(mac, g.MAC) || time.Now().Unix() > g.Expires) {
+	if errors.Is(err, refuse.ErrNotFound) || err == nil && (!hmac.Equal(mac, g.MAC) || time.Now().Unix() > g.Expires) {
 		err = errBadGrant
 	}
 	return g, signer, err
@@ -83,7 +83,7 @@ func (c *call) whestEligibility() (any, error) {
 		return object{"submissions_allowed": true}, err
 	}
 	message := err.Error()
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, refuse.ErrNotFound) {
 		message += "; name one of this grader's rounds with --challenge"
 	}
 	return object{"submissions_allowed": false, "message": sentence(message)}, nil
