@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -177,8 +178,8 @@ func newMLP(rules contest.Rulebook, r contest.Result, audience Audience) MLP {
 		ByNamespace: map[string]contest.Namespace{},
 	}
 	var namespace contest.Namespace
-	for operation, cost := range m.Operations {
-		namespace.Add(operation, cost)
+	for _, operation := range slices.Sorted(maps.Keys(m.Operations)) { // a sum of floats depends on their order
+		namespace.Add(operation, m.Operations[operation])
 		mlp.Breakdowns.Estimator.ByNamespace[estimatorNamespace] = namespace
 	}
 	return mlp

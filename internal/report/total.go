@@ -1,7 +1,9 @@
 package report
 
 import (
+	"maps"
 	"math/big"
+	"slices"
 
 	"graderd/internal/contest"
 )
@@ -62,8 +64,8 @@ func sum(total *Total, b *contest.Breakdown) *Total {
 	total.Overhead += b.Overhead
 	total.Residual += b.Residual
 	for name, namespace := range b.ByNamespace {
-		for operation, cost := range namespace.Operations {
-			total.book(name, operation, cost)
+		for _, operation := range slices.Sorted(maps.Keys(namespace.Operations)) { // a sum of floats depends on their order
+			total.book(name, operation, namespace.Operations[operation])
 		}
 	}
 	return total
