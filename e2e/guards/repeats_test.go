@@ -63,6 +63,44 @@ return w[:4]`}
 	}
 }
 
+func TestACallWithAnArrayForAnAxisShapeOrFlagIsNeverARepeat(t *testing.T) {
+	r := newRig(t)
+	const script = `import msgpack, numpy as np
+from graderd_worker.server import Server
+server = Server()
+server.begin(10**9, True)
+vars(server.repeats).update(gap=lambda: 0, _until_check=0)
+def send(op, *args, **options):
+    return msgpack.unpackb(server.process(msgpack.packb({"op": op, "args": args, "kwargs": options}))[0])["result"]
+def array(values):
+    data = np.array(values, "int64")
+    return {"__handle__": send("create_from_data", data.tobytes(), data.shape, "int64")["id"]}
+x, column = array([[1, 2, 3], [4, 5, 6]]), array([[1], [2]])
+zero, one, order = array(0), array(1), array([1, 0])
+calls = {
+    "axis by position": lambda: send("concatenate", [x, x], zero),
+    "axis by name": lambda: send("stack", [x, x], axis=zero),
+    "axis in a list": lambda: send("expand_dims", x, [one]),
+    "squeezed axis": lambda: send("squeeze", column, one),
+    "swapped axis": lambda: send("swapaxes", x, 0, one),
+    "order of axes": lambda: send("transpose", x, order),
+    "shape": lambda: send("reshape", x, array([3, 2])),
+    "flag": lambda: send("sum", x, axis=0, keepdims=one),
+    "operands": lambda: send("concatenate", [x, x], 0),
+    "out": lambda: send("add", x, one, out=x),
+}
+for name, call in calls.items():
+    call()
+    before = server.repeats.count
+    call()
+    if server.repeats.count > before:
+        print(name)`
+	got := r.withLibrary(t, r.job(t, entry{}), script)
+	if want := "operands\nout\n"; got != want {
+		t.Errorf("these were repeats:\n%swant only:\n%s", got, want)
+	}
+}
+
 func TestWhatIsRememberedStaysSmall(t *testing.T) {
 	r := newRig(t)
 	// Each kind of call comes twice, so that looking pays and never rests.

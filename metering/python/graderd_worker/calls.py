@@ -36,6 +36,9 @@ class Reader:
         operation = OPERATIONS[name]
         if len(given) > operation.positional:
             raise UnfitError
+        for position in operation.settings:
+            if position < len(given):
+                _refuse_arrays(given[position])
         key: list[Any] = [name]
         args = self._values(given, key, operation.numbers)
         if operation.product:
@@ -47,6 +50,9 @@ class Reader:
         if named:
             if not operation.options.issuperset(named):
                 raise UnfitError
+            for option, value in named.items():
+                if option != "out":
+                    _refuse_arrays(value)
             key.append(tuple(named))
             options = dict(zip(named, self._values(named.values(), key, False), strict=True))
             target = named.get("out")
@@ -91,6 +97,15 @@ class Reader:
         if type(array) is not FlopscopeArray and (None in parts or not _has_lost_its_symmetry(array)):
             raise UnfitError
         return (SLICE,), [_base(array), index], {}, None
+
+
+def _refuse_arrays(setting: object) -> None:
+    """A key holds no array's values, and those of an axis, a shape or a flag can bear on the price."""
+    if type(setting) is dict:
+        raise UnfitError
+    if type(setting) is list:
+        for part in setting:
+            _refuse_arrays(part)
 
 
 def _has_lost_its_symmetry(array: Any) -> bool:

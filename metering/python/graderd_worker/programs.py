@@ -16,6 +16,10 @@ _FLOATS = [0.0, 1.0, -1.0, 0.5, 2.0, 1e39, float("nan"), float("inf")]
 _WHOLE = [0, 1, 2, -1, 300, 2**63, True, False]
 _SUBSCRIPTS = ["ij,jk->ik", "i,j->ij", "ij,j->i", "ij,ij->i", "ij,kj->ik", "ij,jk,kl->il", "ii->i", "ij->ji"]
 _NAMES = [*OPERATIONS, *["matmul", "multiply", "add", "copyto", "einsum"] * 4]
+_WITH_SETTINGS = [
+    *(name for name, operation in OPERATIONS.items() if "axis" in operation.options),
+    *["reshape", "transpose", "swapaxes"],
+]
 _MOST_ARRAYS = 40
 
 
@@ -33,9 +37,8 @@ class Program:
             while len(self.arrays) > _MOST_ARRAYS:
                 gone = self.arrays.pop(self._random.randrange(len(self.arrays)))
                 self._send("free", [], {"handles": [gone["id"]]})
-            self._pick(
-                [*[self._repeat] * 8, self._slice, self._slice, self._write_into_symmetric, self._ask]
-            )()
+            rare = [self._write_into_symmetric, self._set_by_array, self._ask]
+            self._pick([*[self._repeat] * 8, self._slice, self._slice, *rare])()
 
     def _call(self, name: str, *args: object, **options: object) -> Any:
         result = self._send(name, list(args), options).get("result") or {}
@@ -102,6 +105,32 @@ class Program:
             options["where"] = lambda: self._array(shape, "bool")
         for _ in range(self._random.randint(2, 6)):
             self._call(name, *(arg() for arg in args), **{key: option() for key, option in options.items()})
+
+    def _set_by_array(self) -> None:
+        """An array may stand for an axis, a shape or a flag. Then its values can bear on the price."""
+        block = self._array((2, self._n, self._n), "float32")
+        name = self._pick(_WITH_SETTINGS)
+        options = OPERATIONS[name].options
+        first = [block, block] if name in ("concatenate", "stack") else block
+        keyword = self._pick([None, *sorted(options & {"axis", "keepdims"})])
+        in_list = self._pick([False, False, True])
+        settings: list[Any] = [0, 1, 2]
+        if name == "reshape":
+            settings = [[2, -1], [-1, 1], [self._n, -1]]
+        elif name == "transpose":
+            settings = [[0, 1, 2], [0, 2, 1], [2, 0, 1]]
+        for setting in self._random.sample(settings, len(settings)):
+            given = [self._whole(each) for each in np.ravel(setting)] if in_list else self._whole(setting)
+            if keyword:
+                self._call(name, first, **{keyword: given})
+            elif name == "swapaxes":
+                self._call(name, first, 0, given)
+            else:
+                self._call(name, first, given)
+
+    def _whole(self, values: object) -> Any:
+        data = np.array(values, "int64")
+        return self._call("create_from_data", data.tobytes(), list(data.shape), "int64")
 
     def _index(self) -> object:
         def part() -> object:

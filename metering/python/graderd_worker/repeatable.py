@@ -21,9 +21,10 @@ class Operation(NamedTuple):
         False  # a float among its arguments is an operand, whose value has no bearing on the price
     )
     product: bool = False  # it is symmetric if it has one array twice
+    settings: tuple[int, ...] = ()  # the positions of arguments that are no operands, such as an axis
 
 
-def _each(names: str, positional: int, options: str = "", **kind: bool) -> dict[str, Operation]:
+def _each(names: str, positional: int, options: str = "", **kind: Any) -> dict[str, Operation]:
     allowed = frozenset(options.split())
     return {name: Operation(getattr(np, name), positional, allowed, **kind) for name in names.split()}
 
@@ -36,19 +37,19 @@ OPERATIONS = {
     **_each("logical_and logical_or bitwise_and bitwise_or", 2, "out"),
     **_each("clip", 3, "out", numbers=True),
     **_each("where", 3, numbers=True),
-    **_each("sum prod mean var std", 2, "axis keepdims dtype out"),
-    **_each("max min any all argmax argmin cumsum", 2, "axis keepdims"),
+    **_each("sum prod mean var std", 2, "axis keepdims dtype out", settings=(1,)),
+    **_each("max min any all argmax argmin cumsum", 2, "axis keepdims", settings=(1,)),
     **_each("matmul outer", 2, "out", product=True),
     **_each("dot", 2, product=True),
-    **_each("einsum", 5, product=True),
-    **_each("concatenate stack", 2, "axis out"),
+    **_each("einsum", 5, product=True, settings=(0,)),
+    **_each("concatenate stack", 2, "axis out", settings=(1,)),
     **_each("copy ravel diagonal hstack vstack", 1),
-    **_each("reshape transpose", 2),
-    **_each("expand_dims squeeze", 2, "axis"),
-    **_each("swapaxes", 3),
-    **_each("asarray", 2, "dtype"),
+    **_each("reshape transpose", 2, settings=(1,)),
+    **_each("expand_dims squeeze", 2, "axis", settings=(1,)),
+    **_each("swapaxes", 3, settings=(1, 2)),
+    **_each("asarray", 2, "dtype", settings=(1,)),
     **_each("copyto", 2, numbers=True),
-    "astype": Operation(np.ndarray.astype, 2),
+    "astype": Operation(np.ndarray.astype, 2, settings=(1,)),
 }
 
 
