@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,9 +62,9 @@ func (g cgroup) write(file string, value any) error {
 	return writeControl(g.dir(file), file, fmt.Sprint(value))
 }
 
-// limitParent caps the memory of all containers together. It also gives them eight times
+// LimitParent caps the memory of all containers together. It also gives them eight times
 // the CPU weight of an ordinary service, so that the host's other work yields their cores.
-func limitParent(name string, memory int64) (err error) {
+func LimitParent(name string, memory int64) (err error) {
 	defer contest.Doing(&err, "limit the cgroup %s", name)
 	parent := cgroup("/" + name)
 	if !unified() {
@@ -73,6 +74,19 @@ func limitParent(name string, memory int64) (err error) {
 		return err
 	}
 	return errors.Join(parent.write("memory.max", memory), parent.write("cpu.weight", 8*100))
+}
+
+// parentLimit is the cap that LimitParent has last set, in any process.
+func parentLimit(name string) (int64, error) {
+	file := "memory.limit_in_bytes"
+	if unified() {
+		file = "memory.max"
+	}
+	limit, err := readControl(cgroup("/"+name).dir(file), file, "")
+	if err != nil {
+		return 0, fmt.Errorf("read the limit of the cgroup %s: %w", name, err)
+	}
+	return int64(min(limit, math.MaxInt64)), nil
 }
 
 // ownLeaf is where a service's own processes go under v2, in which a cgroup that divides its resources can have none.

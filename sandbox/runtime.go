@@ -31,7 +31,7 @@ type Config struct {
 	Owner   string // unique to this process; labels its containers and prefixes their cgroups
 	Dir     string // a private folder for FIFOs and runc's state
 	Cgroup  string // the parent cgroup of all containers, as a path from the root
-	Memory  int64  // the parent cgroup's limit, in bytes
+	Memory  int64  // the parent cgroup's limit, in bytes; 0 keeps the one that it has
 }
 
 // A Runtime starts containers.
@@ -43,7 +43,13 @@ type Runtime struct {
 
 // Connect waits for containerd to answer, and sets up the parent cgroup.
 func Connect(ctx context.Context, config Config) (*Runtime, error) {
-	if err := limitParent(config.Cgroup, config.Memory); err != nil {
+	var err error
+	if config.Memory == 0 {
+		config.Memory, err = parentLimit(config.Cgroup)
+	} else {
+		err = LimitParent(config.Cgroup, config.Memory)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("set up the cgroup %q: %w", config.Cgroup, err)
 	}
 	// gRPC's own first pause is a second, which is most of a short grading.
@@ -64,8 +70,14 @@ func Connect(ctx context.Context, config Config) (*Runtime, error) {
 	return &Runtime{config: config, client: client}, nil
 }
 
-// Memory is how many bytes all containers together may use.
-func (r *Runtime) Memory() int64 { return r.config.Memory }
+// Memory is how many bytes all containers together may use now. Another process may change that.
+func (r *Runtime) Memory() int64 {
+	limit, err := parentLimit(r.config.Cgroup)
+	if err != nil {
+		return r.config.Memory // the cgroup was removed by hand
+	}
+	return limit
+}
 
 // Version is containerd's version.
 func (r *Runtime) Version(ctx context.Context) (string, error) {

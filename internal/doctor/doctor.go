@@ -74,10 +74,11 @@ func Examine(ctx context.Context, c config.Config, log *zap.Logger) []Finding {
 	if err != nil {
 		return findings
 	}
+	memory := h.Runtime.Memory()
 	findings = append(findings, Finding{
-		Check: "memory", OK: h.Memory >= leastMemory,
-		Detail: fmt.Sprintf("%s for the workers on %d cores", humanize.IBytes(uint64(h.Memory)), len(h.Cores)),
-	}.orFix("Workers need at least "+humanize.IBytes(leastMemory)+": add memory, or raise grading.memory_mb."))
+		Check: "memory", OK: memory >= leastMemory,
+		Detail: fmt.Sprintf("%s for the workers on %d cores", humanize.IBytes(uint64(memory)), len(h.Cores)),
+	}.orFix("Workers need at least "+humanize.IBytes(leastMemory)+": add memory, or raise grading.memory_mb and restart the daemon, if one runs."))
 	if imageErr != nil {
 		return findings
 	}

@@ -33,7 +33,6 @@ type Host struct {
 	Runtime *sandbox.Runtime
 	Image   sandbox.Image // this process's checked copy, in memory
 	Cores   []int
-	Memory  int64  // bytes, for all workers together
 	WorkDir string // this process's own, on the cache's file system
 	// MemoryDir is this process's own too. What workers read goes here: it shows them nothing of the host's disk.
 	MemoryDir string
@@ -44,6 +43,7 @@ type Host struct {
 	sealed func() (*metering.Environment, error)
 
 	config     config.Config
+	daemon     bool
 	owner      *owner
 	containerd *embedded.Containerd
 	cgroupUse  *flock.Flock
@@ -64,20 +64,27 @@ func RequireRoot() error {
 }
 
 // Open connects to containerd, reaps what dead processes left, and loads the runtime image.
+// If another process has the host open, the cap on the workers' memory stays as it is.
 func Open(ctx context.Context, c config.Config, log *zap.Logger) (*Host, error) {
-	return openWith(ctx, c, log, (*Host).loadImage)
+	return (&Host{config: c}).open(ctx, log, (*Host).loadImage)
+}
+
+// OpenForDaemon is Open, but its cap on the workers' memory replaces that of any other process.
+func OpenForDaemon(ctx context.Context, c config.Config, log *zap.Logger) (*Host, error) {
+	return (&Host{config: c, daemon: true}).open(ctx, log, (*Host).loadImage)
 }
 
 // OpenWithoutImage is Open for a look at a host that can start no worker.
 func OpenWithoutImage(ctx context.Context, c config.Config, log *zap.Logger) (*Host, error) {
-	return openWith(ctx, c, log, func(*Host) error { return nil })
+	return (&Host{config: c}).open(ctx, log, func(*Host) error { return nil })
 }
 
-func openWith(ctx context.Context, c config.Config, log *zap.Logger, load func(*Host) error) (*Host, error) {
+func (h *Host) open(ctx context.Context, log *zap.Logger, load func(*Host) error) (*Host, error) {
 	if err := RequireRoot(); err != nil {
 		return nil, err
 	}
-	h := &Host{config: c, Files: filecache.NewChecker(c.CacheDir), calibrations: map[string]contest.Calibration{}}
+	h.Files = filecache.NewChecker(h.config.CacheDir)
+	h.calibrations = map[string]contest.Calibration{}
 	err := h.claim()
 	if err == nil {
 		var both errgroup.Group
@@ -101,15 +108,51 @@ func (h *Host) claim() (err error) {
 	if h.Cores, err = usableCores(c.Grading.Cores); err != nil {
 		return err
 	}
-	if h.Memory, err = workersMemory(c.Grading.MemoryMB << 20); err != nil {
-		return err
-	}
 	if h.owner, err = newOwner(c.RunDir, c.CacheDir); err != nil {
 		return err
 	}
 	h.WorkDir, h.MemoryDir = h.owner.workDir(), h.owner.memoryDir()
+	return h.joinCgroup()
+}
+
+// joinCgroup sets the parent cgroup's cap if this process is the daemon, or the only one to use it.
+func (h *Host) joinCgroup() error {
+	c := h.config
+	memory, err := workersMemory(c.Grading.MemoryMB << 20)
+	if err != nil {
+		return err
+	}
+	turn := registry(c.RunDir)
+	if err := turn.Lock(); err != nil {
+		return err
+	}
+	defer turn.Close()
 	h.cgroupUse = flock.New(filepath.Join(c.RunDir, "cgroup-"+url.PathEscape(c.Grading.Cgroup)+".lock"))
-	return h.cgroupUse.RLock()
+	alone, err := h.cgroupUse.TryLock()
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(h.cgroupUse.Unlock(), h.cgroupUse.RLock()); err != nil {
+		return err
+	}
+	if alone || h.daemon {
+		return sandbox.LimitParent(c.Grading.Cgroup, memory)
+	}
+	return nil
+}
+
+// leaveCgroup removes the parent cgroup if no other process uses it.
+func (h *Host) leaveCgroup() error {
+	turn := registry(h.config.RunDir)
+	if turn.Lock() != nil {
+		return h.cgroupUse.Close() // the run folder is gone, and with it all knowledge of the others
+	}
+	defer turn.Close()
+	_ = h.cgroupUse.Unlock()
+	if last, _ := h.cgroupUse.TryLock(); last {
+		_ = sandbox.RemoveParent(h.config.Grading.Cgroup) // busy if a dead process's containers remain
+	}
+	return h.cgroupUse.Close()
 }
 
 func (h *Host) connect(ctx context.Context, log *zap.Logger) (err error) {
@@ -122,13 +165,17 @@ func (h *Host) connect(ctx context.Context, log *zap.Logger) (err error) {
 		address = h.containerd.Address
 	}
 	h.Runtime, err = sandbox.Connect(ctx, sandbox.Config{
-		Address: address, Owner: h.owner.name(), Dir: h.MemoryDir, Cgroup: c.Grading.Cgroup, Memory: h.Memory,
+		Address: address, Owner: h.owner.name(), Dir: h.MemoryDir, Cgroup: c.Grading.Cgroup,
 	})
 	if err != nil {
 		if h.containerd != nil && ctx.Err() == nil {
 			return h.containerd.Explain(err)
 		}
 		return err
+	}
+	if applies := h.Runtime.Memory() >> 20; c.Grading.MemoryMB != 0 && c.Grading.MemoryMB != applies {
+		log.Warn("another graderd process has set the cap on the workers' memory, so grading.memory_mb does not apply",
+			zap.Int64("cap_mb", applies), zap.Int64("memory_mb", c.Grading.MemoryMB))
 	}
 	if err := reapDeadOwners(ctx, c.RunDir, h.Runtime); err != nil {
 		return fmt.Errorf("reap the containers of a process that died: %w", err)
@@ -166,11 +213,7 @@ func (h *Host) Close() (err error) {
 		err = h.owner.remove()
 	}
 	if h.cgroupUse != nil {
-		_ = h.cgroupUse.Unlock()
-		if last, _ := h.cgroupUse.TryLock(); last {
-			_ = sandbox.RemoveParent(h.config.Grading.Cgroup) // busy if a dead process's containers remain
-		}
-		err = errors.Join(err, h.cgroupUse.Close())
+		err = errors.Join(err, h.leaveCgroup())
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -16,10 +17,12 @@ import (
 
 	"github.com/prometheus/procfs"
 	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
 	"graderd/internal/config"
 	"graderd/internal/contest"
 	"graderd/internal/testbed"
+	"graderd/sandbox"
 )
 
 const otherConfig = "HOST_TEST_CONFIG"
@@ -193,6 +196,57 @@ func TestAProcessWithAnotherRunFolderLeavesTheWorkFolderAlone(t *testing.T) {
 	testbed.Must(t, open(t, other).Close())
 	_, err = os.Stat(h.WorkDir)
 	testbed.Must(t, err)
+}
+
+// wantCap checks the kernel's cap on all workers, and what each host takes it to be.
+func wantCap(t *testing.T, mb int64, hosts ...*Host) {
+	t.Helper()
+	cgroup := hosts[0].config.Grading.Cgroup
+	file := filepath.Join("/sys/fs/cgroup/memory", cgroup, "memory.limit_in_bytes")
+	if sandbox.CgroupV2() {
+		file = filepath.Join("/sys/fs/cgroup", cgroup, "memory.max")
+	}
+	limit, err := os.ReadFile(file)
+	testbed.Must(t, err)
+	if want := fmt.Sprintln(mb << 20); string(limit) != want {
+		t.Errorf("the kernel's cap is %q, want %q", limit, want)
+	}
+	for _, h := range hosts {
+		if _, memory := h.Capacity(); memory != mb<<20 {
+			t.Errorf("the host that asked for %d MiB counts on %d, want %d", h.config.Grading.MemoryMB, memory>>20, mb)
+		}
+	}
+}
+
+func TestTheDaemonsMemoryCapHoldsWhicheverStartsFirst(t *testing.T) {
+	c := testbed.Config(t)
+	logged, warnings := observer.New(zap.WarnLevel)
+	start := func(open func(context.Context, config.Config, *zap.Logger) (*Host, error), mb int64) *Host {
+		c.Grading.MemoryMB = mb
+		h, err := open(t.Context(), c, zap.New(logged))
+		testbed.Must(t, err)
+		t.Cleanup(func() { testbed.Must(t, h.Close()) })
+		return h
+	}
+	early := start(OpenWithoutImage, 900)
+	wantCap(t, 900, early)
+	daemon := start(OpenForDaemon, 500)
+	wantCap(t, 500, early, daemon)
+	late := start(OpenWithoutImage, 300)
+	wantCap(t, 500, early, daemon, late)
+	if all := warnings.All(); len(all) != 1 || all[0].ContextMap()["cap_mb"] != int64(500) {
+		t.Errorf("got the warnings %v, want one that names 500 MiB", all)
+	}
+}
+
+func TestACapThatNoProcessHoldsIsReplaced(t *testing.T) {
+	c := testbed.Config(t)
+	testbed.Must(t, sandbox.LimitParent(c.Grading.Cgroup, 900<<20)) // as a killed daemon leaves it
+	c.Grading.MemoryMB = 300
+	h, err := OpenWithoutImage(t.Context(), c, zap.NewNop())
+	testbed.Must(t, err)
+	defer h.Close()
+	wantCap(t, 300, h)
 }
 
 func TestPublicAndSealedSlotsExcludeEachOtherAcrossProcesses(t *testing.T) {

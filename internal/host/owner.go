@@ -27,7 +27,8 @@ type owner struct {
 // folderLock locks a folder that exists, and makes none.
 func folderLock(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }
 
-// registry is held while an owner's folder exists unlocked for an innocent reason.
+// registry is held while an owner's folder exists unlocked for an innocent reason,
+// and while a process joins or leaves the parent cgroup.
 func registry(runDir string) *flock.Flock { return flock.New(filepath.Join(runDir, "owners.lock")) }
 
 func newOwner(runDir, cacheDir string) (_ *owner, err error) {

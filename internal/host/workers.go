@@ -11,7 +11,7 @@ import (
 )
 
 // Capacity is the cores and the bytes of memory that all workers share.
-func (h *Host) Capacity() (cores int, memory int64) { return len(h.Cores), h.Memory }
+func (h *Host) Capacity() (cores int, memory int64) { return len(h.Cores), h.Runtime.Memory() }
 
 // Reserve makes the Host a grader.Host whose workers are containers.
 func (h *Host) Reserve(ctx context.Context, job grader.Job, cores int) (grader.Slot, error) {

@@ -68,7 +68,7 @@ func (r *Runner) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.room = room.New(r.host.Memory, len(r.host.Cores))
+	r.room = room.New(r.host.Runtime.Memory(), len(r.host.Cores))
 	r.slots.update(func() { r.slots.cores = len(r.host.Cores) })
 	r.work.Go(func() { r.watchHealth(ctx) })
 
@@ -111,7 +111,7 @@ func (r *Runner) openHost(ctx context.Context) (*host.Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	return host.Open(ctx, r.Config, r.Log)
+	return host.OpenForDaemon(ctx, r.Config, r.Log)
 }
 
 func (r *Runner) noteBacklog(ctx context.Context) error {
