@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -51,6 +52,9 @@ func TestEarlierReleasesFilesStillOpen(t *testing.T) {
 	}
 }
 
+// byEarlierMethod matches another value in a field that the releases up to 0007 worked out as published format 1 does.
+var byEarlierMethod = regexp.MustCompile(`^leaderboard .*\.entries\.\d+\.(rank_low|rank_high|tied_with_next) is (\d+|true|false),`)
+
 // expectSameViews repeats the commands whose output a release has recorded. Fields may have been added since.
 func expectSameViews(t *testing.T, d *testbed.Daemon, dir string) {
 	views := map[string]string{"report graded --admin": filepath.Join(dir, "report.json")}
@@ -63,7 +67,9 @@ func expectSameViews(t *testing.T, d *testbed.Daemon, dir string) {
 		testbed.Must(t, json.Unmarshal([]byte(readText(t, file)), &then))
 		testbed.Must(t, json.Unmarshal([]byte(d.Try(append(strings.Fields(command), "--json")...).Stdout), &now))
 		for _, difference := range differences(command, then, now) {
-			t.Error(difference)
+			if filepath.Base(dir) > "0007" || !byEarlierMethod.MatchString(difference) {
+				t.Error(difference)
+			}
 		}
 	}
 }

@@ -48,7 +48,7 @@ func (a *app) publishCommand() *cobra.Command {
 			return contest.Refuse("--output: %s: %w", output, err)
 		}
 		return out.print(verdict, func(w io.Writer) error {
-			_, err := fmt.Fprintf(w, "Published %d entries on %d MLPs. Announce this digest along with the folder:\n%s\n", verdict.Entries, verdict.MLPs, verdict.Digest)
+			_, err := fmt.Fprintf(w, "Published %d entries on %d MLPs. Announce this digest along with the folder:\n%s\n", verdict.Entries, verdict.MLPs, digests(verdict))
 			return err
 		})
 	}
@@ -63,6 +63,14 @@ func (a *app) publishCommand() *cobra.Command {
 	refuseEmpty(command.Flags(), "output")
 	require(command, "output")
 	return audited(out.offerJSON(command), &act)
+}
+
+// digests is a folder's digest, followed by that of the folder which it replaces.
+func digests(verdict publish.Verdict) string {
+	if verdict.Replaces == "" {
+		return verdict.Digest
+	}
+	return fmt.Sprintf("%s\nIt replaces the results that were published with the digest %s.", verdict.Digest, verdict.Replaces)
 }
 
 func writeRound(ctx context.Context, s *store.Store, act store.Act, round, dir string) error {
@@ -102,7 +110,7 @@ func (a *app) verifyCommand() *cobra.Command {
 			verdict := publish.Verify(args[0])
 			err := out.print(verdict, func(w io.Writer) error {
 				lines := []string{fmt.Sprintf("Round %s is sound: the scores and ranks of %d entries follow from their predictions on %d MLPs.", verdict.Round, verdict.Entries, verdict.MLPs),
-					"Its digest should be the one that the organisers announced:", verdict.Digest}
+					"Its digest should be the one that the organisers announced:", digests(verdict)}
 				if !verdict.OK {
 					lines = append([]string{fmt.Sprintf("The folder has %d problem(s):", len(verdict.Problems))}, verdict.Problems[:min(len(verdict.Problems), mostProblems)]...)
 				}

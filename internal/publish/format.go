@@ -13,7 +13,8 @@ import (
 	"graderd/internal/report"
 )
 
-const format = 1
+// format is the one that is written. Verify also reads the earlier ones.
+const format = 2
 
 // The files of a folder, beside each entry's predictions.
 const (
@@ -26,11 +27,13 @@ const (
 
 // Results is results.json. It has no text that an entry could choose.
 type Results struct {
-	Format  int          `json:"format"`
-	Round   report.Round `json:"round"`
-	Runtime Runtime      `json:"runtime"`
-	MLPs    []MLP        `json:"mlps"`
-	Entries []Entry      `json:"entries"`
+	Format int `json:"format"`
+	// Replaces is the digest of the round's earlier publication, if it has one.
+	Replaces string       `json:"replaces,omitempty"`
+	Round    report.Round `json:"round"`
+	Runtime  Runtime      `json:"runtime"`
+	MLPs     []MLP        `json:"mlps"`
+	Entries  []Entry      `json:"entries"`
 }
 
 // Runtime is what the entries ran on.

@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,6 +30,8 @@ const (
 	mostMLPs    = 10_000
 )
 
+var digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
 // A Verdict is what Verify found.
 type Verdict struct {
 	OK       bool     `json:"ok"`
@@ -36,6 +39,7 @@ type Verdict struct {
 	Entries  int      `json:"entries"`
 	MLPs     int      `json:"mlps"`
 	Digest   string   `json:"digest"` // to compare with the one that the organisers announced
+	Replaces string   `json:"replaces,omitempty"`
 	Problems []string `json:"problems"`
 }
 
@@ -96,13 +100,15 @@ func (v *verifier) checkSums() map[string]bool {
 func (v *verifier) readResults() bool {
 	r, data := &v.results, v.read(resultsFile)
 	err := input.JSON(data, r)
-	v.Round, v.Entries, v.MLPs = r.Round.Name, len(r.Entries), len(r.MLPs)
+	v.Round, v.Entries, v.MLPs, v.Replaces = r.Round.Name, len(r.Entries), len(r.MLPs), r.Replaces
 	switch {
 	case data == nil:
 	case err != nil:
 		v.note("%s: %v", resultsFile, err)
-	case r.Format != format:
-		v.note("%s has format %d, and this graderd reads format %d", resultsFile, r.Format, format)
+	case r.Format < 1 || r.Format > format:
+		v.note("%s has format %d, and this graderd reads formats 1 to %d", resultsFile, r.Format, format)
+	case r.Replaces != "" && !digestPattern.MatchString(r.Replaces):
+		v.note("%s replaces %.80q, which is not a digest", resultsFile, r.Replaces)
 	case v.MLPs < 1 || v.MLPs > mostMLPs || v.Entries > mostEntries || v.MLPs != r.Round.Public+r.Round.Sealed || r.Round.Rules.Width < 1:
 		v.note("%s has %d MLPs and %d entries, which does not fit its round or the limits of %d and %d", resultsFile, v.MLPs, v.Entries, mostMLPs, mostEntries)
 	default:
@@ -202,13 +208,16 @@ func (v *verifier) checkRanks() {
 		entries = append(entries, ranking.Entry{Submission: e.Submission, Participant: e.Participant, Score: e.Score, SubmittedAt: e.SubmittedAt})
 		scores = append(scores, e.scores())
 	}
-	ranks, ranges := ranking.Ranks(ranking.Best(entries)), ranking.Ranges(scores)
+	rangesOf := ranking.Ranges
+	if v.results.Format == 1 {
+		rangesOf = format1Ranges
+	}
+	ranks, ranges := ranking.Ranks(ranking.Best(entries)), rangesOf(scores)
 	for i, e := range v.results.Entries {
-		tied := i+1 < len(scores) && !ranking.Pair(scores[i], scores[i+1]).Clear()
 		if rank := ranks[e.Submission]; e.Rank != rank || rank != i+1 {
 			v.note("submission %s of %s has rank %d on line %d, but the scores give it rank %d", e.Submission, e.Participant, e.Rank, i+1, rank)
-		} else if ranges[i] != (ranking.Range{Low: e.RankLow, High: e.RankHigh}) || tied != e.TiedWithNext {
-			v.note("submission %s of %s does not have the likely ranks or the tie that the scores give: %d to %d, and %t", e.Submission, e.Participant, ranges[i].Low, ranges[i].High, tied)
+		} else if ranges[i] != (ranking.Range{Low: e.RankLow, High: e.RankHigh, TiedWithNext: e.TiedWithNext}) {
+			v.note("submission %s of %s does not have the likely ranks or the tie that the scores give: %d to %d, and %t", e.Submission, e.Participant, ranges[i].Low, ranges[i].High, ranges[i].TiedWithNext)
 		}
 	}
 }

@@ -100,8 +100,10 @@ func (c Comparison) Verdict() string {
 	switch {
 	case c.Ties == c.MLPs:
 		return fmt.Sprintf("%s and %s have the same score on every MLP.", c.A.ID, c.B.ID)
+	case c.MLPs < ranking.FewestMLPs:
+		return fmt.Sprintf("These %d MLP(s) cannot tell %s and %s apart; that takes at least %d.", c.MLPs, c.A.ID, c.B.ID, ranking.FewestMLPs)
 	case !c.Clear():
-		return fmt.Sprintf("These %d MLP(s) cannot tell %s and %s apart.", c.MLPs, c.A.ID, c.B.ID)
+		return fmt.Sprintf("These %d MLPs cannot tell %s and %s apart.", c.MLPs, c.A.ID, c.B.ID)
 	case c.Difference < 0:
 		return fmt.Sprintf("%s is better than %s, by more than chance explains.", c.A.ID, c.B.ID)
 	}
@@ -124,10 +126,14 @@ func (c Comparison) Costs() (rows [][]any) {
 func (c Comparison) WriteText(w io.Writer) error {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s\n\n", c.Verdict())
+	difference := Score(&c.Difference)
+	if c.Low != nil {
+		difference += fmt.Sprintf(", with a 95%% interval of %s to %s", Score(c.Low), Score(c.High))
+	}
 	_ = Table(&out, // a Builder takes every write
 		[]any{"A", fmt.Sprintf("%s by %s scores %s", c.A.ID, c.A.Participant, Score(c.A.Score))},
 		[]any{"B", fmt.Sprintf("%s by %s scores %s", c.B.ID, c.B.Participant, Score(c.B.Score))},
-		[]any{"A less B", fmt.Sprintf("%s, with a 95%% interval of %s to %s", Score(&c.Difference), Score(c.Low), Score(c.High))},
+		[]any{"A less B", difference},
 		[]any{"MLPs", fmt.Sprintf("%d in round %s: A wins %d, loses %d and ties %d", c.MLPs, c.A.Round, c.Wins, c.Losses, c.Ties)}, []any{})
 	const reach = 12
 	rows, largest := [][]any{{"MLP", "A", "B", "  A IS BETTER | B IS BETTER"}}, c.Largest()

@@ -2,60 +2,102 @@ package report
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
-
+	"graderd/internal/contest"
 	"graderd/internal/ranking"
 	"graderd/internal/testbed"
 )
 
-const scipyFigures = `import json, sys
+// scipyChances gives, for each pair and each shift, the p-value of the hypothesis that A less B is that shift.
+const scipyChances = `import json, sys
 import numpy as np
 from scipy import stats
-scores = np.array(json.load(sys.stdin))
-intervals = [stats.ttest_rel(a, b).confidence_interval(0.95) for a, b in zip(scores, scores[1:])]
-ranks = stats.bootstrap((np.arange(scores.shape[1]),), lambda mlps: stats.rankdata(scores[:, mlps].mean(axis=1)),
-    vectorized=False, method="percentile", n_resamples=5000, rng=0).confidence_interval
-print(json.dumps({"intervals": intervals, "low": ranks.low.tolist(), "high": ranks.high.tolist()}))`
+def chance(pair, shift):
+    differences = np.array(pair["A"]) - pair["B"] - shift
+    return stats.permutation_test((differences,), np.mean, permutation_type="samples", n_resamples=5000, rng=0).pvalue
+print(json.dumps([[chance(pair, shift) for shift in pair["Shifts"]] for pair in json.load(sys.stdin)]))`
 
-func TestIntervalsAndRangesAgreeWithScipy(t *testing.T) {
-	random, scores := rand.New(rand.NewPCG(1, 2)), make([][]float64, 20)
-	for range 40 {
-		difficulty := math.Exp(random.NormFloat64() / 2)
-		for team := range scores {
-			scores[team] = append(scores[team], 1e-6*difficulty*math.Exp(0.04*float64(team)+0.2*random.NormFloat64()))
+func TestPairedIntervalsAgreeWithScipy(t *testing.T) {
+	type pair struct{ A, B, Shifts []float64 }
+	var pairs []pair
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, mlps := range []int{6, 7, 8, 9, 10, 11, 50, 100} {
+		var p pair
+		for range mlps {
+			difficulty := random.NormFloat64() / 2
+			p.A = append(p.A, math.Exp(difficulty+0.2*random.NormFloat64()))
+			p.B = append(p.B, math.Exp(difficulty+0.2*random.NormFloat64()+0.1))
 		}
+		p.B[3] = 1000 // a failure
+		const nudge = 1e-8
+		paired := ranking.Pair(p.A, p.B)
+		p.Shifts = []float64{*paired.Low - nudge, *paired.Low + nudge, *paired.High + nudge, *paired.High - nudge}
+		pairs = append(pairs, p)
 	}
-	slices.SortFunc(scores, func(a, b []float64) int { return cmp.Compare(floats.Sum(a), floats.Sum(b)) })
-	data, err := json.Marshal(scores)
+	data, err := json.Marshal(pairs)
 	testbed.Must(t, err)
-	python := exec.Command(testbed.Path(".venv", "bin", "python"), "-c", scipyFigures)
+	python := exec.Command(testbed.Path(".venv", "bin", "python"), "-c", scipyChances)
 	python.Stdin = bytes.NewReader(data)
-	var want struct {
-		Intervals [][2]float64
-		Low, High []float64
-	}
-	testbed.Must(t, json.Unmarshal([]byte(testbed.Succeed(t, python)), &want))
-	for i, interval := range want.Intervals {
-		if p := ranking.Pair(scores[i], scores[i+1]); math.Abs(*p.Low-interval[0])+math.Abs(*p.High-interval[1]) > 1e-15 {
-			t.Errorf("ranks %d and %d differ by %g to %g, and for scipy by %v", i+1, i+2, *p.Low, *p.High, interval)
+	var chances [][]float64
+	testbed.Must(t, json.Unmarshal([]byte(testbed.Succeed(t, python)), &chances))
+	for i, p := range pairs {
+		// Up to 10 MLPs both try every split. Beyond, each draws its own.
+		slack := 0.0
+		if len(p.A) > 10 {
+			slack = 0.025
+		}
+		for end := range slices.Chunk(chances[i], 2) {
+			if outside, inside := end[0], end[1]; outside > 0.05+slack || inside <= 0.05-slack {
+				t.Errorf("%d MLPs: scipy's p is %v just outside the interval and %v just inside; want 0.05 between them", len(p.A), outside, inside)
+			}
 		}
 	}
-	// The two draw different suites, so an end may differ by a place.
-	ranges := ranking.Ranges(scores)
-	for i, r := range ranges {
-		if math.Abs(float64(r.Low)-want.Low[i]) > 1 || math.Abs(float64(r.High)-want.High[i]) > 1 {
-			t.Errorf("rank %d ranges over %v, and for scipy from %v to %v", i+1, r, want.Low[i], want.High[i])
-		}
+}
+
+// scored makes a grading that has passed its MLPs with these scores.
+func scored(id int64, scores []float64) contest.Standing {
+	g, _ := graded()
+	g.ID, g.Public, g.Round.Public.Count = id, contest.Tally{}, len(scores)
+	for _, score := range scores {
+		g.Public.Add(contest.OK, score, score)
 	}
-	if middle := ranges[10]; middle.High-middle.Low < 3 || !slices.Equal(ranges, ranking.Ranges(scores)) {
-		t.Errorf("the ranges %v leave no doubt, or differ from one drawing to the next", ranges)
+	return contest.Standing{Grading: g, Scores: scores}
+}
+
+func TestTieMarksAndLikelyRanksAgree(t *testing.T) {
+	s := contest.Standings{Variances: make([]float64, 50)}
+	for id, team := range []struct{ usual, first float64 }{{1e-5, 1e-5}, {2e-5, 0.3}, {4e-5, 0.31}, {3e-5, 0.4}} {
+		scores := slices.Repeat([]float64{team.usual}, 50)
+		scores[0] = team.first
+		s.Best = append(s.Best, scored(int64(id), scores))
+	}
+	s.Round = s.Best[0].Grading.Round
+	var rows []string
+	for _, e := range NewLeaderboard(s, Participant).Entries {
+		rows = append(rows, fmt.Sprint(e.Ranks(), " ", e.TiedWithNext))
+	}
+	if got, want := strings.Join(rows, ", "), "1 false, 2 false, 3 to 4 true, 3 to 4 false"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestComparisonSaysWhenItHasTooFewMLPs(t *testing.T) {
+	for mlps, want := range map[int]string{
+		5: "These 5 MLP(s) cannot tell a and b apart; that takes at least 6.",
+		6: "a is better than b, by more than chance explains.",
+	} {
+		c := Comparison{Paired: ranking.Pair(slices.Repeat([]float64{1}, mlps), slices.Repeat([]float64{2}, mlps))}
+		c.A.ID, c.B.ID = "a", "b"
+		if got := c.Verdict(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }

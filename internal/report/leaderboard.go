@@ -33,7 +33,7 @@ type Entry struct {
 	Ratio    *float64 `json:"monte_carlo_ratio"` // below 1 beats Monte Carlo
 	FinalMSE float64  `json:"final_layer_mse"`
 	Failed   int      `json:"n_failed_mlps"`
-	// The ranks that it has on 95% of suites like this one.
+	// Its ranks behind all entries that are clearly better, and ahead of all that are clearly worse.
 	RankLow  int `json:"rank_low"`
 	RankHigh int `json:"rank_high"`
 	// TiedWithNext is set if these MLPs cannot tell it from the entry below.
@@ -62,7 +62,7 @@ func NewLeaderboard(standings contest.Standings, audience Audience) Leaderboard 
 	return PageOfLeaderboard(standings, NewRanges(gradings, scores), audience)
 }
 
-// PageOfLeaderboard is NewLeaderboard for a part. Its last entry cannot be compared with the next.
+// PageOfLeaderboard is NewLeaderboard for a part.
 func PageOfLeaderboard(standings contest.Standings, ranges Ranges, audience Audience) Leaderboard {
 	round := standings.Round
 	if !round.Final {
@@ -80,8 +80,7 @@ func PageOfLeaderboard(standings contest.Standings, ranges Ranges, audience Audi
 		}
 		entry.Low, entry.High = ranking.Interval(best.Scores[:board.MLPs])
 		within := cmp.Or(ranges[best.Grading.ID], ranking.Range{Low: entry.Rank, High: entry.Rank}) // it may have just arrived
-		entry.RankLow, entry.RankHigh = within.Low, within.High
-		entry.TiedWithNext = i+1 < len(standings.Best) && !ranking.Pair(best.Scores[:board.MLPs], standings.Best[i+1].Scores[:board.MLPs]).Clear()
+		entry.RankLow, entry.RankHigh, entry.TiedWithNext = within.Low, within.High, within.TiedWithNext
 		if board.MonteCarlo > 0 {
 			entry.Ratio = new(entry.Score / board.MonteCarlo)
 		}
@@ -124,7 +123,7 @@ func (l Leaderboard) Basis() string {
 // WriteText writes the leaderboard for a terminal.
 func (l Leaderboard) WriteText(w io.Writer) error {
 	_, err := fmt.Fprintf(w, "Round %s, ranked by %s.\nLower is better. Monte Carlo with the whole budget scores %s.\n"+
-		"LIKELY RANKS are those on 95%% of suites like this one. A ~ marks an entry that these MLPs cannot tell from the next.\n\n",
+		"LIKELY RANKS have a place for each entry that these MLPs cannot tell from this one. A ~ says that the next is such an entry.\n\n",
 		l.Round.Name, l.Basis(), Score(&l.MonteCarlo))
 	if err != nil {
 		return err

@@ -588,7 +588,7 @@ components:
               monte_carlo_ratio: { type: number, nullable: true, description: The score over monte_carlo_score. }
               final_layer_mse: *number
               n_failed_mlps: *int
-              rank_low: { type: integer, description: "With rank_high, its ranks on 95% of suites like this one." }
+              rank_low: { type: integer, description: "With rank_high, its ranks behind all clearly better entries and ahead of all clearly worse ones." }
               rank_high: *int
               tied_with_next: { type: boolean, description: These MLPs cannot tell it from the next entry. }
     Summary:
@@ -919,7 +919,7 @@ components:
         b: { $ref: "#/components/schemas/Summary" }
         mlps: *int
         difference: { type: number, description: The mean of A's score less B's. }
-        low: { type: number, nullable: true, description: "With high, its paired 95% Student interval. One MLP gives none." }
+        low: { type: number, nullable: true, description: "With high, its 95% interval by a paired sign-flip test. Fewer than 6 MLPs give none." }
         high: *optionalNumber
         wins: *int
         losses: *int
