@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +18,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"graderd/internal/contest"
+	"graderd/internal/input"
 )
 
 const (
@@ -158,7 +158,7 @@ func (h *hub) readJSON(ctx context.Context, address string, v any) (http.Header,
 	if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(data, v); err != nil {
+	if err := input.JSON(data, v); err != nil {
 		return nil, fmt.Errorf("%s does not answer like a Hugging Face hub (%w); check %s", h.endpoint.Redacted(), err, endpointVariable)
 	}
 	return header, nil

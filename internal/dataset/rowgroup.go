@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"math"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"graderd/internal/contest"
+	"graderd/internal/input"
 )
 
 const maxNameBytes = 1024
@@ -74,8 +74,11 @@ func setVariance(mlp *contest.MLP, variance float64) error {
 	return nil
 }
 
+// A real breakdown has a few keys for each operation that the bake used.
+var samplingLimits = input.Limits{Items: 10_000, Keys: 10_000}
+
 func setSampling(mlp *contest.MLP, text parquet.ByteArray) error {
-	if err := json.Unmarshal(text, &mlp.Sampling); err != nil {
+	if err := samplingLimits.JSON(text, &mlp.Sampling); err != nil {
 		return fmt.Errorf("is not a budget breakdown in JSON (%w)", err)
 	}
 	return nil

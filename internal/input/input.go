@@ -31,17 +31,33 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, limit+1))
+	tooLarge := fmt.Errorf("%s is larger than the limit of %s", path, humanize.IBytes(uint64(limit)))
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > limit {
+		return nil, tooLarge
+	}
+	data, err := io.ReadAll(io.LimitReader(file, limit+1)) // a pipe has no size
 	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("%s is larger than the limit of %s", path, humanize.IBytes(uint64(limit)))
+		return nil, tooLarge
 	}
 	return data, err
 }
 
-// JSON decodes a document into v. Its errors name the line or the field.
+// JSON decodes a document within the usual limits, which leave room for a seed for each MLP of the largest dataset.
 func JSON(data []byte, v any) error {
+	return Limits{Items: 1_000_000, Keys: 1_000_000}.JSON(data, v)
+}
+
+// JSON decodes a document into v. Its errors name the line or the field.
+func (l Limits) JSON(data []byte, v any) error {
 	text, err := Text(data)
 	if err != nil {
+		return err
+	}
+	if err := l.check(text); err != nil {
 		return err
 	}
 	err = json.Unmarshal(text, v)
@@ -77,13 +93,21 @@ func (w *Whole) UnmarshalJSON(data []byte) error {
 	if string(data) == "null" {
 		return nil
 	}
-	if f, _, err := big.ParseFloat(string(data), 10, 256, big.ToNearestEven); err == nil {
-		if n, accuracy := f.Int64(); accuracy == big.Exact {
-			*w = Whole(n)
-			return nil
-		}
+	notWhole := &json.UnmarshalTypeError{Value: fmt.Sprintf("%.40s", data), Type: reflect.TypeFor[Whole]()}
+	const longest = 100 // parsing is quadratic in the digits
+	if len(data) > longest {
+		return notWhole
 	}
-	return &json.UnmarshalTypeError{Value: fmt.Sprintf("%.40s", data), Type: reflect.TypeFor[Whole]()}
+	f, _, err := big.ParseFloat(string(data), 10, 256, big.ToNearestEven)
+	if err != nil {
+		return notWhole
+	}
+	n, accuracy := f.Int64()
+	if accuracy != big.Exact {
+		return notWhole
+	}
+	*w = Whole(n)
+	return nil
 }
 
 func kindName(t reflect.Type) string {

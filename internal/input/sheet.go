@@ -8,7 +8,17 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 )
+
+const (
+	mostRows    = 100_000
+	mostColumns = 1000
+	longestRow  = 256 << 10
+)
+
+var errLongRow = fmt.Errorf("a row is longer than the limit of %s; look for a quote that is not closed", humanize.IBytes(longestRow))
 
 // A Sheet is a CSV file with a header.
 type Sheet struct {
@@ -51,12 +61,15 @@ func ReadSheet(data []byte, required, optional []string) (sheet Sheet, err error
 		}
 	}
 	for {
-		cells, err := nextRow(reader)
+		cells, err := reader.next()
 		if errors.Is(err, io.EOF) {
 			return sheet, nil
 		}
 		if err != nil {
 			return sheet, err
+		}
+		if len(sheet.Rows) == mostRows {
+			return sheet, fmt.Errorf("it has more than %d rows, which is the limit; split it into several files", mostRows)
 		}
 		row := Row{Cells: map[string]string{}}
 		row.Line, _ = reader.FieldPos(0)
@@ -72,15 +85,15 @@ func ReadSheet(data []byte, required, optional []string) (sheet Sheet, err error
 	}
 }
 
-const mostColumns = 1000
-
 // readHeader finds the separator with which the first row has the required columns.
-func readHeader(text []byte, required []string) (*csv.Reader, []string, error) {
+func readHeader(text []byte, required []string) (*rowReader, []string, error) {
 	missing := required
 	for _, separator := range ",;\t" {
-		reader := csv.NewReader(bytes.NewReader(text))
-		reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
-		columns, _ := nextRow(reader) // with the wrong separator, it may not parse
+		reader := newRowReader(text, separator)
+		columns, err := reader.next() // with the wrong separator, it may not parse
+		if errors.Is(err, errLongRow) {
+			return nil, nil, err
+		}
 		if len(columns) > mostColumns {
 			return nil, nil, fmt.Errorf("it has %d columns, and the limit is %d", len(columns), mostColumns)
 		}
@@ -89,7 +102,7 @@ func readHeader(text []byte, required []string) (*csv.Reader, []string, error) {
 		}
 		lacks := slices.DeleteFunc(slices.Clone(required), func(name string) bool { return slices.Contains(columns, name) })
 		if len(lacks) == 0 {
-			return reader, columns, nil
+			return reader, slices.Clone(columns), nil
 		}
 		if len(lacks) < len(missing) {
 			missing = lacks
@@ -98,10 +111,32 @@ func readHeader(text []byte, required []string) (*csv.Reader, []string, error) {
 	return nil, nil, fmt.Errorf("its first row must name the columns, and lacks %s; save the sheet as CSV with such a row", strings.Join(missing, ", "))
 }
 
-// nextRow passes over blank rows, and cuts off the blank cells at a row's end.
-func nextRow(reader *csv.Reader) (cells []string, err error) {
+// A rowReader gives the parser only so many bytes for each row, since one comma costs it 40 bytes.
+type rowReader struct {
+	*csv.Reader
+	source *io.LimitedReader
+}
+
+func newRowReader(text []byte, separator rune) *rowReader {
+	// Empty lines count towards the row after them.
+	source := &io.LimitedReader{R: bytes.NewReader(bytes.TrimRight(text, "\n"))}
+	reader := csv.NewReader(source)
+	reader.Comma = separator
+	reader.FieldsPerRecord = -1
+	reader.TrimLeadingSpace = separator != '\t'
+	reader.ReuseRecord = true
+	return &rowReader{reader, source}
+}
+
+// next passes over blank rows, and cuts off the blank cells at a row's end. The next call overwrites the cells.
+func (r *rowReader) next() (cells []string, err error) {
+	const readAhead = 4096 // the parser's buffer
 	for len(cells) == 0 && err == nil {
-		cells, err = reader.Read()
+		r.source.N = longestRow + readAhead
+		cells, err = r.Read()
+		if r.source.N == 0 {
+			return nil, errLongRow
+		}
 		for i := range cells {
 			cells[i] = strings.TrimSpace(cells[i])
 		}

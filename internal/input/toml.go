@@ -17,8 +17,16 @@ import (
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
+	"github.com/dustin/go-humanize"
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/pelletier/go-toml/v2"
+)
+
+const (
+	// MaxTOMLBytes bounds a document, since the parser's time is quadratic in its keys.
+	MaxTOMLBytes = 64 << 10
+	// longestKey includes the names of a key's tables, and so bounds their nesting.
+	longestKey = 200
 )
 
 // Settings are the fields of a struct by their TOML keys, such as "nats.url".
@@ -45,6 +53,9 @@ func (s Settings) Keys() []string { return slices.Sorted(maps.Keys(s)) }
 
 // ReadTOML sets what a document sets, and returns those keys.
 func (s Settings) ReadTOML(data []byte) ([]string, error) {
+	if len(data) > MaxTOMLBytes {
+		return nil, fmt.Errorf("it is larger than the limit of %s", humanize.IBytes(MaxTOMLBytes))
+	}
 	text, err := Text(data)
 	if err != nil {
 		return nil, err
@@ -75,6 +86,9 @@ func explain(err error, text []byte) error {
 
 func (s Settings) setTable(prefix string, table map[string]any) (set []string, err error) {
 	for _, name := range slices.Sorted(maps.Keys(table)) {
+		if len(prefix)+len(name) > longestKey {
+			return nil, fmt.Errorf("the key that begins %.40q is longer than the limit of %d bytes", prefix+name, longestKey)
+		}
 		keys := []string{prefix + name}
 		if inner, ok := table[name].(map[string]any); ok {
 			keys, err = s.setTable(prefix+name+".", inner)

@@ -18,7 +18,6 @@ import (
 
 const (
 	maxSheetBytes = 32 << 20
-	maxSheetRows  = 100_000
 	shownProblems = 20
 )
 
@@ -36,8 +35,8 @@ func ReadPast(path, round string, now time.Time) (rows []Past, ignored []string,
 	if err == nil {
 		sheet, err = input.ReadSheet(data, []string{"id", "participant", "archive", "submitted_at"}, []string{"official_score"})
 	}
-	if err == nil && (len(sheet.Rows) == 0 || len(sheet.Rows) > maxSheetRows) {
-		err = fmt.Errorf("it has %d submissions; it must have 1 to %d", len(sheet.Rows), maxSheetRows)
+	if err == nil && len(sheet.Rows) == 0 {
+		err = errors.New("it has 0 submissions; add a row for each")
 	}
 	if err != nil {
 		return nil, nil, contest.Refuse("%s: %w", path, err)

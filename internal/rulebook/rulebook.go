@@ -18,8 +18,6 @@ import (
 	"graderd/internal/input"
 )
 
-const maxFileSize = 1 << 20
-
 // requiredKeys never grows, so that older rulebooks stay valid. A later key's zero value is its default, and means what
 // graderd did without the key. Its JSON tag has omitzero, so that stored rounds stay equal to their rulebooks.
 var requiredKeys = []string{
@@ -52,7 +50,7 @@ func Load(nameOrPath string, versions []string) (contest.Rulebook, error) {
 	if rules, ok := Named(nameOrPath); ok {
 		return rules, nil
 	}
-	data, err := input.ReadFile(nameOrPath, maxFileSize)
+	data, err := input.ReadFile(nameOrPath, input.MaxTOMLBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("no such file, and the built-in rulebooks are %s", strings.Join(BuiltIn(), ", "))
 	}
