@@ -28,23 +28,26 @@ func (a *app) publishCommand() *cobra.Command {
 		out    format
 	)
 	// write fills a draft, so that the folder is whole or absent.
-	write := func(fill func(draft string) error) error {
+	write := func(ctx context.Context, fill func(draft string) error) error {
 		if entries, _ := os.ReadDir(output); len(entries) > 0 {
 			return contest.Refuse("%s is not empty; name a new folder", output)
 		}
-		draft, err := os.MkdirTemp(filepath.Dir(filepath.Clean(output)), ".publish-")
+		draft, err := publish.NewDraft(filepath.Dir(filepath.Clean(output)))
 		if err != nil {
 			return contest.Refuse("--output: %w", err)
 		}
-		defer os.RemoveAll(draft)
-		if err := errors.Join(os.Chmod(draft, 0o755), fill(draft)); err != nil {
+		defer draft.Close()
+		if err := fill(draft.Dir); err != nil {
 			return err
 		}
-		verdict := publish.Verify(draft)
+		verdict, err := verify(ctx, draft.Dir)
+		if err != nil {
+			return err
+		}
 		if !verdict.OK {
 			return fmt.Errorf("the folder would not pass `graderd verify`: %s", verdict.Problems[0])
 		}
-		if err := syscall.Rename(draft, output); err != nil { // unlike os.Rename, it replaces an empty folder
+		if err := syscall.Rename(draft.Dir, output); err != nil { // unlike os.Rename, it replaces an empty folder
 			return contest.Refuse("--output: %s: %w", output, err)
 		}
 		return out.print(verdict, func(w io.Writer) error {
@@ -54,10 +57,10 @@ func (a *app) publishCommand() *cobra.Command {
 	}
 	command := a.eitherCommand("publish ROUND", "Write an unsealed round as a static folder that anyone can check", "graderd publish final --output results", cobra.ExactArgs(1),
 		func(ctx context.Context, api client.Client, args []string) error {
-			return write(func(draft string) error { return downloadRound(ctx, api, act, args[0], draft) })
+			return write(ctx, func(draft string) error { return downloadRound(ctx, api, act, args[0], draft) })
 		},
 		func(ctx context.Context, s *store.Store, args []string) error {
-			return write(func(draft string) error { return writeRound(ctx, s, act, args[0], draft) })
+			return write(ctx, func(draft string) error { return writeRound(ctx, s, act, args[0], draft) })
 		})
 	command.Flags().StringVar(&output, "output", "", "the `FOLDER` to make")
 	refuseEmpty(command.Flags(), "output")
@@ -86,7 +89,7 @@ func writeRound(ctx context.Context, s *store.Store, act store.Act, round, dir s
 }
 
 func downloadRound(ctx context.Context, api client.Client, act store.Act, round, dir string) error {
-	file, err := os.CreateTemp(filepath.Dir(dir), ".publish-")
+	file, err := os.CreateTemp(dir, ".download-") // in the draft, so that it is cleared away with that
 	if err != nil {
 		return err
 	}
@@ -102,20 +105,34 @@ func downloadRound(ctx context.Context, api client.Client, act store.Act, round,
 	return os.CopyFS(dir, archive)
 }
 
+// verify does not wait for the check after an interrupt. That only reads, and ends with the process.
+func verify(ctx context.Context, dir string) (verdict publish.Verdict, err error) {
+	done := make(chan publish.Verdict, 1)
+	go func() { done <- publish.Verify(dir) }()
+	select {
+	case verdict = <-done:
+	case <-ctx.Done():
+	}
+	return verdict, ctx.Err()
+}
+
 func (a *app) verifyCommand() *cobra.Command {
 	const mostProblems = 50
 	var out format
 	return out.offerJSON(a.command("verify FOLDER", "Recompute every score and rank of a published folder, and name what was changed", "graderd verify results", cobra.ExactArgs(1),
-		func(_ context.Context, args []string) error {
-			verdict := publish.Verify(args[0])
-			err := out.print(verdict, func(w io.Writer) error {
+		func(ctx context.Context, args []string) error {
+			verdict, err := verify(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			err = out.print(verdict, func(w io.Writer) error {
 				lines := []string{fmt.Sprintf("Round %s is sound: the scores and ranks of %d entries follow from their predictions on %d MLPs.", verdict.Round, verdict.Entries, verdict.MLPs),
 					"Its digest should be the one that the organisers announced:", digests(verdict)}
 				if !verdict.OK {
-					lines = append([]string{fmt.Sprintf("The folder has %d problem(s):", len(verdict.Problems))}, verdict.Problems[:min(len(verdict.Problems), mostProblems)]...)
+					lines = append([]string{fmt.Sprintf("The folder has %d problem(s):", verdict.Count)}, verdict.Problems[:min(len(verdict.Problems), mostProblems)]...)
 				}
 				if len(verdict.Problems) > mostProblems {
-					lines = append(lines, "--json lists the others.")
+					lines = append(lines, "--json lists more of them.")
 				}
 				_, err := fmt.Fprintln(w, report.Plain(strings.Join(lines, "\n")))
 				return err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"math"
@@ -26,11 +27,19 @@ const (
 	// tolerance allows for another order of summing.
 	tolerance   = 1e-12
 	largestFile = 1 << 30
-	mostEntries = 100_000
+	mostEntries = 20_000
 	mostMLPs    = 10_000
+	mostSums    = mostEntries + 100
+	largestSums = 8 << 20
+	// Further problems are only counted.
+	mostProblems = 1000
 )
 
-var digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+var (
+	digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+	// filePattern keeps reading inside the folder, and gives each file one name.
+	filePattern = regexp.MustCompile(`^(predictions/)?[^/]+$`)
+)
 
 // A Verdict is what Verify found.
 type Verdict struct {
@@ -40,49 +49,83 @@ type Verdict struct {
 	MLPs     int      `json:"mlps"`
 	Digest   string   `json:"digest"` // to compare with the one that the organisers announced
 	Replaces string   `json:"replaces,omitempty"`
-	Problems []string `json:"problems"`
+	Count    int      `json:"n_problems"`
+	Problems []string `json:"problems"` // the first ones
 }
 
 type verifier struct {
 	Verdict
 	dir     string
 	results Results
+	unread  map[string]bool // the files that are missing or too large
 }
 
 // Verify recomputes every score and rank of a published folder, and checks each file against its hash.
 func Verify(dir string) Verdict {
-	v := &verifier{Verdict: Verdict{Problems: []string{}}, dir: dir}
+	v := &verifier{Verdict: Verdict{Problems: []string{}}, dir: dir, unread: map[string]bool{}}
 	listed := v.checkSums()
 	if v.readResults() {
 		v.checkFiles(listed)
 		v.checkScores()
 		v.checkRanks()
 	}
-	v.OK = len(v.Problems) == 0
+	if v.Count > mostProblems {
+		v.Problems = append(v.Problems, fmt.Sprintf("and %d more", v.Count-mostProblems))
+	}
+	v.OK = v.Count == 0
 	return v.Verdict
 }
 
 func (v *verifier) note(format string, args ...any) {
-	v.Problems = append(v.Problems, fmt.Sprintf(format, args...))
+	v.Count++
+	if v.Count <= mostProblems {
+		v.Problems = append(v.Problems, fmt.Sprintf("%.1000s", fmt.Sprintf(format, args...)))
+	}
 }
 
-// read is nil for a file that cannot be read, and says so once.
-func (v *verifier) read(name string) []byte {
-	path := filepath.Join(v.dir, filepath.FromSlash(name))
-	info, err := os.Lstat(path)
-	var data []byte
-	if err == nil && filepath.IsLocal(name) && info.Mode().IsRegular() {
-		data, _ = input.ReadFile(path, largestFile)
+// find gives the path of a file of at most limit bytes. If there is none, it says so once.
+func (v *verifier) find(name string, limit int) (path string, ok bool) {
+	if v.unread[name] {
+		return "", false
 	}
-	if problem := name + " is missing, or is no file that can be read"; data == nil && !slices.Contains(v.Problems, problem) {
-		v.note("%s", problem)
+	path = filepath.Join(v.dir, filepath.FromSlash(name))
+	info, err := os.Lstat(path)
+	switch {
+	case err != nil || !info.Mode().IsRegular() || !filePattern.MatchString(name):
+		v.noteMissing(name)
+	case info.Size() > int64(limit):
+		v.unread[name] = true
+		v.note("%s has %d bytes, and may have %d", name, info.Size(), limit)
+	}
+	return path, !v.unread[name]
+}
+
+func (v *verifier) noteMissing(name string) {
+	v.unread[name] = true
+	v.note("%s is missing, or is no file that can be read", name)
+}
+
+// read is nil for a file that cannot be read.
+func (v *verifier) read(name string, limit int) []byte {
+	path, ok := v.find(name, limit)
+	if !ok {
+		return nil
+	}
+	data, err := input.ReadFile(path, int64(limit))
+	if err != nil {
+		v.noteMissing(name)
+		return nil
 	}
 	return data
 }
 
 func (v *verifier) checkSums() map[string]bool {
-	sums, listed := v.read(sumsFile), map[string]bool{sumsFile: true}
+	sums, listed := v.read(sumsFile, largestSums), map[string]bool{sumsFile: true}
 	v.Digest = fmt.Sprintf("%x", sha256.Sum256(sums))
+	if lines := bytes.Count(sums, []byte("\n")); lines > mostSums {
+		v.note("%s has %d lines, and the limit is %d", sumsFile, lines, mostSums)
+		return listed
+	}
 	for line := range strings.Lines(string(sums)) {
 		sum, name, _ := strings.Cut(strings.TrimSpace(line), "  ")
 		if listed[name] {
@@ -90,37 +133,80 @@ func (v *verifier) checkSums() map[string]bool {
 			continue
 		}
 		listed[name] = true
-		if data := v.read(name); data != nil && fmt.Sprintf("%x", sha256.Sum256(data)) != sum {
-			v.note("%s was changed: it does not have its hash in %s", name, sumsFile)
-		}
+		v.checkSum(name, sum)
 	}
 	return listed
 }
 
+func (v *verifier) checkSum(name, stated string) {
+	if !filePattern.MatchString(name) {
+		v.note("%s lists %q, which is no file of a published folder", sumsFile, name)
+		return
+	}
+	path, ok := v.find(name, largestFile)
+	if !ok {
+		return
+	}
+	switch sum, err := hashFile(path); {
+	case err != nil:
+		v.noteMissing(name)
+	case sum != stated:
+		v.note("%s was changed: it does not have its hash in %s", name, sumsFile)
+	}
+}
+
+func hashFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
+}
+
 func (v *verifier) readResults() bool {
-	r, data := &v.results, v.read(resultsFile)
-	err := input.JSON(data, r)
+	data := v.read(resultsFile, largestFile)
+	if data == nil {
+		return false
+	}
+	// A real MLP, entry or result takes more than 100 bytes, and other lists are short.
+	items := 10_000 + len(data)/100
+	r := &v.results
+	err := input.Limits{Items: items, Keys: 10 * items}.JSON(data, r)
 	v.Round, v.Entries, v.MLPs, v.Replaces = r.Round.Name, len(r.Entries), len(r.MLPs), r.Replaces
 	switch {
-	case data == nil:
 	case err != nil:
 		v.note("%s: %v", resultsFile, err)
 	case r.Format < 1 || r.Format > format:
 		v.note("%s has format %d, and this graderd reads formats 1 to %d", resultsFile, r.Format, format)
 	case r.Replaces != "" && !digestPattern.MatchString(r.Replaces):
 		v.note("%s replaces %.80q, which is not a digest", resultsFile, r.Replaces)
-	case v.MLPs < 1 || v.MLPs > mostMLPs || v.Entries > mostEntries || v.MLPs != r.Round.Public+r.Round.Sealed || r.Round.Rules.Width < 1:
+	case v.MLPs < 1 || v.MLPs > mostMLPs || v.Entries > mostEntries || v.MLPs != r.Round.Public+r.Round.Sealed:
 		v.note("%s has %d MLPs and %d entries, which does not fit its round or the limits of %d and %d", resultsFile, v.MLPs, v.Entries, mostMLPs, mostEntries)
+	case r.Round.Rules.Width < 1 || r.Round.Rules.Width > largestFile/4/v.MLPs:
+		v.note("%s has the width %d, which no array of %d MLPs can have", resultsFile, r.Round.Rules.Width, v.MLPs)
 	default:
-		incomplete := slices.IndexFunc(r.Entries, func(e Entry) bool {
-			return !slices.EqualFunc(e.Results, r.MLPs, func(x Result, m MLP) bool { return x.Index == m.Index })
-		})
-		if incomplete < 0 {
-			return true
-		}
-		v.note("%s: submission %s does not have one result for each MLP", resultsFile, r.Entries[incomplete].Submission)
+		return v.checkEntries()
 	}
 	return false
+}
+
+func (v *verifier) checkEntries() bool {
+	seen := map[string]bool{}
+	for _, e := range v.results.Entries {
+		if !slices.EqualFunc(e.Results, v.results.MLPs, func(x Result, m MLP) bool { return x.Index == m.Index }) {
+			v.note("%s: submission %s does not have one result for each MLP", resultsFile, e.Submission)
+			return false
+		}
+		if seen[e.Submission] {
+			v.note("%s: submission %s is ranked twice", resultsFile, e.Submission)
+			return false
+		}
+		seen[e.Submission] = true
+	}
+	return true
 }
 
 // checkFiles finds a file that was added or has lost its hash, and one that says something else than the results.
@@ -134,30 +220,29 @@ func (v *verifier) checkFiles(listed map[string]bool) {
 			v.note("%s has no hash in %s", name, sumsFile)
 		}
 	}
-	_ = fs.WalkDir(os.DirFS(v.dir), ".", func(name string, file fs.DirEntry, err error) error {
+	folder := os.DirFS(v.dir)
+	_ = fs.WalkDir(folder, ".", func(name string, file fs.DirEntry, err error) error {
 		switch {
-		case err != nil: // read says so, if it matters
-		case slices.Contains([]string{".git", ".nojekyll", ".DS_Store"}, file.Name()): // what hosting it or opening it leaves
-			if file.IsDir() {
-				return fs.SkipDir
-			}
-		case !file.IsDir() && !expected[name]:
+		case err != nil:
+			v.note("%s cannot be listed, so files may have been added to it", name)
+		case !file.IsDir() && !expected[name] && !leftByHosting(folder, name, file):
 			v.note("%s was added: the results do not name it", name)
 		}
 		return nil
 	})
 	stated := v.results.Round.Rules
-	if rules, err := rulebook.Parse(v.read(rulesFile), []string{stated.Flopscope}); err != nil || rules != stated {
+	if rules, err := rulebook.Parse(v.read(rulesFile, input.MaxTOMLBytes), []string{stated.Flopscope}); err != nil || rules != stated {
 		v.note("%s does not have the rules of %s", rulesFile, resultsFile)
 	}
-	if html, _ := page(v.results); !bytes.Equal(html, v.read(pageFile)) {
+	if html, _ := page(v.results); !bytes.Equal(html, v.read(pageFile, len(html))) {
 		v.note("%s does not show what %s has", pageFile, resultsFile)
 	}
 }
 
 func (v *verifier) matrix(name string) [][]float32 {
-	data := v.read(name)
-	rows, err := readMatrix(data, v.MLPs, v.results.Round.Rules.Width)
+	width := v.results.Round.Rules.Width
+	data := v.read(name, len(npyHeader(v.MLPs, width))+4*v.MLPs*width)
+	rows, err := readMatrix(data, v.MLPs, width)
 	if err != nil && data != nil {
 		v.note("%s: %v", name, err)
 	}
@@ -170,12 +255,12 @@ func (v *verifier) checkScores() {
 	truth := v.matrix(truthFile)
 	for _, e := range v.results.Entries {
 		if mean := stat.Mean(e.scores(), nil); differ(e.Score, mean) {
-			v.note("submission %s of %s has the score %v, but its MLPs give %v", e.Submission, e.Participant, e.Score, mean)
+			v.note("submission %.200s of %.200s has the score %v, but its MLPs give %v", e.Submission, e.Participant, e.Score, mean)
 		}
 		predictions := v.matrix(e.predictionsFile())
 		for i := 0; truth != nil && i < len(predictions); i++ {
 			if problem := checkResult(v.results.Round.Rules, e.Results[i], predictions[i], truth[i]); problem != "" {
-				v.note("submission %s of %s, MLP %d: %s", e.Submission, e.Participant, e.Results[i].Index, problem)
+				v.note("submission %.200s of %.200s, MLP %d: %s", e.Submission, e.Participant, e.Results[i].Index, problem)
 			}
 		}
 	}
@@ -203,21 +288,36 @@ func checkResult(rules contest.Rulebook, stated Result, final, truth []float32) 
 
 func (v *verifier) checkRanks() {
 	var entries []ranking.Entry
-	var scores [][]float64
 	for _, e := range v.results.Entries {
 		entries = append(entries, ranking.Entry{Submission: e.Submission, Participant: e.Participant, Score: e.Score, SubmittedAt: e.SubmittedAt})
+	}
+	ranks, ordered := ranking.Ranks(ranking.Best(entries)), true
+	for i, e := range v.results.Entries {
+		if rank := ranks[e.Submission]; e.Rank != rank || rank != i+1 {
+			v.note("submission %.200s of %.200s has rank %d on line %d, but the scores give it rank %d", e.Submission, e.Participant, e.Rank, i+1, rank)
+			ordered = false
+		}
+	}
+	// Ranges follow from the order, and cost too much to work out for entries that are only a line of JSON.
+	if ordered && len(v.unread) == 0 {
+		v.checkRanges()
+	}
+}
+
+func (v *verifier) checkRanges() {
+	var scores [][]float64
+	for _, e := range v.results.Entries {
 		scores = append(scores, e.scores())
 	}
 	rangesOf := ranking.Ranges
 	if v.results.Format == 1 {
 		rangesOf = format1Ranges
 	}
-	ranks, ranges := ranking.Ranks(ranking.Best(entries)), rangesOf(scores)
-	for i, e := range v.results.Entries {
-		if rank := ranks[e.Submission]; e.Rank != rank || rank != i+1 {
-			v.note("submission %s of %s has rank %d on line %d, but the scores give it rank %d", e.Submission, e.Participant, e.Rank, i+1, rank)
-		} else if ranges[i] != (ranking.Range{Low: e.RankLow, High: e.RankHigh, TiedWithNext: e.TiedWithNext}) {
-			v.note("submission %s of %s does not have the likely ranks or the tie that the scores give: %d to %d, and %t", e.Submission, e.Participant, ranges[i].Low, ranges[i].High, ranges[i].TiedWithNext)
+	for i, r := range rangesOf(scores) {
+		e := v.results.Entries[i]
+		if r != (ranking.Range{Low: e.RankLow, High: e.RankHigh, TiedWithNext: e.TiedWithNext}) {
+			v.note("submission %.200s of %.200s does not have the likely ranks or the tie that the scores give: %d to %d, and %t",
+				e.Submission, e.Participant, r.Low, r.High, r.TiedWithNext)
 		}
 	}
 }
