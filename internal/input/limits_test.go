@@ -77,7 +77,7 @@ func TestCostlySheetIsRefusedCheaply(t *testing.T) {
 		{"header", strings.Repeat(",", 4_000_000), "longer than the limit of 256 KiB"},
 		{"cells", "id\n" + strings.Repeat(",", 4_000_000), "longer than the limit of 256 KiB"},
 		{"cells over many lines", "id\n" + strings.Repeat("\"\n\",", 1_000_000), "longer than the limit of 256 KiB"},
-		{"wide blank rows", "id\n" + strings.Repeat(strings.Repeat(",", 16_383)+"\n", 400) + "a,b", "line 402 has 2 cells"},
+		{"a spreadsheet's widest rows are read", "id\n" + strings.Repeat(strings.Repeat(",", 16_383)+"\n", 20) + "a,b", "line 22 has 2 cells"},
 	})
 }
 

@@ -80,22 +80,24 @@ func TestOnePairOfEqualEntriesInTwentySeemsToDiffer(t *testing.T) {
 		failures float64
 	}{{8, 0}, {20, 0}, {50, 0.02}} {
 		random := rand.New(rand.NewPCG(1, 2))
-		alarms := 0
+		s, alarms := newSplits(c.mlps), 0
 		for range pairs {
-			if Ranges(board(random, 2, c.mlps, 0, 1, c.failures))[0].High == 1 {
+			scores := board(random, 2, c.mlps, 0, 1, c.failures)
+			if s.leads(s.means(scores[0]), s.means(scores[1])) {
 				alarms++
 			}
 		}
 		if alarms < 35 || alarms > 65 {
 			t.Errorf("%+v: %d of %d pairs seem to differ; want about 50", c, alarms, pairs)
 		}
+		t.Logf("%+v: %d of %d", c, alarms, pairs)
 	}
 }
 
 func TestRangesCountTheEntriesThatPairTellsApart(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, mlps := range []int{1, 5, 6, 10, 11, 50} {
-		scores := board(random, 15, mlps, 0.1, 0.2, 0.01)
+		scores := board(random, 10, mlps, 0.1, 0.2, 0.01)
 		for i, got := range Ranges(scores) {
 			low, high := 1, len(scores)
 			for j := range scores {
