@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -21,6 +22,34 @@ func (q *Queue) Submit(ctx context.Context, message []byte) error {
 // NextSubmission waits a little for a submission's message. It is nil if none came.
 func (q *Queue) NextSubmission(ctx context.Context) (*Delivery, error) {
 	return q.next(ctx, submissionsStream, jetstream.ConsumerConfig{Durable: "intake"})
+}
+
+// A Stored is a message, and when NATS stored it.
+type Stored struct {
+	Data []byte
+	At   time.Time
+}
+
+// WaitingSubmissions reads at most so many of the messages that no host has acknowledged, oldest first. It takes none of them.
+func (q *Queue) WaitingSubmissions(ctx context.Context, most int) (waiting []Stored, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 4*callTimeout)
+	defer cancel()
+	stream, err := q.js().Stream(ctx, submissionsStream)
+	if err != nil {
+		return nil, err
+	}
+	state := stream.CachedInfo().State
+	for next := state.FirstSeq; state.Msgs > 0 && next <= state.LastSeq && len(waiting) < most; {
+		message, err := stream.GetMsg(ctx, next, jetstream.WithGetMsgSubject(submitSubject))
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		waiting, next = append(waiting, Stored{message.Data, message.Time}), message.Sequence+1
+	}
+	return waiting, nil
 }
 
 // A Lane holds the offers of the shards that need so many cores, and are of one kind.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -127,8 +126,8 @@ func (b Bucket) find(ctx context.Context, name string) (jetstream.ObjectStore, *
 	return objects, info, err
 }
 
-// DeleteByContent removes the objects that have one of these SHA-256 sums, whatever their names.
-func (b Bucket) DeleteByContent(ctx context.Context, sums []string) (err error) {
+// DeleteWhere removes the objects that it is told to by their SHA-256 and their time, whatever their names.
+func (b Bucket) DeleteWhere(ctx context.Context, unwanted func(sha256 string, putAt time.Time) bool) (err error) {
 	defer contest.Doing(&err, "delete from the bucket %s", b.name)
 	ctx, cancel := context.WithTimeout(ctx, 4*callTimeout)
 	defer cancel()
@@ -141,7 +140,7 @@ func (b Bucket) DeleteByContent(ctx context.Context, sums []string) (err error) 
 		return nil
 	}
 	for _, info := range all {
-		if sum, _ := jetstream.DecodeObjectDigest(info.Digest); slices.Contains(sums, hex.EncodeToString(sum)) {
+		if sum, _ := jetstream.DecodeObjectDigest(info.Digest); unwanted(hex.EncodeToString(sum), info.ModTime) {
 			if failed := b.Delete(ctx, info.Name); !errors.Is(failed, ErrNoObject) && !contest.IsRefusal(failed) {
 				err = errors.Join(err, failed)
 			}

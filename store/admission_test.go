@@ -1,68 +1,71 @@
-package store
+package store_test
 
 import (
-	"errors"
 	"io"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"graderd/internal/admission"
 	"graderd/internal/contest"
-	"graderd/internal/refuse"
+	"graderd/store"
 )
 
-// readThen calls last when its text has been read.
+// readThen calls last when the end of its text is first read.
 type readThen struct {
-	io.Reader
+	*strings.Reader
 	last func()
 }
 
-func (r readThen) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	if errors.Is(err, io.EOF) {
+func (r readThen) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := r.Reader.ReadAt(p, offset)
+	if offset+int64(n) == r.Size() {
 		r.last()
 	}
 	return n, err
 }
 
+func (b *bed) acceptThen(sub contest.Submission, archive string, last func()) error {
+	return b.intake(0).Accept(b.ctx, sub, io.NewSectionReader(readThen{strings.NewReader(archive), sync.OnceFunc(last)}, 0, int64(len(archive))), nil)
+}
+
 func (b *bed) archives() []string {
 	b.t.Helper()
-	return get(values[string](b.ctx, b.pool, `SELECT DISTINCT archive FROM archive_chunks ORDER BY 1`))(b.t)
+	return get(values[string](b.ctx, b.Pool(), `SELECT DISTINCT archive FROM archive_chunks ORDER BY 1`))(b.t)
 }
 
 func TestUnsealingWhileAnArchiveIsStoredRefusesItWhateverTheServersIsolation(t *testing.T) {
 	b := newBed(t)
-	b.sql(`ALTER DATABASE ` + b.pool.Config().ConnConfig.Database + ` SET default_transaction_isolation = 'repeatable read'`)
-	b.pool.Reset()
+	b.sql(`ALTER DATABASE ` + b.Pool().Config().ConnConfig.Database + ` SET default_transaction_isolation = 'repeatable read'`)
+	b.Pool().Reset()
 	// By its end the first chunk is stored, so the transaction has begun to read.
-	archive := readThen{strings.NewReader(strings.Repeat("x", chunkSize+1)), func() { must(t, b.Unseal(b.ctx, admin, "main")) }}
-	wantError(t, b.AcceptWithArchive(b.ctx, b.submission("main", "a-1"), archive, 0, nil), refuse.ErrClosed)
+	wantError(t, b.acceptThen(b.submission("main", "a-1"), strings.Repeat("x", store.ChunkSize+1), func() { b.unseal("main") }), contest.ErrClosed)
 	wantLines(t, b.archives())
 }
 
 func TestLateArchiveIsRefusedOnceAnotherRoundHasUnsealedItsMLPs(t *testing.T) {
 	b := newBed(t)
 	b.addRound("twin", 3, 2, 1)
-	must(t, b.CloseRound(b.ctx, admin, "main", new(time.Now().Add(-time.Minute))))
-	must(t, b.Unseal(b.ctx, admin, "small")) // which seals nothing
+	must(t, b.close("main", new(time.Now().Add(-time.Minute))))
+	b.unseal("small") // which seals nothing
 	b.submit("main", "a-1")
-	must(t, b.Unseal(b.ctx, admin, "twin"))
-	wantError(t, b.Accept(b.ctx, b.submission("main", "a-2"), 0, nil), refuse.ErrClosed)
+	b.unseal("twin")
+	wantError(t, b.accept(b.submission("main", "a-2"), 0, nil), contest.ErrClosed)
 }
 
 func TestNewSubmissionJoinsNoRescoreIntoAnUnsealedRound(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1")
-	id := b.rescore("small", "main", Selection{})
-	must(t, b.Unseal(b.ctx, admin, "main"))
+	b.unseal("main")
+	id := b.rescore("small", "main", store.Selection{})
 	b.submit("small", "a-2")
 	equal(t, get(b.Rescore(b.ctx, id))(t).Total, 1)
 }
 
-func (b *bed) oversize(c Claim) {
+func (b *bed) oversize(c store.Claim) {
 	b.t.Helper()
-	must(b.t, b.RecordFault(b.ctx, c.Lease, Fault{Cause: "host_too_small", Max: maxFaults, Oversized: true}))
+	must(b.t, b.RecordFault(b.ctx, c.Lease, store.Fault{Cause: "host_too_small", Max: maxFaults, Oversized: true}))
 }
 
 func TestOversizedEntriesAreBoundedForEachParticipant(t *testing.T) {
@@ -81,8 +84,8 @@ func TestOversizedEntriesAreBoundedForEachParticipant(t *testing.T) {
 	equal(t, []int{trials, get(b.Load(b.ctx))(t).ParkedGradings}, []int{admission.MaxOversized, 6})
 	equal(t, b.state("b-1"), contest.Graded)
 
-	another := func() error { return errOf(b.Admit(b.ctx, b.submission("main", "a-9"), 0)) }
-	wantError(t, another(), refuse.ErrQuota)
+	another := func() error { return errOf(b.admit(b.submission("main", "a-9"), 0)) }
+	wantError(t, another(), contest.ErrQuota)
 	b.submit("small", "b-2")
 	b.sql(`UPDATE shards SET oversized_at = oversized_at - interval '24 hours'`)
 	must(t, another())
@@ -102,7 +105,7 @@ func TestOtherFaultsAndRescoresDoNotCountAsOversized(t *testing.T) {
 		get(b.Retry(b.ctx, admin, id))(t)
 		b.park(b.claim())
 	}
-	b.rescore("small", "small", Selection{})
+	b.rescore("small", "small", store.Selection{})
 	for range admission.MaxOversized {
 		b.oversize(b.claim())
 	}

@@ -10,34 +10,31 @@ import (
 	"graderd/internal/schedule"
 )
 
-// RecordOutcome commits a shard's results, or the failure of its submission, with the events that follow.
-func (s *Store) RecordOutcome(ctx context.Context, l Lease, outcome contest.Outcome) (err error) {
-	defer doing(&err, "record the outcome of shard %d", l.Shard)
-	return s.change(ctx, func(tx pgx.Tx) error {
-		shard, err := one[shardRow](ctx, tx, `UPDATE shards SET state = `+shardDone+`, progress = count WHERE `+held+returningShard, l.Shard, l.Attempt)
-		if err != nil {
-			return orStale(err)
-		}
-		err = exec(ctx, tx, `UPDATE lanes SET turn = h.turn FROM shards h WHERE h.id = $1 AND h.cores = lanes.cores AND h.turn > lanes.turn`, l.Shard)
-		if err != nil {
-			return err
-		}
-		detail := outcome
-		detail.Results = nil
-		if err := endAttempt(ctx, tx, l, contest.AttemptDone, "", &detail); err != nil {
-			return err
-		}
-		// A sealed shard's failure is withheld from the participant, so it waits: a public one may fail too, and say why.
-		if outcome.Failure == nil {
-			err = recordResults(ctx, tx, shard, outcome.Results)
-		} else if !shard.Sealed {
-			return failGrading(ctx, tx, shard.Grading, outcome.Failure, false)
-		}
-		if err != nil {
-			return err
-		}
-		return settle(ctx, tx, shard.Grading, !shard.Sealed)
-	})
+// RecordOutcome stores a shard's results, or the failure of its submission, with the events that follow. It returns the shard's grading.
+func (t Tx) RecordOutcome(ctx context.Context, l Lease, outcome contest.Outcome) (grading int64, err error) {
+	shard, err := one[shardRow](ctx, t.db, `UPDATE shards SET state = `+shardDone+`, progress = count WHERE `+held+returningShard, l.Shard, l.Attempt)
+	if err != nil {
+		return 0, orStale(err)
+	}
+	err = exec(ctx, t.db, `UPDATE lanes SET turn = h.turn FROM shards h WHERE h.id = $1 AND h.cores = lanes.cores AND h.turn > lanes.turn`, l.Shard)
+	if err != nil {
+		return 0, err
+	}
+	detail := outcome
+	detail.Results = nil
+	if err := endAttempt(ctx, t.tx, l, contest.AttemptDone, "", &detail); err != nil {
+		return 0, err
+	}
+	// A sealed shard's failure is withheld from the participant, so it waits: a public one may fail too, and say why.
+	if outcome.Failure == nil {
+		err = recordResults(ctx, t.tx, shard, outcome.Results)
+	} else if !shard.Sealed {
+		return shard.Grading, failGrading(ctx, t.tx, shard.Grading, outcome.Failure, false)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return shard.Grading, settle(ctx, t.tx, shard.Grading, !shard.Sealed)
 }
 
 // A Fault is why an attempt came to nothing, through no fault of the participant's.

@@ -32,8 +32,12 @@ func (s *Store) Audit(ctx context.Context, page Page) (_ []AuditEntry, err error
 		`SELECT at, who, action, subject, why FROM audit ORDER BY id DESC OFFSET $1 LIMIT $2`, page.Offset, page.Limit)
 }
 
-// Note audits an action that changes nothing in the database.
-func (s *Store) Note(ctx context.Context, act Act, action, subject string) (err error) {
-	defer doing(&err, "write the audit log")
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return act.record(ctx, tx, action, subject) })
+// Audit records an act in the transaction that carries it out.
+func (t Tx) Audit(ctx context.Context, act Act, action string, subject any) error {
+	return act.record(ctx, t.tx, action, subject)
+}
+
+// ForgetNominations deletes what the audit log has of one person's choices about a submission.
+func (t Tx) ForgetNominations(ctx context.Context, who, submission string) error {
+	return exec(ctx, t.db, `DELETE FROM audit WHERE action IN ('nominate', 'nominate remove') AND subject = $1 AND who = $2`, submission, who)
 }

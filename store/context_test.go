@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 func TestEveryFaultSaysWhatWasBeingDone(t *testing.T) {
 	s := open(t, "host=/nonexistent")
 	s.Close()
-	bare, tried := s.pool.Ping(t.Context()).Error(), 0
+	bare, tried := s.Pool().Ping(t.Context()).Error(), 0
 	for method, call := range reflect.ValueOf(s).Methods() {
 		signature := call.Type()
 		if method.Name == "Watch" || signature.NumOut() == 0 {
@@ -23,6 +23,9 @@ func TestEveryFaultSaysWhatWasBeingDone(t *testing.T) {
 			if args = append(args, reflect.Zero(argument)); argument == reflect.TypeFor[context.Context]() {
 				args[len(args)-1] = reflect.ValueOf(t.Context())
 			}
+		}
+		if signature.IsVariadic() {
+			args = args[:len(args)-1]
 		}
 		err, _ := call.Call(args)[signature.NumOut()-1].Interface().(error)
 		if contest.IsRefusal(err) {

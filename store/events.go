@@ -13,7 +13,7 @@ import (
 	"graderd/internal/contest"
 )
 
-const eventColumns = `id, submission, type, created_at, grading, rejection, aicrowd_id`
+const eventColumns = `id, submission, type, created_at, grading, rejection, aicrowd_id, retracts`
 
 // emit writes an event for each current grading that matches. An empty type follows from its state.
 // AIcrowd hears only of the round that a submission was sent to, and nobody hears of an imported one or of a secret round.
@@ -26,6 +26,11 @@ func emit(ctx context.Context, tx pgx.Tx, eventType contest.EventType, where str
 
 func announce(ctx context.Context, tx pgx.Tx, where string, arg any) error {
 	return emit(ctx, tx, "", where, arg)
+}
+
+// Announce tells the pipeline how those of some gradings stand that are current.
+func (t Tx) Announce(ctx context.Context, gradings []int64) error {
+	return announce(ctx, t.tx, `g.id = ANY ($1)`, gradings)
 }
 
 // Reject records that a message was not taken as a submission. The ids may be empty.
@@ -83,7 +88,7 @@ func (s *Store) PublishEvents(ctx context.Context, stream string, keep time.Dura
 			}
 		}
 		n = len(published)
-		return exec(ctx, tx, `UPDATE events SET published = true WHERE id = ANY ($1)`, published)
+		return exec(ctx, tx, `UPDATE events SET published = true, retracts = false WHERE id = ANY ($1)`, published)
 	})
 	return n, errors.Join(err, failed)
 }

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"errors"
@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"graderd/internal/contest"
+	"graderd/internal/standing"
+	"graderd/store"
 )
 
 var badMessage = contest.Rejection{Reason: "bad_message", Message: "not JSON"}
@@ -88,11 +90,11 @@ func TestAIcrowdHearsOnlyOfItsOwnSubmissionsInTheirOwnRound(t *testing.T) {
 	b := newBed(t)
 	local := b.submission("small", "b-1")
 	local.AIcrowdID = ""
-	must(t, b.Accept(b.ctx, local, 0, nil))
+	must(t, b.accept(local, 0, nil))
 	b.submit("small", "a-1")
-	id := b.rescore("small", "main", Selection{})
+	id := b.rescore("small", "main", store.Selection{})
 	b.drain(1)
-	must(t, b.ApplyRescore(b.ctx, admin, id))
+	must(t, standing.Apply(b.ctx, b.Store, admin, id, ""))
 	wantLines(t, b.report(nil), "a-1 accepted", "a-1 progress", "a-1 graded")
 }
 
@@ -103,7 +105,7 @@ func TestRejectionNeverClearsAScoreAtAIcrowd(t *testing.T) {
 	for _, ids := range [][2]string{{"a-1", "ai-a-1"}, {"stray", "ai-a-1"}, {"local", ""}, {"a-1", "ai-new"}} {
 		must(t, b.Reject(b.ctx, ids[0], ids[1], badMessage))
 	}
-	equal(t, get(values[string](b.ctx, b.pool, `SELECT aicrowd_id FROM events WHERE aicrowd_due IS NOT NULL`))(t), []string{"ai-new"})
+	equal(t, get(values[string](b.ctx, b.Pool(), `SELECT aicrowd_id FROM events WHERE aicrowd_due IS NOT NULL`))(t), []string{"ai-new"})
 	wantLines(t, b.report(nil), "a-1 rejected")
 }
 

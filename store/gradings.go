@@ -8,19 +8,20 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"graderd/internal/contest"
-	"graderd/internal/refuse"
 )
 
 // gradingJSON is the contest.Grading of the rows in gradingTables.
-var gradingJSON = `jsonb_build_object('id', g.id, 'submission', to_jsonb(s), 'round', ` + roundAs(`g.amendment`) + ` || jsonb_build_object('rules', g.rules),
+var gradingJSON = `jsonb_build_object('id', g.id, 'submission', to_jsonb(s), 'round', ` + roundAs(`g.amendment`) + `,
 		'rescore', g.rescore, 'current', g.current, 'state', g.state, 'created_at', g.created_at, 'ended_at', g.ended_at,
 		'failure', g.failure, 'failed_sealed', g.failed_sealed,
 		'public', CASE WHEN g.ended_at IS NOT NULL THEN g.public
-			ELSE (SELECT jsonb_build_object('done', sum(progress)) FROM shards WHERE grading = g.id AND NOT sealed) END,
+			ELSE (SELECT jsonb_build_object('done', coalesce(sum(progress), 0)) FROM shards WHERE grading = g.id AND NOT sealed) END,
 		'sealed', CASE WHEN g.ended_at IS NOT NULL THEN g.sealed
-			ELSE (SELECT jsonb_build_object('done', sum(progress)) FROM shards WHERE grading = g.id AND sealed) END)`
+			ELSE (SELECT jsonb_build_object('done', coalesce(sum(progress), 0)) FROM shards WHERE grading = g.id AND sealed) END)`
 
 const gradingTables = ` gradings g JOIN submissions s ON s.id = g.submission JOIN rounds r ON r.name = g.round `
+
+const noSubmission = "there is no submission %.100q"
 
 // findGradings takes the rest of a query over gradingTables, from after its WHERE.
 func findGradings(ctx context.Context, q querier, where string, args ...any) ([]contest.Grading, error) {
@@ -33,6 +34,8 @@ type Record struct {
 	Results []contest.Result
 	Others  []contest.Grading // of the same submission, latest first
 	Ahead   *int              // gradings before it in the queue, if it is live and queued; at most MaxAhead
+	// Undecided is set if it has flags that no admin has dealt with.
+	Undecided bool
 }
 
 // MaxAhead is where the count of a place in the queue stops.
@@ -61,7 +64,7 @@ func (s *Store) Record(ctx context.Context, l Lookup) (record Record, err error)
 			return err
 		}
 		if len(all) == 0 {
-			return refuse.NoSubmission(l.Submission)
+			return contest.RefuseAs(contest.ErrNotFound, noSubmission, l.Submission)
 		}
 		chosen := slices.IndexFunc(all, func(g contest.Grading) bool {
 			if l.Grading != 0 {
@@ -70,12 +73,16 @@ func (s *Store) Record(ctx context.Context, l Lookup) (record Record, err error)
 			return (g.Current || g.Submission.Trial) && (g.Round.Name == l.Round || l.Round == "" && g.Round.Name == g.Submission.Round)
 		})
 		if chosen < 0 {
-			return refuse.NoGrading(l.Submission)
+			return contest.RefuseAs(contest.ErrNotFound, "submission %q has no such grading", l.Submission)
 		}
 		record.Grading = all[chosen]
 		record.Others = slices.Delete(all, chosen, chosen+1)
+		record.Undecided, err = value[bool](ctx, tx, `SELECT g.flagged AND NOT `+decided+` FROM`+gradingTables+`WHERE g.id = $1`, record.Grading.ID)
+		if err != nil {
+			return err
+		}
 		switch g := record.Grading; {
-		case g.State == contest.Graded, g.Submission.Disqualification != nil, g.Submission.Withdrawal != nil:
+		case g.State == contest.Graded, g.Submission.Disqualification != nil, g.Submission.Withdrawal != nil, g.Submission.Late:
 			record.Results, err = findResults(ctx, tx, g)
 		case g.State == contest.Queued && g.Rescore == 0:
 			record.Ahead, err = countAhead(ctx, tx, g.ID)

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"context"
@@ -11,9 +11,16 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
+	"graderd/internal/admission"
 	"graderd/internal/contest"
+	"graderd/internal/intake"
+	"graderd/internal/rounds"
+	"graderd/internal/standing"
 	"graderd/internal/testbed"
+	"graderd/store"
 )
 
 func TestMain(m *testing.M) { testbed.Main(m) }
@@ -25,24 +32,24 @@ const (
 
 var (
 	must  = testbed.Must
-	admin = Act{"admin", "a test"}
+	admin = store.Act{Who: "admin", Why: "a test"}
 	noon  = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
-	all   = Page{Limit: 1000}
-	roomy = Claimant{Host: "host", Term: term, Room: Room{Free: math.MaxInt64}}
+	all   = store.Page{Limit: 1000}
+	roomy = store.Claimant{Host: "host", Term: term, Room: store.Room{Free: math.MaxInt64}, MaxFaults: maxFaults}
 )
 
 // A bed is a Store on a database of its own, with a host of one core and two rounds: "main", whose
 // shards are MLPs 0-1, 2 and the sealed 3-4, and "small", with one MLP.
 type bed struct {
-	*Store
+	*store.Store
 	t     testing.TB
 	ctx   context.Context
 	clock time.Time // of the latest submission
 }
 
-func open(t testing.TB, url string) *Store {
+func open(t testing.TB, url string) *store.Store {
 	t.Helper()
-	s, err := Open(url)
+	s, err := store.Open(url)
 	must(t, err)
 	t.Cleanup(s.Close)
 	return s
@@ -82,17 +89,17 @@ func newRound(name string, public, sealed, cores int) (contest.Round, []contest.
 func (b *bed) addRound(name string, public, sealed, cores int) {
 	b.t.Helper()
 	round, suite := newRound(name, public, sealed, cores)
-	must(b.t, b.CreateRound(b.ctx, admin, round, suite))
+	get(rounds.Create(b.ctx, b.Store, admin, round, suite))(b.t)
 }
 
 func (b *bed) setCores(cores int) {
 	b.t.Helper()
-	must(b.t, b.SetHost(b.ctx, Host{Name: "host", Serving: true, Cores: cores}, term))
+	must(b.t, b.SetHost(b.ctx, store.Host{Name: "host", Serving: true, Cores: cores}, term))
 }
 
 func (b *bed) sql(sql string) {
 	b.t.Helper()
-	must(b.t, exec(b.ctx, b.pool, sql))
+	must(b.t, errOf(b.Pool().Exec(b.ctx, sql)))
 }
 
 // submission belongs to the team before the id's hyphen: "a-1" is team-a's. Each is a second later than the last.
@@ -105,7 +112,7 @@ func (b *bed) submission(round, id string) contest.Submission {
 func (b *bed) submit(round string, ids ...string) {
 	b.t.Helper()
 	for _, id := range ids {
-		must(b.t, b.Accept(b.ctx, b.submission(round, id), 0, nil))
+		must(b.t, b.accept(b.submission(round, id), 0, nil))
 	}
 }
 
@@ -116,13 +123,13 @@ func numbered(team string, n int) (ids []string) {
 	return ids
 }
 
-func (b *bed) offer() []Ticket {
+func (b *bed) offer() []store.Ticket {
 	b.t.Helper()
 	return get(b.Offer(b.ctx, maxFaults))(b.t)
 }
 
 // claim takes the next shard and, as the daemon does, offers another behind it.
-func (b *bed) claim() Claim {
+func (b *bed) claim() store.Claim {
 	b.t.Helper()
 	tickets := b.offer()
 	if len(tickets) == 0 {
@@ -134,7 +141,7 @@ func (b *bed) claim() Claim {
 }
 
 // outcome gives every MLP of a claim the same score.
-func outcome(c Claim, score float64) (o contest.Outcome) {
+func outcome(c store.Claim, score float64) (o contest.Outcome) {
 	for i, mlp := range c.MLPs {
 		o.Results = append(o.Results, contest.Result{
 			Position: c.Span.First + i, Name: mlp.Name, Sealed: c.Span.Sealed, Reason: contest.OK, Score: score, FinalMSE: 2 * score,
@@ -143,17 +150,17 @@ func outcome(c Claim, score float64) (o contest.Outcome) {
 	return o
 }
 
-func (b *bed) finish(c Claim, score float64) {
+func (b *bed) finish(c store.Claim, score float64) {
 	b.t.Helper()
-	must(b.t, b.RecordOutcome(b.ctx, c.Lease, outcome(c, score)))
+	must(b.t, standing.RecordOutcome(b.ctx, b.Store, c.Lease, outcome(c, score)))
 }
 
 // drainWith runs shards until none is ready, and returns their submissions in order.
-func (b *bed) drainWith(run func(Claim) contest.Outcome) (order []string) {
+func (b *bed) drainWith(run func(store.Claim) contest.Outcome) (order []string) {
 	b.t.Helper()
 	for len(b.offer()) > 0 {
 		c := b.claim()
-		must(b.t, b.RecordOutcome(b.ctx, c.Lease, run(c)))
+		must(b.t, standing.RecordOutcome(b.ctx, b.Store, c.Lease, run(c)))
 		order = append(order, c.Grading.Submission.ID)
 	}
 	return order
@@ -161,12 +168,12 @@ func (b *bed) drainWith(run func(Claim) contest.Outcome) (order []string) {
 
 func (b *bed) drain(score float64) []string {
 	b.t.Helper()
-	return b.drainWith(func(c Claim) contest.Outcome { return outcome(c, score) })
+	return b.drainWith(func(c store.Claim) contest.Outcome { return outcome(c, score) })
 }
 
-func (b *bed) park(c Claim) {
+func (b *bed) park(c store.Claim) {
 	b.t.Helper()
-	must(b.t, b.RecordFault(b.ctx, c.Lease, Fault{Cause: "no disk", Max: 1}))
+	must(b.t, b.RecordFault(b.ctx, c.Lease, store.Fault{Cause: "no disk", Max: 1}))
 }
 
 func (b *bed) skipPauses() {
@@ -174,9 +181,9 @@ func (b *bed) skipPauses() {
 	b.sql(`UPDATE shards SET not_before = now()`)
 }
 
-func (b *bed) record(id string) Record {
+func (b *bed) record(id string) store.Record {
 	b.t.Helper()
-	return get(b.Record(b.ctx, Lookup{Submission: id}))(b.t)
+	return get(b.Record(b.ctx, store.Lookup{Submission: id}))(b.t)
 }
 
 func (b *bed) state(id string) contest.State {
@@ -256,4 +263,48 @@ func wantError(t testing.TB, err, kind error) {
 	if !errors.Is(err, kind) {
 		t.Fatalf("got %v, want %v", err, kind)
 	}
+}
+
+func noMessages(context.Context) ([]rounds.Message, error) { return nil, nil }
+
+// intake has one quota for submissions and trials, of which 0 is none.
+func (b *bed) intake(quota int) intake.Intake {
+	quotas := admission.Quotas{Submissions: quota, Trials: quota}
+	if quota == 0 {
+		quotas.Trials = math.MaxInt
+	}
+	return intake.Intake{Store: b.Store, Quotas: quotas}
+}
+
+func (b *bed) accept(sub contest.Submission, quota int, failure *contest.Failure) error {
+	return b.intake(quota).Accept(b.ctx, sub, testbed.Archive(sub.Archive), failure)
+}
+
+// close takes nil to open the round.
+func (b *bed) close(round string, at *time.Time) error {
+	_, err := rounds.SetDeadline(b.ctx, b.Store, admin, round, rounds.Deadline{At: at, Open: at == nil})
+	return err
+}
+
+// unseal closes the round first, if it is open.
+func (b *bed) unseal(round string) {
+	b.t.Helper()
+	if !get(b.Round(b.ctx, round))(b.t).ClosedAt(time.Now()) {
+		must(b.t, b.close(round, new(time.Now())))
+	}
+	must(b.t, rounds.Unseal(b.ctx, b.Store, noMessages, admin, round))
+}
+
+func (b *bed) admit(sub contest.Submission, quota int) (bool, error) {
+	return b.intake(quota).Admit(b.ctx, sub)
+}
+
+func values[T any](ctx context.Context, pool *pgxpool.Pool, sql string, args ...any) ([]T, error) {
+	rows, _ := pool.Query(ctx, sql, args...)
+	return pgx.CollectRows(rows, pgx.RowTo[T])
+}
+
+func value[T any](ctx context.Context, pool *pgxpool.Pool, sql string, args ...any) (v T, err error) {
+	err = pool.QueryRow(ctx, sql, args...).Scan(&v)
+	return v, err
 }

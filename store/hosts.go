@@ -5,24 +5,11 @@ import (
 	"strings"
 	"time"
 
-	"graderd/internal/refuse"
 	"graderd/internal/schedule"
 )
 
 // hostAlive holds for a row h of hosts that has been seen within its lease.
 const hostAlive = `h.seen_at + h.lease > now()`
-
-// schema is the last migration that every host must know before its features are used.
-const schema = 5
-
-// requireUpgrade refuses while a host of an earlier release runs.
-func requireUpgrade(ctx context.Context, q querier) error {
-	behind, err := values[string](ctx, q, `SELECT name FROM hosts h WHERE schema < $1 AND `+hostAlive+` ORDER BY name`, schema)
-	if len(behind) > 0 {
-		return refuse.OldHost(behind[0])
-	}
-	return err
-}
 
 // A Host is one `graderd serve`.
 type Host struct {
@@ -56,10 +43,10 @@ func workingHosts(ctx context.Context, q querier) (schedule.Hosts, error) {
 func (s *Store) SetHost(ctx context.Context, h Host, term time.Duration) (err error) {
 	defer doing(&err, "record host %s", h.Name)
 	return exec(ctx, s.pool, `WITH before AS (SELECT trouble, `+hostAlive+` AS alive FROM hosts h WHERE name = $1),
-		saved AS (INSERT INTO hosts VALUES ($1, $2, $3, $4, $5, $6, now(), $7, $8, $9) ON CONFLICT (name)
-			DO UPDATE SET version = $2, serving = $3, cores = $4, trouble = $5, lease = $6, seen_at = now(), mlps = $7, schema = $8, warning = $9)
+		saved AS (INSERT INTO hosts VALUES ($1, $2, $3, $4, $5, $6, now(), $7, $8) ON CONFLICT (name)
+			DO UPDATE SET version = $2, serving = $3, cores = $4, trouble = $5, lease = $6, seen_at = now(), mlps = $7, warning = $8)
 		SELECT pg_notify('graderd', '') WHERE NOT EXISTS (SELECT FROM before WHERE alive AND trouble = $5)`,
-		h.Name, h.Version, h.Serving, h.Cores, h.Trouble, term, h.MLPs, schema, h.Warning)
+		h.Name, h.Version, h.Serving, h.Cores, h.Trouble, term, h.MLPs, h.Warning)
 }
 
 // Hosts lists the hosts that have been seen in the last week.

@@ -19,9 +19,6 @@ func (s *Store) NoteImport(ctx context.Context, act Act, round string, submissio
 		}
 	}
 	return s.change(ctx, func(tx pgx.Tx) error {
-		if err := requireUpgrade(ctx, tx); err != nil {
-			return err
-		}
 		err := exec(ctx, tx, `UPDATE submissions SET official_score = value::float8 FROM jsonb_each($1) WHERE id = key AND imported`, scores)
 		if err != nil {
 			return err
@@ -33,7 +30,7 @@ func (s *Store) NoteImport(ctx context.Context, act Act, round string, submissio
 // Imports lists the current gradings that imported submissions have in a round.
 func (s *Store) Imports(ctx context.Context, round string) (_ []contest.Grading, err error) {
 	defer doing(&err, "list the imports of round %.100q", round)
-	if _, err := findRound(ctx, s.pool, round); err != nil {
+	if _, err := s.Round(ctx, round); err != nil {
 		return nil, err
 	}
 	return findGradings(ctx, s.pool, `g.round = $1 AND g.current AND s.imported ORDER BY g.id`, round)

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"slices"
@@ -6,13 +6,15 @@ import (
 	"testing"
 
 	"graderd/internal/contest"
+	"graderd/internal/standing"
+	"graderd/store"
 )
 
 func TestCancelInARescoreSparesTheLiveGrading(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1")
-	id := b.rescore("small", "main", Selection{})
-	must(t, b.CancelInRescore(b.ctx, admin, "a-1", id))
+	id := b.rescore("small", "main", store.Selection{})
+	must(t, standing.CancelInRescore(b.ctx, b.Store, admin, "a-1", id))
 	wantLines(t, b.drain(1), "a-1")
 	equal(t, b.state("a-1"), contest.Graded)
 }
@@ -21,10 +23,10 @@ func TestRescoreDoesNotBringBackAWithdrawnSubmission(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1")
 	b.park(b.claim())
-	id := b.rescore("small", "small", Selection{})
+	id := b.rescore("small", "small", store.Selection{})
 	b.drain(1)
-	must(t, b.Cancel(b.ctx, admin, "a-1"))
-	must(t, b.ApplyRescore(b.ctx, admin, id))
+	must(t, standing.Cancel(b.ctx, b.Store, admin, "a-1"))
+	must(t, standing.Apply(b.ctx, b.Store, admin, id, ""))
 	wantLines(t, b.board("small"))
 }
 
@@ -33,7 +35,7 @@ func TestCancelGivesUpOnUpdatesThatAIcrowdRefuses(t *testing.T) {
 	b.submit("small", "a-1")
 	b.drain(1)
 	b.report(map[string]error{"a-1": contest.Refuse("400")})
-	must(t, b.Cancel(b.ctx, admin, "a-1"))
+	must(t, standing.Cancel(b.ctx, b.Store, admin, "a-1"))
 	equal(t, get(b.Load(b.ctx))(t).Unreported, 0)
 	equal(t, b.state("a-1"), contest.Graded)
 }
@@ -42,13 +44,13 @@ func TestShardThatFailsTwiceOnAHostWaitsForAnother(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1")
 	for range 2 {
-		must(t, b.RecordFault(b.ctx, b.claim().Lease, Fault{Cause: "no weights", Max: 5}))
+		must(t, b.RecordFault(b.ctx, b.claim().Lease, store.Fault{Cause: "no weights", Max: 5}))
 		b.skipPauses()
 	}
-	must(t, b.SetHost(b.ctx, Host{Name: "other", Cores: 1}, term))
+	must(t, b.SetHost(b.ctx, store.Host{Name: "other", Cores: 1}, term))
 	ticket := b.offer()[0]
-	wantError(t, errOf(b.Claim(b.ctx, ticket, roomy)), ErrElsewhere)
-	must(t, b.SetHost(b.ctx, Host{Name: "other", Cores: 1}, 0))
+	wantError(t, errOf(b.Claim(b.ctx, ticket, roomy)), store.ErrElsewhere)
+	must(t, b.SetHost(b.ctx, store.Host{Name: "other", Cores: 1}, 0))
 	must(t, errOf(b.Claim(b.ctx, ticket, roomy)))
 }
 
@@ -60,7 +62,7 @@ func TestRescoreYieldsToLiveShardsOfOtherCores(t *testing.T) {
 	b.drain(1)
 	b.sql(`UPDATE lanes SET live_in_a_row = 0`)
 	b.submit("small", numbered("live", 20)...)
-	b.rescore("small", "wide", Selection{})
+	b.rescore("small", "wide", store.Selection{})
 
 	// A host takes from each lane as soon as it has an offer.
 	rescored, live := 0, 0

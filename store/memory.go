@@ -29,8 +29,8 @@ type Room struct {
 }
 
 // needOf is the bytes that a row x of shards needs, or 0 for a scout.
-const needOf = `coalesce(x.memory, (SELECT ((g.rules->>'memory_limit_mb')::bigint + (g.rules->>'array_memory_limit_mb')::bigint) << 20
-	FROM shards o JOIN gradings g ON g.id = o.grading WHERE o.grading = x.grading AND (x.sealed OR NOT o.sealed)
+const needOf = `coalesce(x.memory, (SELECT ((v.rules->>'memory_limit_mb')::bigint + (v.rules->>'array_memory_limit_mb')::bigint) << 20
+	FROM shards o JOIN gradings g ON g.id = o.grading JOIN round_versions v USING (round, amendment) WHERE o.grading = x.grading AND (x.sealed OR NOT o.sealed)
 	AND (o.state = ` + shardRunning + ` OR o.killed_after IS NOT NULL AND o.state IN (` + shardWaiting + `, ` + shardOffered + `)) LIMIT 1), 0)`
 
 // A pick is a shard to claim, and its need.
@@ -82,8 +82,11 @@ func fill(ctx context.Context, tx pgx.Tx, ticket Ticket, room Room) (pick, error
 		UNION ALL (SELECT * FROM shards WHERE state = `+shardWaiting+lane+` LIMIT 1000)) x ORDER BY turn, followed, id OFFSET 0) x) x
 		WHERE (need <= $3 OR $4 AND `+mayWaitFor+`) AND `+publicStarted+` LIMIT 1`,
 		ticket.Cores, ticket.Sealed, room.Free, room.MayWait)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return p, ErrNoRoom
+	}
 	if err != nil {
-		return p, found(err, ErrNoRoom)
+		return p, err
 	}
 	return p, exec(ctx, tx, `WITH offered AS (UPDATE shards SET state = `+shardOffered+` WHERE id = $1 AND state = `+shardWaiting+` RETURNING true)
 		UPDATE lanes SET trial_credit = least(trial_credit + 1, 1000) WHERE EXISTS (SELECT FROM offered)`, p.Shard)

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"fmt"
@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"graderd/internal/contest"
+	"graderd/internal/standing"
+	"graderd/store"
 )
 
 // wantPromptGrading submits while a shard runs. Only that one and one offered behind it of each kind may come first.
@@ -45,13 +47,13 @@ func TestThePastDoesNotCountAgainstASingleSubmission(t *testing.T) {
 		},
 		"invalid": func(b *bed) {
 			for _, id := range numbered("b", 5) {
-				must(b.t, b.Accept(b.ctx, b.submission("main", id), 0, invalid))
+				must(b.t, b.accept(b.submission("main", id), 0, invalid))
 			}
 		},
 		"cancelled": func(b *bed) {
 			b.submit("main", numbered("b", 5)...)
 			for _, id := range numbered("b", 5) {
-				must(b.t, b.Cancel(b.ctx, admin, id))
+				must(b.t, standing.Cancel(b.ctx, b.Store, admin, id))
 			}
 		},
 	} {
@@ -101,7 +103,7 @@ func TestLiveGoesFirstAndRescoresStillProgress(t *testing.T) {
 	b.addRound("target", 1, 0, 1)
 	b.submit("target", numbered("r", 4)...)
 	b.drain(1)
-	b.rescore("target", "target", Selection{})
+	b.rescore("target", "target", store.Selection{})
 	b.finish(b.claim(), 1) // which offers the second
 	b.submit("small", numbered("a", 6)...)
 	order := b.drain(1)
@@ -116,13 +118,13 @@ func TestOneShardIsOfferedForEachSlotThatTakesWork(t *testing.T) {
 	b.submit("small", numbered("a", 9)...)
 	b.submit("wide", numbered("b", 9)...)
 	cores := func() []int {
-		return slices.Sorted(slices.Values(each(b.offer(), func(t Ticket) int { return t.Cores })))
+		return slices.Sorted(slices.Values(each(b.offer(), func(t store.Ticket) int { return t.Cores })))
 	}
-	must(t, b.SetHost(b.ctx, Host{Name: "troubled", Cores: 8, Trouble: "no disk"}, term))
-	must(t, b.SetHost(b.ctx, Host{Name: "gone", Cores: 8}, 0))
+	must(t, b.SetHost(b.ctx, store.Host{Name: "troubled", Cores: 8, Trouble: "no disk"}, term))
+	must(t, b.SetHost(b.ctx, store.Host{Name: "gone", Cores: 8}, 0))
 	equal(t, cores(), nil)
 	b.setCores(1)
-	must(t, b.SetHost(b.ctx, Host{Name: "other", Cores: 1}, term))
+	must(t, b.SetHost(b.ctx, store.Host{Name: "other", Cores: 1}, term))
 	equal(t, cores(), []int{1, 1})
 	b.setCores(3)
 	equal(t, cores(), []int{1, 1, 1, 1, 2})
@@ -141,7 +143,7 @@ func TestRoundsWithOtherCoresKeepTheirOwnOrder(t *testing.T) {
 }
 
 func (b *bed) offeredKinds() []bool {
-	return each(b.offer(), func(t Ticket) bool { return t.Sealed })
+	return each(b.offer(), func(t store.Ticket) bool { return t.Sealed })
 }
 
 func TestSealedShardsWaitUntilThePublicOnesHaveStarted(t *testing.T) {
@@ -157,7 +159,7 @@ func TestSealedShardsWaitUntilThePublicOnesHaveStarted(t *testing.T) {
 
 func TestEachKindIsOfferedOnlyToHostsThatRunIt(t *testing.T) {
 	b := newBed(t)
-	give := func(kind string) { must(t, b.SetHost(b.ctx, Host{Name: "host", Cores: 1, MLPs: kind}, term)) }
+	give := func(kind string) { must(t, b.SetHost(b.ctx, store.Host{Name: "host", Cores: 1, MLPs: kind}, term)) }
 	waits := func() string { return get(b.Overview(b.ctx))(t).Waiting[0].Note }
 	give("sealed")
 	b.submit("main", "a-1")
@@ -173,8 +175,8 @@ func TestEachKindIsOfferedOnlyToHostsThatRunIt(t *testing.T) {
 
 	// An offer in the wrong lane gives no shard.
 	ticket := b.offer()[0]
-	_, err := b.Claim(b.ctx, Ticket{Shard: ticket.Shard, Cores: 1}, roomy)
-	wantError(t, err, ErrStale)
+	_, err := b.Claim(b.ctx, store.Ticket{Shard: ticket.Shard, Cores: 1}, roomy)
+	wantError(t, err, store.ErrStale)
 	equal(t, get(b.Claim(b.ctx, ticket, roomy))(t).Span.Sealed, true)
 }
 
@@ -183,10 +185,10 @@ func TestRescoreDoesNotYieldToWorkThatNoHostRuns(t *testing.T) {
 	b.addRound("wide", 1, 1, 2)
 	b.submit("small", "a-1")
 	b.drain(1)
-	must(t, b.SetHost(b.ctx, Host{Name: "host", Cores: 2, MLPs: "public"}, term))
+	must(t, b.SetHost(b.ctx, store.Host{Name: "host", Cores: 2, MLPs: "public"}, term))
 	b.submit("wide", "b-1")
 	b.finish(b.claim(), 1)
-	b.rescore("small", "small", Selection{})
+	b.rescore("small", "small", store.Selection{})
 	equal(t, b.claim().Grading.Submission.ID, "a-1")
 }
 

@@ -75,7 +75,7 @@ func (s *Store) Overview(ctx context.Context) (o Overview, err error) {
 		} {
 			// The list is cut first, so that only the rows that show are made into JSON.
 			*items, err = findItems(ctx, tx, selectItem+`to_jsonb(x) || jsonb_build_object('live', x.turn IS NOT NULL, 'pause', extract(epoch FROM x.not_before - now()),
-				'dropped', (SELECT jsonb_path_query_array(changes, '$.*.dropped[*]') FROM rescores WHERE id = g.amendment))
+				'dropped', (SELECT jsonb_path_query_array(jsonb_build_array(public, sealed), '$[*].dropped[*]') FROM round_versions WHERE (round, amendment) = (g.round, g.amendment)))
 				FROM (SELECT x.* FROM `+list.shards+` ORDER BY `+list.order+` LIMIT $1) x
 				JOIN gradings g ON g.id = x.grading JOIN submissions s ON s.id = g.submission ORDER BY `+list.order,
 				func(x schedule.Shard) (string, string) { return x.MLPs(), x.Note(hosts) })

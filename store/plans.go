@@ -31,22 +31,40 @@ func (s *Store) Unplanned(ctx context.Context, limit int) (_ []Unplanned, err er
 			ORDER BY id LIMIT $1) g JOIN gradings old ON old.id = g.source ORDER BY g.id`, limit)
 }
 
+// Wanted says which predictions Runs reads. Those of failed MLPs come with each, unless they were dropped.
+type Wanted int
+
+// Publishing needs the final layer alone, which is kept when a prediction is dropped.
+const (
+	FailedPredictions Wanted = iota
+	AllPredictions
+	FinalLayers // as the end of each prediction
+)
+
 // Runs reads the outcome of each shard that a grading has done, by its first position.
-// The predictions of failed MLPs come along, and with all set, those of the others too.
-func (s *Store) Runs(ctx context.Context, grading int64, all bool) (shards map[int]contest.StoredOutcome, err error) {
+func (s *Store) Runs(ctx context.Context, grading int64, wanted Wanted) (shards map[int]contest.StoredOutcome, err error) {
 	defer doing(&err, "read the runs of grading %d", grading)
-	shards = map[int]contest.StoredOutcome{}
+	err = s.snapshot(ctx, func(tx pgx.Tx) error {
+		shards, err = findRuns(ctx, tx, grading, wanted)
+		return err
+	})
+	return shards, err
+}
+
+func findRuns(ctx context.Context, tx pgx.Tx, grading int64, wanted Wanted) (map[int]contest.StoredOutcome, error) {
+	shards := map[int]contest.StoredOutcome{}
 	done, err := list[struct {
 		First   int
 		Host    string
 		Outcome contest.Outcome
-	}](ctx, s.pool, `SELECT h.first, a.host, a.detail - 'discarded' FROM shards h JOIN attempts a ON a.shard = h.id AND a.number = h.attempt
+	}](ctx, tx, `SELECT h.first, a.host, a.detail - 'discarded' FROM shards h JOIN attempts a ON a.shard = h.id AND a.number = h.attempt
 		WHERE h.grading = $1 AND a.ending = `+attemptDone+` ORDER BY h.first`, grading)
 	if err != nil {
 		return nil, err
 	}
-	rows := query(ctx, s.pool, `SELECT detail, coalesce(encode(prediction, 'hex'), ''),
-		(SELECT data FROM predictions WHERE sha256 = prediction AND ($2 OR reason <> $3)) FROM results WHERE grading = $1 ORDER BY position`, grading, all, contest.OK)
+	rows := query(ctx, tx, `SELECT detail, coalesce(encode(prediction, 'hex'), ''),
+		(SELECT coalesce(data, CASE WHEN $3 THEN final_layer END) FROM predictions WHERE sha256 = prediction AND ($2 OR reason <> $4))
+		FROM results WHERE grading = $1 ORDER BY position`, grading, wanted != FailedPredictions, wanted == FinalLayers, contest.OK)
 	results, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (r contest.Result, err error) {
 		var sum string
 		var data pgtype.DriverBytes
@@ -67,22 +85,12 @@ func (s *Store) Runs(ctx context.Context, grading int64, all bool) (shards map[i
 type Planned struct {
 	Unplanned
 	Plan contest.Plan
+	// Fault is why it has no plan. Its shards are then parked, and run in full when an admin retries them.
+	Fault string
 }
 
-// CommitPlans passes over a grading that has meanwhile been cancelled, or planned by another host.
-func (s *Store) CommitPlans(ctx context.Context, plans []Planned) (err error) {
-	defer doing(&err, "commit what was judged again")
-	return s.change(ctx, func(tx pgx.Tx) error {
-		for _, p := range plans {
-			if err := commitPlan(ctx, tx, p); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func commitPlan(ctx context.Context, tx pgx.Tx, p Planned) error {
+// CommitPlan passes over a grading that has meanwhile been cancelled, or planned by another host.
+func (t Tx) CommitPlan(ctx context.Context, p Planned) (committed bool, err error) {
 	reused := 0
 	for _, span := range p.To.Spans() {
 		if _, has := p.Plan.Reused[span.First]; has || p.Plan.Failure != nil {
@@ -90,15 +98,18 @@ func commitPlan(ctx context.Context, tx pgx.Tx, p Planned) error {
 		}
 	}
 	// A grading that has taken the place of a live one keeps that one's turn.
-	turns, err := values[*int64](ctx, tx, `UPDATE gradings g SET unplanned = false, reused = $2 WHERE id = $1 AND unplanned AND ended_at IS NULL
+	turns, err := values[*int64](ctx, t.tx, `UPDATE gradings g SET unplanned = false, reused = $2 WHERE id = $1 AND unplanned AND ended_at IS NULL
 		RETURNING (SELECT max(turn) FROM shards WHERE grading = g.source AND state = `+shardCancelled+` AND g.current)`, p.Grading, reused)
 	if err != nil || len(turns) == 0 {
-		return err
+		return false, err
 	}
-	if err := addShards(ctx, tx, p.To, p.To.Spans(), []int64{p.Grading}, turns[0]); err != nil {
-		return err
+	if err := addShards(ctx, t.tx, p.To, p.To.Spans(), []int64{p.Grading}, turns[0]); err != nil {
+		return false, err
 	}
 	var batch pgx.Batch
+	if p.Fault != "" {
+		batch.Queue(`UPDATE shards SET state = `+shardParked+`, cause = $2 WHERE grading = $1`, p.Grading, contest.CleanText(p.Fault))
+	}
 	for first, outcome := range p.Plan.Reused {
 		queueResults(&batch, p.Grading, outcome.Results, true)
 		outcome.Results = nil
@@ -106,11 +117,11 @@ func commitPlan(ctx context.Context, tx pgx.Tx, p Planned) error {
 			INSERT INTO attempts SELECT id, 1, $3, now(), now(), `+attemptDone+`, $4, $5 FROM done`,
 			p.Grading, first, outcome.Host, fmt.Sprint("judged again from grading ", p.Source), outcome.Outcome)
 	}
-	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
-		return err
+	if err := t.tx.SendBatch(ctx, &batch).Close(); err != nil {
+		return false, err
 	}
 	if p.Plan.Failure != nil {
-		return failGrading(ctx, tx, p.Grading, p.Plan.Failure, false)
+		return true, failGrading(ctx, t.tx, p.Grading, p.Plan.Failure, false)
 	}
-	return settle(ctx, tx, p.Grading, true)
+	return true, settle(ctx, t.tx, p.Grading, true)
 }

@@ -2,16 +2,13 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"graderd/internal/contest"
 )
 
-// Predictions counts stored predictions. Equal ones count once.
+// Predictions counts stored predictions. Equal ones count once, and dropped ones not at all.
 type Predictions struct {
 	Count int64 `json:"predictions"`
 	Bytes int64 `json:"bytes"`
@@ -20,53 +17,57 @@ type Predictions struct {
 // Predictions counts those that a round's gradings use.
 func (s *Store) Predictions(ctx context.Context, round string) (_ Predictions, err error) {
 	defer doing(&err, "count the predictions of round %q", round)
-	return one[Predictions](ctx, s.pool, `SELECT count(*), coalesce(sum(octet_length(data)), 0) FROM predictions
+	return one[Predictions](ctx, s.pool, `SELECT count(data), coalesce(sum(octet_length(data)), 0) FROM predictions
 		WHERE sha256 IN (SELECT x.prediction FROM results x JOIN gradings g ON g.id = x.grading WHERE g.round = $1)`, round)
 }
 
-// DropPredictions deletes the predictions of the submissions that were sent to a round before a time.
-// It keeps those of a submission that is on any leaderboard, and those that another submission shares.
-func (s *Store) DropPredictions(ctx context.Context, act Act, round string, before time.Time) (dropped Predictions, err error) {
-	defer doing(&err, "drop predictions of round %q", round)
-	var began time.Time
-	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		if _, err := findRound(ctx, tx, round); err != nil {
-			return err
-		}
-		// Under the lock, no run is half stored. One that returns the same values from now on renews them.
-		if err := lockChanges(ctx, tx); err != nil {
-			return err
-		}
-		if began, err = value[time.Time](ctx, tx, `SELECT clock_timestamp()`); err != nil {
-			return err
-		}
-		return act.record(ctx, tx, "predictions drop", fmt.Sprintf("%s before %s", round, before.UTC().Format(time.RFC3339)))
-	})
-	if err != nil {
-		return dropped, err
+// Clock is the database's time. Under the lock no run is half stored, so any prediction that is stored later is dated later.
+func (t Tx) Clock(ctx context.Context) (time.Time, error) {
+	return value[time.Time](ctx, t.db, `SELECT clock_timestamp()`)
+}
+
+// A Drop picks the predictions that only some of a round's submissions have, and that no run has returned since a time.
+type Drop struct {
+	Round      string
+	SentBefore time.Time
+	Except     []string
+	Since      time.Time
+}
+
+// DropPredictions cuts them down to their final layers.
+func (s *Store) DropPredictions(ctx context.Context, d Drop) (dropped Predictions, err error) {
+	defer doing(&err, "drop predictions of round %q", d.Round)
+	type unwanted struct {
+		SHA256 []byte
+		Width  int
 	}
-	unwanted, err := values[[]byte](ctx, s.pool, `SELECT x.prediction FROM results x JOIN gradings g ON g.id = x.grading JOIN submissions s ON s.id = g.submission
-		WHERE x.prediction IS NOT NULL GROUP BY 1 HAVING bool_and(s.round = $1 AND s.submitted_at < $2
-			AND s.id NOT IN (SELECT submission FROM standings JOIN gradings best ON best.id = grading))`, round, before)
-	for batch := range slices.Chunk(unwanted, 200) { // so that no commit of a shard waits long for a row
-		gone, err := one[Predictions](ctx, s.pool, `WITH gone AS (DELETE FROM predictions WHERE sha256 IN (
-				SELECT sha256 FROM predictions WHERE sha256 = ANY ($1) AND stored_at < $2 FOR UPDATE SKIP LOCKED) RETURNING octet_length(data) AS size)
-			SELECT count(*), coalesce(sum(size), 0) FROM gone`, batch, began)
+	all, err := list[unwanted](ctx, s.pool, `SELECT x.prediction, max((v.rules->'width')::int) FROM results x JOIN gradings g ON g.id = x.grading
+		JOIN submissions s ON s.id = g.submission JOIN round_versions v ON (v.round, v.amendment) = (g.round, g.amendment)
+		WHERE x.prediction IS NOT NULL GROUP BY 1 HAVING bool_and(s.round = $1 AND s.submitted_at < $2 AND s.id NOT IN (SELECT unnest($3::text[])))`,
+		d.Round, d.SentBefore, d.Except)
+	for batch := range slices.Chunk(all, 200) { // so that no commit of a shard waits long for a row
+		var sums [][]byte
+		var widths []int
+		for _, p := range batch {
+			sums, widths = append(sums, p.SHA256), append(widths, p.Width)
+		}
+		cut, err := one[Predictions](ctx, s.pool, `WITH whole AS (SELECT sha256, octet_length(data) AS size, width
+				FROM predictions JOIN unnest($1::bytea[], $2::int[]) AS unwanted (sha256, width) USING (sha256)
+				WHERE stored_at < $3 AND data IS NOT NULL FOR UPDATE OF predictions SKIP LOCKED),
+			cut AS (UPDATE predictions p SET final_layer = substring(data FROM size - 4 * width + 1), data = NULL FROM whole WHERE p.sha256 = whole.sha256)
+			SELECT count(*), coalesce(sum(size), 0) FROM whole`, sums, widths, d.Since)
 		if err != nil {
 			return dropped, err
 		}
-		dropped = Predictions{dropped.Count + gone.Count, dropped.Bytes + gone.Bytes}
+		dropped = Predictions{dropped.Count + cut.Count, dropped.Bytes + cut.Bytes}
 	}
 	return dropped, err
 }
 
-// Unpublishable counts a round's gradings that are unfinished or in an open re-score, and lists the submissions on its leaderboard that lack a prediction which counts.
-func (s *Store) Unpublishable(ctx context.Context, round string) (unfinished int, incomplete []string, err error) {
-	defer doing(&err, "check round %q", round)
-	err = s.pool.QueryRow(ctx, `SELECT (SELECT count(*) FROM gradings WHERE round = $1 AND (current AND ended_at IS NULL
-			OR rescore IN (SELECT id FROM rescores WHERE state = `+rescoreOpen+`))),
-		ARRAY(SELECT g.submission FROM standings best JOIN gradings g ON g.id = best.grading WHERE best.round = $1 AND EXISTS (
-			SELECT FROM results x WHERE x.grading = g.id AND reason = $2 AND NOT EXISTS (SELECT FROM predictions WHERE sha256 = x.prediction)) ORDER BY 1)`,
-		round, contest.OK).Scan(&unfinished, &incomplete)
-	return unfinished, incomplete, err
+// LackingPredictions lists the submissions of those gradings that have no final layer stored for an MLP that passed.
+func (q Queries) LackingPredictions(ctx context.Context, gradings []int64) (_ []string, err error) {
+	defer doing(&err, "look for missing predictions")
+	return values[string](ctx, q.db, `SELECT submission FROM gradings g WHERE id = ANY ($1) AND EXISTS (
+		SELECT FROM results x WHERE x.grading = g.id AND reason = $2 AND NOT EXISTS (SELECT FROM predictions WHERE sha256 = x.prediction)) ORDER BY 1`,
+		gradings, contest.OK)
 }

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"strings"
@@ -13,7 +13,7 @@ func TestProbeKeepsNothingAndFailsOnAReadOnlyServer(t *testing.T) {
 	for range 3 {
 		must(t, s.ProbeWrite(t.Context()))
 	}
-	if n, err := value[int](t.Context(), s.pool, `SELECT count(*) FROM pg_class WHERE relname = 'probe'`); n != 0 || err != nil {
+	if n, err := value[int](t.Context(), s.Pool(), `SELECT count(*) FROM pg_class WHERE relname = 'probe'`); n != 0 || err != nil {
 		t.Errorf("%d tables are left (%v)", n, err)
 	}
 	readOnly := open(t, url+"&default_transaction_read_only=on")

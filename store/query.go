@@ -83,9 +83,9 @@ func value[T any](ctx context.Context, q querier, sql string, args ...any) (T, e
 }
 
 // found turns the absence of a row into a refusal.
-func found(err, refusal error) error {
+func found(err error, format string, args ...any) error {
 	if errors.Is(err, pgx.ErrNoRows) {
-		return refusal
+		return contest.RefuseAs(contest.ErrNotFound, format, args...)
 	}
 	return err
 }

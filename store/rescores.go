@@ -2,14 +2,9 @@ package store
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"graderd/internal/contest"
-	"graderd/internal/refuse"
 )
 
 // A Selection picks submissions of a round. Every condition that is set must hold.
@@ -34,6 +29,13 @@ type Rescore struct {
 	Why       string `json:"why"`
 	Reuse     bool   `json:"reuse"`
 	Amendment bool   `json:"amendment"`
+	// Outdated is set if it is open, and its target round has been amended since it started. It cannot be applied.
+	Outdated bool `json:"outdated,omitempty"`
+	// The versions of the two rounds. An amendment's target is its own.
+	FromAmendment int64 `json:"-"`
+	ToAmendment   int64 `json:"-"`
+	// Form tells a form that is sent twice from two forms.
+	Form string `json:"-"`
 
 	// Counts of its gradings.
 	Total     int `json:"total"`
@@ -48,14 +50,18 @@ func (r Rescore) Finished() bool { return r.Ended+r.Late == r.Total }
 
 // Ready reports whether the re-score can be applied, and would then change anything.
 func (r Rescore) Ready() bool {
-	return r.State == contest.RescoreOpen && r.Finished() && !r.empty()
+	return r.State == contest.RescoreOpen && r.Finished() && !r.Outdated && !r.empty()
 }
 
 // An amendment changes its round, even with no grading.
 func (r Rescore) empty() bool { return r.Cancelled == r.Total && !r.Amendment }
 
-const selectRescores = `SELECT x.id, from_round, to_round, selection, x.state, x.created_at, x.why, x.reuse, x.changes IS NOT NULL,
-	count(g.id), count(g.ended_at), count(*) FILTER (WHERE NOT g.late AND (g.state = ` + gradingParked + `
+const rescoreColumns = `SELECT x.id, from_round, to_round, selection, x.state, x.created_at, x.why, x.reuse, x.to_amendment = x.id,
+	x.state = ` + rescoreOpen + ` AND x.to_amendment NOT IN (x.id, (SELECT amendment FROM rounds WHERE name = x.to_round)), x.from_amendment, x.to_amendment, x.form, `
+
+const selectUncounted = rescoreColumns + `0, 0, 0, 0, 0 FROM rescores x `
+
+const selectRescores = rescoreColumns + `count(g.id), count(g.ended_at), count(*) FILTER (WHERE NOT g.late AND (g.state = ` + gradingParked + `
 		OR g.unplanned AND g.ended_at IS NULL AND g.source IN (SELECT id FROM gradings WHERE ended_at IS NULL AND state = ` + gradingParked + `))),
 	count(*) FILTER (WHERE g.state = ` + gradingCancelled + `), count(*) FILTER (WHERE g.late AND g.ended_at IS NULL)
 	FROM rescores x LEFT JOIN gradings g ON g.rescore = x.id `
@@ -67,121 +73,80 @@ func (s *Store) Rescores(ctx context.Context, page Page) (_ []Rescore, err error
 }
 
 // Rescore finds a re-score.
-func (s *Store) Rescore(ctx context.Context, id int64) (_ Rescore, err error) {
+func (q Queries) Rescore(ctx context.Context, id int64) (_ Rescore, err error) {
 	defer doing(&err, "read re-score %d", id)
-	return findRescore(ctx, s.pool, id)
+	rescore, err := one[Rescore](ctx, q.db, selectRescores+`WHERE x.id = $1 GROUP BY x.id`, id)
+	return rescore, found(err, "there is no re-score %d", id)
 }
 
-func findRescore(ctx context.Context, q querier, id int64) (Rescore, error) {
-	rescore, err := one[Rescore](ctx, q, selectRescores+`WHERE x.id = $1 GROUP BY x.id`, id)
-	return rescore, found(err, refuse.NoRescore(id))
+// RescoresInto lists a round's in the order in which they were applied, and then the others. They have no counts.
+func (q Queries) RescoresInto(ctx context.Context, round string) (_ []Rescore, err error) {
+	defer doing(&err, "list the re-scores into round %.100q", round)
+	return list[Rescore](ctx, q.db, selectUncounted+`WHERE to_round = $1 ORDER BY applied_at, id`, round)
 }
 
-// A RescoreOrder says what to re-score, and how.
-type RescoreOrder struct {
-	From, To  string
-	Selection Selection
-	// Reuse judges stored runs again wherever the target round cannot have altered them.
-	Reuse bool
-	// Form, if set, makes the same order a second time return the first one's number.
-	Form string
+// OpenRescoresFrom lists those that take a round's submissions. They have no counts.
+func (t Tx) OpenRescoresFrom(ctx context.Context, round string) ([]Rescore, error) {
+	return list[Rescore](ctx, t.db, selectUncounted+`WHERE from_round = $1 AND state = `+rescoreOpen+` ORDER BY id`, round)
 }
 
-// OrderRescore queues new gradings, which nobody but admins can see before ApplyRescore.
-func (s *Store) OrderRescore(ctx context.Context, act Act, o RescoreOrder) (id int64, err error) {
-	from, to, selection := o.From, o.To, o.Selection
-	defer doing(&err, "start a re-score of round %q", from)
-	if len(selection.IDs) == 0 {
-		selection.IDs = nil // to SQL, an empty list would match nothing
+// NewRescoreID takes the next number.
+func (t Tx) NewRescoreID(ctx context.Context) (int64, error) {
+	return value[int64](ctx, t.db, `SELECT nextval(pg_get_serial_sequence('rescores', 'id'))`)
+}
+
+// AddRescore stores an open one.
+func (t Tx) AddRescore(ctx context.Context, r Rescore) error {
+	return exec(ctx, t.db, `INSERT INTO rescores (id, from_round, to_round, selection, reuse, form, why, from_amendment, to_amendment, created_at)
+		OVERRIDING SYSTEM VALUE VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, clock_timestamp())`,
+		r.ID, r.From, r.To, r.Selection, r.Reuse, r.Form, r.Why, r.FromAmendment, r.ToAmendment)
+}
+
+// AddToRescore gives a re-score a grading for each source. It does not wait for those that have joined.
+func (t Tx) AddToRescore(ctx context.Context, r Rescore, sources []int64, joined bool) error {
+	// Without its archive a grading cannot run, but its source's failure can be judged again.
+	planned, err := values[int64](ctx, t.db, `WITH added AS (INSERT INTO gradings (submission, round, amendment, current, rescore, basis, source, unplanned, late)
+			SELECT s.id, $3, $4, false, $2, $2, g.id, $5 OR s.storage = 'dropped', $6 FROM gradings g JOIN submissions s ON s.id = g.submission
+			WHERE g.id = ANY ($1) ORDER BY s.submitted_at, g.id RETURNING id, unplanned)
+		SELECT id FROM added WHERE NOT unplanned`, sources, r.ID, r.To, r.ToAmendment, r.Reuse, joined)
+	if err != nil || len(planned) == 0 {
+		return err
 	}
-	err = s.change(ctx, func(tx pgx.Tx) error {
-		for _, name := range []string{from, to} {
-			if _, err := findRound(ctx, tx, name); err != nil {
-				return err
-			}
-		}
-		id, err = value[int64](ctx, tx, `SELECT id FROM rescores WHERE $5 <> '' AND (from_round, to_round, selection, reuse, form) = ($1, $2, $3, $4, $5)
-			AND state = `+rescoreOpen, from, to, selection, o.Reuse, o.Form)
-		if !errors.Is(err, pgx.ErrNoRows) {
-			return err
-		}
-		missing, err := values[string](ctx, tx, `SELECT unnest($1::text[]) EXCEPT SELECT submission FROM gradings WHERE round = $2 AND current`, selection.IDs, from)
-		if err != nil {
-			return err
-		}
-		if len(missing) > 0 {
-			return refuse.NotInRound(from, missing[0])
-		}
-		if gone, err := values[string](ctx, tx, `SELECT id FROM submissions WHERE id = ANY ($1) AND withdrawal IS NOT NULL`, selection.IDs); len(gone) > 0 {
-			return refuse.Withdrawn(gone[0])
-		} else if err != nil {
-			return err
-		}
-		id, err = value[int64](ctx, tx, `INSERT INTO rescores (from_round, to_round, selection, reuse, form, why, from_amendment, to_amendment)
-			SELECT $1, $2, $3, $4, $5, $6, (SELECT amendment FROM rounds WHERE name = $1), (SELECT amendment FROM rounds WHERE name = $2) RETURNING id`,
-			from, to, selection, o.Reuse, o.Form, act.Why)
-		if err != nil {
-			return err
-		}
-		added, err := addToRescore(ctx, tx, Rescore{ID: id, From: from, To: to, Selection: selection, Reuse: o.Reuse})
-		if err != nil {
-			return err
-		}
-		if added == 0 {
-			return refuse.NothingSelected(from)
-		}
-		return act.record(ctx, tx, "rescore start", fmt.Sprintf("%d: %d submissions from %s to %s", id, added, from, to))
-	})
-	return id, err
-}
-
-// addToRescore leaves out what an admin has cancelled or disqualified, unless it is named, and what was withdrawn.
-func addToRescore(ctx context.Context, tx pgx.Tx, r Rescore) (int, error) {
-	to, err := value[contest.Round](ctx, tx, `SELECT `+roundAs(`x.to_amendment`)+` FROM rescores x JOIN rounds r ON r.name = x.to_round WHERE x.id = $1`, r.ID)
+	to, err := t.RoundVersion(ctx, r.To, r.ToAmendment)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	pick := r.Selection
-	var nominated []string
-	if pick.Nominated {
-		nominees, err := findNominees(ctx, tx, r.From, "")
-		if err != nil {
-			return 0, err
-		}
-		for _, nominee := range nominees {
-			nominated = append(nominated, nominee.Submission)
-		}
-	}
-	gradings, err := values[int64](ctx, tx, `INSERT INTO gradings (submission, round, rules, amendment, current, rescore, source, unplanned)
-		SELECT s.id, $3, $9, nullif($10, 0), false, $1, g.id, $11 FROM gradings g JOIN submissions s ON s.id = g.submission
-		WHERE g.round = $2 AND g.current AND coalesce(s.id = ANY ($4), g.state <> `+gradingCancelled+` AND s.disqualification IS NULL) AND $5 IN ('', s.participant)
-			AND s.withdrawal IS NULL AND s.participant NOT IN (SELECT participant FROM bans)
-		AND s.submitted_at >= coalesce($6::timestamptz, '-infinity') AND s.submitted_at < coalesce($7::timestamptz, 'infinity')
-		AND (NOT $8 OR g.id IN (SELECT grading FROM standings WHERE round = $2)) AND (NOT $12 OR s.id = ANY ($13))
-		ORDER BY s.submitted_at, g.id RETURNING id`, r.ID, r.From, r.To, pick.IDs, pick.Participant, pick.Since, pick.Until, pick.Best,
-		to.Rules, to.Amendment, r.Reuse, pick.Nominated, nominated)
-	if err != nil || r.Reuse {
-		return len(gradings), err
-	}
-	return len(gradings), addShards(ctx, tx, to, to.Spans(), gradings, nil)
+	return addShards(ctx, t.tx, to, to.Spans(), planned, nil)
 }
 
-// joinOpenRescores adds a new submission to the open re-scores that would have picked it. Within
-// one round there is no need: its live grading is as new as the re-score's. An unsealed round takes nothing new.
-func joinOpenRescores(ctx context.Context, tx pgx.Tx, sub contest.Submission) error {
-	open, err := list[struct {
-		ID        int64
-		To        string
-		Selection Selection
-		Reuse     bool
-	}](ctx, tx, `SELECT id, to_round, selection, reuse FROM rescores
-		WHERE state = `+rescoreOpen+` AND from_round = $1 AND to_round <> $1 AND NOT selection ?| '{ids, best, nominated}'
-		AND NOT (SELECT unsealed FROM rounds WHERE name = to_round)`, sub.Round)
-	for _, r := range open {
-		r.Selection.IDs = []string{sub.ID}
-		if _, err := addToRescore(ctx, tx, Rescore{ID: r.ID, From: sub.Round, To: r.To, Selection: r.Selection, Reuse: r.Reuse}); err != nil {
-			return err
-		}
-	}
-	return err
+// SetRescoreState also dates an applying or a revert.
+func (t Tx) SetRescoreState(ctx context.Context, id int64, state contest.RescoreState) error {
+	return exec(ctx, t.db, `UPDATE rescores SET state = $2, applied_at = CASE WHEN $2 = `+rescoreApplied+` THEN clock_timestamp() ELSE applied_at END,
+		reverted_at = CASE WHEN $2 = `+rescoreReverted+` THEN clock_timestamp() END WHERE id = $1`, id, state)
+}
+
+// SetEffect keeps what applying a re-score did.
+func (t Tx) SetEffect(ctx context.Context, id int64, effect any) error {
+	return exec(ctx, t.db, `UPDATE rescores SET effect = $2 WHERE id = $1`, id, effect)
+}
+
+// Effect reads what SetEffect has kept, or nil.
+func (q Queries) Effect(ctx context.Context, id int64) (_ []byte, err error) {
+	defer doing(&err, "read what re-score %d did", id)
+	return value[[]byte](ctx, q.db, `SELECT effect FROM rescores WHERE id = $1`, id)
+}
+
+// A Lift is a disqualification that applying a re-score has lifted.
+type Lift struct{ Submission, Why string }
+
+// NoteLifts keeps the reasons for which some submissions are disqualified, with their gradings in a re-score.
+func (t Tx) NoteLifts(ctx context.Context, rescore int64, submissions []string) error {
+	return exec(ctx, t.db, `UPDATE gradings g SET lifted = s.disqualification->>'why' FROM submissions s
+		WHERE s.id = ANY ($2) AND g.submission = s.id AND g.rescore = $1`, rescore, submissions)
+}
+
+// Lifts lists those of a re-score, but for any submission that is disqualified again.
+func (t Tx) Lifts(ctx context.Context, rescore int64) ([]Lift, error) {
+	return list[Lift](ctx, t.db, `SELECT s.id, g.lifted FROM gradings g JOIN submissions s ON s.id = g.submission
+		WHERE g.rescore = $1 AND g.lifted IS NOT NULL AND s.disqualification IS NULL`, rescore)
 }

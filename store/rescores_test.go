@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"errors"
@@ -8,26 +8,34 @@ import (
 	"time"
 
 	"graderd/internal/contest"
-	"graderd/internal/refuse"
+	"graderd/internal/rescore"
+	"graderd/internal/rounds"
+	"graderd/internal/standing"
+	"graderd/store"
 )
 
-func (b *bed) rescore(from, to string, selection Selection) int64 {
+func (b *bed) rescore(from, to string, selection store.Selection) int64 {
 	b.t.Helper()
-	return get(b.OrderRescore(b.ctx, admin, RescoreOrder{From: from, To: to, Selection: selection}))(b.t)
+	return get(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: from, To: to, Selection: selection}))(b.t).ID
 }
 
 // applied re-scores all of "small" to one score.
 func (b *bed) applied(to string, score float64) int64 {
 	b.t.Helper()
-	id := b.rescore("small", to, Selection{})
+	id := b.rescore("small", to, store.Selection{})
 	b.drain(score)
-	must(b.t, b.ApplyRescore(b.ctx, admin, id))
+	must(b.t, standing.Apply(b.ctx, b.Store, admin, id, ""))
 	return id
+}
+
+func (b *bed) effect(id int64) standing.Effect {
+	b.t.Helper()
+	return get(standing.EffectOf(b.ctx, b.Queries, id))(b.t)
 }
 
 func (b *bed) picked(id int64) []string {
 	b.t.Helper()
-	return each(get(b.Compare(b.ctx, id))(b.t).Pairs, func(p Pair) string { return p.Submission })
+	return each(b.effect(id).Pairs, func(p standing.Pair) string { return p.Submission })
 }
 
 func TestSelectionPicksSubmissions(t *testing.T) {
@@ -37,33 +45,32 @@ func TestSelectionPicksSubmissions(t *testing.T) {
 		b.drain([]float64{2, 1, 3, 4}[i])
 	}
 	b.submit("small", "c-cancelled")
-	must(t, b.Cancel(b.ctx, admin, "c-cancelled"))
+	must(t, standing.Cancel(b.ctx, b.Store, admin, "c-cancelled"))
 	b.submit("main", "a-elsewhere")
 	second, fourth := noon.Add(2*time.Second), noon.Add(4*time.Second)
 	for _, c := range []struct {
-		Selection
+		store.Selection
 		want []string
 	}{
-		{Selection{}, []string{"a-1", "a-2", "b-1", "b-2"}},
-		{Selection{IDs: []string{}}, []string{"a-1", "a-2", "b-1", "b-2"}},
-		{Selection{IDs: []string{"c-cancelled", "a-1", "a-1"}}, []string{"a-1", "c-cancelled"}},
-		{Selection{Participant: "team-a"}, []string{"a-1", "a-2"}},
-		{Selection{Since: &second, Until: &fourth}, []string{"a-2", "b-1"}},
-		{Selection{Best: true}, []string{"a-2", "b-1"}},
-		{Selection{Best: true, Participant: "team-b"}, []string{"b-1"}},
+		{store.Selection{}, []string{"a-1", "a-2", "b-1", "b-2"}},
+		{store.Selection{IDs: []string{"c-cancelled", "a-1", "a-1"}}, []string{"a-1", "c-cancelled"}},
+		{store.Selection{Participant: "team-a"}, []string{"a-1", "a-2"}},
+		{store.Selection{Since: &second, Until: &fourth}, []string{"a-2", "b-1"}},
+		{store.Selection{Best: true}, []string{"a-2", "b-1"}},
+		{store.Selection{Best: true, Participant: "team-b"}, []string{"b-1"}},
 	} {
 		id := b.rescore("small", "main", c.Selection)
 		wantLines(t, b.picked(id), c.want...)
 		equal(t, get(b.Rescore(b.ctx, id))(t).Selection, c.Selection)
 	}
-	start := func(to string, s Selection) error {
-		return errOf(b.OrderRescore(b.ctx, admin, RescoreOrder{From: "small", To: to, Selection: s}))
+	start := func(to string, s store.Selection) error {
+		return errOf(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "small", To: to, Selection: s}))
 	}
-	wantRefusal(t, start("main", Selection{IDs: []string{"a-1", "a-elsewhere"}}), `no submission "a-elsewhere"`)
-	wantRefusal(t, start("main", Selection{Participant: "team-z"}), "matches")
-	wantRefusal(t, start("absent", Selection{}), `no round "absent"`)
-	equal(t, each(get(b.Rescores(b.ctx, Page{Limit: 2}))(t), func(r Rescore) int { return r.Total }), []int{1, 2})
-	wantError(t, errOf(b.Rescore(b.ctx, 99)), refuse.ErrNotFound)
+	wantRefusal(t, start("main", store.Selection{IDs: []string{"a-1", "a-elsewhere"}}), `no submission "a-elsewhere"`)
+	wantRefusal(t, start("main", store.Selection{Participant: "team-z"}), "matches")
+	wantRefusal(t, start("absent", store.Selection{}), `no round "absent"`)
+	equal(t, each(get(b.Rescores(b.ctx, store.Page{Limit: 2}))(t), func(r store.Rescore) int { return r.Total }), []int{1, 2})
+	wantError(t, errOf(b.Rescore(b.ctx, 99)), contest.ErrNotFound)
 }
 
 func TestNothingOfARescoreShowsBeforeApply(t *testing.T) {
@@ -73,20 +80,20 @@ func TestNothingOfARescoreShowsBeforeApply(t *testing.T) {
 			b.submit("small", "a-1", "b-1")
 			b.drain(5)
 			visible := func() []any {
-				return []any{b.news(), b.report(nil), b.board("small"), b.board("main"), b.record("a-1"), get(b.Find(b.ctx, Filter{}, all))(t)}
+				return []any{b.news(), b.report(nil), b.board("small"), b.board("main"), b.record("a-1"), get(b.Find(b.ctx, store.Filter{}, all))(t)}
 			}
 			visible()
 			before := visible()
-			id := b.rescore("small", to, Selection{})
+			id := b.rescore("small", to, store.Selection{})
 			equal(t, visible(), before)
 			b.drain(1)
 			equal(t, visible(), before)
 
-			hidden := Lookup{Submission: "a-1", Grading: get(b.Compare(b.ctx, id))(t).Pairs[0].New.Grading}
-			wantError(t, errOf(b.Record(b.ctx, hidden)), refuse.ErrNotFound)
+			hidden := store.Lookup{Submission: "a-1", Grading: b.effect(id).Pairs[0].New.Grading}
+			wantError(t, errOf(b.Record(b.ctx, hidden)), contest.ErrNotFound)
 			hidden.Unapplied = true
 			equal(t, get(b.Record(b.ctx, hidden))(t).Results[0].Score, 1)
-			must(t, b.CancelRescore(b.ctx, admin, id))
+			must(t, standing.CancelRescore(b.ctx, b.Store, admin, id))
 			equal(t, visible(), before)
 		})
 	}
@@ -98,21 +105,21 @@ func TestApplyAndRevertChangeOnlyTheTargetRound(t *testing.T) {
 	b.submit("main", "b-1")
 	b.drain(5)
 	b.news()
-	id := b.rescore("small", "main", Selection{})
+	id := b.rescore("small", "main", store.Selection{})
 	b.drain(1)
 	for range 2 {
-		must(t, b.ApplyRescore(b.ctx, admin, id))
+		must(t, standing.Apply(b.ctx, b.Store, admin, id, ""))
 	}
 	wantLines(t, b.news(), "a-1 graded")
 	wantLines(t, b.board("main"), "a-1 1", "b-1 5")
 	wantLines(t, b.board("small"), "a-1 5")
 	equal(t, b.record("a-1").Results[0].Score, 5)
-	equal(t, get(b.Record(b.ctx, Lookup{Submission: "a-1", Round: "main"}))(t).Results[0].Score, 1)
+	equal(t, get(b.Record(b.ctx, store.Lookup{Submission: "a-1", Round: "main"}))(t).Results[0].Score, 1)
 
-	must(t, b.RevertRescore(b.ctx, admin, id))
+	must(t, standing.Revert(b.ctx, b.Store, admin, id))
 	wantLines(t, b.board("main"), "b-1 5")
 	wantLines(t, b.board("small"), "a-1 5")
-	wantError(t, errOf(b.Record(b.ctx, Lookup{Submission: "a-1", Round: "main"})), refuse.ErrNotFound)
+	wantError(t, errOf(b.Record(b.ctx, store.Lookup{Submission: "a-1", Round: "main"})), contest.ErrNotFound)
 }
 
 func TestRescoresAreRevertedLatestFirstAndAllAreKept(t *testing.T) {
@@ -121,34 +128,34 @@ func TestRescoresAreRevertedLatestFirstAndAllAreKept(t *testing.T) {
 	b.drain(1)
 	first, second := b.applied("small", 2), b.applied("small", 3)
 	wantLines(t, b.board("small"), "a-1 3")
-	wantRefusal(t, b.RevertRescore(b.ctx, admin, first), fmt.Sprint("re-score ", second))
+	wantRefusal(t, standing.Revert(b.ctx, b.Store, admin, first), fmt.Sprint("re-score ", second))
 	b.news()
 	b.report(nil)
 	for i, id := range []int64{second, first} {
-		must(t, b.RevertRescore(b.ctx, admin, id))
+		must(t, standing.Revert(b.ctx, b.Store, admin, id))
 		wantLines(t, b.board("small"), fmt.Sprint("a-1 ", 2-i))
 		equal(t, each(b.publish("1"), func(e contest.Event) float64 { return e.Grading.Public.Score }), []float64{float64(2 - i)})
 		wantLines(t, b.report(nil), "a-1 graded")
 	}
 	equal(t, len(b.record("a-1").Others), 2)
-	wantError(t, b.ApplyRescore(b.ctx, admin, first), refuse.ErrConflict)
-	wantError(t, b.CancelRescore(b.ctx, admin, first), refuse.ErrConflict)
+	wantError(t, standing.Apply(b.ctx, b.Store, admin, first, ""), contest.ErrConflict)
+	wantError(t, standing.CancelRescore(b.ctx, b.Store, admin, first), contest.ErrConflict)
 }
 
 func TestApplyWaitsForEveryGradingAndSkipsCancelledOnes(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1", "b-1")
 	b.drain(5)
-	id := b.rescore("small", "small", Selection{})
+	id := b.rescore("small", "small", store.Selection{})
 	b.park(b.claim())
 	b.drain(1)
 	r := get(b.Rescore(b.ctx, id))(t)
 	equal(t, []any{r.Total, r.Ended, r.Parked, r.Ready()}, []any{2, 1, 1, false})
-	wantRefusal(t, b.ApplyRescore(b.ctx, admin, id), "1 of those are parked")
-	wantError(t, b.RevertRescore(b.ctx, admin, id), refuse.ErrConflict)
+	wantRefusal(t, standing.Apply(b.ctx, b.Store, admin, id, ""), "1 of those are parked")
+	wantError(t, standing.Revert(b.ctx, b.Store, admin, id), contest.ErrConflict)
 
-	must(t, b.Cancel(b.ctx, admin, "a-1"))
-	must(t, b.ApplyRescore(b.ctx, admin, id))
+	must(t, standing.Cancel(b.ctx, b.Store, admin, "a-1"))
+	must(t, standing.Apply(b.ctx, b.Store, admin, id, ""))
 	wantLines(t, b.board("small"), "b-1 1", "a-1 5")
 }
 
@@ -156,13 +163,13 @@ func TestCancelledRescoreStopsAndSparesLiveGradings(t *testing.T) {
 	b := newBed(t)
 	b.submit("main", "a-1")
 	b.drain(5)
-	id := b.rescore("main", "main", Selection{})
+	id := b.rescore("main", "main", store.Selection{})
 	running := b.claim()
 	b.submit("small", "b-1")
-	must(t, b.CancelRescore(b.ctx, admin, id))
+	must(t, standing.CancelRescore(b.ctx, b.Store, admin, id))
 	b.wantStale(running)
 	wantLines(t, b.drain(1), "b-1")
-	wantError(t, b.ApplyRescore(b.ctx, admin, id), refuse.ErrConflict)
+	wantError(t, standing.Apply(b.ctx, b.Store, admin, id, ""), contest.ErrConflict)
 }
 
 func TestReplacedGradingThatEndsLateChangesNothing(t *testing.T) {
@@ -174,7 +181,7 @@ func TestReplacedGradingThatEndsLateChangesNothing(t *testing.T) {
 	b.finish(live, 1)
 	wantLines(t, b.news())
 	wantLines(t, b.board("small"), "a-1 5")
-	must(t, b.RevertRescore(b.ctx, admin, id))
+	must(t, standing.Revert(b.ctx, b.Store, admin, id))
 	wantLines(t, b.board("small"), "a-1 1")
 }
 
@@ -183,11 +190,11 @@ func TestLateArrivalJoinsOpenRescoresThatWouldHavePickedIt(t *testing.T) {
 	b.submit("small", "a-1")
 	b.drain(1)
 	until := b.clock.Add(time.Millisecond)
-	closed := []int64{b.applied("main", 1), b.rescore("small", "small", Selection{})}
-	for _, s := range []Selection{{IDs: []string{"a-1"}}, {Best: true}, {Until: &until}} {
+	closed := []int64{b.applied("main", 1), b.rescore("small", "small", store.Selection{})}
+	for _, s := range []store.Selection{{IDs: []string{"a-1"}}, {Best: true}, {Until: &until}} {
 		closed = append(closed, b.rescore("small", "main", s))
 	}
-	everyone, team := b.rescore("small", "main", Selection{}), b.rescore("small", "main", Selection{Participant: "team-a"})
+	everyone, team := b.rescore("small", "main", store.Selection{}), b.rescore("small", "main", store.Selection{Participant: "team-a"})
 	b.drain(1)
 	b.submit("small", "a-2", "b-1")
 	b.submit("main", "a-elsewhere")
@@ -196,7 +203,7 @@ func TestLateArrivalJoinsOpenRescoresThatWouldHavePickedIt(t *testing.T) {
 	for _, id := range closed {
 		wantLines(t, b.picked(id), "a-1")
 	}
-	wantError(t, b.ApplyRescore(b.ctx, admin, everyone), refuse.ErrConflict)
+	wantError(t, standing.Apply(b.ctx, b.Store, admin, everyone, ""), contest.ErrConflict)
 }
 
 func TestReadersSeeAllOldScoresOrAllNew(t *testing.T) {
@@ -208,7 +215,7 @@ func TestReadersSeeAllOldScoresOrAllNew(t *testing.T) {
 	b.drain(5)
 	var ids []int64
 	for range 4 {
-		ids = append(ids, b.rescore("small", "small", Selection{}))
+		ids = append(ids, b.rescore("small", "small", store.Selection{}))
 	}
 	b.drain(1)
 	done := make(chan struct{})
@@ -216,7 +223,7 @@ func TestReadersSeeAllOldScoresOrAllNew(t *testing.T) {
 		if i == 0 {
 			defer close(done)
 			for _, id := range ids {
-				err = errors.Join(err, b.ApplyRescore(b.ctx, admin, id), b.RevertRescore(b.ctx, admin, id))
+				err = errors.Join(err, standing.Apply(b.ctx, b.Store, admin, id, ""), standing.Revert(b.ctx, b.Store, admin, id))
 			}
 			return err
 		}
@@ -239,17 +246,17 @@ func TestApplyThatDiesAtItsLastStepChangesNothing(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1")
 	b.drain(5)
-	id := b.rescore("small", "small", Selection{})
+	id := b.rescore("small", "small", store.Selection{})
 	b.drain(1)
 	b.news()
 	b.sql(`CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NULL; END'`)
 	b.sql(`CREATE TRIGGER die AFTER INSERT ON audit EXECUTE FUNCTION die()`)
-	if b.ApplyRescore(b.ctx, admin, id) == nil {
+	if standing.Apply(b.ctx, b.Store, admin, id, "") == nil {
 		t.Fatal("the connection survived")
 	}
 	wantLines(t, append(b.board("small"), b.news()...), "a-1 5")
 	b.sql(`DROP TRIGGER die ON audit`)
-	must(t, b.ApplyRescore(b.ctx, admin, id))
+	must(t, standing.Apply(b.ctx, b.Store, admin, id, ""))
 	wantLines(t, b.board("small"), "a-1 1")
 }
 
@@ -257,8 +264,8 @@ func TestComparisonMatchesMLPsByTheirWeights(t *testing.T) {
 	b := newBed(t)
 	round, suite := newRound("reversed", 3, 1, 1)
 	slices.Reverse(suite)
-	must(t, b.CreateRound(b.ctx, admin, round, suite))
-	billed := func(c Claim, score float64) contest.Outcome {
+	get(rounds.Create(b.ctx, b.Store, admin, round, suite))(t)
+	billed := func(c store.Claim, score float64) contest.Outcome {
 		o := outcome(c, score)
 		for i, mlp := range c.MLPs {
 			o.Results[i].Measurement.FLOPs = mlp.Seed
@@ -266,10 +273,10 @@ func TestComparisonMatchesMLPsByTheirWeights(t *testing.T) {
 		return o
 	}
 	b.submit("main", "a-1")
-	must(t, b.Accept(b.ctx, b.submission("main", "b-1"), 0, invalid))
-	b.drainWith(func(c Claim) contest.Outcome { return billed(c, 5) })
-	id := b.rescore("main", "reversed", Selection{})
-	b.drainWith(func(c Claim) contest.Outcome {
+	must(t, b.accept(b.submission("main", "b-1"), 0, invalid))
+	b.drainWith(func(c store.Claim) contest.Outcome { return billed(c, 5) })
+	id := b.rescore("main", "reversed", store.Selection{})
+	b.drainWith(func(c store.Claim) contest.Outcome {
 		o := billed(c, 1)
 		if c.Span.First == 0 {
 			o.Results[0].Reason = contest.TimeExhausted
@@ -279,12 +286,18 @@ func TestComparisonMatchesMLPsByTheirWeights(t *testing.T) {
 		}
 		return o
 	})
-	c := get(b.Compare(b.ctx, id))(t)
-	equal(t, c.Pairs, []Pair{
-		{"a-1", "team-a", Side{1, contest.Graded, "", new(5.0), new(5.0), 5}, Side{3, contest.Graded, "", new(1.0), new(3.0), 1}, false},
-		{"b-1", "team-b", Side{2, contest.Failed, contest.InvalidSubmission, nil, nil, 0}, Side{4, contest.Graded, "", new(1.0), new(3.0), 1}, false},
+	effect := b.effect(id)
+	graded := func(grading int64, public, full float64) standing.Side {
+		return standing.Side{Grading: grading, State: contest.Graded, Score: &public, FullScore: &full, PublicScore: public}
+	}
+	equal(t, effect.Pairs, []standing.Pair{
+		{Submission: "a-1", Participant: "team-a", Old: graded(1, 5, 5), New: graded(3, 1, 3)},
+		{Submission: "b-1", Participant: "team-b", Old: standing.Side{Grading: 2, State: contest.Failed, Failure: contest.InvalidSubmission}, New: graded(4, 1, 3)},
 	})
-	equal(t, c.Changes, []Change{{"a-1", 0, "mlp-3", contest.OK, contest.TimeExhausted, 3, 3}, {"a-1", 3, "mlp-0", contest.OK, contest.OK, 0, 70}})
-	equal(t, []map[string]float64{c.FromScores, c.ToScores}, []map[string]float64{{"a-1": 5}, {}})
-	equal(t, c.To, round)
+	equal(t, [][]standing.Line{effect.Source, effect.Before}, [][]standing.Line{{{Submission: "a-1", Participant: "team-a", Score: 5}}, {}})
+	equal(t, effect.To, round)
+	equal(t, get(rescore.Show(b.ctx, b.Store, id))(t).Submissions[0].Changes, []rescore.Change{
+		{Position: 0, Name: "mlp-3", OldReason: contest.OK, NewReason: contest.TimeExhausted, OldFLOPs: 3, NewFLOPs: 3},
+		{Position: 3, Name: "mlp-0", OldReason: contest.OK, NewReason: contest.OK, OldFLOPs: 0, NewFLOPs: 70},
+	})
 }

@@ -16,22 +16,27 @@ func recordResults(ctx context.Context, tx pgx.Tx, shard shardRow, results []con
 	if len(results) != shard.Count {
 		return fmt.Errorf("shard %d has %d MLPs, but %d results", shard.Shard, shard.Count, len(results))
 	}
-	round, err := value[contest.Round](ctx, tx, `SELECT `+roundAs(`g.amendment`)+` FROM`+gradingTables+`WHERE g.id = $1`, shard.Grading)
+	g, err := one[struct {
+		Round contest.Round
+		Trial bool
+	}](ctx, tx, `SELECT `+roundAs(`g.amendment`)+`, s.trial FROM`+gradingTables+`WHERE g.id = $1`, shard.Grading)
 	if err != nil {
 		return err
 	}
 	results = slices.Clone(results)
 	var batch pgx.Batch
-	for i, position := range shard.Positions(round.Dropped()) {
+	for i, position := range shard.Positions(g.Round.Dropped()) {
 		r := &results[i]
 		if r.Position != position {
 			return fmt.Errorf("shard %d has a result of MLP %d in place of %d", shard.Shard, r.Position, position)
 		}
-		if r.Sealed = shard.Sealed; len(r.Measurement.Prediction) > 0 {
+		r.Sealed = shard.Sealed
+		// Nothing judges a trial again.
+		if len(r.Measurement.Prediction) > 0 && !g.Trial {
 			data := contest.FloatBytes(r.Measurement.Prediction)
 			sum := sha256.Sum256(data)
 			r.Prediction = fmt.Sprintf("%x", sum)
-			batch.Queue(`WITH known AS (UPDATE predictions SET stored_at = clock_timestamp() WHERE sha256 = $1 RETURNING true)
+			batch.Queue(`WITH known AS (UPDATE predictions SET stored_at = clock_timestamp(), data = coalesce(data, $2) WHERE sha256 = $1 RETURNING true)
 				INSERT INTO predictions SELECT $1, $2 WHERE NOT EXISTS (SELECT FROM known)`, sum[:], data)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"graderd/internal/contest"
-	"graderd/internal/refuse"
 	"graderd/internal/schedule"
 )
 
@@ -29,9 +28,11 @@ const (
 	// caseTables has the gradings that count, and those that will if their re-score is applied.
 	caseTables = gradingTables + `LEFT JOIN (SELECT grading, row_number() OVER (PARTITION BY round ORDER BY score, submitted_at, participant COLLATE "C") AS rank
 		FROM standings) best ON best.grading = g.id WHERE (g.current OR s.trial OR g.rescore IN (SELECT id FROM rescores WHERE state = ` + rescoreOpen + ` AND NOT reuse)) `
-	caseColumns = `s.id, s.participant, g.round, g.id, s.submitted_at, best.rank, ` + rankedScore + `, s.clearance, s.disqualification`
+	caseColumns = `s.id, s.participant, g.round, g.id, s.submitted_at, best.rank, CASE WHEN g.state = ` + gradingGraded + ` THEN ` + rankedScore + ` END, s.clearance, s.disqualification`
+	// finding names the flags of a row g, for a clearance. Judging the same runs again keeps the name.
+	finding = `(CASE WHEN g.suspect THEN 'suspects:' ELSE 'noise:' END || (extract(epoch FROM g.flagged_at) * 1e6)::bigint)`
 	// decided holds for a flagged row of gradingTables that an admin has dealt with.
-	decided = `(s.disqualification IS NOT NULL OR coalesce((s.clearance->>'at')::timestamptz > coalesce(g.flagged_at, g.created_at), false))`
+	decided = `(s.disqualification IS NOT NULL OR coalesce(s.clearance->'covers' ? ` + finding + `, false))`
 )
 
 // Flagged lists the gradings with flags about the entry, or those with flags about the host alone. Leaders come first.
@@ -45,6 +46,9 @@ func (s *Store) Flagged(ctx context.Context, suspect, dealtWith bool, page Page)
 		var flags schedule.Flags
 		err = row.Scan(append(c.fields(), &flags)...)
 		_, c.Note = flags.Describe()
+		if !dealtWith {
+			c.Clearance = nil // of other findings
+		}
 		return c, err
 	})
 }
@@ -79,26 +83,20 @@ func (s *Store) Traces(ctx context.Context, round string, predictions int) (_ []
 	})
 }
 
-// Clear takes a submission off the lists for review. A new flag brings it back.
-func (s *Store) Clear(ctx context.Context, act Act, submission string) (err error) {
-	defer doing(&err, "clear %q", submission)
-	return s.change(ctx, func(tx pgx.Tx) error {
-		_, err := value[bool](ctx, tx, `UPDATE submissions SET clearance = jsonb_build_object('who', $2::text, 'why', $3::text, 'at', clock_timestamp())
-			WHERE id = $1 RETURNING true`, submission, act.Who, act.Why)
-		if err != nil {
-			return found(err, refuse.NoSubmission(submission))
-		}
-		return act.record(ctx, tx, "review clear", submission)
-	})
+// A FlaggedGrading is one with flags on its MLPs, or on its failure.
+type FlaggedGrading struct {
+	Submission, Round string
+	Grading           int64
+	Current           bool
+	Finding           string
+	Results           []contest.Result // the flagged ones
+	Failure           string
 }
 
-// Reopen undoes Clear.
-func (s *Store) Reopen(ctx context.Context, act Act, submission string) (err error) {
-	defer doing(&err, "reopen %q", submission)
-	return s.change(ctx, func(tx pgx.Tx) error {
-		if _, err := value[bool](ctx, tx, `UPDATE submissions SET clearance = NULL WHERE id = $1 AND clearance IS NOT NULL RETURNING true`, submission); err != nil {
-			return found(err, refuse.NotCleared(submission))
-		}
-		return act.record(ctx, tx, "review reopen", submission)
-	})
+// FlagsOf lists the flagged gradings of some submissions in all rounds: current ones first, and then the latest.
+func (q Queries) FlagsOf(ctx context.Context, submissions []string) (_ []FlaggedGrading, err error) {
+	defer doing(&err, "list the flags of some submissions")
+	return list[FlaggedGrading](ctx, q.db, `SELECT g.submission, g.round, g.id, g.current, `+finding+`,
+		(SELECT jsonb_agg(detail ORDER BY position) FROM results WHERE grading = g.id AND detail ? 'flag'), coalesce(g.failure->>'flag', '')
+		FROM gradings g WHERE g.submission = ANY ($1) AND g.flagged ORDER BY g.current DESC, g.id DESC`, submissions)
 }

@@ -17,7 +17,7 @@ func (s *Store) AddRuntime(ctx context.Context, act Act, runtime contest.Runtime
 		if err != nil || added == 0 {
 			return err
 		}
-		return errors.Join(requireUpgrade(ctx, tx), act.record(ctx, tx, "runtime add", runtime.Version), notify(ctx, tx))
+		return errors.Join(act.record(ctx, tx, "runtime add", runtime.Version), notify(ctx, tx))
 	})
 }
 

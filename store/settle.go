@@ -1,7 +1,7 @@
 package store
 
 // A grading's state follows from its shards, and is worked out again in the transaction that changes one.
-// The same transaction writes its totals, its place in the standings and its event, so these always agree.
+// The same transaction writes its totals and its event, so these always agree.
 
 import (
 	"context"
@@ -49,19 +49,9 @@ func finishGrading(ctx context.Context, tx pgx.Tx, grading int64) error {
 		return err
 	}
 	public, sealed := ranking.Tallies(results)
-	if err := saveScores(ctx, tx, grading, public, sealed); err != nil {
-		return err
-	}
-	if err := joinAmendment(ctx, tx, grading); err != nil {
-		return err
-	}
-	return improveStanding(ctx, tx, grading)
-}
-
-func saveScores(ctx context.Context, tx pgx.Tx, grading int64, public, sealed contest.Tally) error {
 	publicScore, _ := ranking.Mean(public) // a final has none
 	fullScore, _ := ranking.Mean(public, sealed)
-	return exec(ctx, tx, `UPDATE gradings SET state = `+gradingGraded+`, ended_at = coalesce(ended_at, now()), public = $2, sealed = $3,
+	return exec(ctx, tx, `UPDATE gradings SET state = `+gradingGraded+`, ended_at = now(), public = $2, sealed = $3,
 		public_score = nullif($4::float8, 'NaN'), full_score = $5 WHERE id = $1`, grading, public, sealed, publicScore, fullScore)
 }
 
@@ -71,28 +61,8 @@ func failGrading(ctx context.Context, tx pgx.Tx, grading int64, failure *contest
 	if err != nil {
 		return err
 	}
-	if err := joinAmendment(ctx, tx, grading); err != nil {
+	if err := stopShards(ctx, tx, []int64{grading}); err != nil {
 		return err
 	}
-	return abandon(ctx, tx, []int64{grading})
-}
-
-// abandon stops the shards of gradings that have ended early, and announces their end.
-// A host that runs one finds its lease gone, and kills the worker.
-func abandon(ctx context.Context, tx pgx.Tx, gradings []int64) error {
-	err := exec(ctx, tx, `WITH stopped AS (
-			UPDATE shards SET state = `+shardCancelled+` WHERE grading = ANY ($1) AND state <> `+shardDone+` RETURNING id)
-		UPDATE attempts SET ended_at = now(), ending = `+attemptCancelled+` WHERE shard IN (SELECT id FROM stopped) AND ending IS NULL`, gradings)
-	if err != nil {
-		return err
-	}
-	return announce(ctx, tx, `g.id = ANY ($1)`, gradings)
-}
-
-func cancelGradings(ctx context.Context, tx pgx.Tx, where string, args ...any) (int, error) {
-	ids, err := values[int64](ctx, tx, `UPDATE gradings SET state = `+gradingCancelled+`, ended_at = now() WHERE ended_at IS NULL AND `+where+` RETURNING id`, args...)
-	if err != nil {
-		return 0, err
-	}
-	return len(ids), abandon(ctx, tx, ids)
+	return announce(ctx, tx, `g.id = $1`, grading)
 }

@@ -50,11 +50,15 @@ type Claimant struct {
 	Host string
 	Term time.Duration
 	Room Room
+	// MaxFaults is the number of faults that parks a shard.
+	MaxFaults int
 }
 
 // Claim starts an attempt at a shard of the ticket's lane. If that is another than the ticket's own, the ticket is still good.
+// A shard whose job cannot be read has a fault like any other, so that it is parked in the end and holds nobody up.
 func (s *Store) Claim(ctx context.Context, ticket Ticket, by Claimant) (c Claim, err error) {
 	defer doing(&err, "claim a shard")
+	var unreadable error
 	err = s.change(ctx, func(tx pgx.Tx) error {
 		picked, err := choose(ctx, tx, ticket, by.Room, by.Host)
 		if err != nil {
@@ -73,15 +77,26 @@ func (s *Store) Claim(ctx context.Context, ticket Ticket, by Claimant) (c Claim,
 		if err := settle(ctx, tx, claimed.Grading, false); err != nil {
 			return err
 		}
-		gradings, err := findGradings(ctx, tx, `g.id = $1`, claimed.Grading)
-		if err != nil {
-			return err
+		// The savepoint keeps the transaction usable after a failure of the shard's own.
+		unreadable = pgx.BeginFunc(ctx, tx, func(tx pgx.Tx) error { return c.load(ctx, tx, claimed.Grading) })
+		if unreadable != nil {
+			return recordFault(ctx, tx, c.Lease, Fault{Cause: "read the shard's job: " + unreadable.Error(), Max: by.MaxFaults})
 		}
-		c.Grading = gradings[0]
-		c.MLPs, err = findMLPs(ctx, tx, c.Grading.Round, c.Span)
-		return err
+		return nil
 	})
+	if err == nil && unreadable != nil {
+		return Claim{}, ErrStale
+	}
 	return c, err
+}
+
+func (c *Claim) load(ctx context.Context, tx pgx.Tx, grading int64) (err error) {
+	c.Grading, err = value[contest.Grading](ctx, tx, `SELECT `+gradingJSON+` FROM`+gradingTables+`WHERE g.id = $1`, grading)
+	if err != nil {
+		return err
+	}
+	c.MLPs, err = findMLPs(ctx, tx, c.Grading.Round, c.Span)
+	return err
 }
 
 func shuns(ctx context.Context, tx pgx.Tx, host string, shard int64) (bool, error) {

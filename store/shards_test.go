@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"errors"
@@ -8,21 +8,24 @@ import (
 	"testing"
 
 	"graderd/internal/contest"
-	"graderd/internal/refuse"
+	"graderd/internal/standing"
+	"graderd/store"
 )
 
 func (b *bed) endings(id string) []string {
 	b.t.Helper()
 	attempts := get(b.Attempts(b.ctx, b.record(id).Grading.ID))(b.t)
-	return each(attempts, func(a Attempt) string { return fmt.Sprintf("%d.%d %s %s", a.FirstMLP, a.Number, a.Ending, a.Cause) })
+	return each(attempts, func(a store.Attempt) string {
+		return fmt.Sprintf("%d.%d %s %s", a.FirstMLP, a.Number, a.Ending, a.Cause)
+	})
 }
 
-func (b *bed) wantStale(c Claim) {
+func (b *bed) wantStale(c store.Claim) {
 	b.t.Helper()
-	wantError(b.t, b.Renew(b.ctx, c.Lease, 1), ErrStale)
-	wantError(b.t, b.RecordOutcome(b.ctx, c.Lease, outcome(c, 99)), ErrStale)
-	wantError(b.t, b.RecordFault(b.ctx, c.Lease, Fault{Max: 1}), ErrStale)
-	wantError(b.t, b.HandBack(b.ctx, c.Lease), ErrStale)
+	wantError(b.t, b.Renew(b.ctx, c.Lease, 1), store.ErrStale)
+	wantError(b.t, standing.RecordOutcome(b.ctx, b.Store, c.Lease, outcome(c, 99)), store.ErrStale)
+	wantError(b.t, b.RecordFault(b.ctx, c.Lease, store.Fault{Max: 1}), store.ErrStale)
+	wantError(b.t, b.HandBack(b.ctx, c.Lease), store.ErrStale)
 }
 
 // ageLeases also shortens them, as no lease is older than the database's start.
@@ -35,8 +38,8 @@ func TestShardsAddUpToAGrading(t *testing.T) {
 	b := newBed(t)
 	b.submit("main", "a-1")
 	equal(t, b.state("a-1"), contest.Queued)
-	claims := []Claim{b.claim(), b.claim(), b.claim()}
-	equal(t, each(claims, func(c Claim) contest.Span { return c.Span }), contest.Spans(3, 2, 2))
+	claims := []store.Claim{b.claim(), b.claim(), b.claim()}
+	equal(t, each(claims, func(c store.Claim) contest.Span { return c.Span }), contest.Spans(3, 2, 2))
 	equal(t, claims[1].MLPs, []contest.MLP{{Name: "mlp-2", Seed: 2, WeightsSHA256: "weights-2", Truth: []float32{2, 0.5}, FinalTruth: []float32{0.5}, AvgVariance: 0.5}})
 
 	must(t, b.Renew(b.ctx, claims[0].Lease, 1))
@@ -47,7 +50,7 @@ func TestShardsAddUpToAGrading(t *testing.T) {
 
 	raised := outcome(claims[1], 4)
 	raised.Results[0].Reason, raised.Image = contest.Raised, "image"
-	must(t, b.RecordOutcome(b.ctx, claims[1].Lease, raised))
+	must(t, standing.RecordOutcome(b.ctx, b.Store, claims[1].Lease, raised))
 	b.finish(claims[0], 1)
 	got := b.record("a-1")
 	equal(t, got.Grading.State, contest.Graded)
@@ -68,20 +71,20 @@ func TestOneOfManyClaimsAndOneOfManyOutcomesCounts(t *testing.T) {
 			if err == nil && won < 0 {
 				won = i
 			} else {
-				wantError(t, err, ErrStale)
+				wantError(t, err, store.ErrStale)
 			}
 		}
 		return won
 	}
-	ticket, claims := b.offer()[0], make([]Claim, 5)
+	ticket, claims := b.offer()[0], make([]store.Claim, 5)
 	c := claims[winner(together(len(claims), func(i int) (err error) {
 		claims[i], err = b.Claim(b.ctx, ticket, roomy)
 		return err
 	}))]
-	score := winner(together(5, func(i int) error { return b.RecordOutcome(b.ctx, c.Lease, outcome(c, float64(i))) }))
+	score := winner(together(5, func(i int) error { return standing.RecordOutcome(b.ctx, b.Store, c.Lease, outcome(c, float64(i))) }))
 	wantLines(t, b.board("small"), fmt.Sprint("a-1 ", score))
 	wantLines(t, b.news(), "a-1 accepted", "a-1 progress", "a-1 graded")
-	wantError(t, errOf(b.Claim(b.ctx, ticket, roomy)), ErrStale)
+	wantError(t, errOf(b.Claim(b.ctx, ticket, roomy)), store.ErrStale)
 }
 
 func TestSilentHostLosesOnlyItsUnfinishedShard(t *testing.T) {
@@ -110,7 +113,7 @@ func TestLeaseRunsFromItsRenewalOrTheDatabasesStart(t *testing.T) {
 	b.sql(`UPDATE shards SET renewed_at = pg_postmaster_start_time() - interval '1 day'`)
 	b.offer()
 	must(t, b.Renew(b.ctx, c.Lease, 0))
-	equal(t, get(value[bool](b.ctx, b.pool, `SELECT renewed_at > pg_postmaster_start_time() FROM shards`))(t), true)
+	equal(t, get(value[bool](b.ctx, b.Pool(), `SELECT renewed_at > pg_postmaster_start_time() FROM shards`))(t), true)
 }
 
 func TestOutcomeWithWrongResultsChangesNothing(t *testing.T) {
@@ -120,7 +123,7 @@ func TestOutcomeWithWrongResultsChangesNothing(t *testing.T) {
 	short, misplaced := outcome(c, 1), outcome(c, 1)
 	short.Results, misplaced.Results[1].Position = short.Results[:1], 2
 	for _, wrong := range []contest.Outcome{short, misplaced, outcome(c, math.NaN()), outcome(c, -1)} {
-		if err := b.RecordOutcome(b.ctx, c.Lease, wrong); err == nil || errors.Is(err, ErrStale) {
+		if err := standing.RecordOutcome(b.ctx, b.Store, c.Lease, wrong); err == nil || errors.Is(err, store.ErrStale) {
 			t.Errorf("%+v: got %v", wrong, err)
 		}
 	}
@@ -133,8 +136,8 @@ func TestFaultsBackOffThenParkUntilRetried(t *testing.T) {
 	for _, pause := range []float64{1, 2, 4} {
 		b.skipPauses()
 		c := b.claim()
-		must(t, b.RecordFault(b.ctx, c.Lease, Fault{Cause: "no disk", Max: maxFaults}))
-		equal(t, get(value[float64](b.ctx, b.pool, `SELECT extract(epoch FROM not_before - max(ended_at)) FROM shards, attempts GROUP BY id`))(t), pause)
+		must(t, b.RecordFault(b.ctx, c.Lease, store.Fault{Cause: "no disk", Max: maxFaults}))
+		equal(t, get(value[float64](b.ctx, b.Pool(), `SELECT extract(epoch FROM not_before - max(ended_at)) FROM shards, attempts GROUP BY id`))(t), pause)
 		b.sql(`UPDATE shards SET not_before = not_before + interval '1 hour'`)
 		equal(t, len(b.offer()), 0)
 	}
@@ -142,9 +145,9 @@ func TestFaultsBackOffThenParkUntilRetried(t *testing.T) {
 	equal(t, len(b.offer()), 0)
 	equal(t, b.state("a-1"), contest.Parked)
 
-	wantError(t, errOf(b.Retry(b.ctx, admin, "b-1")), refuse.ErrNotFound)
+	wantError(t, errOf(b.Retry(b.ctx, admin, "b-1")), contest.ErrNotFound)
 	equal(t, get(b.Retry(b.ctx, admin, "a-1"))(t), 1)
-	must(t, b.RecordFault(b.ctx, b.claim().Lease, Fault{Max: maxFaults}))
+	must(t, b.RecordFault(b.ctx, b.claim().Lease, store.Fault{Max: maxFaults}))
 	equal(t, b.state("a-1"), contest.Running)
 	b.skipPauses()
 	b.drain(1)
@@ -185,7 +188,7 @@ func TestFailureOfOneShardStopsTheOthers(t *testing.T) {
 	b.failSetup(failing, "public")
 	b.wantStale(running)
 	b.wantFailure("a-1", "public", false)
-	wantError(t, errOf(b.Retry(b.ctx, admin, "")), refuse.ErrNotFound)
+	wantError(t, errOf(b.Retry(b.ctx, admin, "")), contest.ErrNotFound)
 	wantLines(t, b.board("main"))
 }
 
@@ -206,7 +209,7 @@ func TestFailureOfASealedShardAloneFailsTheGrading(t *testing.T) {
 			b := newBed(t)
 			b.addRound("long", 3, 4, 1)
 			b.submit("long", "a-1")
-			public, sealed, lastSealed := []Claim{b.claim(), b.claim()}, b.claim(), b.claim()
+			public, sealed, lastSealed := []store.Claim{b.claim(), b.claim()}, b.claim(), b.claim()
 			for _, c := range slices.Insert(public, sealedAt, sealed) {
 				if c.Span.Sealed {
 					b.failSetup(c, "sealed")
@@ -222,10 +225,10 @@ func TestFailureOfASealedShardAloneFailsTheGrading(t *testing.T) {
 	}
 }
 
-func (b *bed) failSetup(c Claim, message string) {
+func (b *bed) failSetup(c store.Claim, message string) {
 	b.t.Helper()
 	failure := &contest.Failure{Reason: contest.SetupFailed, Message: message}
-	must(b.t, b.RecordOutcome(b.ctx, c.Lease, contest.Outcome{Run: contest.Run{Failure: failure}}))
+	must(b.t, standing.RecordOutcome(b.ctx, b.Store, c.Lease, contest.Outcome{Run: contest.Run{Failure: failure}}))
 }
 
 func (b *bed) wantFailure(id, message string, sealed bool) {
@@ -239,12 +242,12 @@ func TestCancelStopsRunningOfferedAndWaitingShards(t *testing.T) {
 	b := newBed(t)
 	b.submit("main", "a-1")
 	running, offered := b.claim(), b.offer()[0]
-	must(t, b.Cancel(b.ctx, admin, "a-1"))
+	must(t, standing.Cancel(b.ctx, b.Store, admin, "a-1"))
 	b.wantStale(running)
-	wantError(t, errOf(b.Claim(b.ctx, offered, roomy)), ErrStale)
+	wantError(t, errOf(b.Claim(b.ctx, offered, roomy)), store.ErrStale)
 	wantLines(t, b.drain(1))
 	equal(t, b.state("a-1"), contest.Cancelled)
 	wantLines(t, b.endings("a-1"), "0.1 cancelled ")
 	wantLines(t, b.news(), "a-1 accepted", "a-1 progress", "a-1 failed")
-	wantError(t, b.Cancel(b.ctx, admin, "a-1"), refuse.ErrNotFound)
+	wantError(t, standing.Cancel(b.ctx, b.Store, admin, "a-1"), contest.ErrNotFound)
 }

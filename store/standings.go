@@ -6,61 +6,23 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"graderd/internal/contest"
-	"graderd/internal/ranking"
 )
 
 // rankedScore is the score of a row of gradingTables that its leaderboard goes by.
 const rankedScore = `CASE WHEN r.unsealed OR r.final THEN g.full_score ELSE g.public_score END`
 
-const selectEntries = `SELECT s.id, s.participant, g.id, ` + rankedScore + `, s.submitted_at, coalesce(g.public_score, 0), s.nominated FROM` + gradingTables + `WHERE g.state = ` + gradingGraded + ` AND `
-
-// findEntries takes a condition on gradingTables, and leaves out what is on no leaderboard.
-func findEntries(ctx context.Context, q querier, where string, args ...any) ([]ranking.Entry, error) {
-	return list[ranking.Entry](ctx, q, selectEntries+`g.current AND `+where, args...)
-}
-
-// improveStanding looks at a grading that has just been graded. Where nominations count, it may also take another's place.
-func improveStanding(ctx context.Context, tx pgx.Tx, grading int64) error {
-	g, err := one[struct {
-		Round       contest.Round
-		Participant string
-		Current     bool
-	}](ctx, tx, `SELECT `+roundJSON+`, s.participant, g.current FROM`+gradingTables+`WHERE g.id = $1`, grading)
-	if err != nil || !g.Current {
+// SetStandings replaces a round's leaderboard by some gradings: one participant's line, or with an empty name all of it.
+func (t Tx) SetStandings(ctx context.Context, round, participant string, gradings []int64) error {
+	var err error
+	if participant == "" {
+		err = exec(ctx, t.db, `DELETE FROM standings WHERE round = $1`, round)
+	} else {
+		err = exec(ctx, t.db, `DELETE FROM standings WHERE round = $1 AND participant = $2`, round, participant)
+	}
+	if err != nil || len(gradings) == 0 {
 		return err
 	}
-	if g.Round.Places() > 0 || g.Round.Final {
-		return saveStandings(ctx, tx, g.Round, `g.round = $1 AND s.participant = $2`, g.Round.Name, g.Participant)
-	}
-	return saveStandings(ctx, tx, g.Round, `g.id IN ($1, (SELECT grading FROM standings WHERE round = $2 AND participant = $3))`, grading, g.Round.Name, g.Participant)
-}
-
-func rebuildStandings(ctx context.Context, tx pgx.Tx, name string) error {
-	round, err := findRound(ctx, tx, name)
-	if err != nil {
-		return err
-	}
-	if err := exec(ctx, tx, `DELETE FROM standings WHERE round = $1`, name); err != nil {
-		return err
-	}
-	return saveStandings(ctx, tx, round, `g.round = $1`, name)
-}
-
-// saveStandings stores each participant's best of some gradings of one round.
-func saveStandings(ctx context.Context, tx pgx.Tx, round contest.Round, where string, args ...any) error {
-	entries, err := findEntries(ctx, tx, where, args...)
-	if err == nil && round.Final {
-		entries, err = keepFinalists(ctx, tx, round.Name, entries)
-	}
-	if err != nil {
-		return err
-	}
-	var best []int64
-	for _, entry := range ranking.Best(ranking.Nominees(entries, round.Places())) {
-		best = append(best, entry.Grading)
-	}
-	return exec(ctx, tx, `INSERT INTO standings SELECT g.round, s.participant, g.id, `+rankedScore+`, s.submitted_at FROM`+gradingTables+`WHERE g.id = ANY ($1)
-		ON CONFLICT (round, participant) DO UPDATE SET grading = excluded.grading, score = excluded.score, submitted_at = excluded.submitted_at`, best)
+	return exec(ctx, t.db, `INSERT INTO standings SELECT g.round, s.participant, g.id, `+rankedScore+`, s.submitted_at FROM`+gradingTables+`WHERE g.id = ANY ($1)`, gradings)
 }
 
 // Standings returns a page of each participant's best grading. An index gives the order of ranking.Compare.
@@ -68,7 +30,7 @@ func (s *Store) Standings(ctx context.Context, round string, page Page) (standin
 	defer doing(&err, "read the standings of round %.100q", round)
 	err = s.snapshot(ctx, func(tx pgx.Tx) (err error) {
 		standings.Offset = page.Offset
-		if standings.Round, err = findRound(ctx, tx, round); err != nil {
+		if standings.Round, err = (Queries{tx}).Round(ctx, round); err != nil {
 			return err
 		}
 		standings.Variances, err = values[float64](ctx, tx, `SELECT avg_variance FROM`+suiteTable(`$1`)+`m ORDER BY position`, standings.Round)
@@ -92,6 +54,12 @@ func (s *Store) Standings(ctx context.Context, round string, page Page) (standin
 
 // standingsVersion changes with any line of round $1's leaderboard. A grading's scores change only as to which of them count.
 const standingsVersion = `SELECT md5(ARRAY(SELECT grading FROM standings WHERE round = $1 ORDER BY grading)::text) || unsealed FROM rounds WHERE name = $1`
+
+// StandingsVersion is the Version that Standings would give now.
+func (q Queries) StandingsVersion(ctx context.Context, round string) (_ string, err error) {
+	defer doing(&err, "read the standings of round %.100q", round)
+	return value[string](ctx, q.db, standingsVersion, round)
+}
 
 // A Line is one of a leaderboard, with its scores by MLP.
 type Line struct {

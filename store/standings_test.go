@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"cmp"
@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"graderd/internal/contest"
-	"graderd/internal/ranking"
+	"graderd/internal/standing"
+	"graderd/store"
 )
 
 // An entry is what a naive leaderboard knows of a current grading in a round like "main".
@@ -45,7 +46,7 @@ func TestStandingsMatchANaiveModel(t *testing.T) {
 			b, random := newBed(t), rand.New(rand.NewPCG(seed, 0))
 			// grade draws from so few scores that ties are common.
 			grade := func(into map[string]entry) {
-				b.drainWith(func(c Claim) contest.Outcome {
+				b.drainWith(func(c store.Claim) contest.Outcome {
 					sub := c.Grading.Submission
 					if c.Span.First == 0 {
 						into[sub.ID] = entry{sub.ID, sub.Participant, float64(random.IntN(4)), float64(random.IntN(4)), random.IntN(6) == 0}
@@ -69,11 +70,11 @@ func TestStandingsMatchANaiveModel(t *testing.T) {
 			for step := range 40 {
 				switch action := random.IntN(6); {
 				case step == 25:
-					must(t, b.Unseal(b.ctx, admin, "main"))
+					b.unseal("main")
 					unsealed = true
 				case action == 1 && len(undos) > 0:
 					u := undos[len(undos)-1]
-					must(t, b.RevertRescore(b.ctx, admin, u.rescore))
+					must(t, standing.Revert(b.ctx, b.Store, admin, u.rescore))
 					maps.Copy(current, u.replaced)
 					undos = undos[:len(undos)-1]
 				case action == 0 && len(current) > 0, unsealed:
@@ -83,14 +84,14 @@ func TestStandingsMatchANaiveModel(t *testing.T) {
 						id := ids[random.IntN(len(ids))]
 						u.replaced[id] = current[id]
 					}
-					u.rescore = b.rescore("main", "main", Selection{IDs: slices.Collect(maps.Keys(u.replaced))})
+					u.rescore = b.rescore("main", "main", store.Selection{IDs: slices.Collect(maps.Keys(u.replaced))})
 					grade(current)
-					must(t, b.ApplyRescore(b.ctx, admin, u.rescore))
+					must(t, standing.Apply(b.ctx, b.Store, admin, u.rescore, ""))
 					undos = append(undos, u)
 				default:
 					sub := b.submission("main", fmt.Sprintf("%02d", step))
 					sub.Participant = fmt.Sprint("team-", random.IntN(5))
-					must(t, b.Accept(b.ctx, sub, 0, nil))
+					must(t, b.accept(sub, 0, nil))
 					grade(current)
 				}
 				equal(t, b.board("main"), naiveBoard(current, unsealed))
@@ -112,7 +113,7 @@ func TestStandingsArePaged(t *testing.T) {
 	b := newBed(t)
 	b.submit("main", "a-1", "b-1", "c-1")
 	b.drain(1)
-	page := get(b.Standings(b.ctx, "main", Page{1, 1}))(t)
+	page := get(b.Standings(b.ctx, "main", store.Page{Offset: 1, Limit: 1}))(t)
 	equal(t, page, contest.Standings{
 		Round: get(b.Round(b.ctx, "main"))(t), Variances: []float64{0, 0.25, 0.5, 0.75, 1}, Offset: 1, Version: page.Version,
 		Best: []contest.Standing{{Grading: b.record("b-1").Grading, Scores: []float64{1, 1, 1, 1, 1}}},
@@ -125,11 +126,11 @@ func TestLeaderboardAndPreviewHaveOneOrder(t *testing.T) {
 	for i := range 24 { // with many ties, of scores and of times
 		sub := b.submission("small", fmt.Sprintf("%c-%d", "aBcDeF"[random.IntN(6)], i))
 		sub.SubmittedAt = noon.Add(time.Duration(random.IntN(2)) * time.Hour)
-		must(t, b.Accept(b.ctx, sub, 0, nil))
+		must(t, b.accept(sub, 0, nil))
 		b.drain(float64(1 + random.IntN(2)))
 	}
 	var want []string
-	for _, e := range ranking.Best(get(b.Compare(b.ctx, b.rescore("small", "small", Selection{})))(t).FromEntries) {
+	for _, e := range b.effect(b.rescore("small", "small", store.Selection{})).Before {
 		want = append(want, fmt.Sprint(e.Submission, " ", e.Score))
 	}
 	equal(t, len(want), 6)

@@ -18,6 +18,8 @@ const (
 	shardDone      = `'` + string(contest.ShardDone) + `'`
 	shardCancelled = `'` + string(contest.ShardCancelled) + `'`
 
+	stopHeld = `'` + string(contest.Held) + `'`
+
 	attemptRunning   = `'` + string(contest.AttemptRunning) + `'`
 	attemptDone      = `'` + string(contest.AttemptDone) + `'`
 	attemptFault     = `'` + string(contest.AttemptFault) + `'`

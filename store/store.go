@@ -1,13 +1,13 @@
-// Package store keeps in PostgreSQL everything that cannot be made again. Each method is one transaction.
+// Package store keeps in PostgreSQL everything that cannot be made again.
 //
-// It holds SQL and no policy. A method reads facts under the lock, asks a pure package (admission, schedule, ranking)
-// what follows from them, and writes that. Package refuse words its refusals.
+// A use case opens a transaction with Change or Read. It reads facts, asks a pure function what follows from them, and writes that.
 package store
 
 import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -17,7 +17,6 @@ import (
 	"github.com/pressly/goose/v3/lock"
 
 	"graderd/internal/contest"
-	"graderd/internal/refuse"
 	"graderd/migrations"
 )
 
@@ -38,8 +37,18 @@ func doing(err *error, format string, args ...any) {
 	}
 }
 
+// Queries read the database: through the pool, or within a transaction.
+type Queries struct{ db querier }
+
+// A Tx is a transaction that holds the lock, so what it reads stays true until it ends.
+type Tx struct {
+	Queries
+	tx pgx.Tx
+}
+
 // A Store is a pool of connections to the database.
 type Store struct {
+	Queries
 	pool    *pgxpool.Pool
 	changes broadcast
 }
@@ -49,7 +58,7 @@ func Open(url string) (*Store, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// pgx's error repeats the URL, and cannot hide the password in one that it cannot read.
-		return nil, refuse.BadDatabaseURL()
+		return nil, contest.Refuse("postgres.url is not a valid connection string, or names a file that cannot be read")
 	}
 	config.MaxConns = max(config.MaxConns, 10)
 	config.ConnConfig.ConnectTimeout = 5 * time.Second
@@ -60,7 +69,7 @@ func Open(url string) (*Store, error) {
 	config.ConnConfig.RuntimeParams["default_transaction_isolation"] = "read committed"
 	config.AfterConnect = cleanJSON
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
-	return &Store{pool: pool}, err
+	return &Store{Queries: Queries{pool}, pool: pool}, err
 }
 
 // Close closes the connections.
@@ -72,7 +81,7 @@ func (s *Store) Ping(ctx context.Context) (err error) {
 	return s.pool.Ping(ctx)
 }
 
-// Migrate brings the schema up to date. It refuses a schema that is newer than this program.
+// Migrate brings the schema up to date. It refuses a schema that is newer than this program, and changes none that a host is using.
 func (s *Store) Migrate(ctx context.Context) (err error) {
 	defer doing(&err, "migrate the database")
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
@@ -90,10 +99,26 @@ func (s *Store) Migrate(ctx context.Context) (err error) {
 		return fmt.Errorf("read the schema's version: %w", err)
 	}
 	if have > known {
-		return refuse.NewerSchema(have, known)
+		return contest.Refuse("the database has schema version %d, but this graderd knows only up to %d; upgrade graderd", have, known)
 	}
-	if have < known {
-		_, err = provider.Up(ctx)
+	if have == known {
+		return nil
+	}
+	if err := s.requireNoHost(ctx, have); err != nil {
+		return err
+	}
+	_, err = provider.Up(ctx)
+	return err
+}
+
+// requireNoHost fails while a host works on an earlier schema. That is no refusal: a daemon waits until the host has gone.
+func (s *Store) requireNoHost(ctx context.Context, schema int64) error {
+	if schema == 0 {
+		return nil
+	}
+	running, err := values[string](ctx, s.pool, `SELECT name FROM hosts h WHERE `+hostAlive+` ORDER BY name`)
+	if len(running) > 0 {
+		return fmt.Errorf("an earlier graderd still runs on %s; stop it or upgrade it there", strings.Join(running, ", "))
 	}
 	return err
 }
@@ -125,6 +150,18 @@ func (s *Store) change(ctx context.Context, fn func(pgx.Tx) error) error {
 		}
 		return notify(ctx, tx)
 	})
+}
+
+// Change runs a use case under the lock. What it is doing goes into the message of any fault.
+func (s *Store) Change(ctx context.Context, what string, fn func(Tx) error) (err error) {
+	defer doing(&err, "%s", what)
+	return s.change(ctx, func(tx pgx.Tx) error { return fn(Tx{Queries{tx}, tx}) })
+}
+
+// Read runs several queries that must agree with each other.
+func (s *Store) Read(ctx context.Context, what string, fn func(Queries) error) (err error) {
+	defer doing(&err, "%s", what)
+	return s.snapshot(ctx, func(tx pgx.Tx) error { return fn(Queries{tx}) })
 }
 
 func notify(ctx context.Context, tx pgx.Tx) error { return exec(ctx, tx, `NOTIFY graderd`) }

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"bytes"
@@ -9,10 +9,10 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"testing/iotest"
 	"time"
 
 	"graderd/internal/testbed"
+	"graderd/store"
 )
 
 // together runs n calls at once, and returns their errors.
@@ -29,9 +29,9 @@ func together(n int, fn func(i int) error) []error {
 func TestHostsMigrateAnEmptyDatabaseAtOnce(t *testing.T) {
 	t.Parallel()
 	url := testbed.Database(t)
-	stores := []*Store{open(t, url), open(t, url), open(t, url), open(t, url)}
+	stores := []*store.Store{open(t, url), open(t, url), open(t, url), open(t, url)}
 	must(t, errors.Join(together(len(stores), func(i int) error { return stores[i].Migrate(t.Context()) })...))
-	versions := get(values[int](t.Context(), stores[0].pool, `SELECT version_id FROM goose_db_version WHERE version_id <= 1 ORDER BY 1`))(t)
+	versions := get(values[int](t.Context(), stores[0].Pool(), `SELECT version_id FROM goose_db_version WHERE version_id <= 1 ORDER BY 1`))(t)
 	equal(t, versions, []int{0, 1})
 }
 
@@ -43,7 +43,7 @@ func TestOlderProgramRefusesNewerSchema(t *testing.T) {
 }
 
 func TestBadURLIsRefusedWithoutItsPassword(t *testing.T) {
-	_, err := Open("postgres://user:hunter2@host:port/db")
+	_, err := store.Open("postgres://user:hunter2@host:port/db")
 	wantRefusal(t, err, "postgres.url")
 	equal(t, strings.Contains(err.Error(), "hunter2"), false)
 }
@@ -57,9 +57,11 @@ func TestPingTellsWhetherTheDatabaseAnswers(t *testing.T) {
 
 func TestArchivesOfAnySizeComeBackWhole(t *testing.T) {
 	b := newBed(t)
-	for name, size := range map[string]int{"empty": 0, "short": 10, "one chunk": chunkSize, "long": 2*chunkSize + 1} {
+	for name, size := range map[string]int{"empty": 0, "short": 10, "one chunk": store.ChunkSize, "long": 2*store.ChunkSize + 1} {
 		data := get(io.ReadAll(io.LimitReader(rand.NewChaCha8([32]byte{}), int64(size))))(t)
-		must(t, errors.Join(together(2, func(int) error { return putArchive(b.ctx, b.pool, name, bytes.NewReader(data)) })...))
+		must(t, errors.Join(together(2, func(int) error {
+			return b.ChangeWithArchive(b.ctx, "store it", name, testbed.Archive(string(data)), func(store.Tx) error { return nil })
+		})...))
 		var got bytes.Buffer
 		must(t, b.CopyArchive(b.ctx, name, &got))
 		if !bytes.Equal(got.Bytes(), data) {
@@ -68,10 +70,20 @@ func TestArchivesOfAnySizeComeBackWhole(t *testing.T) {
 	}
 }
 
+// brokenAfter reads as so many zeros, and then fails.
+type brokenAfter int64
+
+func (n brokenAfter) ReadAt(p []byte, offset int64) (int, error) {
+	if offset >= int64(n) {
+		return 0, io.ErrClosedPipe
+	}
+	return len(p), nil
+}
+
 func TestInterruptedArchiveLeavesNothing(t *testing.T) {
 	b := newBed(t)
-	cut := io.MultiReader(bytes.NewReader(make([]byte, chunkSize+1)), iotest.ErrReader(io.ErrClosedPipe))
-	wantError(t, b.AcceptWithArchive(b.ctx, b.submission("main", "a-1"), cut, 0, nil), io.ErrClosedPipe)
+	cut := io.NewSectionReader(brokenAfter(store.ChunkSize), 0, 2*store.ChunkSize)
+	wantError(t, b.intake(0).Accept(b.ctx, b.submission("main", "a-1"), cut, nil), io.ErrClosedPipe)
 	if b.CopyArchive(b.ctx, "hash", io.Discard) == nil {
 		t.Error("half of the archive was stored")
 	}
@@ -90,7 +102,7 @@ func TestWatchHearsOfChanges(t *testing.T) {
 	var group sync.WaitGroup
 	defer group.Wait()
 	defer cancel()
-	listening := b.changes.wait()
+	listening := b.NextChange()
 	group.Go(func() { b.Listen(ctx) })
 	<-listening
 
@@ -99,7 +111,7 @@ func TestWatchHearsOfChanges(t *testing.T) {
 		func() {
 			b.sql(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%'`)
 		},
-		func() { must(t, b.SetHost(ctx, Host{Name: "new"}, term)) },
+		func() { must(t, b.SetHost(ctx, store.Host{Name: "new"}, term)) },
 	}
 	must(t, b.Watch(ctx, time.Hour, func() (bool, error) {
 		if len(changes) == 0 {
@@ -115,7 +127,7 @@ func TestWatchHearsOfChanges(t *testing.T) {
 
 func TestWatchChecksEachPeriodWithoutListen(t *testing.T) {
 	checks := 0
-	must(t, new(Store).Watch(t.Context(), time.Millisecond, func() (bool, error) {
+	must(t, new(store.Store).Watch(t.Context(), time.Millisecond, func() (bool, error) {
 		checks++
 		return checks == 3, nil
 	}))

@@ -3,71 +3,39 @@ package store
 import (
 	"context"
 	"crypto/rand"
-	"io"
 
 	"github.com/jackc/pgx/v5"
 
 	"graderd/internal/contest"
 )
 
-// Accept queues a submission whose archive is stored; with a failure, it ends the grading at once.
-// Accepting the same submission again does nothing.
-func (s *Store) Accept(ctx context.Context, sub contest.Submission, quota int, failure *contest.Failure) (err error) {
-	defer doing(&err, "accept submission %q", sub.ID)
-	return s.change(ctx, func(tx pgx.Tx) error { return accept(ctx, tx, sub, quota, failure) })
-}
-
-// AcceptWithArchive is Accept that also stores the archive, so that a submission that is refused leaves no archive.
-func (s *Store) AcceptWithArchive(ctx context.Context, sub contest.Submission, archive io.Reader, quota int, failure *contest.Failure) (err error) {
-	defer doing(&err, "accept submission %q with its archive", sub.ID)
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		// The archive goes before the lock, for which every host would wait meanwhile.
-		if err := putArchive(ctx, tx, sub.Archive, archive); err != nil {
-			return err
-		}
-		if err := lockChanges(ctx, tx); err != nil {
-			return err
-		}
-		if err := accept(ctx, tx, sub, quota, failure); err != nil {
-			return err
-		}
-		return notify(ctx, tx)
-	})
-}
-
-func accept(ctx context.Context, tx pgx.Tx, sub contest.Submission, quota int, failure *contest.Failure) error {
-	if isNew, err := admit(ctx, tx, sub, quota); err != nil || !isNew {
-		return err
-	}
-	round, err := findRound(ctx, tx, sub.Round)
+// AddSubmission stores one whose archive is stored, and returns its grading. That is queued, or with a failure ends at once.
+func (t Tx) AddSubmission(ctx context.Context, sub contest.Submission, round contest.Round, failure *contest.Failure) (grading int64, err error) {
+	spare := sub.Trial || failure != nil && !sub.Imported
+	err = exec(ctx, t.db, `INSERT INTO submissions (id, participant, round, archive, aicrowd_id, link_key, submitted_at, imported, official_score, trial, file_name, storage)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, CASE WHEN $12 THEN 'spare' ELSE 'kept' END)`,
+		sub.ID, sub.Participant, sub.Round, sub.Archive, sub.AIcrowdID, rand.Text(), sub.SubmittedAt, sub.Imported, sub.OfficialScore, sub.Trial, sub.FileName, spare)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	err = exec(ctx, tx, `INSERT INTO submissions (id, participant, round, archive, aicrowd_id, link_key, submitted_at, imported, official_score, trial, file_name)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
-		sub.ID, sub.Participant, sub.Round, sub.Archive, sub.AIcrowdID, rand.Text(), sub.SubmittedAt, sub.Imported, sub.OfficialScore, sub.Trial, sub.FileName)
+	grading, err = value[int64](ctx, t.db, `INSERT INTO gradings (submission, round, amendment, current) VALUES ($1, $2, $3, $4) RETURNING id`,
+		sub.ID, sub.Round, round.Amendment, !sub.Trial)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	id, err := value[int64](ctx, tx, `INSERT INTO gradings (submission, round, rules, amendment, current)
-		VALUES ($1, $2, $3, nullif($4, 0), $5) RETURNING id`, sub.ID, sub.Round, round.Rules, round.Amendment, !sub.Trial)
-	if err != nil {
-		return err
-	}
-	if failure == nil {
-		if err := enqueue(ctx, tx, sub, round, id); err != nil {
-			return err
-		}
-	}
-	if err := emit(ctx, tx, contest.Accepted, `g.id = $1`, id); err != nil {
-		return err
+	if err := emit(ctx, t.tx, contest.Accepted, `g.id = $1`, grading); err != nil {
+		return 0, err
 	}
 	if failure != nil {
-		if err := failGrading(ctx, tx, id, failure, false); err != nil {
-			return err
-		}
+		return grading, failGrading(ctx, t.tx, grading, failure, false)
 	}
-	return joinOpenRescores(ctx, tx, sub)
+	return grading, enqueue(ctx, t.tx, sub, round, grading)
+}
+
+// Describe gives a submission its participant's description, unless it has one.
+func (s *Store) Describe(ctx context.Context, submission, description string) (err error) {
+	defer doing(&err, "describe submission %q", submission)
+	return exec(ctx, s.pool, `UPDATE submissions SET description = $2 WHERE id = $1 AND description = ''`, submission, description)
 }
 
 func enqueue(ctx context.Context, tx pgx.Tx, sub contest.Submission, round contest.Round, grading int64) (err error) {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -12,7 +11,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"graderd/internal/contest"
-	"graderd/internal/refuse"
 )
 
 // A Role is what a token may do.
@@ -46,7 +44,7 @@ func hashSecret(secret string) []byte {
 func (s *Store) CreateToken(ctx context.Context, act Act, role Role, name string) (id int64, secret string, err error) {
 	defer doing(&err, "create a token")
 	if role != Participant && role != Pipeline && role != Admin {
-		return 0, "", refuse.UnknownRole(role, Participant, Pipeline, Admin)
+		return 0, "", contest.Refuse("the role is %.100q; it must be %s, %s or %s", role, Participant, Pipeline, Admin)
 	}
 	// A participant's token must spell the name as their submissions do.
 	if name, err = contest.PersonName(name); err != nil {
@@ -67,19 +65,7 @@ func (s *Store) CreateToken(ctx context.Context, act Act, role Role, name string
 func (s *Store) Authenticate(ctx context.Context, secret string) (_ Token, err error) {
 	defer doing(&err, "look a token up")
 	token, err := one[Token](ctx, s.pool, selectTokens+`WHERE sha256 = $1 AND NOT revoked`, hashSecret(secret))
-	return token, found(err, refuse.UnknownSecret())
-}
-
-// Sign vouches for a message in the name of a token that is not revoked, with the hash of its secret as the key.
-func (s *Store) Sign(ctx context.Context, id int64, message string) (_ Token, mac []byte, err error) {
-	defer doing(&err, "sign for token %d", id)
-	signer, err := one[struct {
-		Token
-		Key []byte
-	}](ctx, s.pool, `SELECT id, role, name, created_at, revoked, sha256 FROM tokens WHERE id = $1 AND NOT revoked`, id)
-	hash := hmac.New(sha256.New, signer.Key)
-	hash.Write([]byte(message))
-	return signer.Token, hash.Sum(nil), found(err, refuse.UnknownSecret())
+	return token, found(err, "the token is unknown or revoked")
 }
 
 // A TokenIndex knows the tokens that were valid when it was made. A nil one knows none.
@@ -118,7 +104,7 @@ func (s *Store) RevokeToken(ctx context.Context, act Act, id int64) (err error) 
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		name, err := value[string](ctx, tx, `UPDATE tokens SET revoked = true WHERE id = $1 RETURNING name`, id)
 		if err != nil {
-			return found(err, refuse.NoToken(id))
+			return found(err, "there is no token %d", id)
 		}
 		return act.record(ctx, tx, "token revoke", fmt.Sprintf("%d: %s", id, name))
 	})

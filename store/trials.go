@@ -5,6 +5,7 @@ package store
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -43,4 +44,14 @@ func offerTrials(ctx context.Context, tx pgx.Tx, hosts schedule.Hosts) error {
 			SELECT pg_notify('graderd', '')`, l.Cores, more, credit, schedule.TrialPrice)
 	}
 	return err
+}
+
+// DeleteOldTrials deletes a participant's trials that have no archive any more, but for so many latest and those since a time.
+func (t Tx) DeleteOldTrials(ctx context.Context, participant string, keep int, since time.Time) error {
+	old, err := values[string](ctx, t.db, `SELECT id FROM (SELECT * FROM submissions WHERE participant = $1 AND trial ORDER BY submitted_at DESC OFFSET $2) s
+		WHERE storage = 'dropped' AND submitted_at < $3`, participant, keep, since)
+	if err != nil || len(old) == 0 {
+		return err
+	}
+	return deleteSubmissions(ctx, t.tx, old)
 }

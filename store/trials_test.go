@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"errors"
@@ -9,19 +9,21 @@ import (
 
 	"graderd/internal/admission"
 	"graderd/internal/contest"
-	"graderd/internal/refuse"
+	"graderd/internal/rescore"
 	"graderd/internal/schedule"
+	"graderd/internal/standing"
+	"graderd/store"
 )
 
 func (b *bed) try(round, id string) {
 	b.t.Helper()
 	sub := b.submission(round, id)
 	sub.Trial = true
-	must(b.t, b.Accept(b.ctx, sub, 0, nil))
+	must(b.t, b.accept(sub, 0, nil))
 }
 
 // takeOldest uses the tickets in the order in which they first went out, as the work queue does.
-func (b *bed) takeOldest(queue *[]Ticket) Claim {
+func (b *bed) takeOldest(queue *[]store.Ticket) store.Claim {
 	b.t.Helper()
 	for _, ticket := range b.offer() {
 		if !slices.Contains(*queue, ticket) {
@@ -31,11 +33,11 @@ func (b *bed) takeOldest(queue *[]Ticket) Claim {
 	for {
 		ticket := (*queue)[0]
 		c, err := b.Claim(b.ctx, ticket, roomy)
-		if *queue = (*queue)[1:]; errors.Is(err, ErrStale) {
+		if *queue = (*queue)[1:]; errors.Is(err, store.ErrStale) {
 			continue
 		}
 		if must(b.t, err); c.Shard != ticket.Shard {
-			*queue = append([]Ticket{ticket}, *queue...)
+			*queue = append([]store.Ticket{ticket}, *queue...)
 		}
 		return c
 	}
@@ -45,7 +47,7 @@ func TestTrialsPassABacklogButCannotStarveIt(t *testing.T) {
 	b := newBed(t)
 	b.setCores(4)
 	b.submit("small", numbered("real", 40)...)
-	var queue []Ticket
+	var queue []store.Ticket
 	b.finish(b.takeOldest(&queue), 1)
 	for _, id := range append(numbered("eager", 20), "late-0") {
 		b.try("small", id)
@@ -72,7 +74,7 @@ func TestATrialRunsTwoPublicMLPsAndCountsForNothing(t *testing.T) {
 	b.submit("main", "a-real")
 	b.drain(2)
 	b.news()
-	open := get(b.OrderRescore(b.ctx, admin, RescoreOrder{From: "main", To: "small"}))(t)
+	open := get(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "small"}))(t).ID
 	b.try("main", "a-trial")
 	b.drain(1)
 
@@ -80,23 +82,21 @@ func TestATrialRunsTwoPublicMLPsAndCountsForNothing(t *testing.T) {
 	wantLines(t, b.board("main"), "a-real 2")
 	wantLines(t, b.news())
 	equal(t, get(b.Rescore(b.ctx, open))(t).Total, 1)
-	wantError(t, errOf(b.OrderRescore(b.ctx, admin, RescoreOrder{From: "main", To: "main", Selection: Selection{IDs: []string{"a-trial"}}})), refuse.ErrNotFound)
-	wantRefusal(t, b.Nominate(b.ctx, admin, "a-trial", false), "is a trial")
-	equal(t, len(get(b.Find(b.ctx, Filter{}, all))(t)), 1)
-	equal(t, len(get(b.Find(b.ctx, Filter{Trials: true}, all))(t)), 2)
+	wantError(t, errOf(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Selection: store.Selection{IDs: []string{"a-trial"}}})), contest.ErrNotFound)
+	wantRefusal(t, standing.Nominate(b.ctx, b.Store, admin, "a-trial", false), "is a trial")
+	equal(t, len(get(b.Find(b.ctx, store.Filter{}, all))(t)), 1)
+	equal(t, len(get(b.Find(b.ctx, store.Filter{Trials: true}, all))(t)), 2)
 
 	another := b.submission("main", "a-more")
-	must(t, errOf(b.Admit(b.ctx, another, 2)))
+	must(t, errOf(b.admit(another, 2)))
 	another.Trial = true
-	must(t, errOf(b.Admit(b.ctx, another, 2)))
-	wantRefusal(t, errOf(b.Admit(b.ctx, another, 1)), "1 trials today")
+	must(t, errOf(b.admit(another, 2)))
+	wantRefusal(t, errOf(b.admit(another, 1)), "1 trials today")
 }
 
 func (b *bed) used() int {
 	b.t.Helper()
-	n, _, err := b.Used(b.ctx, "team-a", "main", b.clock)
-	must(b.t, err)
-	return n
+	return admission.Used(get(b.SentOn(b.ctx, "team-a", b.clock))(b.t), contest.Round{Name: "main"}, false)
 }
 
 func TestAWithdrawalIsForGoodAndGivesBackOnlyUnusedQuota(t *testing.T) {
@@ -109,24 +109,24 @@ func TestAWithdrawalIsForGoodAndGivesBackOnlyUnusedQuota(t *testing.T) {
 	running := b.claim()
 	b.news()
 	for _, id := range []string{"a-best", "a-best", "a-running", "a-waiting"} {
-		must(t, b.Withdraw(b.ctx, admin, id))
+		must(t, standing.Withdraw(b.ctx, b.Store, admin, id))
 	}
 	wantLines(t, b.news(), "a-best failed", "a-running failed", "a-waiting failed")
-	wantError(t, b.Renew(b.ctx, running.Lease, 0), ErrStale)
+	wantError(t, b.Renew(b.ctx, running.Lease, 0), store.ErrStale)
 	equal(t, b.used(), 3)
 
-	must(t, errors.Join(b.Disqualify(b.ctx, admin, "a-best"), b.Restore(b.ctx, admin, "a-best"), b.Ban(b.ctx, admin, "team-a"), b.Unban(b.ctx, admin, "team-a")))
-	wantRefusal(t, errOf(b.OrderRescore(b.ctx, admin, RescoreOrder{From: "main", To: "main", Selection: Selection{IDs: []string{"a-best"}}})), "was withdrawn")
+	must(t, errors.Join(standing.Disqualify(b.ctx, b.Store, admin, "a-best"), standing.Restore(b.ctx, b.Store, admin, "a-best"), standing.Ban(b.ctx, b.Store, admin, "team-a"), standing.Unban(b.ctx, b.Store, admin, "team-a")))
+	wantRefusal(t, errOf(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Selection: store.Selection{IDs: []string{"a-best"}}})), "was withdrawn")
 	wantLines(t, b.board("main"), "a-second 2")
 
-	must(t, b.CloseRound(b.ctx, admin, "main", new(time.Now())))
-	wantError(t, b.Withdraw(b.ctx, admin, "a-second"), refuse.ErrClosed)
+	must(t, b.close("main", new(time.Now())))
+	wantError(t, standing.Withdraw(b.ctx, b.Store, admin, "a-second"), contest.ErrClosed)
 }
 
 func TestInvalidArchivesUseNoQuotaUpToALimit(t *testing.T) {
 	b := newBed(t)
 	for i, id := range numbered("a", admission.MaxFree+1) {
-		must(t, b.Accept(b.ctx, b.submission("main", id), 1, &contest.Failure{Reason: contest.InvalidSubmission}))
+		must(t, b.accept(b.submission("main", id), 1, &contest.Failure{Reason: contest.InvalidSubmission}))
 		equal(t, b.used(), i/admission.MaxFree)
 	}
 }
@@ -135,8 +135,8 @@ func TestWithdrawingAnOversizedEntryDoesNotLiftTheLimitOnThose(t *testing.T) {
 	b := newBed(t)
 	for _, id := range numbered("a", admission.MaxOversized) {
 		b.submit("small", id)
-		must(t, b.RecordFault(b.ctx, b.claim().Lease, Fault{Oversized: true}))
-		must(t, b.Withdraw(b.ctx, admin, id))
+		must(t, b.RecordFault(b.ctx, b.claim().Lease, store.Fault{Oversized: true}))
+		must(t, standing.Withdraw(b.ctx, b.Store, admin, id))
 	}
-	wantError(t, errOf(b.Admit(b.ctx, b.submission("small", "a-more"), 0)), refuse.ErrQuota)
+	wantError(t, errOf(b.admit(b.submission("small", "a-more"), 0)), contest.ErrQuota)
 }

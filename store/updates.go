@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"graderd/internal/contest"
-	"graderd/internal/refuse"
 )
 
 // ErrRefusedForNow is wrapped by a failure to send an update that may pass, or may not.
@@ -93,10 +92,15 @@ func (s *Store) DropUpdates(ctx context.Context, act Act, submission string) (er
 			return err
 		}
 		if n == 0 {
-			return refuse.NoUpdates(submission)
+			return contest.RefuseAs(contest.ErrNotFound, "no submission %.100q has an update that waits for AIcrowd", submission)
 		}
 		return act.record(ctx, tx, "cancel updates", submission)
 	})
+}
+
+// DropParkedUpdates gives up on a submission's updates if one of them is parked, and returns how many they were.
+func (t Tx) DropParkedUpdates(ctx context.Context, submission string) (int, error) {
+	return affected(ctx, t.db, dropUpdates+`AND EXISTS (SELECT FROM events WHERE submission = $1 AND aicrowd_due = 'infinity')`, submission)
 }
 
 const dropUpdates = `UPDATE events SET aicrowd_due = NULL WHERE aicrowd_due IS NOT NULL AND submission = $1 `

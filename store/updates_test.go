@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"io"
@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"graderd/internal/contest"
-	"graderd/internal/refuse"
+	"graderd/internal/standing"
+	"graderd/store"
 )
 
 func (b *bed) unreported() int {
@@ -23,15 +24,15 @@ func TestRefusalThatMayPassIsTriedAFewTimesEvenAfterAnOutage(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1")
 	tries := func(answer error) (n int) {
-		for ; n < 2*maxRefusals && get(b.ReportEvent(b.ctx, func(contest.Event) error { return answer }))(t); n++ {
+		for ; n < 2*store.MaxRefusals && get(b.ReportEvent(b.ctx, func(contest.Event) error { return answer }))(t); n++ {
 			b.skipUpdatesPauses()
 		}
 		return n
 	}
-	equal(t, tries(io.EOF), 2*maxRefusals)
-	equal(t, tries(ErrRefusedForNow), maxRefusals)
+	equal(t, tries(io.EOF), 2*store.MaxRefusals)
+	equal(t, tries(store.ErrRefusedForNow), store.MaxRefusals)
 	get(b.Retry(b.ctx, admin, "a-1"))(t)
-	equal(t, tries(ErrRefusedForNow), maxRefusals)
+	equal(t, tries(store.ErrRefusedForNow), store.MaxRefusals)
 }
 
 func TestOldUpdatesGiveWayToTheLatest(t *testing.T) {
@@ -67,11 +68,11 @@ func TestUpdatesAndGradingsCanBeCancelledApart(t *testing.T) {
 	b.submit("small", "a-1", "b-1")
 	b.report(map[string]error{"a-1": contest.Refuse("403"), "b-1": contest.Refuse("403")})
 	must(t, b.DropUpdates(b.ctx, admin, "a-1"))
-	must(t, b.CancelGradings(b.ctx, admin, "b-1"))
+	must(t, standing.CancelGradings(b.ctx, b.Store, admin, "b-1"))
 	equal(t, []contest.State{b.state("a-1"), b.state("b-1")}, []contest.State{contest.Queued, contest.Cancelled})
 	wantLines(t, notes(get(b.Overview(b.ctx))(t).Updates), "b-1 : parked: 403")
-	wantError(t, b.DropUpdates(b.ctx, admin, "a-1"), refuse.ErrNotFound)
-	wantError(t, b.CancelGradings(b.ctx, admin, "b-1"), refuse.ErrNotFound)
+	wantError(t, b.DropUpdates(b.ctx, admin, "a-1"), contest.ErrNotFound)
+	wantError(t, standing.CancelGradings(b.ctx, b.Store, admin, "b-1"), contest.ErrNotFound)
 }
 
 func TestUpdateThatIsDroppedInFlightStaysDropped(t *testing.T) {
@@ -93,14 +94,5 @@ func TestOnlyOldEventsThatHaveGoneOutArePruned(t *testing.T) {
 	b.sql(`INSERT INTO events (submission, type, rejection, aicrowd_id, published) SELECT 'many', 'rejected', '{}', '', true FROM generate_series(0, 10000)`)
 	b.sql(`UPDATE events SET created_at = now() - interval '2 hours' WHERE submission <> 'recent-1'`)
 	must(t, b.PruneEvents(b.ctx, time.Hour))
-	wantLines(t, get(values[string](b.ctx, b.pool, `SELECT submission FROM events ORDER BY id`))(t), "recent-1", "parked-1", "unpublished-1")
-}
-
-func TestHostThatHasNotBeenUpgradedMayStillSendUpdates(t *testing.T) {
-	b := newFirstBed(t)
-	b.sql(`INSERT INTO hosts VALUES ('older', '', true, 0, '', '30 seconds', now())`)
-	must(t, b.Migrate(b.ctx))
-	b.submit("small", "a-1")
-	must(t, b.DropUnwantedUpdates(b.ctx, "upgraded"))
-	equal(t, b.unreported(), 1)
+	wantLines(t, get(values[string](b.ctx, b.Pool(), `SELECT submission FROM events ORDER BY id`))(t), "recent-1", "parked-1", "unpublished-1")
 }

@@ -12,11 +12,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"graderd/internal/admission"
 	"graderd/internal/client"
 	"graderd/internal/contest"
 	"graderd/internal/intake"
+	"graderd/internal/rounds"
 	"graderd/internal/web"
 	"graderd/metering"
+	"graderd/queue"
 	"graderd/store"
 )
 
@@ -79,8 +82,21 @@ func (a *app) goesRemote(command *cobra.Command, remote client.Client) bool {
 }
 
 func (a *app) localAPI(s *store.Store) client.Client {
-	in := intake.Intake{Store: s, Quota: a.config.Serving.DailyQuota, Trials: a.config.Serving.DailyTrials, TempDir: os.TempDir()}
-	return client.Client{URL: "http://graderd", Local: web.Local(web.Options{Store: s, Intake: in, Config: a.config.HTTP, Log: a.log, BuiltIn: metering.BuiltIn()}, userName())}
+	quotas := admission.Quotas{Submissions: a.config.Serving.DailyQuota, Trials: a.config.Serving.DailyTrials}
+	options := web.Options{
+		Store: s, Intake: intake.Intake{Store: s, Quotas: quotas, TempDir: os.TempDir()}, Inbox: a.inbox,
+		Config: a.config.HTTP, Log: a.log, BuiltIn: metering.BuiltIn(),
+	}
+	return client.Client{URL: "http://graderd", Local: web.Local(options, userName())}
+}
+
+// inbox connects only when it is asked, since few commands need NATS.
+func (a *app) inbox(ctx context.Context) (messages []rounds.Message, err error) {
+	err = a.withQueue(ctx, func(q *queue.Queue) error {
+		messages, err = intake.Inbox(q)(ctx)
+		return err
+	})
+	return messages, err
 }
 
 // An order is an admin's action with a route, and how to print its answer.

@@ -17,13 +17,13 @@ import (
 
 // Exit statuses.
 const (
-	exitFailed      = 1 // the submission's fault, or a published folder's
+	exitFailed      = 1 // the submission's fault, a round's or a published folder's
 	exitRefused     = 2 // bad usage or input
 	exitFault       = 3 // ours
 	exitInterrupted = 130
 )
 
-// errFailed ends a command whose output has already said what is wrong with a submission or a folder.
+// errFailed ends a command whose output has already said what is wrong with a submission, a round or a folder.
 var errFailed = errors.New("it failed")
 
 func main() { os.Exit(run()) }

@@ -9,6 +9,7 @@ import (
 
 	"graderd/internal/client"
 	"graderd/internal/report"
+	"graderd/internal/standing"
 	"graderd/store"
 )
 
@@ -44,11 +45,11 @@ func (a *app) nominationsCommand() *cobra.Command {
 	var out format
 	return out.offerJSON(a.apiCommand("nominations ROUND", "List the submissions that count as things stand: yours, or for an admin everyone's", "graderd nominations phase2", cobra.ExactArgs(1),
 		func(ctx context.Context, api client.Client, args []string) error {
-			nominees, err := client.List[store.Nominee](ctx, api, client.Path("rounds", args[0], "nominations"), nil, client.All)
+			nominees, err := client.List[standing.Nominee](ctx, api, client.Path("rounds", args[0], "nominations"), nil, client.All)
 			if err != nil {
 				return err
 			}
-			return printList(out, nominees, "PARTICIPANT\tSUBMISSION\tPUBLIC SCORE\tHOW", func(n store.Nominee) []any {
+			return printList(out, nominees, "PARTICIPANT\tSUBMISSION\tPUBLIC SCORE\tHOW", func(n standing.Nominee) []any {
 				return []any{n.Participant, n.Submission, report.Score(n.PublicScore), map[bool]string{true: "chosen", false: "fills a free place"}[n.Chosen]}
 			})
 		}))

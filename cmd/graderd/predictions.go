@@ -44,7 +44,7 @@ func (a *app) predictionsDropCommand() *cobra.Command {
 		act    store.Act
 		out    format
 	)
-	command := a.adminCommand("drop ROUND", "Delete the predictions of a round's old submissions, but for those on a leaderboard",
+	command := a.adminCommand("drop ROUND", "Cut the predictions of a round's old submissions down to what publishing needs, but for leaders and nominees",
 		"graderd predictions drop phase2 --before 2026-03-01", cobra.ExactArgs(1),
 		func(ctx context.Context, api client.Client, args []string) error {
 			limit, err := input.Time("--before", before)

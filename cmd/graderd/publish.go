@@ -17,6 +17,7 @@ import (
 	"graderd/internal/contest"
 	"graderd/internal/publish"
 	"graderd/internal/report"
+	"graderd/internal/rounds"
 	"graderd/metering"
 	"graderd/store"
 )
@@ -57,15 +58,25 @@ func (a *app) publishCommand() *cobra.Command {
 	}
 	command := a.eitherCommand("publish ROUND", "Write an unsealed round as a static folder that anyone can check", "graderd publish final --output results", cobra.ExactArgs(1),
 		func(ctx context.Context, api client.Client, args []string) error {
+			defer sayNotes(ctx, api, args[0])
 			return write(ctx, func(draft string) error { return downloadRound(ctx, api, act, args[0], draft) })
 		},
 		func(ctx context.Context, s *store.Store, args []string) error {
+			defer sayNotes(ctx, a.localAPI(s), args[0])
 			return write(ctx, func(draft string) error { return writeRound(ctx, s, act, args[0], draft) })
 		})
 	command.Flags().StringVar(&output, "output", "", "the `FOLDER` to make")
 	refuseEmpty(command.Flags(), "output")
 	require(command, "output")
 	return audited(out.offerJSON(command), &act)
+}
+
+// sayNotes passes on what an admin should know before announcing a round's results.
+func sayNotes(ctx context.Context, api client.Client, round string) {
+	checked, _ := client.Get[rounds.Report](ctx, api, client.Path("rounds", round, "check"), nil) // publishing has reported any failure
+	for _, note := range checked.Notes {
+		say("WARNING: %s", note)
+	}
 }
 
 // digests is a folder's digest, followed by that of the folder which it replaces.

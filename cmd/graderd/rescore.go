@@ -18,9 +18,9 @@ import (
 func (a *app) rescoreCommand() *cobra.Command {
 	return group("rescore", "Grade a round's submissions again, then preview, apply or undo the result",
 		a.rescoreStartCommand(), a.rescoreListCommand(), a.rescoreShowCommand(),
-		a.concludeCommand(rescore.Apply, "Make a finished re-score's gradings current in its target round"),
-		a.concludeCommand(rescore.Cancel, "Stop a re-score that has not been applied"),
-		a.concludeCommand(rescore.Revert, "Make current again what applying a re-score replaced"))
+		a.applyCommand(),
+		a.concludeCommand("cancel", "Stop a re-score that has not been applied", nil),
+		a.concludeCommand("revert", "Make current again what applying a re-score replaced", nil))
 }
 
 func (a *app) rescoreStartCommand() *cobra.Command {
@@ -143,17 +143,27 @@ func (a *app) rescoreShowCommand() *cobra.Command {
 	return out.offerCSV(command)
 }
 
-func (a *app) concludeCommand(conclusion rescore.Conclusion, short string) *cobra.Command {
+func (a *app) applyCommand() *cobra.Command {
+	var digest string
+	command := a.concludeCommand("apply", "Make a finished re-score's gradings current in its target round", client.Fields{"digest": &digest})
+	command.Flags().StringVar(&digest, "digest", "", "refuse unless the preview still has this `DIGEST`")
+	refuseEmpty(command.Flags(), "digest")
+	return command
+}
+
+func (a *app) concludeCommand(verb, short string, fields client.Fields) *cobra.Command {
 	var o order
-	return o.register(a.adminCommand(conclusion.Verb+" ID", short, "graderd rescore "+conclusion.Verb+` 1 --why "agreed by the organisers"`, cobra.ExactArgs(1),
+	return o.register(a.adminCommand(verb+" ID", short, "graderd rescore "+verb+` 1 --why "agreed by the organisers"`, cobra.ExactArgs(1),
 		func(ctx context.Context, api client.Client, args []string) error {
 			id, err := parseNumber("rescore", args[0])
-			if err == nil {
-				err = o.send(ctx, api, fmt.Sprint("/rescores/", id, "/", conclusion.Verb), nil, nil)
+			if err != nil {
+				return err
 			}
-			if err == nil {
-				say("Re-score %d is %s.", id, conclusion.To)
+			var r store.Rescore
+			if err := o.send(ctx, api, fmt.Sprint("/rescores/", id, "/", verb), fields, &r); err != nil {
+				return err
 			}
-			return err
+			say("Re-score %d is %s.", id, r.State)
+			return nil
 		}))
 }

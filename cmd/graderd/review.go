@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"graderd/internal/client"
 	"graderd/internal/contest"
+	"graderd/internal/report"
 	"graderd/internal/review"
 	"graderd/store"
 )
@@ -22,6 +24,9 @@ func (a *app) archiveCommand() *cobra.Command {
 			record, err := s.Record(ctx, store.Lookup{Submission: args[0], Hidden: true})
 			if err != nil {
 				return err
+			}
+			if kept, err := s.HasArchive(ctx, record.Grading.Submission.Archive); !kept {
+				return cmp.Or(err, contest.Refuse("the archive of %s used no quota, and is no longer kept", args[0]))
 			}
 			file, err := os.Create(output)
 			if err != nil {
@@ -63,9 +68,33 @@ func (a *app) reinstateCommand() *cobra.Command {
 
 func (a *app) reviewCommand() *cobra.Command {
 	return group("review", "Go through flagged submissions and copies", a.reviewListCommand(), a.reviewShowCommand(),
-		a.orderCommand("clear ID", "Take a submission off the lists, until it is flagged again", `graderd review clear 1234 --why "it only reads large arrays"`,
-			"Submission %s is cleared.", on("submissions", "clear")),
+		a.clearCommand(),
 		a.orderCommand("reopen ID", "Undo a clearance", `graderd review reopen 1234 --why "there is new evidence"`, "Submission %s waits for a review again.", on("submissions", "reopen")))
+}
+
+func (a *app) clearCommand() *cobra.Command {
+	var o order
+	var kind string
+	command := a.adminCommand("clear ID", "Take a submission off one list, until there is a new finding",
+		`graderd review clear 1234 --why "it only reads large arrays"`, cobra.ExactArgs(1),
+		func(ctx context.Context, api client.Client, args []string) error {
+			var answer struct {
+				report.Summary
+				Waiting []review.Kind `json:"still_waiting,omitempty"`
+			}
+			if err := o.send(ctx, api, client.Path("submissions", args[0], "clear"), client.Fields{"kind": kind}, &answer); err != nil {
+				return err
+			}
+			if len(answer.Waiting) > 0 {
+				say("Submission %s is cleared from one list, and still waits among the %s. See `graderd review show %[1]s`.", args[0], review.ListKinds(answer.Waiting))
+			} else {
+				say("Submission %s is cleared.", args[0])
+			}
+			return nil
+		})
+	command.Flags().StringVar(&kind, "kind", "", "the `LIST`: suspects, copies or noise (default: the first of those in which it waits)")
+	refuseEmpty(command.Flags(), "kind")
+	return o.register(command)
 }
 
 func (a *app) reviewListCommand() *cobra.Command {

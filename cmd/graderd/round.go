@@ -12,13 +12,14 @@ import (
 	"graderd/internal/client"
 	"graderd/internal/contest"
 	"graderd/internal/report"
+	"graderd/internal/rounds"
 	"graderd/internal/rulebook"
 	"graderd/store"
 )
 
 func (a *app) roundCommand() *cobra.Command {
-	return group("round", "Create, inspect, amend, close and unseal rounds", a.roundCreateCommand(), a.roundListCommand(), a.roundShowCommand(),
-		a.roundSetCommand(), a.amendCommand(), a.officialCommand(), a.closeCommand(), a.openCommand(), a.unsealCommand())
+	return group("round", "Create, inspect, amend, close, check and unseal rounds", a.roundCreateCommand(), a.roundListCommand(), a.roundShowCommand(),
+		a.roundSetCommand(), a.amendCommand(), a.officialCommand(), a.closeCommand(), a.openCommand(), a.checkCommand(), a.unsealCommand())
 }
 
 func sealing(r contest.Round) string {
@@ -43,9 +44,9 @@ func closing(r contest.Round) string {
 }
 
 func warnOfLeaks(ctx context.Context, s *store.Store, round string) error {
-	leaks, err := s.Leaks(ctx, round)
-	for _, leak := range leaks {
-		say("WARNING: %s", leak.Warning())
+	warnings, err := rounds.Warnings(ctx, s.Queries, round)
+	for _, warning := range warnings {
+		say("WARNING: %s", warning)
 	}
 	return err
 }
@@ -58,11 +59,11 @@ func (a *app) roundListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var rounds []contest.Round
+			var all []contest.Round
 			for _, view := range views {
-				rounds = append(rounds, *view.Definition)
+				all = append(all, *view.Definition)
 			}
-			return printList(out, rounds, "ROUND\tRULES\tPUBLIC\tSEALED\tCORES\tCLOSES\tDATASET\tSTATE", func(r contest.Round) []any {
+			return printList(out, all, "ROUND\tRULES\tPUBLIC\tSEALED\tCORES\tCLOSES\tDATASET\tSTATE", func(r contest.Round) []any {
 				return []any{r.Name, r.Rules.Name, r.Public.Count, sealing(r), r.Cores, closing(r), r.Dataset, state(r)}
 			})
 		}))
@@ -89,6 +90,21 @@ func (a *app) roundShowCommand() *cobra.Command {
 	return out.offerJSON(command)
 }
 
+func (a *app) checkCommand() *cobra.Command {
+	var out format
+	return out.offerJSON(a.adminCommand("check NAME", "List what stands between a round and sound results. Exits with 1 if anything does", "graderd round check final", cobra.ExactArgs(1),
+		func(ctx context.Context, api client.Client, args []string) error {
+			checked, err := client.Get[rounds.Report](ctx, api, client.Path("rounds", args[0], "check"), nil)
+			if err != nil {
+				return err
+			}
+			if err := out.print(checked, checked.WriteText); err != nil || checked.OK {
+				return err
+			}
+			return errFailed
+		}))
+}
+
 type shownRound struct {
 	contest.Round
 	Amendments []report.Amendment `json:"amendments,omitempty"`
@@ -105,6 +121,9 @@ func (r shownRound) rows() [][]any {
 	}
 	if r.DailyQuota != nil {
 		rows = append(rows, []any{"Daily quota", *r.DailyQuota})
+	}
+	if r.DailyTrials != nil {
+		rows = append(rows, []any{"Daily trials", *r.DailyTrials})
 	}
 	for _, part := range []struct {
 		title string

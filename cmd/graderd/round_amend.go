@@ -8,7 +8,7 @@ import (
 
 	"graderd/internal/client"
 	"graderd/internal/contest"
-	"graderd/internal/rescore"
+	"graderd/internal/rounds"
 	"graderd/internal/rulebook"
 	"graderd/internal/runtimes"
 	"graderd/store"
@@ -16,7 +16,7 @@ import (
 
 func (a *app) amendCommand() *cobra.Command {
 	var (
-		amendment    rescore.Amendment
+		amendment    rounds.Amendment
 		rules, truth string
 		wait         bool
 		act          store.Act
@@ -49,7 +49,7 @@ func (a *app) amendCommand() *cobra.Command {
 					return err
 				}
 			}
-			r, amended, err := rescore.Amend(ctx, s, act, args[0], amendment)
+			r, amended, err := rounds.Amend(ctx, s, act, args[0], amendment)
 			if err != nil {
 				return err
 			}

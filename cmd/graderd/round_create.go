@@ -14,6 +14,7 @@ import (
 	"graderd/internal/contest"
 	"graderd/internal/dataset"
 	"graderd/internal/report"
+	"graderd/internal/rounds"
 	"graderd/internal/sharing"
 	"graderd/queue"
 	"graderd/store"
@@ -24,6 +25,7 @@ type roundPlan struct {
 	source         suiteFlags
 	sealedDataset  string
 	public, sealed []string
+	exists         bool // the round does, so that this only restores its weights
 }
 
 func (a *app) roundCreateCommand() *cobra.Command {
@@ -47,6 +49,8 @@ func (a *app) roundCreateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			_, err = s.Round(ctx, round.Name)
+			plan.exists = err == nil
 			suite, err := a.importSuite(ctx, plan, versions, &round)
 			if err != nil {
 				return err
@@ -55,7 +59,7 @@ func (a *app) roundCreateCommand() *cobra.Command {
 			if err := a.withQueue(ctx, func(q *queue.Queue) error { return a.shareWeights(ctx, q, suite) }); err != nil {
 				return err
 			}
-			if err := s.CreateRound(ctx, act, round, suite); err != nil {
+			if round, err = rounds.Create(ctx, s, act, round, suite); err != nil {
 				return err
 			}
 			say("Round %s has %d public and %d sealed MLPs under %s.", round.Name, round.Public.Count, round.Sealed.Count, round.Rules.Name)
@@ -67,10 +71,11 @@ func (a *app) roundCreateCommand() *cobra.Command {
 	flags.StringSliceVar(&plan.public, "public", []string{""}, "the public `MLPS`: splits or ranges, such as full:0-49")
 	flags.Lookup("public").DefValue = "the dataset's default split"
 	flags.StringSliceVar(&plan.sealed, "sealed", nil, "the `MLPS` of which participants learn only counts, until the round is unsealed")
-	flags.StringVar(&plan.sealedDataset, "sealed-dataset", "", "take the sealed MLPs from this `FOLDER` or repository, so that --dataset can be a published one")
+	flags.StringVar(&plan.sealedDataset, "sealed-dataset", "", "take the sealed MLPs from this `FOLDER` or repository")
 	flags.IntVar(&round.Cores, "cores", 1, "give each worker `N` cores")
 	flags.BoolVar(&closed, "closed", false, "take no submissions, as for the target of a re-score")
 	flags.BoolVar(&round.Final, "final", false, "make a final: it has only --sealed MLPs, and a re-score fills it")
+	publicTruthFlag(flags, &round.PublicTruth)
 	settingsFlags(flags, &round.Settings)
 	command.MarkFlagsMutuallyExclusive("final", "public")
 	return audited(out.offerJSON(command), &act)
@@ -115,6 +120,12 @@ func (a *app) importSuite(ctx context.Context, plan roundPlan, versions []string
 		round.Sealed.Dataset = sealed.Source
 	}
 
+	if !plan.exists {
+		if err := plan.checkSecrecy(ctx, public, sealed, round); err != nil {
+			return nil, err
+		}
+	}
+
 	type pick struct {
 		data *dataset.Dataset
 		dataset.Range
@@ -146,6 +157,24 @@ func (a *app) importSuite(ctx context.Context, plan roundPlan, versions []string
 		round.Sealed.Noise = sealed.Noise(suite[round.Public.Count:])
 	}
 	return suite, refuseRepeats(suite)
+}
+
+// checkSecrecy notes which of the round's parts anyone can download. It comes before the long import.
+func (p roundPlan) checkSecrecy(ctx context.Context, public, sealed *dataset.Dataset, round *contest.Round) (err error) {
+	if len(p.public) > 0 {
+		if round.Public.Published, err = public.Published(ctx); err != nil {
+			return err
+		}
+	}
+	if len(p.sealed) > 0 {
+		if err := sealed.CheckSealable(); err != nil {
+			return err
+		}
+		if round.Sealed.Published, err = sealed.Published(ctx); err != nil {
+			return err
+		}
+	}
+	return rounds.CheckTruth(*round, time.Now(), "add --public-truth")
 }
 
 func refuseRepeats(suite []contest.MLP) error {

@@ -20,6 +20,7 @@ import (
 	"graderd/internal/embedded"
 	"graderd/internal/filecache"
 	"graderd/internal/host"
+	"graderd/internal/intake"
 	"graderd/internal/web"
 	"graderd/metering"
 	"graderd/sandbox"
@@ -100,6 +101,8 @@ func (a *app) openFiles() (*filecache.Cache, error) {
 
 func (a *app) runDaemon(ctx context.Context, options daemon.Options) error {
 	c := &options.Config
+	// Links need an address in any case, but `whest submit` is better served by the one that it has reached.
+	given := c.HTTP
 	var pages net.Listener
 	if c.Serving.Enabled {
 		var err error
@@ -116,7 +119,9 @@ func (a *app) runDaemon(ctx context.Context, options daemon.Options) error {
 	defer a.serveHTTP(monitor, d.Monitor())()
 	addresses := []zap.Field{zap.String("version", options.Version), zap.String("monitor", "http://"+monitor.Addr().String())}
 	if pages != nil {
-		defer a.serveHTTP(pages, web.New(web.Options{Store: options.Store, Intake: d.Intake(), Config: c.HTTP, Log: a.log, Version: options.Version, BuiltIn: metering.BuiltIn()}))()
+		defer a.serveHTTP(pages, web.New(web.Options{
+			Store: options.Store, Intake: d.Intake(), Inbox: intake.Inbox(options.Queue), Config: given, Log: a.log, Version: options.Version, BuiltIn: metering.BuiltIn(),
+		}))()
 		addresses = append(addresses, zap.String("pages", c.HTTP.PublicURL))
 	}
 	a.log.Info("listening", addresses...)

@@ -13,6 +13,8 @@ import (
 	"graderd/internal/contest"
 	"graderd/internal/report"
 	"graderd/internal/rescore"
+	"graderd/internal/rounds"
+	"graderd/internal/standing"
 	"graderd/store"
 )
 
@@ -20,6 +22,8 @@ type bake []contest.MLP
 
 func (b bake) Name() string                      { return "/better" }
 func (b bake) Noise([]contest.MLP) contest.Noise { return contest.Noise{Samples: 1000} }
+
+func (b bake) Published(context.Context) (bool, error) { return false, nil }
 
 func (b bake) Find(_ context.Context, weights, _ []string) (map[string]contest.MLP, error) {
 	found := map[string]contest.MLP{}
@@ -31,24 +35,24 @@ func (b bake) Find(_ context.Context, weights, _ []string) (map[string]contest.M
 	return found, nil
 }
 
-func (b *bed) withRules(change func(*contest.Rulebook)) rescore.Amendment {
+func (b *bed) withRules(change func(*contest.Rulebook)) rounds.Amendment {
 	rules := b.round().Rules
 	change(&rules)
-	return rescore.Amendment{Rules: &rules}
+	return rounds.Amendment{Rules: &rules}
 }
 
-func (b *bed) tryAmend(a rescore.Amendment) (int64, error) {
-	r, _, err := rescore.Amend(b.ctx, b.Store, admin, "main", a)
+func (b *bed) tryAmend(a rounds.Amendment) (int64, error) {
+	r, _, err := rounds.Amend(b.ctx, b.Store, admin, "main", a)
 	return r.ID, err
 }
 
 // amend also applies, and returns the preview from before that.
-func (b *bed) amend(a rescore.Amendment) rescore.Preview {
+func (b *bed) amend(a rounds.Amendment) rescore.Preview {
 	b.t.Helper()
 	id := get(b.tryAmend(a))(b.t)
 	b.drain()
 	preview := get(rescore.Show(b.ctx, b.Store, id))(b.t)
-	must(b.t, b.ApplyRescore(b.ctx, admin, id))
+	must(b.t, standing.Apply(b.ctx, b.Store, admin, id, ""))
 	return preview
 }
 
@@ -83,7 +87,7 @@ func erratic(id string, mlp contest.MLP) contest.Measurement {
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-func (b *bed) randomAmendment(random *rand.Rand) rescore.Amendment {
+func (b *bed) randomAmendment(random *rand.Rand) rounds.Amendment {
 	a := b.withRules(func(r *contest.Rulebook) {
 		for range 1 + random.IntN(2) {
 			pick(random,
@@ -120,7 +124,7 @@ func TestJudgingAStoredRunEqualsRunningAgain(t *testing.T) {
 				}
 				preview := b.amend(b.randomAmendment(random))
 				reused, rerun = reused+preview.ReusedMLPs, rerun+preview.RerunMLPs
-				again := get(b.OrderRescore(b.ctx, admin, store.RescoreOrder{From: "main", To: "main"}))(t)
+				again := get(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main"}))(t).ID
 				b.drain()
 				for _, s := range get(rescore.Show(b.ctx, b.Store, again))(t).Submissions {
 					ran := get(b.Record(b.ctx, store.Lookup{Submission: s.ID, Grading: s.New.Grading, Unapplied: true}))(t)
@@ -128,7 +132,7 @@ func TestJudgingAStoredRunEqualsRunningAgain(t *testing.T) {
 						t.Fatalf("step %d, %+v: judging %s gave\n%s\nand running it\n%s", step, preview.Differences, s.ID, outcome(judged), outcome(ran))
 					}
 				}
-				must(t, b.CancelRescore(b.ctx, admin, again))
+				must(t, standing.CancelRescore(b.ctx, b.Store, admin, again))
 			}
 			if rerun == 0 || reused < rerun {
 				t.Errorf("%d MLPs were reused, and %d ran again", reused, rerun)
@@ -208,7 +212,7 @@ func TestDroppedMLPsLeaveTheOthersTheirNumbersAndShards(t *testing.T) {
 	b := newBed(t)
 	b.submit("a-1")
 	b.drain()
-	p := b.amend(rescore.Amendment{Drop: []string{"full:0-1", "3", "full:6"}})
+	p := b.amend(rounds.Amendment{Drop: []string{"full:0-1", "3", "full:6"}})
 	expect(t, "0 [suite] [These public MLPs no longer count: 0, 1, 3. These sealed MLPs no longer count: 6.]", b.ran, p.Submissions[0].Causes, p.SuiteNotes)
 	b.submit("b-1", "c-1")
 	expect(t, "1", *b.record("c-1").Ahead)
@@ -220,10 +224,10 @@ func TestDroppedMLPsLeaveTheOthersTheirNumbersAndShards(t *testing.T) {
 	expect(t, "[These public MLPs no longer count: 0, 1, 3. 1 of the sealed MLPs no longer count.]", report.Amendments(get(b.Amendments(b.ctx, "main"))(t))[0].Changes)
 
 	for spec, phrase := range map[string]string{"3": "does not have all", "full:2-4": "does not have all", "other": "does not have all", "full:x": "names no MLPs", "full": "at least one public"} {
-		_, err := b.tryAmend(rescore.Amendment{Drop: []string{spec}})
+		_, err := b.tryAmend(rounds.Amendment{Drop: []string{spec}})
 		refused(t, err, phrase)
 	}
-	_, err := b.tryAmend(rescore.Amendment{Truth: bake(newSuite(7, 2))})
+	_, err := b.tryAmend(rounds.Amendment{Truth: bake(newSuite(7, 2))})
 	refused(t, err, "no MLP with the weights of MLP 7")
 	b.addRound("main", smallRules(), 5, newSuite(8, 1)) // as after a restore
 	expect(t, "2", b.round().Public.Count)
@@ -255,11 +259,12 @@ func TestNoSubmissionIsLostOrLeftUnderOtherRules(t *testing.T) {
 					func() { b.step() }, func() { b.step(); b.step() }, func() { b.drain() },
 					func() { started(b.tryAmend(b.randomAmendment(random))) },
 					func() {
-						started(b.OrderRescore(b.ctx, admin, store.RescoreOrder{From: "main", To: "main", Reuse: true, Selection: store.Selection{Participant: "1"}}))
+						r, err := rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Reuse: true, Selection: store.Selection{Participant: "1"}})
+						started(r.ID, err)
 					},
-					func() { try("apply", b.ApplyRescore(b.ctx, admin, latest())) },
-					func() { try("apply", b.ApplyRescore(b.ctx, admin, pick(random, append(rescores, 0)...))) },
-					func() { try("revert", b.RevertRescore(b.ctx, admin, latest())) },
+					func() { try("apply", standing.Apply(b.ctx, b.Store, admin, latest(), "")) },
+					func() { try("apply", standing.Apply(b.ctx, b.Store, admin, pick(random, append(rescores, 0)...), "")) },
+					func() { try("revert", standing.Revert(b.ctx, b.Store, admin, latest())) },
 				)()
 				expect(t, fmt.Sprint(len(ids)), b.text(`SELECT count(*) FROM gradings g JOIN rounds r ON r.name = g.round
 					WHERE current AND state <> 'cancelled' AND g.amendment IS NOT DISTINCT FROM r.amendment`))
@@ -291,7 +296,7 @@ func TestApplyingDoesNotWaitForLiveWorkAndWastesNone(t *testing.T) {
 	priced := b.withRules(func(r *contest.Rulebook) { r.Lambda = 100 })
 	id := get(b.tryAmend(priced))(t)
 	expect(t, fmt.Sprint(id), get(b.tryAmend(priced))(t))
-	_, err := b.tryAmend(rescore.Amendment{Drop: []string{"0"}})
+	_, err := b.tryAmend(rounds.Amendment{Drop: []string{"0"}})
 	refused(t, err, "is being amended by re-score 1")
 	b.submit("b-1")
 	b.drain()
@@ -299,14 +304,14 @@ func TestApplyingDoesNotWaitForLiveWorkAndWastesNone(t *testing.T) {
 	b.step()
 	expect(t, "0 []", b.round().Rules.Lambda, get(b.Amendments(b.ctx, "main"))(t))
 
-	must(t, b.ApplyRescore(b.ctx, admin, id))
+	must(t, standing.Apply(b.ctx, b.Store, admin, id, ""))
 	expect(t, "graded 100", b.record("b-1").Grading.State, b.record("b-1").Grading.Round.Rules.Lambda)
 	must(t, rescore.Judge(b.ctx, b.Store, time.Minute))
 	expect(t, "4", b.text(`SELECT count(*) FROM shards WHERE state = 'waiting' AND turn IS NOT NULL`))
 	expect(t, "6 100", b.drain(), b.record("c-1").Grading.Round.Rules.Lambda)
-	refused(t, b.Accept(b.ctx, contest.Submission{ID: "c-2", Participant: "c", Round: "main", SubmittedAt: b.clock}, 1, nil), "has made 1 submissions")
+	refused(t, b.accept(contest.Submission{ID: "c-2", Participant: "c", Round: "main", SubmittedAt: b.clock}, 1, nil), "has made 1 submissions")
 
-	must(t, b.RevertRescore(b.ctx, admin, id))
+	must(t, standing.Revert(b.ctx, b.Store, admin, id))
 	expect(t, "0 0 graded", b.drain(), b.record("c-1").Grading.Round.Rules.Lambda, b.record("c-1").Grading.State)
 	if outcome(b.record("a-1")) != before || get(b.Amendments(b.ctx, "main"))(t)[0].RevertedAt == nil {
 		t.Errorf("after the revert, it has %s", outcome(b.record("a-1")))
@@ -320,14 +325,14 @@ func TestReuseBetweenRoundsNeverMakesASealedRunPublic(t *testing.T) {
 	b.submit("a-1")
 	b.drain()
 	reuse := func() string {
-		id := get(b.OrderRescore(b.ctx, admin, store.RescoreOrder{From: "main", To: "wider", Reuse: true}))(t)
+		id := get(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "wider", Reuse: true}))(t).ID
 		b.drain()
 		p := get(rescore.Show(b.ctx, b.Store, id))(t)
 		return fmt.Sprint(p.ReusedMLPs, p.RerunMLPs, p.SuiteNotes)
 	}
 	expect(t, "4 6 [2 MLP(s) are only in the new suite.]", reuse())
-	must(t, b.CloseRound(b.ctx, admin, "wider", &b.clock))
-	must(t, b.Unseal(b.ctx, admin, "main"))
+	must(t, b.close("wider", &b.clock))
+	b.unseal("main")
 	expect(t, "8 2 [2 MLP(s) are only in the new suite.]", reuse())
 }
 
@@ -345,16 +350,9 @@ func TestEqualPredictionsAreStoredOnceAndOldOnesCanBeDropped(t *testing.T) {
 	b.submit("a-latecopy")
 	b.drain()
 	expect(t, "{24 384}", get(b.Predictions(b.ctx, "main"))(t))
-	expect(t, "{8 128}", get(b.DropPredictions(b.ctx, admin, "main", limit))(t))
+	expect(t, "{8 128}", get(standing.DropPredictions(b.ctx, b.Store, admin, "main", limit))(t))
 	p := b.amend(b.withRules(func(r *contest.Rulebook) { r.ResidualLimit = 2 }))
 	expect(t, "24 8", p.ReusedMLPs, p.RerunMLPs)
-}
-
-func TestAHostOfAnEarlierReleaseHoldsAmendmentsUp(t *testing.T) {
-	b := newBed(t)
-	b.sql(`INSERT INTO hosts VALUES ('old', '0.1', true, 2, '', '1 hour', now())`)
-	_, err := b.tryAmend(rescore.Amendment{Drop: []string{"0"}})
-	refused(t, err, `host "old" runs an earlier graderd`)
 }
 
 func TestASubmissionThatAnAmendmentLeftOutIsPendingAndComesBackWithARevert(t *testing.T) {
@@ -363,14 +361,14 @@ func TestASubmissionThatAnAmendmentLeftOutIsPendingAndComesBackWithARevert(t *te
 	b.drain()
 	before := b.record("b-1").Grading.ID
 	id := get(b.tryAmend(b.withRules(func(r *contest.Rulebook) { r.FLOPBudget = 500 })))(t)
-	must(t, b.CancelInRescore(b.ctx, admin, "b-1", id))
+	must(t, standing.CancelInRescore(b.ctx, b.Store, admin, "b-1", id))
 	b.drain()
 	row := get(rescore.Show(b.ctx, b.Store, id))(t).Leaderboard.Rows[0]
 	expect(t, "b <nil> not judged yet", row.Participant, row.New, row.Why())
-	must(t, b.ApplyRescore(b.ctx, admin, id))
+	must(t, standing.Apply(b.ctx, b.Store, admin, id, ""))
 	expect(t, "[a-1]", b.leaders("main"))
 	b.step()
-	must(t, b.RevertRescore(b.ctx, admin, id))
+	must(t, standing.Revert(b.ctx, b.Store, admin, id))
 	expect(t, "2 true 0", len(b.leaders("main")), b.record("b-1").Grading.ID == before, b.drain())
 }
 

@@ -2,6 +2,7 @@
 package scripted
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"hash/fnv"
@@ -13,10 +14,14 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"graderd/internal/admission"
 	"graderd/internal/contest"
 	"graderd/internal/grader"
+	"graderd/internal/intake"
 	"graderd/internal/report"
 	"graderd/internal/rescore"
+	"graderd/internal/rounds"
+	"graderd/internal/standing"
 	"graderd/internal/testbed"
 	"graderd/store"
 )
@@ -85,7 +90,7 @@ func (b *bed) addRound(name string, rules contest.Rulebook, public int, suite []
 	for _, change := range changes {
 		change(&round)
 	}
-	must(b.t, b.CreateRound(b.ctx, admin, round, suite))
+	get(rounds.Create(b.ctx, b.Store, admin, round, suite))(b.t)
 }
 
 // submit takes the team from before an id's hyphen.
@@ -94,7 +99,7 @@ func (b *bed) submit(ids ...string) {
 	for _, id := range ids {
 		team, _, _ := strings.Cut(id, "-")
 		b.clock = b.clock.Add(time.Second)
-		must(b.t, b.Accept(b.ctx, contest.Submission{ID: id, Participant: team, Round: "main", Archive: id, AIcrowdID: id, SubmittedAt: b.clock}, 0, nil))
+		must(b.t, b.accept(contest.Submission{ID: id, Participant: team, Round: "main", Archive: id, AIcrowdID: id, SubmittedAt: b.clock}, 0, nil))
 	}
 }
 
@@ -160,7 +165,7 @@ func (b *bed) step() bool {
 	round := c.Grading.Round
 	job := grader.Job{Rules: round.Rules, Cores: 1, MLPs: c.MLPs, First: c.Span.First, Dropped: round.Dropped(), Sealed: c.Span.Sealed}
 	outcome := get(grader.RunShard(b.ctx, &actor{bed: b, id: c.Grading.Submission.ID, rules: round.Rules}, job))(b.t)
-	must(b.t, b.RecordOutcome(b.ctx, c.Lease, outcome))
+	must(b.t, standing.RecordOutcome(b.ctx, b.Store, c.Lease, outcome))
 	return true
 }
 
@@ -222,4 +227,30 @@ func refused(t *testing.T, err error, phrase string) {
 	if !contest.IsRefusal(err) || !strings.Contains(err.Error(), phrase) {
 		t.Errorf("got %v, want a refusal that says %q", err, phrase)
 	}
+}
+
+func noMessages(context.Context) ([]rounds.Message, error) { return nil, nil }
+
+// intake has one quota for submissions and trials, of which 0 is none.
+func (b *bed) intake(quota int) intake.Intake {
+	return intake.Intake{Store: b.Store, Quotas: admission.Quotas{Submissions: quota, Trials: cmp.Or(quota, 1000)}}
+}
+
+func (b *bed) accept(sub contest.Submission, quota int, failure *contest.Failure) error {
+	return b.intake(quota).Accept(b.ctx, sub, testbed.Archive(sub.Archive), failure)
+}
+
+// close takes nil to open the round.
+func (b *bed) close(round string, at *time.Time) error {
+	_, err := rounds.SetDeadline(b.ctx, b.Store, admin, round, rounds.Deadline{At: at, Open: at == nil})
+	return err
+}
+
+// unseal closes the round first, if it is open.
+func (b *bed) unseal(round string) {
+	b.t.Helper()
+	if !get(b.Round(b.ctx, round))(b.t).ClosedAt(time.Now()) {
+		must(b.t, b.close(round, new(time.Now())))
+	}
+	must(b.t, rounds.Unseal(b.ctx, b.Store, noMessages, admin, round))
 }

@@ -1,7 +1,6 @@
 package scripted
 
 import (
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -16,7 +15,10 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/publish"
+	"graderd/internal/rescore"
 	"graderd/internal/review"
+	"graderd/internal/rounds"
+	"graderd/internal/standing"
 	"graderd/store"
 )
 
@@ -30,12 +32,17 @@ func byName(id string, mlp contest.MLP) contest.Measurement {
 	return m
 }
 
-func (b *bed) set(change func(*contest.Settings)) {
-	must(b.t, b.SetRound(b.ctx, admin, "main", change))
+func (b *bed) trySet(change func(*contest.Settings)) error {
+	return rounds.Set(b.ctx, b.Store, admin, "main", func(s contest.Settings) (contest.Settings, error) {
+		change(&s)
+		return s, nil
+	})
 }
 
+func (b *bed) set(change func(*contest.Settings)) { must(b.t, b.trySet(change)) }
+
 func (b *bed) nominees(round string) (ids []string) {
-	for _, n := range get(b.Nominees(b.ctx, round, ""))(b.t) {
+	for _, n := range get(standing.ListNominees(b.ctx, b.Queries, get(b.Round(b.ctx, round))(b.t), ""))(b.t) {
 		ids = append(ids, n.Submission)
 	}
 	return ids
@@ -43,7 +50,7 @@ func (b *bed) nominees(round string) (ids []string) {
 
 func (b *bed) try(id, round string, quota int) error {
 	team, _, _ := strings.Cut(id, "-")
-	return b.Accept(b.ctx, contest.Submission{ID: id, Participant: team, Round: round, Archive: id, SubmittedAt: b.clock}, quota, nil)
+	return b.accept(contest.Submission{ID: id, Participant: team, Round: round, Archive: id, SubmittedAt: b.clock}, quota, nil)
 }
 
 func TestUnsealingRanksOnlyTheNominated(t *testing.T) {
@@ -51,62 +58,36 @@ func TestUnsealingRanksOnlyTheNominated(t *testing.T) {
 	b.entry = byName
 	b.submit("a-19", "a-28", "a-37", "a-40", "b-55", "b-66", "b-70")
 	b.drain()
-	refused(t, b.Nominate(b.ctx, admin, "a-37", false), "every submission counts")
+	refused(t, standing.Nominate(b.ctx, b.Store, admin, "a-37", false), "every submission counts")
 	b.set(func(s *contest.Settings) { s.Nominations = 2 })
 	expect(t, "[a-19 a-28 b-55 b-66]", b.nominees("main"))
-	must(t, errors.Join(b.Nominate(b.ctx, admin, "a-37", false), b.Nominate(b.ctx, admin, "a-28", false), b.Nominate(b.ctx, admin, "a-28", false)))
-	refused(t, b.Nominate(b.ctx, admin, "a-40", false), "a-28, a-37; remove one first")
-	must(t, b.Nominate(b.ctx, admin, "a-28", true))
+	must(t, errors.Join(standing.Nominate(b.ctx, b.Store, admin, "a-37", false), standing.Nominate(b.ctx, b.Store, admin, "a-28", false), standing.Nominate(b.ctx, b.Store, admin, "a-28", false)))
+	refused(t, standing.Nominate(b.ctx, b.Store, admin, "a-40", false), "a-28, a-37; remove one first")
+	must(t, standing.Nominate(b.ctx, b.Store, admin, "a-28", true))
 	expect(t, "[a-37 a-19 b-55 b-66] [a-19 b-55]", b.nominees("main"), b.leaders("main"))
 
-	must(t, b.CloseRound(b.ctx, admin, "main", new(time.Now())))
-	refused(t, b.Nominate(b.ctx, admin, "a-40", false), "its nominations with it")
-	must(t, b.Unseal(b.ctx, admin, "main"))
+	must(t, b.close("main", new(time.Now())))
+	refused(t, standing.Nominate(b.ctx, b.Store, admin, "a-40", false), "its nominations with it")
+	b.unseal("main")
 	expect(t, "[a-37 b-55]", b.leaders("main"))
-	must(t, b.Disqualify(b.ctx, admin, "a-37"))
+	must(t, standing.Disqualify(b.ctx, b.Store, admin, "a-37"))
 	expect(t, "[b-55 a-28]", b.leaders("main"))
-	must(t, b.Restore(b.ctx, admin, "a-37"))
+	must(t, standing.Restore(b.ctx, b.Store, admin, "a-37"))
 	expect(t, "[a-37 b-55]", b.leaders("main"))
-	refused(t, b.SetRound(b.ctx, admin, "main", func(s *contest.Settings) { s.Nominations = 0 }), "can no longer change")
-}
-
-func TestAFinalFollowsTheNominationsUntilItIsUnsealed(t *testing.T) {
-	b := newBed(t)
-	b.entry = byName
-	b.set(func(s *contest.Settings) { s.Nominations = 1 })
-	b.addRound("final", smallRules(), 0, newSuite(8, 1)[5:], func(r *contest.Round) { r.Final = true })
-	b.submit("a-19", "a-21", "b-55")
-	b.drain()
-	must(t, b.CloseRound(b.ctx, admin, "main", new(time.Now())))
-	refused(t, b.Unseal(b.ctx, admin, "main"), "unseal the final first")
-	fill := func(selection store.Selection, meanwhile ...func(context.Context, store.Act, string) error) {
-		id := get(b.OrderRescore(b.ctx, admin, store.RescoreOrder{From: "main", To: "final", Selection: selection}))(t)
-		for _, step := range meanwhile {
-			must(t, step(b.ctx, admin, "b"))
-		}
-		b.drain()
-		must(t, b.ApplyRescore(b.ctx, admin, id))
-	}
-	fill(store.Selection{Nominated: true}, b.Ban, b.Unban)
-	refused(t, b.Unseal(b.ctx, admin, "final"), "--ids b-55")
-	must(t, b.Disqualify(b.ctx, admin, "a-19"))
-	fill(store.Selection{IDs: []string{"a-21", "b-55"}})
-	expect(t, "[a-21 b-55]", b.leaders("final"))
-	must(t, errors.Join(b.Restore(b.ctx, admin, "a-19"), b.Unseal(b.ctx, admin, "final")))
-	expect(t, "[b-55 a-19]", b.leaders("final"))
+	refused(t, b.trySet(func(s *contest.Settings) { s.Nominations = 0 }), "can no longer change")
 }
 
 func TestNoRescoreBringsABannedParticipantBack(t *testing.T) {
 	b := newBed(t)
 	b.submit("a-1", "b-1")
 	b.drain()
-	must(t, errors.Join(b.Disqualify(b.ctx, admin, "a-1"), b.Reinstate(b.ctx, admin, "a-1")))
+	must(t, errors.Join(standing.Disqualify(b.ctx, b.Store, admin, "a-1"), standing.Reinstate(b.ctx, b.Store, admin, "a-1")))
 	both := store.Selection{IDs: []string{"a-1", "b-1"}}
-	before := get(b.OrderRescore(b.ctx, admin, store.RescoreOrder{From: "main", To: "main", Selection: both}))(t)
-	must(t, b.Ban(b.ctx, admin, "a"))
-	after := get(b.OrderRescore(b.ctx, admin, store.RescoreOrder{From: "main", To: "main", Selection: both}))(t)
+	before := get(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Selection: both}))(t).ID
+	must(t, standing.Ban(b.ctx, b.Store, admin, "a"))
+	after := get(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Selection: both}))(t).ID
 	b.drain()
-	must(t, errors.Join(b.ApplyRescore(b.ctx, admin, before), b.ApplyRescore(b.ctx, admin, after)))
+	must(t, errors.Join(standing.Apply(b.ctx, b.Store, admin, before, ""), standing.Apply(b.ctx, b.Store, admin, after, "")))
 	expect(t, "[b-1]", b.leaders("main"))
 }
 
@@ -126,11 +107,11 @@ func TestABanTakesAllScoresAndLiftingItGivesThemBack(t *testing.T) {
 	b.submit("a-11", "a-22", "b-33")
 	b.drain()
 	b.submit("a-00")
-	must(t, errors.Join(b.Disqualify(b.ctx, admin, "a-11"), b.Ban(b.ctx, admin, "a")))
+	must(t, errors.Join(standing.Disqualify(b.ctx, b.Store, admin, "a-11"), standing.Ban(b.ctx, b.Store, admin, "a")))
 	expect(t, "0 [b-33]", b.drain(), b.leaders("main"))
 	refused(t, b.try("a-44", "main", 0), "banned")
-	refused(t, b.Restore(b.ctx, admin, "a-22"), "ban")
-	must(t, b.Unban(b.ctx, admin, "a"))
+	refused(t, standing.Restore(b.ctx, b.Store, admin, "a-22"), "ban")
+	must(t, standing.Unban(b.ctx, b.Store, admin, "a"))
 	expect(t, "[a-22 b-33]", b.leaders("main"))
 	expect(t, "8 [a-00 b-33]", b.drain(), b.leaders("main"))
 }
@@ -140,13 +121,13 @@ func TestErasingLeavesNoNameInAnyTableAndTheOthersAsTheyWere(t *testing.T) {
 	b.set(func(s *contest.Settings) { s.Nominations = 1 })
 	_, _, err := b.CreateToken(b.ctx, admin, store.Participant, "zebra")
 	for id, team := range map[string]string{"s1": "zebra", "s2": "other"} {
-		err = errors.Join(err, b.AcceptWithArchive(b.ctx, contest.Submission{ID: id, Participant: team, Round: "main", Archive: id, SubmittedAt: b.clock}, strings.NewReader(id), 0, nil))
+		err = errors.Join(err, b.accept(contest.Submission{ID: id, Participant: team, Round: "main", Archive: id, SubmittedAt: b.clock}, 0, nil))
 	}
-	must(t, errors.Join(err, b.Nominate(b.ctx, store.Act{Who: "zebra"}, "s1", false)))
+	must(t, errors.Join(err, standing.Nominate(b.ctx, b.Store, store.Act{Who: "zebra"}, "s1", false)))
 	b.drain()
-	id := get(b.OrderRescore(b.ctx, store.Act{Who: "admin", Why: "zebra asked"}, store.RescoreOrder{From: "main", To: "main", Selection: store.Selection{Participant: "zebra"}}))(t)
+	id := get(rescore.Start(b.ctx, b.Store, noMessages, store.Act{Who: "admin", Why: "zebra asked"}, rescore.Order{From: "main", To: "main", Selection: store.Selection{Participant: "zebra"}}))(t).ID
 	b.drain()
-	must(t, errors.Join(b.ApplyRescore(b.ctx, admin, id), b.Ban(b.ctx, admin, "zebra")))
+	must(t, errors.Join(standing.Apply(b.ctx, b.Store, admin, id, ""), standing.Ban(b.ctx, b.Store, admin, "zebra")))
 	other := b.record("s2")
 
 	expect(t, "1", get(b.Erase(b.ctx, store.Act{Who: "admin", Why: "as zebra wishes"}, "zebra"))(t))
@@ -181,7 +162,7 @@ func TestCopiesAreGroupedAcrossTeamsEarliestFirst(t *testing.T) {
 		return all
 	}
 	expect(t, "[c-x:: a-x:equal predictions:c-x f-x:equal archive:a-x]", groups())
-	must(t, errors.Join(b.Clear(b.ctx, admin, "a-x"), b.Disqualify(b.ctx, admin, "f-x")))
+	must(t, errors.Join(b.clear("a-x", review.Clearing{}), standing.Disqualify(b.ctx, b.Store, admin, "f-x")))
 	expect(t, "[]", groups())
 	b.submit("g-x")
 	b.drain()
@@ -206,9 +187,9 @@ func TestTheDeskKeepsNoiseApartAndPutsLeadersFirst(t *testing.T) {
 		return ids
 	}
 	expect(t, "[b-22 a-33] [a-44] [n-11]", cases(review.Suspects, 0), cases(review.Suspects, 2), cases(review.Noise, 0))
-	must(t, b.Clear(b.ctx, admin, "b-22"))
+	must(t, b.clear("b-22", review.Clearing{}))
 	expect(t, "[a-33 a-44]", cases(review.Suspects, 0))
-	must(t, b.Reopen(b.ctx, admin, "b-22"))
+	must(t, review.Reopen(b.ctx, b.Store, admin, "b-22"))
 	expect(t, "[b-22 a-33]", cases(review.Suspects, 0))
 }
 
@@ -218,7 +199,7 @@ func TestVerifyNamesEachChangeEvenIfTheHashesAreMadeAgain(t *testing.T) {
 	b.drain()
 	_, err := publish.Prepare(b.ctx, b.Store, "main", nil)
 	refused(t, err, "is not unsealed")
-	must(t, b.Unseal(b.ctx, admin, "main"))
+	b.unseal("main")
 	sound := map[string]string{}
 	get(get(publish.Prepare(b.ctx, b.Store, "main", nil))(t).Write(b.ctx, admin, func(name string, data []byte) error {
 		sound[name] = string(data)
@@ -261,4 +242,9 @@ func TestVerifyNamesEachChangeEvenIfTheHashesAreMadeAgain(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", c.file, verdict.Problems, c.want)
 		}
 	}
+}
+
+func (b *bed) clear(id string, c review.Clearing) error {
+	_, err := review.Clear(b.ctx, b.Store, admin, id, c)
+	return err
 }

@@ -2,12 +2,12 @@
 package admission
 
 import (
-	"cmp"
 	"errors"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"graderd/internal/contest"
-	"graderd/internal/refuse"
 	"graderd/internal/submission"
 )
 
@@ -15,23 +15,20 @@ import (
 // That is our fault and uses no quota, but finding it out takes every core of a host.
 const MaxOversized = 3
 
-// MaxFree is how many of a participant's invalid archives and early withdrawals in a day use no quota. Each is stored all the same.
-const MaxFree = 20
-
-// Identify checks a submission's id and names, and gives the participant's name its one spelling.
+// Identify checks a submission's id, names and time, and gives the participant's name its one spelling.
 func Identify(sub contest.Submission) (_ contest.Submission, err error) {
 	if sub.Participant, err = contest.PersonName(sub.Participant); err != nil {
 		return sub, err
 	}
 	sub.FileName = contest.FileName(sub.FileName)
-	return sub, errors.Join(contest.CheckID("id", sub.ID), contest.CheckRoundName(sub.Round))
+	return sub, errors.Join(contest.CheckID("id", sub.ID), contest.CheckRoundName(sub.Round), contest.CheckTime("submitted_at", sub.SubmittedAt))
 }
 
 // WithArchive gives a submission the archive that has arrived for it.
 func WithArchive(sub contest.Submission, sha256 string, size int64) (contest.Submission, error) {
 	switch {
 	case size > submission.MaxArchiveBytes:
-		return sub, refuse.TooLarge(submission.MaxArchiveBytes)
+		return sub, contest.RefuseAs(contest.ErrTooLarge, "the archive is larger than the limit of %s", humanize.IBytes(submission.MaxArchiveBytes))
 	case sub.Archive != "" && sub.Archive != sha256:
 		return sub, contest.Refuse("the archive's SHA-256 is %s, not %s; upload it again", sha256, sub.Archive)
 	}
@@ -44,86 +41,58 @@ type Facts struct {
 	Earlier *contest.Submission // under the same id
 	Round   *contest.Round      // nil if there is none of that name
 	// Exposed is set if another round has unsealed some of this one's sealed MLPs since the submission was sent.
-	Exposed bool
-	// Counts of the participant's submissions: those of the same UTC day that use the same quota, and those parked as oversized.
-	Today, Oversized int
-	Banned           bool
+	Exposed   bool
+	Oversized int // the participant's submissions that are parked as such
+	Banned    bool
+	ErasedAt  *time.Time // when a participant of that name last was
+	HasToken  bool
 }
 
-// Decide reports whether a submission is new, or refuses it. The quota is the hosts' for its kind, and 0 is none.
+// Decide reports whether a submission is new, or refuses it. CheckQuota has the last word on a new one.
 //
 // A deadline goes by the time of sending, but an unsealing by the present: an archive may be written long after its upload began.
-func Decide(sub contest.Submission, quota int, f Facts) (isNew bool, err error) {
+func Decide(sub contest.Submission, f Facts) (isNew bool, err error) {
 	if e := f.Earlier; e != nil {
 		if e.Participant != sub.Participant || e.Round != sub.Round || e.Archive != sub.Archive || e.Trial != sub.Trial {
-			return false, refuse.IDTaken(sub.ID)
+			return false, contest.RefuseAs(contest.ErrConflict, "submission %q exists with another archive, participant or round; use a new id", sub.ID)
 		}
 		if sub.Imported && (!e.Imported || !e.SubmittedAt.Equal(sub.SubmittedAt)) {
-			return false, refuse.NotThisImport(sub.ID)
+			return false, contest.RefuseAs(contest.ErrConflict, "submission %q exists, but was not imported or has another time; correct the row, or use a new id", sub.ID)
 		}
 		return false, nil
 	}
 	switch {
-	case f.Round == nil || f.Round.Secret() && !sub.ByAdmin && !sub.Imported:
-		err = refuse.NoRound(sub.Round)
+	case f.Round == nil || f.Round.Secret() && sub.Sender != contest.FromAdmin && !sub.Imported:
+		err = contest.RefuseAs(contest.ErrNotFound, "there is no round %.100q", sub.Round)
 	case f.Banned:
-		err = refuse.Banned(sub.Participant)
+		err = contest.RefuseAs(contest.ErrBanned, "%q is banned from this contest; ask the organisers why", sub.Participant)
 	case f.Round.Final:
-		err = refuse.Final(sub.Round)
+		err = contest.RefuseAs(contest.ErrClosed, "round %q is a final, which only `graderd rescore start` fills", sub.Round)
 	case sub.Imported: // another grader took it, by its own rules
+	case f.ErasedAt != nil && (sub.SubmittedAt.Before(*f.ErasedAt) || sub.Sender == contest.FromParticipant && !f.HasToken):
+		err = ErrErased
 	case f.Round.ClosedAt(sub.SubmittedAt):
-		err = refuse.Closed(sub.Round, *f.Round.ClosesAt)
+		err = contest.RefuseAs(contest.ErrClosed, "round %q closed at %s", sub.Round, contest.Moment(*f.Round.ClosesAt))
 	case f.Round.Unsealed:
-		err = refuse.Unsealed(sub.Round)
+		err = contest.RefuseAs(contest.ErrClosed, "round %q was unsealed before this submission had arrived whole, and takes no more", sub.Round)
 	case f.Exposed:
-		err = refuse.UnsealedElsewhere(sub.Round)
+		err = contest.RefuseAs(contest.ErrClosed, "round %q closed, and its MLPs were unsealed, before this submission had arrived whole", sub.Round)
 	case f.Oversized >= MaxOversized:
-		err = refuse.Oversized(sub.Participant, f.Oversized, MaxOversized)
-	case sub.Trial && quota > 0 && f.Today >= quota:
-		err = refuse.OverTrials(sub.Participant, f.Today, quota)
-	case !sub.Trial && Quota(f.Round.Settings, quota) > 0 && f.Today >= Quota(f.Round.Settings, quota):
-		err = refuse.OverQuota(sub.Participant, f.Today, Quota(f.Round.Settings, quota))
+		err = contest.RefuseAs(contest.ErrQuota, "%d submissions of %q were parked within 24 hours for needing more memory than the grader has, and the limit is %d; "+
+			"ask the organisers to resume or cancel them, or send a smaller entry when that time is over", f.Oversized, sub.Participant, MaxOversized)
 	}
 	return true, err
 }
 
-// Quota is the round's own daily quota, or else the hosts'.
-func Quota(round contest.Settings, hosts int) int { return *cmp.Or(round.DailyQuota, &hosts) }
-
-// Nominate refuses a change to a participant's nominations. It takes the submission's grading in its own round, and their other choices.
-func Nominate(g contest.Grading, remove bool, others []string, now time.Time) error {
-	switch round := g.Round; {
-	case g.Submission.Trial:
-		return refuse.OnlyATrial(g.Submission.ID)
-	case round.Nominations == 0:
-		return refuse.NoNominations(round.Name)
-	case round.ClosedAt(now):
-		return refuse.NominationsClosed(round.Name, *round.ClosesAt)
-	case remove:
-		return nil
-	case g.State == contest.Failed || g.State == contest.Cancelled:
-		return refuse.CannotNominate(g.Submission.ID, g.State)
-	case len(others) >= round.Nominations:
-		return refuse.TooManyNominations(round.Nominations, others)
-	}
-	return nil
-}
-
-// Withdraw decides on a withdrawal, given the submission's grading in its own round. Once an entry has run, it has had its feedback,
-// and so it still counts for the quota.
-func Withdraw(g contest.Grading, started bool, now time.Time) (contest.Withdrawal, error) {
-	if g.Round.ClosedAt(now) && !g.Submission.Trial {
-		return contest.Withdrawal{}, refuse.WithdrawalsClosed(g.Round.Name, *g.Round.ClosesAt)
-	}
-	return contest.Withdrawal{At: now, UsedQuota: started && g.State != contest.Parked && g.State != contest.Cancelled}, nil
-}
+// ErrErased names nobody, since a rejection is stored.
+var ErrErased = contest.RefuseAs(contest.ErrBanned, "the participant was erased while this submission was on its way")
 
 // Promote makes the real submission of a trial's archive. Its id follows from the trial, so doing it twice does no more.
 func Promote(trial contest.Grading, now time.Time) (contest.Submission, error) {
 	t := trial.Submission
 	sub := contest.Submission{ID: contest.DerivedID(t.ID, t.LinkKey), Participant: t.Participant, Round: t.Round, Archive: t.Archive, FileName: t.FileName, SubmittedAt: now}
 	if !t.Trial {
-		return sub, refuse.NoTrial(t.ID)
+		return sub, contest.RefuseAs(contest.ErrConflict, "%q is no trial; it is a real submission already", t.ID)
 	}
 	if f := trial.Failure; f != nil && f.Reason == contest.InvalidSubmission {
 		return sub, contest.Refuse("%s", f.Message)

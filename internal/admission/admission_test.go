@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"graderd/internal/contest"
-	"graderd/internal/refuse"
 	"graderd/internal/submission"
 )
 
@@ -32,20 +31,20 @@ func TestWhatIsAdmitted(t *testing.T) {
 	}{
 		"a new one":                      {Facts{Round: open}, 1, true, nil},
 		"a repeat, whatever came since":  {Facts{Earlier: &sent, Round: closing(-time.Hour, true), Today: 9}, 1, false, nil},
-		"its id with another archive":    {Facts{Earlier: earlier("team-a", "one", "other"), Round: open}, 0, false, refuse.ErrConflict},
-		"its id in another round":        {Facts{Earlier: earlier("team-a", "two", "hash"), Round: open}, 0, false, refuse.ErrConflict},
-		"another participant's id":       {Facts{Earlier: earlier("team-b", "one", "hash"), Round: open}, 0, false, refuse.ErrConflict},
-		"no such round":                  {Facts{}, 0, true, refuse.ErrNotFound},
+		"its id with another archive":    {Facts{Earlier: earlier("team-a", "one", "other"), Round: open}, 0, false, contest.ErrConflict},
+		"its id in another round":        {Facts{Earlier: earlier("team-a", "two", "hash"), Round: open}, 0, false, contest.ErrConflict},
+		"another participant's id":       {Facts{Earlier: earlier("team-b", "one", "hash"), Round: open}, 0, false, contest.ErrConflict},
+		"no such round":                  {Facts{}, 0, true, contest.ErrNotFound},
 		"just before the deadline":       {Facts{Round: closing(time.Microsecond, false)}, 0, true, nil},
-		"at the deadline":                {Facts{Round: closing(0, false)}, 0, true, refuse.ErrClosed},
-		"in time, but unsealed since":    {Facts{Round: closing(time.Hour, true)}, 0, true, refuse.ErrClosed},
-		"in time, but exposed elsewhere": {Facts{Round: closing(time.Hour, false), Exposed: true}, 0, true, refuse.ErrClosed},
+		"at the deadline":                {Facts{Round: closing(0, false)}, 0, true, contest.ErrClosed},
+		"in time, but unsealed since":    {Facts{Round: closing(time.Hour, true)}, 0, true, contest.ErrClosed},
+		"in time, but exposed elsewhere": {Facts{Round: closing(time.Hour, false), Exposed: true}, 0, true, contest.ErrClosed},
 		"the last of the quota":          {Facts{Round: open, Today: 2}, 3, true, nil},
-		"over the quota":                 {Facts{Round: open, Today: 3}, 3, true, refuse.ErrQuota},
+		"over the quota":                 {Facts{Round: open, Today: 3}, 3, true, contest.ErrQuota},
 		"no quota":                       {Facts{Round: open, Today: 1000}, 0, true, nil},
-		"closed comes before the quota":  {Facts{Round: closing(0, false), Today: 3}, 3, true, refuse.ErrClosed},
+		"closed comes before the quota":  {Facts{Round: closing(0, false), Today: 3}, 3, true, contest.ErrClosed},
 		"two that did not fit":           {Facts{Round: open, Oversized: 2}, 0, true, nil},
-		"three that did not fit":         {Facts{Round: open, Oversized: 3}, 0, true, refuse.ErrQuota},
+		"three that did not fit":         {Facts{Round: open, Oversized: 3}, 0, true, contest.ErrQuota},
 	} {
 		isNew, err := Decide(sent, c.quota, c.facts)
 		if isNew != c.isNew || !errors.Is(err, c.kind) || contest.IsRefusal(err) != (c.kind != nil) {

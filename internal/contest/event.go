@@ -23,6 +23,8 @@ type Event struct {
 	Grading    *Grading
 	Rejection  *Rejection
 	AIcrowdID  string
+	// Retracts is set if the submission's earlier events must first be taken out of NATS.
+	Retracts bool
 }
 
 // MessageVersion is that of the messages which this graderd reads and writes.

@@ -1,6 +1,9 @@
 package contest
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // A Submission is an archive that a participant sent to a round.
 type Submission struct {
@@ -13,22 +16,34 @@ type Submission struct {
 	SubmittedAt time.Time `json:"submitted_at"`
 
 	// A Trial runs on a round's first public MLPs, and counts for nothing.
-	Trial    bool   `json:"trial,omitempty"`
-	FileName string `json:"file_name,omitempty"` // of what the participant sent, if known
+	Trial       bool   `json:"trial,omitempty"`
+	FileName    string `json:"file_name,omitempty"` // of what the participant sent, if known
+	Description string `json:"description,omitempty"`
 
 	Disqualification *Disqualification `json:"disqualification,omitempty"`
 	Withdrawal       *Withdrawal       `json:"withdrawal,omitempty"`
 
+	// Late is set if an admin has moved the deadline to before it was sent. It is not ranked.
+	Late bool `json:"late,omitempty"`
 	// Nominated is the participant's choice, in the round that it was sent to.
 	Nominated bool       `json:"nominated,omitempty"`
 	Clearance *Clearance `json:"clearance,omitempty"`
-	// ByAdmin lets it into a hidden round. It is not stored.
-	ByAdmin bool `json:"-"`
+	Sender    Sender     `json:"-"` // not stored
 
 	// An imported submission was sent to another grader, which may have given it an official score.
 	Imported      bool     `json:"imported,omitempty"`
 	OfficialScore *float64 `json:"official_score,omitempty"`
 }
+
+// A Sender is who hands a submission in.
+type Sender int
+
+// Only an admin may send to a hidden round, and only a participant's token has a quota by default.
+const (
+	FromPipeline Sender = iota
+	FromParticipant
+	FromAdmin
+)
 
 // A Disqualification keeps a submission off every leaderboard. The participant is shown it.
 type Disqualification struct {
@@ -43,11 +58,18 @@ type Withdrawal struct {
 	UsedQuota bool      `json:"used_quota"`
 }
 
-// A Clearance says that an admin has looked at a submission's flags so far, and found nothing wrong.
+// A Clearance says that an admin has looked at some findings about a submission, and found nothing wrong.
 type Clearance struct {
 	Who string    `json:"who"`
 	Why string    `json:"why"`
 	At  time.Time `json:"at"`
+	// Covers names those findings. Earlier clearances' are among them.
+	Covers []string `json:"covers"`
+}
+
+// Clears reports whether a Clearance, which may be nil, covers a finding.
+func (c *Clearance) Clears(finding string) bool {
+	return c != nil && slices.Contains(c.Covers, finding)
 }
 
 // A State is how far a grading has come.

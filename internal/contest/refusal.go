@@ -27,3 +27,25 @@ func Doing(err *error, format string, args ...any) {
 		*err = fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), *err)
 	}
 }
+
+// The kinds of refusal, for errors.Is.
+var (
+	ErrNotFound = errors.New("not found")
+	ErrConflict = errors.New("conflict")
+	ErrQuota    = errors.New("over the quota")
+	ErrClosed   = errors.New("the round is closed")
+	ErrBanned   = errors.New("banned")
+	ErrTooLarge = errors.New("too large")
+)
+
+// RefuseAs is Refuse for a refusal of one of those kinds.
+func RefuseAs(kind error, format string, args ...any) error {
+	return kindedError{Refuse(format, args...), kind}
+}
+
+type kindedError struct {
+	error
+	kind error
+}
+
+func (e kindedError) Unwrap() []error { return []error{e.error, e.kind} }

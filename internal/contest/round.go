@@ -21,6 +21,8 @@ type Round struct {
 	Amendment int64 `json:"amendment,omitempty"`
 	// A Final has only sealed MLPs, and only re-scores fill it.
 	Final bool `json:"final,omitempty"`
+	// PublicTruth is set once an admin has accepted that entries may hold the truth of a Published part.
+	PublicTruth bool `json:"public_truth,omitempty"`
 	Settings
 }
 
@@ -30,7 +32,9 @@ type Settings struct {
 	Nominations int `json:"nominations,omitempty"`
 	// DailyQuota, if set, replaces the hosts' quota, and counts this round's submissions alone. 0 is none.
 	DailyQuota *int `json:"daily_quota,omitempty"`
-	Hidden     bool `json:"hidden,omitempty"`
+	// DailyTrials is the same for trials, but 0 turns them off.
+	DailyTrials *int `json:"daily_trials,omitempty"`
+	Hidden      bool `json:"hidden,omitempty"`
 }
 
 const maxNominations, maxQuota = 100, 1_000_000
@@ -42,6 +46,9 @@ func (s Settings) Check() error {
 	}
 	if q := s.DailyQuota; q != nil && (*q < 0 || *q > maxQuota) {
 		return Refuse("a daily quota of %d was asked for; allow 1 to %d, or 0 for any number", *q, maxQuota)
+	}
+	if n := s.DailyTrials; n != nil && (*n < 0 || *n > maxQuota) {
+		return Refuse("%d trials a day were asked for; allow 1 to %d, or 0 to turn trials off", *n, maxQuota)
 	}
 	return nil
 }
@@ -67,7 +74,7 @@ func (r Round) Check(mlps int) error {
 	switch {
 	case r.Final && (r.Public.Count > 0 || r.Sealed.Count < 1):
 		return Refuse("a final has at least one sealed MLP, and no public one")
-	case r.Final && (r.Nominations > 0 || r.DailyQuota != nil):
+	case r.Final && (r.Nominations > 0 || r.DailyQuota != nil || r.DailyTrials != nil):
 		return Refuse("a final takes no submissions, so it has neither nominations nor a quota; set those in the round that it is filled from")
 	case !r.Final && r.Public.Count < 1:
 		return Refuse("a round needs at least one public MLP, as participants are ranked by those until it is unsealed; only a final has none")
@@ -79,9 +86,12 @@ func (r Round) Check(mlps int) error {
 	return errors.Join(CheckRoundName(r.Name), r.Settings.Check())
 }
 
+// RanksAll reports whether the round's leaderboard counts its sealed MLPs too.
+func (r Round) RanksAll() bool { return r.Unsealed || r.Final }
+
 // Ranked is how many MLPs the round's leaderboard counts.
 func (r Round) Ranked() int {
-	if r.Unsealed || r.Final {
+	if r.RanksAll() {
 		return r.Public.Count + r.Sealed.Count
 	}
 	return r.Public.Count
@@ -92,6 +102,8 @@ type Part struct {
 	Ranges  []string `json:"ranges"` // of the dataset, such as full:0-49
 	Count   int      `json:"count"`
 	Dataset string   `json:"dataset,omitempty"` // if it is not the round's
+	// Published is set if anyone can download the dataset, truth included.
+	Published bool `json:"published,omitempty"`
 
 	// Dropped lists the positions that amendments have taken out. Ranges and Count leave them out.
 	Dropped []int `json:"dropped,omitempty"`

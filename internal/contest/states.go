@@ -6,7 +6,7 @@ type ShardState string
 // A shard that is offered is on the work queue, for any host to claim.
 const (
 	ShardWaiting   ShardState = "waiting"
-	ShardOffered   ShardState = "released" // as it is stored
+	ShardOffered   ShardState = "offered"
 	ShardRunning   ShardState = "running"
 	ShardParked    ShardState = "parked"
 	ShardDone      ShardState = "done"
@@ -35,4 +35,14 @@ const (
 	RescoreApplied   RescoreState = "applied"
 	RescoreCancelled RescoreState = "cancelled"
 	RescoreReverted  RescoreState = "reverted"
+)
+
+// A Stop is why a grading is cancelled.
+type Stop string
+
+// A held grading keeps its scores and its finished shards, and goes on when its submission is restored.
+const (
+	ByAdmin  Stop = "admin"
+	Held     Stop = "held"     // its submission is disqualified, withdrawn or late
+	Obsolete Stop = "obsolete" // it can never count: it was left out of its re-score, or has a successor
 )

@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
+	"graderd/internal/admission"
 	"graderd/internal/config"
 	"graderd/internal/filecache"
 	"graderd/internal/intake"
@@ -51,7 +52,7 @@ func New(o Options) *Daemon {
 
 // Intake is how this host takes submissions in.
 func (d *Daemon) Intake() intake.Intake {
-	return intake.Intake{Store: d.Store, Quota: d.Config.Serving.DailyQuota, Trials: d.Config.Serving.DailyTrials, TempDir: d.Config.CacheDir}
+	return intake.Intake{Store: d.Store, Quotas: admission.Quotas{Submissions: d.Config.Serving.DailyQuota, Trials: d.Config.Serving.DailyTrials}, TempDir: d.Config.CacheDir}
 }
 
 // Run works until ctx ends, and then hands back what it has not finished.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"path/filepath"
@@ -185,4 +186,23 @@ func nextPage(address string, header http.Header) (string, error) {
 		return "", err
 	}
 	return page.String(), nil
+}
+
+// Published reports whether anyone can download the dataset: it is on a hub, and needs no token.
+func (d *Dataset) Published(ctx context.Context) (bool, error) {
+	ours, onHub := d.origin.(*hub)
+	if !onHub || len(d.files) == 0 {
+		return false, nil
+	}
+	// A gated dataset shows its list of files to anyone, but not its data.
+	stranger := &hub{endpoint: ours.endpoint, repo: ours.repo, progress: ours.progress}
+	err := stranger.retry(ctx, func() error {
+		_, err := stranger.get(ctx, stranger.fileURL(ours.commit, d.files[0].Name), 0, 1, io.Discard)
+		return err
+	})
+	if contest.IsRefusal(err) {
+		return false, nil
+	}
+	contest.Doing(&err, "ask whether %s needs a token", d.Source)
+	return err == nil, err
 }

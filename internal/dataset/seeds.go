@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 
+	"graderd/internal/contest"
+
 	"github.com/minio/blake2b-simd"
 )
 
@@ -68,6 +70,15 @@ func (p seedProtocol) resolve() ([]byte, error) {
 		return nil, fmt.Errorf("the salt in %s does not match salt_digest; %s", place, fix)
 	}
 	return salt, nil
+}
+
+// CheckSealable refuses a dataset whose weights follow from mlp.seed, which an entry sees and can pass to its author.
+func (d *Dataset) CheckSealable() error {
+	if d.SeedProtocol == spawnedSeeds || d.SeedProtocol == keyedSeeds {
+		return nil
+	}
+	return contest.Refuse("%s has seed protocol %s, under which an entry can give the weights away through mlp.seed, so its MLPs cannot be sealed; "+
+		"bake others with `graderd dataset bake`", d.Source, d.SeedProtocol)
 }
 
 // estimatorSeed turns a value of the mlp_seed column into mlp.seed.

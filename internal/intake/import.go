@@ -27,7 +27,7 @@ func (in Intake) Import(ctx context.Context, act store.Act, round string, rows [
 	for _, row := range rows {
 		var isNew bool
 		if row.Archive, err = hashArchive(row.Path); err == nil {
-			if isNew, err = in.Store.Admit(ctx, row.Submission, 0); err != nil && !contest.IsRefusal(err) {
+			if isNew, err = in.Admit(ctx, row.Submission); err != nil && !contest.IsRefusal(err) {
 				return 0, err
 			}
 		}

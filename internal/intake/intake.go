@@ -5,6 +5,7 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,7 @@ import (
 
 	"graderd/internal/admission"
 	"graderd/internal/contest"
-	"graderd/internal/refuse"
+	"graderd/internal/standing"
 	"graderd/internal/submission"
 	"graderd/store"
 )
@@ -21,17 +22,18 @@ import (
 // An Intake takes submissions in, whichever way they came.
 type Intake struct {
 	Store   *store.Store
-	Quota   int    // a participant's submissions in a day; 0 for any number
-	Trials  int    // likewise
+	Quotas  admission.Quotas
 	TempDir string // where an archive waits while it is checked
 }
 
 // A Source passes an archive to use.
 type Source func(use func(io.Reader) error) error
 
-// Take is TakeFrom for an archive that is at hand.
+// Take is TakeFrom for an archive that is being uploaded.
 func (in Intake) Take(ctx context.Context, sub contest.Submission, archive io.Reader) error {
-	return in.TakeFrom(ctx, sub, func(use func(io.Reader) error) error { return use(archive) })
+	return in.TakeFrom(ctx, sub, func(use func(io.Reader) error) error {
+		return in.uploading(ctx, sub, func() error { return use(archive) })
+	})
 }
 
 // TakeFrom stores an archive and queues its submission; an invalid archive is accepted, and fails at once.
@@ -43,34 +45,85 @@ func (in Intake) TakeFrom(ctx context.Context, sub contest.Submission, source So
 	}
 	isNew, err := in.Admit(ctx, sub)
 	// Only the archive's hash can tell a repeat from another submission under the same id.
-	if undecided := sub.Archive == "" && errors.Is(err, refuse.ErrConflict); !undecided && (err != nil || !isNew) {
+	if undecided := sub.Archive == "" && errors.Is(err, contest.ErrConflict); !undecided && (err != nil || !isNew) {
 		return err
 	}
-	return source(func(archive io.Reader) error { return in.accept(ctx, sub, archive) })
+	return source(func(archive io.Reader) error { return in.spoolAndAccept(ctx, sub, archive) })
 }
 
 // Admit reports whether a submission is new, or refuses it as things stand. It changes nothing.
 func (in Intake) Admit(ctx context.Context, sub contest.Submission) (isNew bool, err error) {
-	return in.Store.Admit(ctx, sub, in.quota(sub))
+	_, isNew, err = in.admit(ctx, in.Store.Queries, sub)
+	return isNew, err
 }
 
-func (in Intake) quota(sub contest.Submission) int {
-	if sub.Trial {
-		return in.Trials
+// admit also returns the round of a submission that it takes.
+func (in Intake) admit(ctx context.Context, q store.Queries, sub contest.Submission) (_ *contest.Round, isNew bool, err error) {
+	facts, err := q.AdmissionFacts(ctx, sub)
+	if err != nil {
+		return nil, false, err
 	}
-	return in.Quota
+	if isNew, err = admission.Decide(sub, facts); err != nil || !isNew {
+		return nil, isNew, err
+	}
+	limit := in.Quotas.Limit(facts.Round.Settings, sub.Trial, sub.Sender)
+	if limit == nil || sub.Imported {
+		return facts.Round, true, nil
+	}
+	sent, err := q.SentOn(ctx, sub.Participant, sub.SubmittedAt)
+	if err != nil {
+		return nil, true, err
+	}
+	return facts.Round, true, admission.CheckQuota(sub, admission.Used(sent, *facts.Round, sub.Trial), *limit)
 }
 
 // Promote submits a trial's archive for real, and returns the submission's id.
-func (in Intake) Promote(ctx context.Context, trial contest.Grading, byAdmin bool) (string, error) {
+func (in Intake) Promote(ctx context.Context, trial contest.Grading, sender contest.Sender) (string, error) {
 	sub, err := admission.Promote(trial, time.Now())
-	if sub.ByAdmin = byAdmin; err != nil {
+	if err != nil {
 		return "", err
 	}
-	return sub.ID, in.Store.Accept(ctx, sub, in.Quota, nil)
+	sub.Sender = sender
+	return sub.ID, in.Store.Change(ctx, fmt.Sprintf("promote trial %q", trial.Submission.ID), func(tx store.Tx) error {
+		kept, err := tx.HasArchive(ctx, sub.Archive)
+		if err != nil || !kept {
+			return cmp.Or(err, contest.RefuseAs(contest.ErrConflict, "the archive of this trial is no longer kept; send the entry again"))
+		}
+		return in.add(ctx, tx, sub, nil)
+	})
 }
 
-func (in Intake) accept(ctx context.Context, sub contest.Submission, archive io.Reader) error {
+// Accept stores a submission with its archive, which has been checked, and queues it. With a failure, its grading ends at once.
+func (in Intake) Accept(ctx context.Context, sub contest.Submission, archive *io.SectionReader, failure *contest.Failure) error {
+	return in.Store.ChangeWithArchive(ctx, fmt.Sprintf("accept submission %q", sub.ID), sub.Archive, archive, func(tx store.Tx) error {
+		return in.add(ctx, tx, sub, failure)
+	})
+}
+
+func (in Intake) add(ctx context.Context, tx store.Tx, sub contest.Submission, failure *contest.Failure) error {
+	round, isNew, err := in.admit(ctx, tx.Queries, sub)
+	if err != nil || !isNew {
+		return err
+	}
+	grading, err := tx.AddSubmission(ctx, sub, *round, failure)
+	if err != nil {
+		return err
+	}
+	if err := standing.Accepted(ctx, tx, grading); err != nil {
+		return err
+	}
+	spares, err := tx.Spares(ctx, sub.Participant)
+	if err != nil {
+		return err
+	}
+	if err := tx.DropArchives(ctx, admission.Surplus(spares)); err != nil || !sub.Trial {
+		return err
+	}
+	// Today's trials are counted for the quota.
+	return tx.DeleteOldTrials(ctx, sub.Participant, admission.Spares, sub.SubmittedAt.Add(-24*time.Hour))
+}
+
+func (in Intake) spoolAndAccept(ctx context.Context, sub contest.Submission, archive io.Reader) error {
 	file, err := in.spool(copying(archive))
 	if err != nil {
 		return err
@@ -86,5 +139,5 @@ func (in Intake) accept(ctx context.Context, sub contest.Submission, archive io.
 	if err != nil {
 		return fmt.Errorf("check the archive: %w", err)
 	}
-	return in.Store.AcceptWithArchive(ctx, sub, file.content(), in.quota(sub), failure)
+	return in.Accept(ctx, sub, file.content(), failure)
 }

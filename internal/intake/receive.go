@@ -8,10 +8,11 @@ import (
 
 	"go.uber.org/zap"
 
+	"graderd/internal/admission"
 	"graderd/internal/contest"
 	"graderd/internal/loop"
-	"graderd/internal/refuse"
 	"graderd/queue"
+	"graderd/store"
 )
 
 // A Receiver brings the pipeline's messages to an Intake.
@@ -60,7 +61,10 @@ func (r Receiver) Receive(ctx context.Context) error {
 		}
 		err = contest.Refuse("%w", late)
 	}
-	if contest.IsRefusal(err) {
+	if errors.Is(err, admission.ErrErased) {
+		r.Count(reason)
+		err = r.Store.AddErasure(ctx, store.Erasure{Submission: string(m.ID), Archive: m.Archive.SHA256, SubmittedAt: delivery.StoredAt})
+	} else if contest.IsRefusal(err) {
 		id, aicrowdID := m.ids()
 		r.Log.Info("rejected", zap.String("submission", id), zap.String("reason", reason), zap.Error(err))
 		r.Count(reason)
@@ -90,15 +94,15 @@ func (r Receiver) accept(ctx context.Context, delivery *queue.Delivery) (m Messa
 	}
 	err = r.TakeFrom(ctx, sub, func(use func(io.Reader) error) error { return r.readArchive(ctx, m, use) })
 	switch {
-	case errors.Is(err, refuse.ErrNotFound):
+	case errors.Is(err, contest.ErrNotFound):
 		return m, "unknown_round", err
-	case errors.Is(err, refuse.ErrConflict):
+	case errors.Is(err, contest.ErrConflict):
 		return m, "id_conflict", err
-	case errors.Is(err, refuse.ErrClosed):
+	case errors.Is(err, contest.ErrClosed):
 		return m, "round_closed", err
-	case errors.Is(err, refuse.ErrTooLarge):
+	case errors.Is(err, contest.ErrTooLarge):
 		return m, "archive_too_large", err
-	case errors.Is(err, refuse.ErrQuota), errors.Is(err, refuse.ErrBanned):
+	case errors.Is(err, contest.ErrQuota), errors.Is(err, contest.ErrBanned):
 		return m, "quota_exceeded", err
 	}
 	return m, contest.ArchiveUnavailable, err

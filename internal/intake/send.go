@@ -30,8 +30,9 @@ func Send(ctx context.Context, s *store.Store, q *queue.Queue, sub contest.Submi
 	if m, err = readMessage(data); err != nil {
 		return err
 	}
+	in := Intake{Store: s} // the daemon knows the hosts' quota
 	sub.Participant, sub.SubmittedAt = string(m.Participant), time.Now()
-	if isNew, err := s.Admit(ctx, sub, 0); err != nil || !isNew {
+	if isNew, err := in.Admit(ctx, sub); err != nil || !isNew {
 		return err
 	}
 	before, _, err := s.LastRejection(ctx, sub.ID)
@@ -51,7 +52,7 @@ func Send(ctx context.Context, s *store.Store, q *queue.Queue, sub contest.Submi
 		if last, rejection, err := s.LastRejection(ctx, sub.ID); err == nil && last > before {
 			return true, contest.Refuse("%s", rejection.Message)
 		}
-		isNew, err := s.Admit(ctx, sub, 0)
+		isNew, err := in.Admit(ctx, sub)
 		return !isNew, err
 	})
 	if errors.Is(err, context.DeadlineExceeded) {

@@ -73,10 +73,10 @@ func ReadPastSubmission(cell func(column string) string, round string, now time.
 	if roundedID.MatchString(sub.ID) {
 		return sub, fmt.Errorf("id is %.40q, which a spreadsheet has rounded; format that column as text, and enter the ids again", sub.ID)
 	}
-	if sub, err = admission.Identify(sub); err != nil {
+	if sub.SubmittedAt, err = readTime(cell("submitted_at")); err != nil {
 		return sub, err
 	}
-	if sub.SubmittedAt, err = readTime(cell("submitted_at")); err != nil {
+	if sub, err = admission.Identify(sub); err != nil {
 		return sub, err
 	}
 	if sub.SubmittedAt.After(now) {

@@ -4,6 +4,7 @@ package outbox
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"graderd/internal/config"
@@ -55,6 +56,11 @@ func (o Outbox) Publish(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
+			if e.Retracts {
+				if err := o.Queue.PurgeEvents(ctx, e.Submission); err != nil {
+					return err
+				}
+			}
 			return o.Queue.PublishEvent(ctx, e.Submission, data)
 		})
 		if n == 0 || err != nil {
@@ -67,5 +73,5 @@ func (o Outbox) Publish(ctx context.Context) error {
 func (o Outbox) Prune(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, loop.CallTimeout)
 	defer cancel()
-	return o.Store.PruneEvents(ctx, queue.Retention)
+	return errors.Join(o.Store.PruneEvents(ctx, queue.Retention), o.Store.PruneErasedNames(ctx, queue.Retention))
 }

@@ -2,6 +2,7 @@ package publish
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -10,9 +11,11 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"graderd/internal/contest"
 	"graderd/internal/report"
+	"graderd/internal/rounds"
 	"graderd/internal/rulebook"
 	"graderd/internal/runtimes"
 	"graderd/store"
@@ -28,12 +31,16 @@ type Publication struct {
 
 // Prepare refuses a round whose results may not be shown, or may still change. It needs the versions of flopscope that are built in.
 func Prepare(ctx context.Context, s *store.Store, name string, builtIn []contest.Runtime) (*Publication, error) {
+	// A change after the standings are read shows in their version, which Write looks at again.
 	standings, err := s.Standings(ctx, name, store.Page{Limit: math.MaxInt32})
 	if err != nil {
 		return nil, err
 	}
 	round := standings.Round
-	if err := checkReady(ctx, s, round); err != nil {
+	if !round.Unsealed {
+		return nil, contest.Refuse("round %s is not unsealed, and publishing would show its truth; run `graderd round unseal %[1]s` first", name)
+	}
+	if err := s.Read(ctx, "check round "+name, func(q store.Queries) error { return checkReady(ctx, q, name) }); err != nil {
 		return nil, err
 	}
 	p := &Publication{store: s, standings: standings, results: Results{Format: format, Round: report.NewRound(round), Entries: []Entry{}}}
@@ -58,28 +65,10 @@ func Prepare(ctx context.Context, s *store.Store, name string, builtIn []contest
 	return p, err
 }
 
-func checkReady(ctx context.Context, s *store.Store, round contest.Round) error {
-	if !round.Unsealed {
-		return contest.Refuse("round %s is not unsealed, and publishing would show its truth; run `graderd round unseal %[1]s` first", round.Name)
-	}
-	leaks, err := s.Leaks(ctx, round.Name)
-	if err != nil {
-		return err
-	}
-	if len(leaks) > 0 {
-		return contest.Refuse("publishing would show the truth of %d MLPs that round %s still seals; finish that round first", leaks[0].MLPs, leaks[0].Round)
-	}
-	unfinished, incomplete, err := s.Unpublishable(ctx, round.Name)
-	switch {
-	case err != nil:
-		return err
-	case unfinished > 0:
-		return contest.Refuse("%d gradings of round %s have not ended or are in an open re-score, so its leaderboard may still change; see `graderd queue` and `graderd rescore list`", unfinished, round.Name)
-	case len(incomplete) > 0:
-		return contest.Refuse("%d ranked submissions, such as %s, have no stored predictions; run `graderd rescore start --from %s --to %[3]s --best`, and apply it",
-			len(incomplete), incomplete[0], round.Name)
-	}
-	return nil
+// checkReady takes a round that is unsealed, for which nothing waits in NATS.
+func checkReady(ctx context.Context, q store.Queries, round string) error {
+	problems, err := rounds.Look{At: time.Now()}.Problems(ctx, q, round)
+	return cmp.Or(err, rounds.Refusal(rounds.Publishing, round, problems))
 }
 
 // Write passes each file to put, audits that, and returns the SHA-256 of the list of their hashes.
@@ -99,6 +88,17 @@ func (p *Publication) Write(ctx context.Context, act store.Act, put func(name st
 		}
 		p.results.Entries = append(p.results.Entries, entry)
 	}
+	last, err := p.store.LastPublication(ctx, p.results.Round.Name)
+	if err != nil {
+		return "", err
+	}
+	content, err := json.Marshal(p.results)
+	if err != nil {
+		return "", err
+	}
+	this := succeed(last, fmt.Sprintf("%x", sha256.Sum256(append(content, sums...))))
+	p.results.Replaces = this.Replaces
+
 	var rules bytes.Buffer
 	rulesErr := rulebook.Write(&rules, p.results.Round.Rules)
 	results, resultsErr := json.MarshalIndent(p.results, "", " ")
@@ -108,16 +108,49 @@ func (p *Publication) Write(ctx context.Context, act store.Act, put func(name st
 	if err != nil {
 		return "", err
 	}
-	digest = fmt.Sprintf("%x", sha256.Sum256(sums))
-	if err := put(sumsFile, sums); err != nil {
+	this.Digest = fmt.Sprintf("%x", sha256.Sum256(sums))
+	if err := p.record(ctx, act, last, this); err != nil {
 		return "", err
 	}
-	return digest, p.store.Note(ctx, act, "publish", p.results.Round.Name+": "+digest)
+	return this.Digest, put(sumsFile, sums)
+}
+
+// succeed gives the publication that follows a round's last. The same results again make the very same folder.
+func succeed(last store.Publication, content string) store.Publication {
+	if content == last.Content {
+		return last
+	}
+	return store.Publication{Content: content, Replaces: last.Digest}
+}
+
+// record refuses if the round has changed while its folder was written.
+func (p *Publication) record(ctx context.Context, act store.Act, last, this store.Publication) error {
+	round := p.results.Round.Name
+	return p.store.Change(ctx, "record the publication", func(tx store.Tx) error {
+		version, err := tx.StandingsVersion(ctx, round)
+		if err != nil {
+			return err
+		}
+		latest, err := tx.LastPublication(ctx, round)
+		if err != nil {
+			return err
+		}
+		if version != p.standings.Version || latest != last && latest != this {
+			return contest.RefuseAs(contest.ErrConflict, "round %s changed while it was being published; publish it again", round)
+		}
+		if err := checkReady(ctx, tx.Queries, round); err != nil {
+			return err
+		}
+		if err := tx.AddPublication(ctx, round, this); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, act, "publish", round+": "+this.Digest)
+	})
 }
 
 func (p *Publication) entry(ctx context.Context, line report.Entry, g contest.Grading) (e Entry, predictions []byte, err error) {
 	e = Entry{line.Rank, line.RankLow, line.RankHigh, line.TiedWithNext, line.Participant, line.Submission, line.SubmittedAt.UTC(), g.Submission.Archive, line.Score, nil}
-	shards, err := p.store.Runs(ctx, g.ID, true)
+	shards, err := p.store.Runs(ctx, g.ID, store.FinalLayers)
 	if err != nil {
 		return e, nil, err
 	}
@@ -130,7 +163,7 @@ func (p *Publication) entry(ctx context.Context, line report.Entry, g contest.Gr
 		for _, r := range shards[first].Results {
 			m, final := r.Measurement, make([]float32, width)
 			if r.Reason == contest.OK && len(m.Prediction) < width {
-				return e, nil, fmt.Errorf("a prediction of %s was dropped meanwhile", e.Submission)
+				return e, nil, fmt.Errorf("a prediction of %s is missing", e.Submission)
 			} else if r.Reason == contest.OK {
 				copy(final, m.Prediction[len(m.Prediction)-width:])
 			}

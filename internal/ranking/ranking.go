@@ -46,15 +46,12 @@ type Entry struct {
 	Grading                 int64
 	Score                   float64
 	SubmittedAt             time.Time
-	// Nominations go by these.
-	PublicScore float64
-	Chosen      bool
 }
 
-// Compare puts the lower score first, and of equal scores the earlier submission. No two gradings share a place.
+// Compare puts the lower score first, and of equal scores the earlier submission. No two submissions share a place.
 func Compare(a, b Entry) int {
 	return cmp.Or(cmp.Compare(a.Score, b.Score), a.SubmittedAt.Compare(b.SubmittedAt),
-		cmp.Compare(a.Participant, b.Participant), cmp.Compare(a.Grading, b.Grading))
+		cmp.Compare(a.Participant, b.Participant), cmp.Compare(a.Submission, b.Submission))
 }
 
 // Best keeps each participant's best entry, in the order of the leaderboard.
@@ -64,25 +61,6 @@ func Best(entries []Entry) []Entry {
 		worse := seen[e.Participant]
 		seen[e.Participant] = true
 		return worse
-	})
-}
-
-// Nominees keeps so many of each participant's entries: the chosen ones, and then their best on the public MLPs. With 0 places it keeps all.
-func Nominees(entries []Entry, places int) []Entry {
-	if places == 0 {
-		return entries
-	}
-	byChoice := func(e Entry) Entry {
-		if e.Score = e.PublicScore; e.Chosen {
-			e.Score = -1
-		}
-		return e
-	}
-	taken := map[string]int{}
-	ordered := slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return Compare(byChoice(a), byChoice(b)) })
-	return slices.DeleteFunc(ordered, func(e Entry) bool {
-		taken[e.Participant]++
-		return taken[e.Participant] > places
 	})
 }
 

@@ -22,17 +22,20 @@ type Allowance struct {
 	Left  *int `json:"left"`
 }
 
-// NewAllowance takes a limit of 0 for none.
-func NewAllowance(used, limit int) Allowance {
-	if limit == 0 {
+// NewAllowance takes a limit of nil for none.
+func NewAllowance(used int, limit *int) Allowance {
+	if limit == nil {
 		return Allowance{Used: used}
 	}
-	return Allowance{used, &limit, new(max(0, limit-used))}
+	return Allowance{used, limit, new(max(0, *limit-used))}
 }
 
 func (a Allowance) String() string {
 	if a.Limit == nil {
 		return "any number"
+	}
+	if *a.Limit == 0 {
+		return "none, as the round takes none"
 	}
 	return fmt.Sprintf("%d of %d", *a.Left, *a.Limit)
 }

@@ -53,6 +53,7 @@ type Summary struct {
 	SubmittedAt time.Time     `json:"submitted_at"`
 	EndedAt     *time.Time    `json:"ended_at"`
 	FileName    string        `json:"file_name,omitempty"`
+	Description string        `json:"description,omitempty"`
 	Trial       bool          `json:"trial,omitempty"`
 
 	// These count the MLPs that the audience may see.
@@ -69,9 +70,10 @@ type Summary struct {
 	Nominated bool               `json:"nominated,omitempty"`
 	Clearance *contest.Clearance `json:"clearance,omitempty"`
 
-	// With either of these the Status is cancelled, or failed if the grading had failed.
+	// With any of these the Status is cancelled, or failed if the grading had failed.
 	Disqualification *contest.Disqualification `json:"disqualification,omitempty"`
 	Withdrawal       *contest.Withdrawal       `json:"withdrawal,omitempty"`
+	Late             bool                      `json:"late,omitempty"`
 }
 
 // FailedMLPs counts those that the audience may know of, sealed ones too.
@@ -99,6 +101,8 @@ func (s Summary) Standing() string {
 		return "disqualified"
 	case s.Withdrawal != nil:
 		return "withdrawn"
+	case s.Late:
+		return "late"
 	case s.Trial:
 		return "trial"
 	case s.Nominated:
@@ -121,7 +125,7 @@ func New(g contest.Grading, results []contest.Result, audience Audience) Report 
 	if hidden(g, audience) {
 		results = slices.DeleteFunc(slices.Clone(results), func(r contest.Result) bool { return r.Sealed })
 	}
-	evidence := (g.Submission.Disqualification != nil || g.Submission.Withdrawal != nil) && audience == Admin
+	evidence := (g.Submission.Disqualification != nil || g.Submission.Withdrawal != nil || g.Submission.Late) && audience == Admin
 	if (g.State == contest.Graded || evidence) && len(results) > 0 {
 		r.Results = newResults(g.Round.Rules, results, audience)
 	}
@@ -178,7 +182,7 @@ func Summarize(g contest.Grading, audience Audience) Summary {
 	s := Summary{
 		ID: g.Submission.ID, Participant: g.Submission.Participant, Round: g.Round.Name, Grading: g.ID, Current: g.Current,
 		Status: g.State, SubmittedAt: g.Submission.SubmittedAt, EndedAt: g.EndedAt, Total: g.Round.Public.Count,
-		FileName: g.Submission.FileName, Trial: g.Submission.Trial,
+		FileName: g.Submission.FileName, Description: g.Submission.Description, Trial: g.Submission.Trial,
 	}
 	if s.Nominated = g.Submission.Nominated; audience == Admin {
 		s.Clearance = g.Submission.Clearance
@@ -220,6 +224,9 @@ func Summarize(g contest.Grading, audience Audience) Summary {
 		s.Message = "A fault of the grader holds this grading up. It does not count against you, and an admin can resume it."
 	case contest.Cancelled:
 		s.Message = "An admin cancelled this grading."
+	}
+	if s.Late = g.Submission.Late; s.Late {
+		s.Message = "This submission was sent after the deadline, as the organisers have since set it, so it is not ranked."
 	}
 	if s.Withdrawal = g.Submission.Withdrawal; s.Withdrawal != nil {
 		s.Message = "This submission was withdrawn."

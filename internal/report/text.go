@@ -75,6 +75,9 @@ func (r Report) WriteText(w io.Writer) error {
 func (r Report) headline() (rows [][]any) {
 	if s := r.Submission; s != nil {
 		rows = append(rows, []any{"Submission", fmt.Sprintf("%s by %s, in round %s", s.ID, s.Participant, s.Round)})
+		if s.Description != "" {
+			rows = append(rows, []any{"Description", s.Description})
+		}
 		if s.Trial {
 			rows = append(rows, []any{"Trial", fmt.Sprintf("It is not ranked. `graderd promote %s` submits it for real.", s.ID)})
 		}
@@ -83,7 +86,7 @@ func (r Report) headline() (rows [][]any) {
 	switch {
 	case r.Failure != nil:
 		rows = append(rows, []any{"Status", "Failed: " + r.Failure.Reason})
-		if s := r.Submission; s != nil && (s.Disqualification != nil || s.Withdrawal != nil) {
+		if s := r.Submission; s != nil && (s.Disqualification != nil || s.Withdrawal != nil || s.Late) {
 			rows = append(rows, []any{"", r.Submission.Message})
 		}
 	case r.Submission != nil:

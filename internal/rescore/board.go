@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"graderd/internal/contest"
 	"graderd/internal/ranking"
-	"graderd/store"
+	"graderd/internal/standing"
 )
 
 // A Board is a leaderboard as it is, and the target round's as it would be.
@@ -23,7 +22,7 @@ type BoardRow struct {
 	Old         *Place          `json:"old"`
 	New         *Place          `json:"new"`
 	Causes      []ranking.Cause `json:"causes"` // empty if only others have moved
-	// Pending is set if an amendment has yet to judge the old place's submission.
+	// Pending is set if the target round has yet to judge the old place's submission.
 	Pending bool `json:"pending,omitempty"`
 }
 
@@ -34,22 +33,14 @@ type Place struct {
 	Score      float64 `json:"score"`
 }
 
-func newBoard(c store.Comparison, source, target []ranking.Entry, causes map[string][]ranking.Cause) Board {
-	board, before := Board{Before: c.To.Name, Rows: []BoardRow{}}, c.ToEntries
-	if c.Rescore.State == contest.RescoreApplied {
-		applied := map[string]bool{}
-		for _, pair := range c.Pairs {
-			applied[pair.Submission] = pair.New.State != contest.Cancelled
-		}
-		before = append(slices.DeleteFunc(slices.Clone(before), func(e ranking.Entry) bool { return applied[e.Submission] }), c.Replaced...)
+func newBoard(effect standing.Effect, causes map[string][]ranking.Cause) Board {
+	board, before := Board{Before: effect.To.Name, Rows: []BoardRow{}}, effect.Before
+	leftOut := func(line standing.Line) bool { return causes[line.Submission] == nil }
+	if len(before) == 0 && (effect.To.Final || !slices.ContainsFunc(effect.Source, leftOut)) {
+		board.Before, before = effect.From.Name, effect.Source
 	}
-	leftOut := func(e ranking.Entry) bool { return causes[e.Submission] == nil }
-	if before = leaders(c.To, before); len(before) == 0 && (c.To.Final || !slices.ContainsFunc(source, leftOut)) {
-		board.Before, before = c.From.Name, source
-	}
-
 	rows := map[string]int{}
-	for i, e := range target {
+	for i, e := range effect.After {
 		rows[e.Participant] = i
 		board.Rows = append(board.Rows, BoardRow{Participant: e.Participant, New: &Place{i + 1, e.Submission, e.Score}})
 	}
@@ -60,8 +51,8 @@ func newBoard(c store.Comparison, source, target []ranking.Entry, causes map[str
 		board.Rows[rows[e.Participant]].Old = &Place{i + 1, e.Submission, e.Score}
 	}
 	pending := map[string]bool{}
-	for _, pair := range c.Pairs {
-		pending[pair.Submission] = c.Rescore.Amendment && pair.New.State != contest.Graded && pair.New.State != contest.Failed
+	for _, submission := range effect.Waiting {
+		pending[submission] = true
 	}
 	for i := range board.Rows {
 		row := &board.Rows[i]

@@ -9,6 +9,7 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/scoring"
+	"graderd/internal/standing"
 	"graderd/store"
 )
 
@@ -30,17 +31,53 @@ func Judge(ctx context.Context, s *store.Store, atMost time.Duration) error {
 			var plans []store.Planned
 			for results := 0; len(waiting) > 0 && results < resultsPerCommit; waiting = waiting[1:] {
 				plan, err := j.plan(ctx, waiting[0])
-				if err != nil {
+				if err == nil {
+					plans, results = append(plans, plan), results+len(j.to)
+				} else if err := j.planAlone(ctx, waiting[0]); err != nil {
 					return err
 				}
-				plans, results = append(plans, store.Planned{Unplanned: waiting[0], Plan: plan}), results+len(j.to)
 			}
-			if err := s.CommitPlans(ctx, plans); err != nil {
-				return err
+			if commit(ctx, s, plans...) == nil {
+				continue
+			}
+			for _, p := range plans {
+				if err := j.planAlone(ctx, p.Unplanned); err != nil {
+					return err
+				}
 			}
 		}
 	}
 	return nil
+}
+
+// planAlone is for a grading that may be what keeps failing. If it does so while the database works, it is parked, and holds up no other.
+func (j *judge) planAlone(ctx context.Context, g store.Unplanned) (err error) {
+	const tries = 3
+	for range tries {
+		var plan store.Planned
+		if plan, err = j.plan(ctx, g); err == nil {
+			err = commit(ctx, j.store, plan)
+		}
+		if err == nil || j.store.ProbeWrite(ctx) != nil {
+			return err
+		}
+	}
+	return commit(ctx, j.store, store.Planned{Unplanned: g, Fault: "judge its stored runs: " + err.Error()})
+}
+
+func commit(ctx context.Context, s *store.Store, plans ...store.Planned) error {
+	return s.Change(ctx, "commit what was judged again", func(tx store.Tx) error {
+		for _, p := range plans {
+			committed, err := tx.CommitPlan(ctx, p)
+			if err == nil && committed {
+				err = standing.Progressed(ctx, tx, p.Grading)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // A judge remembers the suites of the last grading, which are nearly always those of the next.
@@ -48,24 +85,30 @@ type judge struct {
 	store    *store.Store
 	rounds   string
 	from, to contest.Suite
-	newTruth bool
+	wanted   store.Wanted
 }
 
-func (j *judge) plan(ctx context.Context, g store.Unplanned) (_ contest.Plan, err error) {
+func (j *judge) plan(ctx context.Context, g store.Unplanned) (p store.Planned, err error) {
+	p.Unplanned = g
 	if rounds := fmt.Sprint(g.From.Name, " ", g.From.Amendment, " ", g.To.Name, " ", g.To.Amendment); rounds != j.rounds {
+		j.rounds = ""
 		if j.from, err = j.store.Suite(ctx, g.From); err != nil {
-			return contest.Plan{}, err
+			return p, err
 		}
 		if j.to, err = j.store.Suite(ctx, g.To); err != nil {
-			return contest.Plan{}, err
+			return p, err
 		}
-		j.rounds, j.newTruth = rounds, anyNewTruth(j.from, j.to)
+		j.rounds, j.wanted = rounds, store.FailedPredictions
+		if anyNewTruth(j.from, j.to) {
+			j.wanted = store.AllPredictions
+		}
 	}
-	shards, err := j.store.Runs(ctx, g.Source, j.newTruth)
+	shards, err := j.store.Runs(ctx, g.Source, j.wanted)
 	if err != nil {
-		return contest.Plan{}, err
+		return p, err
 	}
-	return scoring.Reuse(contest.Record{Round: g.From, Suite: j.from, Failure: g.Failure, Shards: shards}, g.To, j.to), nil
+	p.Plan = scoring.Reuse(contest.Record{Round: g.From, Suite: j.from, Failure: g.Failure, Shards: shards}, g.To, j.to)
+	return p, nil
 }
 
 func anyNewTruth(from, to contest.Suite) bool {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
@@ -12,6 +11,7 @@ import (
 	"graderd/internal/ranking"
 	"graderd/internal/report"
 	"graderd/internal/rulebook"
+	"graderd/internal/standing"
 	"graderd/store"
 )
 
@@ -19,13 +19,15 @@ import (
 type Preview struct {
 	store.Rescore
 	Differences []rulebook.Difference `json:"rule_differences"`
-	Suites      store.SuiteChange     `json:"suite_differences"`
+	Suites      SuiteChange           `json:"suite_differences"`
 	SuiteNotes  []string              `json:"suite_changes"` // the same in words
 	ReusedMLPs  int                   `json:"reused_mlps"`
 	RerunMLPs   int                   `json:"rerun_mlps"`
 	Leaderboard Board                 `json:"leaderboard"`
 	Submissions []Submission          `json:"submissions"`
 	Caveat      string                `json:"caveat,omitempty"` // why the scores may differ though no MLP does
+	// Digest lets applying refuse if it would do something else than this shows.
+	Digest string `json:"digest"`
 }
 
 // A Submission is graded on both sides of a Preview.
@@ -35,60 +37,61 @@ type Submission struct {
 	Old         Side            `json:"old"`
 	New         Side            `json:"new"`
 	Causes      []ranking.Cause `json:"causes"` // of its score's move, the weightiest first
-	Changes     []store.Change  `json:"changed_mlps"`
+	Changes     []Change        `json:"changed_mlps"`
 }
 
 // A Side is a grading and its rank on its round's leaderboard, or 0 if it is not its participant's best.
 type Side struct {
-	store.Side
+	standing.Side
 	Rank int `json:"rank,omitempty"`
 }
 
-// Show previews a re-score as far as it has come.
-func Show(ctx context.Context, s *store.Store, id int64) (Preview, error) {
-	comparison, err := s.Compare(ctx, id)
-	if err != nil {
-		return Preview{}, err
-	}
-	return newPreview(comparison), nil
+// Show previews a re-score as far as it has come. One that was applied shows what it did then.
+func Show(ctx context.Context, s *store.Store, id int64) (p Preview, err error) {
+	err = s.Read(ctx, fmt.Sprint("preview re-score ", id), func(q store.Queries) error {
+		c, err := compare(ctx, q, id)
+		if err == nil {
+			p = newPreview(c)
+		}
+		return err
+	})
+	return p, err
 }
 
-func newPreview(c store.Comparison) Preview {
-	changes := map[string][]store.Change{}
-	for _, change := range c.Changes {
-		changes[change.Submission] = append(changes[change.Submission], change)
-	}
+func newPreview(c comparison) Preview {
 	p := Preview{
-		Rescore: c.Rescore, Differences: rulebook.Compare(c.From.Rules, c.To.Rules), Suites: c.Suites, SuiteNotes: suiteNotes(c),
-		ReusedMLPs: c.ReusedMLPs, RerunMLPs: c.RerunMLPs, Submissions: []Submission{}, Caveat: caveat(c.From, c.To),
+		Rescore: c.Rescore, Differences: rulebook.Compare(c.From.Rules, c.To.Rules), Suites: c.suites, SuiteNotes: suiteNotes(c),
+		ReusedMLPs: c.ReusedMLPs, RerunMLPs: c.RerunMLPs, Submissions: []Submission{}, Caveat: caveat(c.From, c.To), Digest: c.Digest,
 	}
-	source := leaders(c.From, with(c.FromEntries, c, func(p store.Pair) store.Side { return p.Old }))
-	target := leaders(c.To, with(c.ToEntries, c, func(p store.Pair) store.Side { return p.New }))
-	before, after, causes := ranking.Ranks(source), ranking.Ranks(target), map[string][]ranking.Cause{}
+	before, after, causes := ranksOf(c.Source), ranksOf(c.After), map[string][]ranking.Cause{}
 	for _, pair := range c.Pairs {
 		id := pair.Submission
 		causes[id] = causesOf(c, pair)
 		p.Submissions = append(p.Submissions, Submission{
-			id, pair.Participant, ranked(pair.Old, before[id]), ranked(pair.New, after[id]), causes[id], append([]store.Change{}, changes[id]...),
+			id, pair.Participant, ranked(pair.Old, before[id]), ranked(pair.New, after[id]), causes[id], append([]Change{}, c.changes[id]...),
 		})
 	}
-	p.Leaderboard = newBoard(c, source, target, causes)
+	p.Leaderboard = newBoard(c.Effect, causes)
 	return p
 }
 
-func leaders(round contest.Round, entries []ranking.Entry) []ranking.Entry {
-	return ranking.Best(ranking.Nominees(entries, round.Places()))
+func ranksOf(board []standing.Line) map[string]int {
+	ranks := make(map[string]int, len(board))
+	for i, line := range board {
+		ranks[line.Submission] = i + 1
+	}
+	return ranks
 }
 
-func causesOf(c store.Comparison, pair store.Pair) []ranking.Cause {
+func causesOf(c comparison, pair standing.Pair) []ranking.Cause {
 	was, is := pair.Old, pair.New
 	switch {
 	case was.State == contest.Cancelled || !was.State.Ended() || is.State == contest.Cancelled || !is.State.Ended():
 	case was.State != is.State || was.Failure != is.Failure:
 		return []ranking.Cause{ranking.Verdict}
 	case was.Score != nil && *was.Score != *is.Score:
-		causes := c.Causes[pair.Submission].List()
-		if c.Suites.Ranked {
+		causes := c.causes[pair.Submission].List()
+		if c.suites.Ranked {
 			causes = append(causes, ranking.Suite)
 		}
 		return causes
@@ -96,7 +99,7 @@ func causesOf(c store.Comparison, pair store.Pair) []ranking.Cause {
 	return []ranking.Cause{}
 }
 
-func suiteNotes(c store.Comparison) []string {
+func suiteNotes(c comparison) []string {
 	if c.Rescore.Amendment {
 		return append([]string{}, report.SuiteChanges(c.From, c.To, report.Admin)...)
 	}
@@ -105,9 +108,9 @@ func suiteNotes(c store.Comparison) []string {
 		mlps int
 		text string
 	}{
-		{c.Suites.Dropped, "%d MLP(s) are only in the old suite."},
-		{c.Suites.Added, "%d MLP(s) are only in the new suite."},
-		{c.Suites.NewTruth, "%d MLP(s) have the same weights but other truth."},
+		{c.suites.Dropped, "%d MLP(s) are only in the old suite."},
+		{c.suites.Added, "%d MLP(s) are only in the new suite."},
+		{c.suites.NewTruth, "%d MLP(s) have the same weights but other truth."},
 	} {
 		if note.mlps > 0 {
 			notes = append(notes, fmt.Sprintf(note.text, note.mlps))
@@ -125,27 +128,7 @@ func caveat(from, to contest.Round) string {
 		from.Ranked(), to.Ranked())
 }
 
-// with gives a round's entries as they would be with one side of each pair current,
-// so that a preview is the same before and after the re-score is applied.
-func with(current []ranking.Entry, c store.Comparison, pick func(store.Pair) store.Side) []ranking.Entry {
-	entries := map[string]ranking.Entry{}
-	for _, e := range current {
-		entries[e.Submission] = e
-	}
-	for _, pair := range c.Pairs {
-		if side := pick(pair); side.Score != nil {
-			entries[pair.Submission] = ranking.Entry{
-				Submission: pair.Submission, Participant: pair.Participant, Grading: side.Grading, Score: *side.Score, SubmittedAt: c.SubmittedAt[pair.Submission],
-				PublicScore: side.PublicScore, Chosen: pair.Chosen,
-			}
-		} else if side.State == contest.Failed || c.Rescore.Amendment { // an amended round shows no score from before
-			delete(entries, pair.Submission)
-		}
-	}
-	return slices.Collect(maps.Values(entries))
-}
-
-func ranked(side store.Side, rank int) Side {
+func ranked(side standing.Side, rank int) Side {
 	if side.Score == nil {
 		rank = 0
 	}

@@ -1,55 +1,129 @@
-// Package rescore is what admins do with a re-score, from the command line and the pages alike:
-// start it, preview it, and then apply, cancel or revert it.
+// Package rescore starts re-scores, judges their stored runs, and previews them. Package standing applies and reverts them.
 package rescore
 
 import (
 	"context"
+	"fmt"
+	"reflect"
 
 	"graderd/internal/contest"
+	"graderd/internal/rounds"
+	"graderd/internal/standing"
 	"graderd/store"
 )
 
-// Start queues new gradings of the submissions that a selection picks.
-func Start(ctx context.Context, s *store.Store, act store.Act, order store.RescoreOrder) (r store.Rescore, err error) {
-	selection := &order.Selection
-	if selection.IDs != nil && len(selection.IDs) == 0 {
+// An Order says what to re-score, and how.
+type Order struct {
+	From, To  string
+	Selection store.Selection
+	// Reuse judges stored runs again wherever the target round cannot have altered them.
+	Reuse bool
+	// Form, if set, makes the same order a second time return the first one.
+	Form string
+}
+
+// Start queues new gradings of the submissions that a selection picks. Nobody but admins can see them before they are applied.
+func Start(ctx context.Context, s *store.Store, inbox rounds.Inbox, act store.Act, o Order) (r store.Rescore, err error) {
+	if o.Selection.IDs != nil && len(o.Selection.IDs) == 0 {
 		return r, EmptyCondition("ids")
 	}
-	if selection.Participant != "" {
-		if selection.Participant, err = contest.PersonName(selection.Participant); err != nil {
+	if o.Selection.Participant != "" {
+		if o.Selection.Participant, err = contest.PersonName(o.Selection.Participant); err != nil {
 			return r, err
 		}
 	}
-	id, err := s.OrderRescore(ctx, act, order)
+	to, err := s.Round(ctx, o.To)
 	if err != nil {
 		return r, err
 	}
-	return s.Rescore(ctx, id)
+	var look rounds.Look
+	if o.fills(to) {
+		if look, err = inbox.Look(ctx, s, o.From); err != nil {
+			return r, err
+		}
+	}
+	err = s.Change(ctx, fmt.Sprintf("start a re-score of round %.100q", o.From), func(tx store.Tx) error {
+		id, err := o.start(ctx, tx, look, act)
+		if err != nil {
+			return err
+		}
+		r, err = tx.Rescore(ctx, id)
+		return err
+	})
+	return r, err
+}
+
+// fills reports whether the order decides who is in a final. Once that is unsealed, its stored finalists do.
+func (o Order) fills(to contest.Round) bool { return to.Final && !to.Unsealed && o.From != o.To }
+
+func (o Order) start(ctx context.Context, tx store.Tx, look rounds.Look, act store.Act) (int64, error) {
+	if earlier, err := o.earlier(ctx, tx); earlier != 0 || err != nil {
+		return earlier, err
+	}
+	from, err := field(ctx, tx, o.From)
+	if err != nil {
+		return 0, err
+	}
+	to, err := field(ctx, tx, o.To)
+	if err != nil {
+		return 0, err
+	}
+	if o.fills(to.Round) {
+		problems, err := look.Problems(ctx, tx.Queries, o.From)
+		if err != nil {
+			return 0, err
+		}
+		if err := rounds.Refusal(rounds.Filling, o.From, problems); err != nil {
+			return 0, err
+		}
+	}
+	sources, err := standing.Pick(o.Selection, from, to)
+	if err != nil {
+		return 0, err
+	}
+	if len(sources) == 0 {
+		return 0, contest.RefuseAs(contest.ErrNotFound, "no submission of round %q matches", o.From)
+	}
+
+	r := store.Rescore{
+		From: o.From, To: o.To, Selection: o.Selection, Reuse: o.Reuse, Form: o.Form, Why: act.Why,
+		FromAmendment: from.Round.Amendment, ToAmendment: to.Round.Amendment,
+	}
+	if r.ID, err = tx.NewRescoreID(ctx); err != nil {
+		return 0, err
+	}
+	if err := tx.AddRescore(ctx, r); err != nil {
+		return 0, err
+	}
+	if err := tx.AddToRescore(ctx, r, sources, false); err != nil {
+		return 0, err
+	}
+	return r.ID, tx.Audit(ctx, act, "rescore start", fmt.Sprintf("%d: %d submissions from %s to %s", r.ID, len(sources), o.From, o.To))
+}
+
+// earlier is the open re-score that the same form has started, or 0.
+func (o Order) earlier(ctx context.Context, tx store.Tx) (int64, error) {
+	if o.Form == "" {
+		return 0, nil
+	}
+	open, err := tx.OpenRescoresFrom(ctx, o.From)
+	for _, r := range open {
+		if reflect.DeepEqual(o, Order{r.From, r.To, r.Selection, r.Reuse, r.Form}) {
+			return r.ID, nil
+		}
+	}
+	return 0, err
+}
+
+func field(ctx context.Context, tx store.Tx, name string) (standing.Field, error) {
+	round, err := tx.Round(ctx, name)
+	if err != nil {
+		return standing.Field{}, err
+	}
+	return standing.Load(ctx, tx.Queries, round, standing.Everyone)
 }
 
 // EmptyCondition refuses what a script's unset variable leaves, which would otherwise pick everything.
 func EmptyCondition(name string) error {
 	return contest.Refuse("%s is empty; leave it out to re-score every submission", name)
-}
-
-// A Conclusion moves a re-score to another state.
-type Conclusion struct {
-	Verb string
-	To   contest.RescoreState
-	step func(*store.Store, context.Context, store.Act, int64) error
-}
-
-// The conclusions.
-var (
-	Apply  = Conclusion{"apply", contest.RescoreApplied, (*store.Store).ApplyRescore}
-	Cancel = Conclusion{"cancel", contest.RescoreCancelled, (*store.Store).CancelRescore}
-	Revert = Conclusion{"revert", contest.RescoreReverted, (*store.Store).RevertRescore}
-)
-
-// Do returns the re-score as it is afterwards. Doing it twice does no more.
-func (c Conclusion) Do(ctx context.Context, s *store.Store, act store.Act, id int64) (store.Rescore, error) {
-	if err := c.step(s, ctx, act, id); err != nil {
-		return store.Rescore{}, err
-	}
-	return s.Rescore(ctx, id)
 }

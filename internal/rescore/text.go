@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"graderd/internal/contest"
 	"graderd/internal/ranking"
 	"graderd/internal/report"
 )
@@ -16,6 +17,8 @@ import (
 func (p Preview) Progress() string {
 	text := fmt.Sprintf("%d of %d gradings have ended", p.Ended, p.Total)
 	switch {
+	case p.Outdated:
+		text = fmt.Sprintf("Round %s was amended after this started, so it cannot be applied. Cancel it, and start it again", p.To)
 	case p.Parked > 0:
 		text += fmt.Sprintf("; %d parked, to retry or cancel", p.Parked)
 	case p.Ready():
@@ -43,11 +46,11 @@ func (p Preview) Route() string {
 // BoardTitle says which leaderboards are compared.
 func (p Preview) BoardTitle() string {
 	before, after := "as it is", "as it would be"
-	if p.Applied() {
-		before, after = "as it was", "as it is"
+	if p.Applied() || p.State == contest.RescoreReverted {
+		before, after = "as it was", "as applying this left it"
 	}
 	if p.Leaderboard.Before != p.To {
-		before, after = "as it is", "that of "+p.To+" "+after
+		after = "that of " + p.To + " " + after
 	}
 	return fmt.Sprintf("The leaderboard of %s %s, and %s. Movers come first, and there are %d.", p.Leaderboard.Before, before, after, p.Leaderboard.Movers)
 }
@@ -182,7 +185,7 @@ func (p Preview) WriteText(w io.Writer) error {
 
 	var out strings.Builder
 	fmt.Fprintf(&out, "Re-score %d %s is %s. %s\n", p.ID, p.Route(), p.State, p.Progress())
-	_ = report.Table(&out, []any{"Submissions", p.Picked()}, []any{"Reason", cmp.Or(p.Why, "none was given")})
+	_ = report.Table(&out, []any{"Submissions", p.Picked()}, []any{"Reason", cmp.Or(p.Why, "none was given")}, []any{"Digest", p.Digest})
 	table := func(rows [][]any, ifEmpty string) {
 		if len(rows) == 1 {
 			rows = [][]any{{ifEmpty}}

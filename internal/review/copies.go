@@ -89,9 +89,16 @@ func group(traces []store.Trace, common string) (groups []Group) {
 		for _, m := range alike {
 			teams[m.Participant] = true
 		}
-		if len(teams) > 1 {
-			groups = append(groups, Group{alike[0].Round, len(teams), alike})
+		if len(teams) < 2 {
+			continue
 		}
+		g := Group{alike[0].Round, len(teams), alike}
+		for i, m := range g.Members {
+			if !m.Clearance.Clears(g.finding()) {
+				g.Members[i].Clearance = nil // of other findings
+			}
+		}
+		groups = append(groups, g)
 	}
 	return groups
 }
@@ -99,9 +106,12 @@ func group(traces []store.Trace, common string) (groups []Group) {
 // Decided reports whether an admin has dealt with every member that is not the first team's.
 func (g Group) Decided() bool {
 	return !slices.ContainsFunc(g.Members, func(m Member) bool {
-		return m.Participant != g.Members[0].Participant && m.Clearance == nil && m.Disqualification == nil
+		return m.Participant != g.Members[0].Participant && !m.Clearance.Clears(g.finding()) && m.Disqualification == nil
 	})
 }
+
+// finding is that a submission is like the group's first. If an earlier one turns up, that is a new finding.
+func (g Group) finding() string { return string(Copied) + ":" + g.Members[0].Submission }
 
 func (g Group) bestRank() int {
 	best := math.MaxInt

@@ -18,6 +18,13 @@ const (
 	Noise    Kind = "noise"
 )
 
+func (k Kind) check() error {
+	if !slices.Contains(kinds, k) {
+		return contest.Refuse("kind is %.40q; it must be %s, %s or %s", k, Suspects, Copied, Noise)
+	}
+	return nil
+}
+
 // A Desk is a page of one list, and how many cases wait in each.
 type Desk struct {
 	Kind    Kind         `json:"kind"`
@@ -30,8 +37,8 @@ type Desk struct {
 
 // Open reads the cases that wait, or else those that an admin has decided.
 func Open(ctx context.Context, s *store.Store, kind Kind, decided bool, page store.Page) (d Desk, err error) {
-	if !slices.Contains([]Kind{Suspects, Copied, Noise}, kind) {
-		return d, contest.Refuse("kind is %.40q; it must be %s, %s or %s", kind, Suspects, Copied, Noise)
+	if err := kind.check(); err != nil {
+		return d, err
 	}
 	d = Desk{kind, decided, map[Kind]int{Copied: 0}, []store.Case{}, []Group{}, false}
 	if d.Waiting[Suspects], d.Waiting[Noise], err = s.CountFlagged(ctx); err != nil {

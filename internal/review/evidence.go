@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -20,10 +21,11 @@ import (
 // mostSource is how many bytes of code one page shows.
 const mostSource = 1 << 20
 
-// Evidence is a grading in the admins' view, with its likes among other teams and its source.
+// Evidence is a grading in the admins' view, with the findings of all its submission's gradings, its likes among other teams, and its source.
 type Evidence struct {
 	Report    report.Report      `json:"report"`
 	Clearance *contest.Clearance `json:"clearance"`
+	Findings  []Finding          `json:"findings"`
 	Copies    *Group             `json:"copies"`
 	Files     []File             `json:"files"`
 
@@ -47,25 +49,32 @@ func Gather(ctx context.Context, s *store.Store, lookup store.Lookup, tempDir st
 	sub := record.Grading.Submission
 	e.Report, e.Clearance = report.New(record.Grading, record.Results, report.Admin), sub.Clearance
 	e.spent = timeByLine(e.Report)
-	own, err := s.Round(ctx, sub.Round)
+	files, err := gatherFiles(ctx, s, []string{sub.ID})
 	if err != nil {
 		return e, err
 	}
-	groups, err := copiesIn(ctx, s, own)
-	if err != nil {
-		return e, err
-	}
-	for _, g := range groups {
-		if slices.ContainsFunc(g.Members, func(m Member) bool { return m.Submission == sub.ID }) {
-			e.Copies = &g
-		}
-	}
+	e.Findings, e.Copies = append([]Finding{}, files[sub.ID].findings...), files[sub.ID].copies
 	e.Files, err = readSource(ctx, s, sub.Archive, tempDir)
 	return e, err
 }
 
+// Waiting lists the kinds of which some findings are not cleared.
+func (e Evidence) Waiting() []Kind { return waiting(e.Findings) }
+
+// Title says what kind of finding it is, and where.
+func (f Finding) Title() string {
+	titles := map[Kind]string{Suspects: "Flagged for what the entry did", Copied: "A copy", Noise: "Flagged for noise on the host"}
+	if !f.Current {
+		return fmt.Sprintf("%s, in a grading of round %s that does not count", titles[f.Kind], f.Round)
+	}
+	return fmt.Sprintf("%s, in round %s", titles[f.Kind], f.Round)
+}
+
 func readSource(ctx context.Context, s *store.Store, sum, tempDir string) (files []File, err error) {
 	defer contest.Doing(&err, "read the submission's files")
+	if kept, err := s.HasArchive(ctx, sum); !kept {
+		return []File{}, err
+	}
 	var archive bytes.Buffer
 	if err := s.CopyArchive(ctx, sum, &archive); err != nil {
 		return nil, err

@@ -58,11 +58,12 @@ func (e Evidence) WriteText(w io.Writer) error {
 	if e.Clearance != nil {
 		fmt.Fprintf(&out, "%s cleared it: %s\n", e.Clearance.Who, cmp.Or(e.Clearance.Why, "-"))
 	}
-	for _, flag := range e.Report.Flags() {
-		if flag.MLP != nil {
-			fmt.Fprintf(&out, "MLP %d: ", flag.MLP.Index)
+	for _, finding := range e.Findings {
+		title := finding.Title()
+		if finding.Cleared {
+			title += " (cleared)"
 		}
-		fmt.Fprintf(&out, "%s.\n", flag.Text)
+		fmt.Fprintf(&out, "%s:\n  %s.\n", title, strings.Join(finding.Texts, ".\n  "))
 	}
 	if e.Copies != nil {
 		_ = report.Table(&out, append([][]any{{}, header}, e.Copies.rows()...)...) // a Builder takes every write

@@ -18,6 +18,7 @@ import (
 	"graderd/internal/grader"
 	"graderd/internal/loop"
 	"graderd/internal/room"
+	"graderd/internal/standing"
 	"graderd/store"
 )
 
@@ -34,7 +35,7 @@ func (r *Runner) runClaim(ctx context.Context, claim store.Claim, memory *room.S
 	go func() { stop(r.keepLease(running, claim.Lease, &done)) }()
 	outcome, cause := r.attempt(running, claim, r.jobFor(running, log, claim, memory, &done), memory)
 
-	ending, commit := contest.AttemptDone, func(ctx context.Context) error { return r.Store.RecordOutcome(ctx, claim.Lease, outcome) }
+	ending, commit := contest.AttemptDone, func(ctx context.Context) error { return standing.RecordOutcome(ctx, r.Store, claim.Lease, outcome) }
 	switch {
 	case cause == nil:
 	case running.Err() != nil:

@@ -34,7 +34,7 @@ func (r *Runner) takeShard(ctx context.Context, lane queue.Lane) error {
 	claiming, cancel := loop.Outlast(ctx)
 	defer cancel()
 	ticket := store.Ticket{Shard: shard, Cores: lane.Cores, Sealed: lane.Sealed}
-	claim, err := r.Store.Claim(claiming, ticket, store.Claimant{Host: r.Config.Name, Term: r.Config.Grading.LeaseTerm(), Room: room})
+	claim, err := r.Store.Claim(claiming, ticket, store.Claimant{Host: r.Config.Name, Term: r.Config.Grading.LeaseTerm(), Room: room, MaxFaults: r.Config.Grading.MaxFaults})
 	if err == nil {
 		if claim.Shard == shard {
 			offer.Ack()

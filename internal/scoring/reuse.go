@@ -83,8 +83,7 @@ func (j judge) shard(span contest.Span) (outcome contest.StoredOutcome, ok bool)
 	for _, position := range span.Positions(j.to.Dropped()) {
 		mlp := j.suite[position]
 		at, ran := j.places[identity{mlp.WeightsSHA256, mlp.Seed}]
-		// A worker that has seen sealed MLPs may have told of them in anything that it returned.
-		if !ran || at.Sealed && !j.stored.Round.Unsealed && !span.Sealed {
+		if !ran || j.wouldShow(at.Span, span) {
 			return outcome, false
 		}
 		was := j.stored.Shards[at.First]
@@ -98,12 +97,30 @@ func (j judge) shard(span contest.Span) (outcome contest.StoredOutcome, ok bool)
 				return outcome, sure
 			}
 		}
+		if at.index >= len(was.Results) {
+			return outcome, false
+		}
 		old := was.Results[at.index]
 		old.Position, old.Sealed = position, span.Sealed
 		result, sure := j.result(old, j.stored.Suite[at.position], mlp)
 		outcome.Results, ok = append(outcome.Results, result), ok && sure
 	}
 	return outcome, ok
+}
+
+// wouldShow reports whether using a stored shard's run for a new shard could give away MLPs that are still sealed. Their worker may have
+// told of them in anything that it returned. So the run may only go where all of them are sealed too, and are unsealed along with it.
+func (j judge) wouldShow(stored, span contest.Span) bool {
+	from := j.stored.Round
+	switch {
+	case !stored.Sealed || from.Unsealed || from.Name == j.to.Name:
+		return false
+	case !span.Sealed || j.to.Unsealed:
+		return true
+	}
+	return slices.ContainsFunc(stored.Positions(from.Dropped()), func(seen int) bool {
+		return !slices.ContainsFunc(j.to.Positions(true), func(position int) bool { return j.suite[position].WeightsSHA256 == j.stored.Suite[seen].WeightsSHA256 })
+	})
 }
 
 func (j judge) setups(run contest.Run) (_ *contest.Failure, sure bool) {

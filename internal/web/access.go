@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strings"
 
-	"graderd/internal/refuse"
+	"graderd/internal/contest"
 	"graderd/internal/report"
 	"graderd/store"
 )
@@ -24,7 +24,7 @@ func (c *call) admit(access access) error {
 	}
 	if secret != "" {
 		var err error
-		if c.token, err = c.Store.Authenticate(c.ctx, secret); err != nil && !errors.Is(err, refuse.ErrNotFound) {
+		if c.token, err = c.Store.Authenticate(c.ctx, secret); err != nil && !errors.Is(err, contest.ErrNotFound) {
 			return err
 		}
 	}
@@ -60,6 +60,16 @@ func (c *call) secret() string {
 }
 
 func (c *call) isAdmin() bool { return c.token.Role == store.Admin }
+
+func (c *call) sender() contest.Sender {
+	switch c.token.Role {
+	case store.Admin:
+		return contest.FromAdmin
+	case store.Participant:
+		return contest.FromParticipant
+	}
+	return contest.FromPipeline
+}
 
 // audience is the participant's even for an admin, who must ask to see sealed results.
 func (c *call) audience() (report.Audience, error) {

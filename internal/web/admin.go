@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"graderd/internal/contest"
+	"graderd/internal/standing"
 	"graderd/store"
 )
 
@@ -55,11 +56,11 @@ func cancelPart(ctx context.Context, s *store.Store, act store.Act, submission, 
 	case only == "updates":
 		return s.DropUpdates(ctx, act, submission)
 	case rescore != 0:
-		return s.CancelInRescore(ctx, act, submission, rescore)
+		return standing.CancelInRescore(ctx, s, act, submission, rescore)
 	case only == "gradings":
-		return s.CancelGradings(ctx, act, submission)
+		return standing.CancelGradings(ctx, s, act, submission)
 	}
-	return s.Cancel(ctx, act, submission)
+	return standing.Cancel(ctx, s, act, submission)
 }
 
 func (c *call) audit() (list[store.AuditEntry], error) {

@@ -9,11 +9,11 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"time"
 
 	"go.uber.org/zap"
 
 	"graderd/internal/contest"
-	"graderd/internal/refuse"
 	"graderd/internal/report"
 	"graderd/store"
 )
@@ -24,6 +24,7 @@ type call struct {
 	w       http.ResponseWriter
 	r       *http.Request
 	ctx     context.Context
+	began   time.Time
 	api     bool
 	token   store.Token // zero without a valid one
 	status  int
@@ -48,15 +49,15 @@ func statusOf(err error) int {
 		return d.status
 	}
 	switch {
-	case errors.Is(err, refuse.ErrNotFound):
+	case errors.Is(err, contest.ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, refuse.ErrConflict), errors.Is(err, refuse.ErrClosed):
+	case errors.Is(err, contest.ErrConflict), errors.Is(err, contest.ErrClosed):
 		return http.StatusConflict
-	case errors.Is(err, refuse.ErrBanned):
+	case errors.Is(err, contest.ErrBanned):
 		return http.StatusForbidden
-	case errors.Is(err, refuse.ErrQuota):
+	case errors.Is(err, contest.ErrQuota):
 		return http.StatusTooManyRequests
-	case errors.Is(err, refuse.ErrTooLarge):
+	case errors.Is(err, contest.ErrTooLarge):
 		return http.StatusRequestEntityTooLarge
 	case contest.IsRefusal(err):
 		return http.StatusBadRequest

@@ -2,75 +2,56 @@ package web
 
 import (
 	"archive/zip"
-	"bytes"
-	"cmp"
-	"encoding/json"
 	"net/http"
-	"strconv"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
 
-	"graderd/internal/contest"
 	"graderd/internal/publish"
 	"graderd/internal/report"
+	"graderd/internal/rounds"
 )
 
-// settings are changes to a round's contest.Settings. One that is left out stays, and a quota of null is the hosts'.
-type settings struct {
-	Nominations *int            `json:"nominations"`
-	DailyQuota  json.RawMessage `json:"daily_quota"`
-	Hidden      *bool           `json:"hidden"`
-}
-
-// formSettings has all three, since the form shows them all.
-func formSettings(field func(string) string) (s settings, err error) {
-	s = settings{new(0), json.RawMessage("null"), new(field("hidden") != "")}
-	for name, set := range map[string]func(int){
-		"nominations": func(n int) { s.Nominations = &n },
-		"daily_quota": func(n int) { s.DailyQuota = json.RawMessage(strconv.Itoa(n)) },
-	} {
-		if field(name) == "" {
-			continue
-		}
-		n, err := strconv.Atoi(field(name))
-		if set(n); err != nil {
-			return s, deny(http.StatusBadRequest, "%s is %.40q; it must be a whole number", name, field(name))
-		}
-	}
-	return s, nil
-}
-
-// changeRound makes an action that answers with the round as it is afterwards.
-func changeRound(change func(c *call, o order, name string) error) func(*call) (report.Round, error) {
+// changeRound makes an action that answers with the round as it is afterwards, and with what the admin should be told.
+func changeRound(change func(c *call, o order, name string) (notes []string, err error)) func(*call) (report.Round, error) {
 	return ordered(func(c *call, o order) (report.Round, error) {
-		if err := change(c, o, c.r.PathValue("name")); err != nil {
+		notes, err := change(c, o, c.r.PathValue("name"))
+		if err != nil {
 			return report.Round{}, err
 		}
-		return c.roundFor(report.Admin)
+		round, err := c.roundFor(report.Admin)
+		round.Warnings = append(slices.DeleteFunc(notes, func(note string) bool { return slices.Contains(round.Warnings, note) }), round.Warnings...)
+		return round, err
 	})
 }
 
 var (
-	closeRound = changeRound(func(c *call, o order, name string) error {
-		return c.Store.CloseRound(c.ctx, o.act, name, cmp.Or(o.At, new(time.Now())))
+	closeRound = changeRound(func(c *call, o order, name string) ([]string, error) {
+		return rounds.SetDeadline(c.ctx, c.Store, o.act, name, rounds.Deadline{At: o.At, Unrank: o.Unrank, Shown: o.shownDeadline})
 	})
-	openRound   = changeRound(func(c *call, o order, name string) error { return c.Store.CloseRound(c.ctx, o.act, name, nil) })
-	unsealRound = changeRound(func(c *call, o order, name string) error { return c.Store.Unseal(c.ctx, o.act, name) })
-	setRound    = changeRound(func(c *call, o order, name string) error {
-		var quota *int
-		given := o.Settings
-		if given.DailyQuota != nil && json.NewDecoder(bytes.NewReader(given.DailyQuota)).Decode(&quota) != nil {
-			return deny(http.StatusBadRequest, "daily_quota must be a whole number, or null for the hosts' quota")
+	openRound = changeRound(func(c *call, o order, name string) ([]string, error) {
+		return rounds.SetDeadline(c.ctx, c.Store, o.act, name, rounds.Deadline{Open: true, PublicTruth: o.PublicTruth, Shown: o.shownDeadline})
+	})
+	unsealRound = changeRound(func(c *call, o order, name string) ([]string, error) {
+		if err := rounds.Unseal(c.ctx, c.Store, c.Inbox, o.act, name, o.With...); err != nil {
+			return nil, err
 		}
-		return c.Store.SetRound(c.ctx, o.act, name, func(s *contest.Settings) {
-			s.Nominations, s.Hidden = *cmp.Or(given.Nominations, &s.Nominations), *cmp.Or(given.Hidden, &s.Hidden)
-			if given.DailyQuota != nil {
-				s.DailyQuota = quota
-			}
-		})
+		checked, err := c.check()
+		return checked.Notes, err
+	})
+	setRound = changeRound(func(c *call, o order, name string) ([]string, error) {
+		change := o.Settings.apply
+		if !c.api {
+			change = c.editSettings
+		}
+		return nil, rounds.Set(c.ctx, c.Store, o.act, name, change)
 	})
 )
+
+func (c *call) check() (rounds.Report, error) {
+	return rounds.Check(c.ctx, c.Store, c.Inbox, c.r.PathValue("name"))
+}
 
 // publish streams the folder as a zip file, since it may be larger than the daemon's memory.
 func (c *call) publish() error {

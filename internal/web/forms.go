@@ -1,10 +1,13 @@
 package web
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"path"
 	"regexp"
+
+	"graderd/internal/rounds"
 )
 
 // A refusal is why a form was not taken. The form's page is then shown again, with the reason and with what was typed.
@@ -62,6 +65,9 @@ func (h home) form(serve func(*call) error) func(*call) error {
 		status := statusOf(err)
 		if status == http.StatusInternalServerError {
 			return err
+		}
+		if errors.Is(err, rounds.ErrStalePage) {
+			c.sent = url.Values{"why": c.sent["why"]}
 		}
 		address := h.of(c)
 		c.refusal = refusal{messageOf(err), address, status, path.Base(c.r.URL.Path), c.sent}

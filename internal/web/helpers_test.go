@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -15,11 +16,14 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
+	"graderd/internal/admission"
 	"graderd/internal/config"
 	"graderd/internal/contest"
 	"graderd/internal/intake"
 	"graderd/internal/rescore"
+	"graderd/internal/rounds"
 	"graderd/internal/scoring"
+	"graderd/internal/standing"
 	"graderd/internal/submission"
 	"graderd/internal/testbed"
 	"graderd/store"
@@ -64,7 +68,7 @@ func newBed(t testing.TB, changes ...func(*Options)) *bed {
 	b.archive = archive.Bytes()
 
 	core, logs := observer.New(zap.DebugLevel)
-	options := Options{b.store, intake.Intake{Store: b.store, TempDir: t.TempDir()}, config.HTTP{RequestsPerMinute: 1 << 30, UploadsPerToken: 4}, zap.New(core), "test",
+	options := Options{b.store, intake.Intake{Store: b.store, Quotas: admission.Quotas{Trials: 20}, TempDir: t.TempDir()}, noMessages, config.HTTP{RequestsPerMinute: 1 << 30, UploadsPerToken: 4}, zap.New(core), "test",
 		[]contest.Runtime{{Version: "0.12.3", BuiltIn: true, Wheels: []string{"flopscope==0.12.3"}}}}
 	for _, change := range changes {
 		change(&options)
@@ -96,7 +100,8 @@ func (b *bed) addRound(name string, rules contest.Rulebook, public, sealed int, 
 	for _, change := range changes {
 		change(&round)
 	}
-	testbed.Must(b.t, b.store.CreateRound(b.t.Context(), store.Act{}, round, suite))
+	_, err := rounds.Create(b.t.Context(), b.store, store.Act{}, round, suite)
+	testbed.Must(b.t, err)
 }
 
 func (b *bed) submit(id, participant, round string) {
@@ -145,7 +150,7 @@ func (b *bed) grade() {
 			}
 			outcome.Results = append(outcome.Results, result)
 		}
-		return b.store.RecordOutcome(b.t.Context(), c.Lease, outcome)
+		return standing.RecordOutcome(b.t.Context(), b.store, c.Lease, outcome)
 	})
 }
 
@@ -260,3 +265,5 @@ func lacks(t testing.TB, text string, parts ...string) {
 		}
 	}
 }
+
+func noMessages(context.Context) ([]rounds.Message, error) { return nil, nil }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"graderd/internal/admission"
 	"graderd/internal/contest"
 	"graderd/internal/report"
 	"graderd/store"
@@ -88,7 +87,7 @@ func (c *call) leaderboard() (board leaderboard, err error) {
 type leaderboardPage struct {
 	leaderboard
 	Plot      intervalPlot
-	Quota     int
+	Quota     *int
 	AdminView bool
 }
 
@@ -96,7 +95,7 @@ func (c *call) leaderboardPage() (p leaderboardPage, err error) {
 	if p.leaderboard, err = c.leaderboard(); err == nil {
 		p.Round, err = c.roundFor(report.Participant)
 	}
-	p.Plot, p.Quota, p.AdminView = newIntervalPlot(p.Leaderboard), admission.Quota(p.Round.Settings, c.Intake.Quota), c.adminView()
+	p.Plot, p.Quota, p.AdminView = newIntervalPlot(p.Leaderboard), c.Intake.Quotas.Limit(p.Round.Settings, false, contest.FromParticipant), c.adminView()
 	return p, err
 }
 

@@ -62,17 +62,18 @@ func (c *call) quota() (none report.Quota, err error) {
 	if err != nil || participant == "" {
 		return none, cmp.Or(err, deny(http.StatusBadRequest, "name the participant whose quota to show"))
 	}
-	return c.quotaOf(participant, round.Name, round.Settings)
+	return c.quotaOf(participant, round)
 }
 
-func (c *call) quotaOf(participant, round string, settings contest.Settings) (report.Quota, error) {
+// quotaOf is that of the participant's own token.
+func (c *call) quotaOf(participant string, round contest.Round) (report.Quota, error) {
 	const day = 24 * time.Hour
 	now := time.Now().UTC()
-	submissions, trials, err := c.Store.Used(c.ctx, participant, round, now)
-	return report.Quota{
-		Participant: participant, Round: round, RenewsAt: now.Truncate(day).Add(day),
-		Submissions: report.NewAllowance(submissions, admission.Quota(settings, c.Intake.Quota)), Trials: report.NewAllowance(trials, c.Intake.Trials),
-	}, err
+	sent, err := c.Store.SentOn(c.ctx, participant, now)
+	allowance := func(trial bool) report.Allowance {
+		return report.NewAllowance(admission.Used(sent, round, trial), c.Intake.Quotas.Limit(round.Settings, trial, contest.FromParticipant))
+	}
+	return report.Quota{Participant: participant, Round: round.Name, Submissions: allowance(false), Trials: allowance(true), RenewsAt: now.Truncate(day).Add(day)}, err
 }
 
 type submissionsPage struct {
@@ -82,10 +83,11 @@ type submissionsPage struct {
 	Rounds   []report.Round
 	Open     []report.Round
 	Quotas   []report.Quota // a participant's, in the open rounds
+	quotas   admission.Quotas
 }
 
 func (c *call) submissionsPage() (p submissionsPage, err error) {
-	p.Filter, p.Statuses = c.r.URL.Query(), statesOfGradings
+	p.Filter, p.Statuses, p.quotas = c.r.URL.Query(), statesOfGradings, c.Intake.Quotas
 	if p.list, err = c.submissions(); err != nil {
 		return p, err
 	}
@@ -94,11 +96,16 @@ func (c *call) submissionsPage() (p submissionsPage, err error) {
 	for _, round := range p.Open {
 		if c.token.Role == store.Participant && err == nil {
 			var quota report.Quota
-			quota, err = c.quotaOf(c.token.Name, round.Name, round.Settings)
+			quota, err = c.quotaOf(c.token.Name, contest.Round{Name: round.Name, Settings: round.Settings})
 			p.Quotas = append(p.Quotas, quota)
 		}
 	}
 	return p, err
+}
+
+// TakesTrials reports whether any open round does.
+func (p submissionsPage) TakesTrials() bool {
+	return slices.ContainsFunc(p.Open, func(r report.Round) bool { return *p.quotas.Limit(r.Settings, true, contest.FromParticipant) > 0 })
 }
 
 // Filtered reports whether the list leaves anything out.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"graderd/internal/refuse"
+	"graderd/internal/contest"
 	"graderd/store"
 )
 
@@ -35,7 +35,7 @@ func (c *call) login() error {
 	}
 	secret := strings.TrimSpace(c.r.PostForm.Get("token"))
 	token, err := c.Store.Authenticate(c.ctx, secret)
-	if errors.Is(err, refuse.ErrNotFound) {
+	if errors.Is(err, contest.ErrNotFound) {
 		return errBadToken
 	} else if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"encoding/json"
 	"net/http"
 	"strings"
 	"time"
@@ -8,9 +9,10 @@ import (
 	"graderd/internal/contest"
 	"graderd/internal/intake"
 	"graderd/internal/report"
-	"graderd/internal/rescore"
+	"graderd/internal/rounds"
 	"graderd/internal/rulebook"
 	"graderd/internal/runtimes"
+	"graderd/internal/standing"
 	"graderd/internal/submission"
 	"graderd/store"
 )
@@ -20,7 +22,9 @@ type managePage struct {
 	report.Round
 	RulesText   string
 	Predictions store.Predictions
-	HostsQuota  int
+	Check       rounds.Report
+	// What holds if the round has no quotas of its own.
+	DefaultQuota, DefaultTrials int
 }
 
 func (c *call) managePage() (p managePage, err error) {
@@ -31,9 +35,37 @@ func (c *call) managePage() (p managePage, err error) {
 	if err := rulebook.Write(&text, p.Rules); err != nil {
 		return p, err
 	}
-	p.RulesText, p.HostsQuota = text.String(), c.Intake.Quota
+	p.RulesText = text.String()
+	p.DefaultQuota, p.DefaultTrials = *c.Intake.Quotas.Limit(contest.Settings{}, false, contest.FromParticipant), c.Intake.Quotas.Trials
+	if p.Check, err = c.check(); err != nil {
+		return p, err
+	}
 	p.Predictions, err = c.Store.Predictions(c.ctx, p.Name)
 	return p, err
+}
+
+// ShownSettings goes into the form, which sends it back.
+func (p managePage) ShownSettings() (string, error) {
+	text, err := json.Marshal(p.Settings)
+	return string(text), err
+}
+
+// ShownDeadline is the same for the deadline.
+func (p managePage) ShownDeadline() string {
+	if p.ClosesAt == nil {
+		return ""
+	}
+	return p.ClosesAt.Format(time.RFC3339Nano)
+}
+
+// Overlapping lists the finals that can only be unsealed together with this one.
+func (p managePage) Overlapping() (finals []string) {
+	for _, problem := range p.Check.Problems {
+		if problem.Kind == rounds.SharedWithFinal {
+			finals = append(finals, problem.Round)
+		}
+	}
+	return finals
 }
 
 func (c *call) allRuntimes() ([]contest.Runtime, error) {
@@ -51,20 +83,31 @@ func (c *call) runtimes() (list[contest.Runtime], error) {
 
 // amend takes no truth, since a dataset is on an admin's own host.
 func (c *call) amend(o order) (r store.Rescore, err error) {
-	amendment := rescore.Amendment{Drop: o.Drop}
-	if o.Rules != "" {
-		known, err := c.allRuntimes()
-		if err != nil {
-			return r, err
-		}
-		rules, err := rulebook.Parse([]byte(o.Rules), runtimes.Versions(known))
-		if err != nil {
-			return r, contest.Refuse("the rulebook: %w", err)
-		}
-		amendment.Rules = &rules
+	amendment := rounds.Amendment{Drop: o.Drop}
+	if amendment.Rules, err = c.parseRules(o.Rules); err != nil {
+		return r, err
 	}
-	r, _, err = rescore.Amend(c.ctx, c.Store, o.act, c.r.PathValue("name"), amendment)
+	if amendment.Shown, err = c.parseRules(c.field("shown_rules")); err != nil {
+		return r, err
+	}
+	r, _, err = rounds.Amend(c.ctx, c.Store, o.act, c.r.PathValue("name"), amendment)
 	return r, err
+}
+
+// parseRules gives nil for no text.
+func (c *call) parseRules(text string) (*contest.Rulebook, error) {
+	if text == "" {
+		return nil, nil
+	}
+	known, err := c.allRuntimes()
+	if err != nil {
+		return nil, err
+	}
+	rules, err := rulebook.Parse([]byte(text), runtimes.Versions(known))
+	if err != nil {
+		return nil, contest.Refuse("the rulebook: %w", err)
+	}
+	return &rules, nil
 }
 
 type droppedPredictions struct {
@@ -77,7 +120,7 @@ func (c *call) dropPredictions(o order) (d droppedPredictions, err error) {
 		return d, deny(http.StatusBadRequest, "say before which day the submissions must have been sent")
 	}
 	d.Round = c.r.PathValue("name")
-	d.Predictions, err = c.Store.DropPredictions(c.ctx, o.act, d.Round, *o.Before)
+	d.Predictions, err = standing.DropPredictions(c.ctx, c.Store, o.act, d.Round, *o.Before)
 	return d, err
 }
 

@@ -2,6 +2,7 @@ package web
 
 import (
 	"graderd/internal/report"
+	"graderd/internal/standing"
 	"graderd/store"
 )
 
@@ -32,12 +33,14 @@ func onOwn(action func(c *call, act store.Act, id string) error) func(*call) (re
 }
 
 var (
-	nominate   = onOwn(func(c *call, act store.Act, id string) error { return c.Store.Nominate(c.ctx, act, id, false) })
-	unnominate = onOwn(func(c *call, act store.Act, id string) error { return c.Store.Nominate(c.ctx, act, id, true) })
-	withdraw   = onOwn(func(c *call, act store.Act, id string) error { return c.Store.Withdraw(c.ctx, act, id) })
+	nominate = onOwn(func(c *call, act store.Act, id string) error {
+		return standing.Nominate(c.ctx, c.Store, act, id, false)
+	})
+	unnominate = onOwn(func(c *call, act store.Act, id string) error { return standing.Nominate(c.ctx, c.Store, act, id, true) })
+	withdraw   = onOwn(func(c *call, act store.Act, id string) error { return standing.Withdraw(c.ctx, c.Store, act, id) })
 )
 
-func (c *call) nominees() (none list[store.Nominee], err error) {
+func (c *call) nominees() (none list[standing.Nominee], err error) {
 	round, err := c.findRound(c.r.PathValue("name"))
 	if err != nil {
 		return none, err
@@ -46,7 +49,7 @@ func (c *call) nominees() (none list[store.Nominee], err error) {
 	if err != nil {
 		return none, err
 	}
-	all, err := c.Store.Nominees(c.ctx, round.Name, participant)
+	all, err := standing.ListNominees(c.ctx, c.Store.Queries, round, participant)
 	if err != nil {
 		return none, err
 	}
@@ -56,7 +59,7 @@ func (c *call) nominees() (none list[store.Nominee], err error) {
 // A nomination is where a submission stands among its participant's nominees.
 type nomination struct {
 	Round    report.Round
-	Nominees []store.Nominee
+	Nominees []standing.Nominee
 	Counts   bool
 }
 
@@ -67,7 +70,7 @@ func (c *call) nominationOf(s report.Summary) (*nomination, error) {
 		return nil, err
 	}
 	n := &nomination{Round: report.NewRound(round)}
-	n.Nominees, err = c.Store.Nominees(c.ctx, round.Name, s.Participant)
+	n.Nominees, err = standing.ListNominees(c.ctx, c.Store.Queries, round, s.Participant)
 	for _, nominee := range n.Nominees {
 		n.Counts = n.Counts || nominee.Submission == s.ID
 	}

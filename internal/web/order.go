@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -10,7 +11,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"graderd/internal/input"
 	"graderd/internal/rescore"
+	"graderd/internal/review"
 	"graderd/store"
 )
 
@@ -33,9 +36,16 @@ type order struct {
 	Restore     bool            `json:"restore"`
 	Participant string          `json:"participant"`
 	Settings    settings        `json:"settings"`
+	Unrank      bool            `json:"unrank"`
+	PublicTruth bool            `json:"public_truth"`
+	With        []string        `json:"with"`
+	Digest      string          `json:"digest"`
+	Kind        review.Kind     `json:"kind"`
+	Findings    []string        `json:"findings"`
 
-	form string // tells a form that is sent twice from two forms
-	act  store.Act
+	form          string     // tells a form that is sent twice from two forms
+	shownDeadline *time.Time // zero if the form's page had none
+	act           store.Act
 }
 
 // ordered reads the order for an action, which must give a reason for the audit log.
@@ -85,12 +95,14 @@ func (c *call) jsonOrder() (o order, err error) {
 	return o, nil
 }
 
+func (c *call) field(name string) string { return strings.TrimSpace(c.r.PostForm.Get(name)) }
+
 // formOrder takes a blank field for one that was left out, since a browser sends them all.
 func (c *call) formOrder() (o order, err error) {
 	if err := c.parseForm(); err != nil {
 		return o, err
 	}
-	field := func(name string) string { return strings.TrimSpace(c.r.PostForm.Get(name)) }
+	field := c.field
 	o = order{Why: field("why"), Submission: field("submission"), Only: field("only"), From: field("from"), To: field("to")}
 	words := func(name string) []string { return strings.Fields(strings.ReplaceAll(field(name), ",", " ")) }
 	o.Reuse, o.Rules, o.Drop, o.form = field("reuse") != "", field("rules"), words("drop"), field("form")
@@ -101,8 +113,14 @@ func (c *call) formOrder() (o order, err error) {
 	}
 	o.Selection = store.Selection{Participant: field("participant"), Best: field("best") != "", Nominated: field("nominated") != ""}
 	o.Participant, o.Restore = field("participant"), field("restore") != ""
-	if o.Settings, err = formSettings(field); err != nil {
-		return o, err
+	o.Unrank, o.PublicTruth, o.With = field("unrank") != "", field("public_truth") != "", c.r.PostForm["with"]
+	o.Digest, o.Kind, o.Findings = field("digest"), review.Kind(field("kind")), c.r.PostForm["findings"]
+	if c.r.PostForm.Has("shown_deadline") {
+		shown, err := input.Time("shown_deadline", field("shown_deadline"))
+		if err != nil {
+			return o, err
+		}
+		o.shownDeadline = cmp.Or(shown, &time.Time{})
 	}
 	if at := field("at"); at != "" {
 		parsed, err := time.Parse("2006-01-02T15:04", at)

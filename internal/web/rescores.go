@@ -7,6 +7,7 @@ import (
 
 	"graderd/internal/report"
 	"graderd/internal/rescore"
+	"graderd/internal/standing"
 	"graderd/store"
 )
 
@@ -15,7 +16,7 @@ func (c *call) rescores() (list[store.Rescore], error) {
 }
 
 func (c *call) startRescore(o order) (store.Rescore, error) {
-	return rescore.Start(c.ctx, c.Store, o.act, store.RescoreOrder{From: o.From, To: o.To, Selection: o.Selection, Reuse: o.Reuse, Form: o.form})
+	return rescore.Start(c.ctx, c.Store, c.Inbox, o.act, rescore.Order{From: o.From, To: o.To, Selection: o.Selection, Reuse: o.Reuse, Form: o.form})
 }
 
 func (c *call) rescoreID() (int64, error) {
@@ -42,15 +43,23 @@ func (c *call) preview() (rescore.Preview, error) {
 	return rescore.Show(c.ctx, c.Store, id)
 }
 
-var applyRescore, cancelRescore, revertRescore = conclude(rescore.Apply), conclude(rescore.Cancel), conclude(rescore.Revert)
+var (
+	applyRescore  = conclude(func(c *call, o order, id int64) error { return standing.Apply(c.ctx, c.Store, o.act, id, o.Digest) })
+	cancelRescore = conclude(func(c *call, o order, id int64) error { return standing.CancelRescore(c.ctx, c.Store, o.act, id) })
+	revertRescore = conclude(func(c *call, o order, id int64) error { return standing.Revert(c.ctx, c.Store, o.act, id) })
+)
 
-func conclude(conclusion rescore.Conclusion) func(*call) (store.Rescore, error) {
+// conclude makes an action that answers with the re-score as it is afterwards.
+func conclude(step func(c *call, o order, id int64) error) func(*call) (store.Rescore, error) {
 	return ordered(func(c *call, o order) (store.Rescore, error) {
 		id, err := c.rescoreID()
 		if err != nil {
 			return store.Rescore{}, err
 		}
-		return conclusion.Do(c.ctx, c.Store, o.act, id)
+		if err := step(c, o, id); err != nil {
+			return store.Rescore{}, err
+		}
+		return c.Store.Rescore(c.ctx, id)
 	})
 }
 

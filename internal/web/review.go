@@ -8,6 +8,7 @@ import (
 	"graderd/internal/contest"
 	"graderd/internal/report"
 	"graderd/internal/review"
+	"graderd/internal/standing"
 	"graderd/store"
 )
 
@@ -34,18 +35,18 @@ func (c *call) evidence() (review.Evidence, error) {
 }
 
 var (
-	disqualify = decide((*store.Store).Disqualify)
-	clearFlags = decide((*store.Store).Clear)
-	reopen     = decide((*store.Store).Reopen)
+	disqualify = decide(standing.Disqualify)
+	reopen     = decide(review.Reopen)
 	reinstate  = ordered(func(c *call, o order) (report.Summary, error) {
 		if o.Restore {
-			return c.decide(o, (*store.Store).Restore)
+			return c.decide(o, standing.Restore)
 		}
-		return c.decide(o, (*store.Store).Reinstate)
+		return c.decide(o, standing.Reinstate)
 	})
+	clearFindings = ordered((*call).clear)
 )
 
-type decision func(*store.Store, context.Context, store.Act, string) error
+type decision func(context.Context, *store.Store, store.Act, string) error
 
 func decide(step decision) func(*call) (report.Summary, error) {
 	return ordered(func(c *call, o order) (report.Summary, error) { return c.decide(o, step) })
@@ -53,10 +54,24 @@ func decide(step decision) func(*call) (report.Summary, error) {
 
 func (c *call) decide(o order, step decision) (report.Summary, error) {
 	id := c.r.PathValue("id")
-	if err := step(c.Store, c.ctx, o.act, id); err != nil {
+	if err := step(c.ctx, c.Store, o.act, id); err != nil {
 		return report.Summary{}, err
 	}
 	return c.summary(id, report.Admin)
+}
+
+type cleared struct {
+	report.Summary
+	Waiting []review.Kind `json:"still_waiting,omitempty"`
+}
+
+func (c *call) clear(o order) (done cleared, err error) {
+	id := c.r.PathValue("id")
+	if done.Waiting, err = review.Clear(c.ctx, c.Store, o.act, id, review.Clearing{Kind: o.Kind, Shown: o.Findings}); err != nil {
+		return done, err
+	}
+	done.Summary, err = c.summary(id, report.Admin)
+	return done, err
 }
 
 func (c *call) bans() (list[store.Ban], error) {
@@ -83,10 +98,10 @@ func onParticipant[T any](action func(c *call, act store.Act, name string) (T, e
 
 var (
 	ban = onParticipant(func(c *call, act store.Act, name string) (map[string]string, error) {
-		return map[string]string{"banned": name}, c.Store.Ban(c.ctx, act, name)
+		return map[string]string{"banned": name}, standing.Ban(c.ctx, c.Store, act, name)
 	})
 	unban = onParticipant(func(c *call, act store.Act, name string) (map[string]string, error) {
-		return map[string]string{"unbanned": name}, c.Store.Unban(c.ctx, act, name)
+		return map[string]string{"unbanned": name}, standing.Unban(c.ctx, c.Store, act, name)
 	})
 	erase = onParticipant(func(c *call, act store.Act, name string) (map[string]int, error) {
 		submissions, err := c.Store.Erase(c.ctx, act, name)

@@ -7,6 +7,7 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/report"
+	"graderd/internal/standing"
 	"graderd/internal/testbed"
 	"graderd/store"
 )
@@ -17,7 +18,7 @@ func (b *bed) failSetups(flag string) {
 	testbed.Must(b.t, b.store.SetHost(b.t.Context(), store.Host{Name: "host-1", Cores: 1}, time.Hour))
 	b.work(func(c store.Claim) error {
 		failure := &contest.Failure{Reason: contest.SetupFailed, Message: "The process was killed.", Flag: flag}
-		return b.store.RecordOutcome(b.t.Context(), c.Lease, contest.Outcome{Run: contest.Run{Failure: failure}})
+		return standing.RecordOutcome(b.t.Context(), b.store, c.Lease, contest.Outcome{Run: contest.Run{Failure: failure}})
 	})
 }
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"graderd/internal/contest"
-	"graderd/internal/refuse"
 	"graderd/internal/report"
+	"graderd/internal/rounds"
 	"graderd/internal/rulebook"
 )
 
@@ -17,7 +17,7 @@ func (c *call) mayKnow(round contest.Round) bool { return c.isAdmin() || !round.
 // findRound answers alike for a round that is missing and one that the caller may not know of.
 func (c *call) findRound(name string) (contest.Round, error) {
 	round, err := c.Store.Round(c.ctx, name)
-	if errors.Is(err, refuse.ErrNotFound) || err == nil && !c.mayKnow(round) {
+	if errors.Is(err, contest.ErrNotFound) || err == nil && !c.mayKnow(round) {
 		return contest.Round{}, deny(http.StatusNotFound, "there is no round %.100q", name)
 	}
 	return round, err
@@ -36,8 +36,8 @@ func (c *call) allRounds() (views []report.Round, err error) {
 	if err != nil {
 		return nil, err
 	}
-	rounds, err := c.Store.Rounds(c.ctx)
-	for _, round := range slices.DeleteFunc(rounds, func(r contest.Round) bool { return !c.mayKnow(r) }) {
+	all, err := c.Store.Rounds(c.ctx)
+	for _, round := range slices.DeleteFunc(all, func(r contest.Round) bool { return !c.mayKnow(r) }) {
 		views = append(views, roundView(round, audience))
 	}
 	return views, err
@@ -69,10 +69,7 @@ func (c *call) roundFor(audience report.Audience) (view report.Round, err error)
 	if view.Amendments = report.Amendments(amendments); err != nil || audience != report.Admin {
 		return view, err
 	}
-	leaks, err := c.Store.Leaks(c.ctx, round.Name)
-	for _, leak := range leaks {
-		view.Warnings = append(view.Warnings, leak.Warning())
-	}
+	view.Warnings, err = rounds.Warnings(c.ctx, c.Store.Queries, round.Name)
 	return view, err
 }
 

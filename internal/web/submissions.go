@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"graderd/internal/contest"
-	"graderd/internal/refuse"
 	"graderd/internal/report"
 	"graderd/store"
 )
@@ -27,6 +26,9 @@ func Report(ctx context.Context, s *store.Store, lookup store.Lookup, audience r
 func reportOf(ctx context.Context, s *store.Store, record store.Record, audience report.Audience) (report.Report, error) {
 	r := report.New(record.Grading, record.Results, audience)
 	r.Ahead = record.Ahead
+	if record.Undecided {
+		r.Submission.Clearance = nil // of other findings
+	}
 	for _, other := range record.Others {
 		r.Others = append(r.Others, report.Summarize(other, audience))
 	}
@@ -44,7 +46,7 @@ func reportOf(ctx context.Context, s *store.Store, record store.Record, audience
 func (c *call) record(lookup store.Lookup, audience report.Audience, allowed func(contest.Submission) bool) (store.Record, error) {
 	lookup.Unapplied, lookup.Hidden = audience == report.Admin, c.isAdmin()
 	record, err := c.Store.Record(c.ctx, lookup)
-	if errors.Is(err, refuse.ErrNotFound) || err == nil && !allowed(record.Grading.Submission) {
+	if errors.Is(err, contest.ErrNotFound) || err == nil && !allowed(record.Grading.Submission) {
 		return store.Record{}, deny(http.StatusNotFound, "there is no such submission or grading, or it is not yours")
 	}
 	return record, err

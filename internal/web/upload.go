@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"graderd/internal/contest"
 	"graderd/internal/report"
@@ -30,7 +29,7 @@ func (c *call) sending(fields url.Values) (none contest.Submission, err error) {
 	trial, err := yesOrNo(fields, "trial")
 	return contest.Submission{
 		ID: fields.Get("id"), Participant: participant, Round: fields.Get("round"), Trial: trial, FileName: fields.Get("file_name"),
-		SubmittedAt: time.Now(), ByAdmin: c.isAdmin(),
+		SubmittedAt: c.began, Sender: c.sender(),
 	}, err
 }
 
@@ -71,7 +70,7 @@ func (c *call) promote() (none report.Summary, err error) {
 	if err != nil {
 		return none, err
 	}
-	id, err := c.Intake.Promote(c.ctx, trial.Grading, c.isAdmin())
+	id, err := c.Intake.Promote(c.ctx, trial.Grading, c.sender())
 	if err != nil {
 		return none, err
 	}

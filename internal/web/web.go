@@ -12,6 +12,7 @@ import (
 	"graderd/internal/config"
 	"graderd/internal/contest"
 	"graderd/internal/intake"
+	"graderd/internal/rounds"
 	"graderd/store"
 )
 
@@ -22,6 +23,7 @@ const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; 
 type Options struct {
 	Store   *store.Store
 	Intake  intake.Intake
+	Inbox   rounds.Inbox
 	Config  config.HTTP
 	Log     *zap.Logger
 	Version string
@@ -64,8 +66,7 @@ func (s *server) handler(route route) http.HandlerFunc {
 		header.Set("Referrer-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
 
-		started := time.Now()
-		c := &call{server: s, w: w, r: r, ctx: r.Context(), api: strings.HasPrefix(strings.TrimPrefix(r.URL.Path, "/aicrowd"), "/api/")}
+		c := &call{server: s, w: w, r: r, ctx: r.Context(), began: time.Now(), api: strings.HasPrefix(strings.TrimPrefix(r.URL.Path, "/aicrowd"), "/api/")}
 		err := c.admit(route.access)
 		if err == nil {
 			err = route.serve(c)
@@ -74,6 +75,6 @@ func (s *server) handler(route route) http.HandlerFunc {
 			c.fail(err)
 		}
 		// The path is never logged, as it may hold a link's key.
-		s.Log.Debug("request", zap.String("route", route.pattern), zap.Int("status", c.status), zap.Duration("took", time.Since(started)))
+		s.Log.Debug("request", zap.String("route", route.pattern), zap.Int("status", c.status), zap.Duration("took", time.Since(c.began)))
 	}
 }

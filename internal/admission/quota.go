@@ -1,0 +1,80 @@
+package admission
+
+import (
+	"cmp"
+
+	"graderd/internal/contest"
+)
+
+// TokenQuota is how many submissions a day a participant's token may make, where neither the round nor the hosts have a quota.
+const TokenQuota = 50
+
+// MaxFree is how many of a participant's invalid archives and early withdrawals in a day use no quota.
+const MaxFree = 20
+
+// Quotas are the hosts' settings, for the rounds that have none of their own. With 0, submissions have no quota, and trials are off.
+type Quotas struct{ Submissions, Trials int }
+
+// Limit is how many submissions of a kind a sender may make to a round in a day. It is nil for any number.
+func (q Quotas) Limit(round contest.Settings, trial bool, sender contest.Sender) *int {
+	if trial {
+		return cmp.Or(round.DailyTrials, &q.Trials)
+	}
+	limit := q.Submissions
+	switch {
+	case round.DailyQuota != nil:
+		limit = *round.DailyQuota
+	case limit == 0 && sender == contest.FromParticipant:
+		limit = TokenQuota
+	}
+	if limit == 0 {
+		return nil
+	}
+	return &limit
+}
+
+// Sent counts those of a participant's submissions of one day that are alike.
+type Sent struct {
+	Round    string
+	OwnQuota bool // its round has one for its kind
+	Trial    bool
+	State    contest.State
+	Failure  contest.Reason
+	// UsedQuota is set if they were withdrawn.
+	UsedQuota *bool
+	Count     int
+}
+
+// Used is how much of a round's quota for submissions or trials is gone. Rounds with no quota of their own share one.
+// What a fault of ours holds up, or an admin has cancelled, uses none.
+func Used(sent []Sent, round contest.Round, trial bool) int {
+	shared := round.DailyQuota == nil
+	if trial {
+		shared = round.DailyTrials == nil
+	}
+	var used, free int
+	for _, s := range sent {
+		withdrawn := s.UsedQuota != nil
+		switch {
+		case s.Trial != trial || s.Round != round.Name && (s.OwnQuota || !shared):
+		case withdrawn && !*s.UsedQuota, !withdrawn && s.Failure == contest.InvalidSubmission:
+			free += s.Count
+		case withdrawn || s.State != contest.Parked && s.State != contest.Cancelled:
+			used += s.Count
+		}
+	}
+	return used + max(0, free-MaxFree)
+}
+
+// CheckQuota refuses a submission of a participant who has used so much of a limit.
+func CheckQuota(sub contest.Submission, used, limit int) error {
+	switch {
+	case used < limit:
+		return nil
+	case sub.Trial && limit == 0:
+		return contest.RefuseAs(contest.ErrClosed, "round %q takes no trials; try the entry at home, or submit it for real", sub.Round)
+	case sub.Trial:
+		return contest.RefuseAs(contest.ErrQuota, "%q has made %d trials today, and the quota is %d; it starts anew at 00:00 UTC", sub.Participant, used, limit)
+	}
+	return contest.RefuseAs(contest.ErrQuota, "%q has made %d submissions today, and the quota is %d; it starts anew at 00:00 UTC", sub.Participant, used, limit)
+}

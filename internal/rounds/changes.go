@@ -1,0 +1,79 @@
+package rounds
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"graderd/internal/contest"
+	"graderd/internal/standing"
+	"graderd/store"
+)
+
+// A form shows values, and sends them back whether or not they were edited. Someone else may have changed them meanwhile.
+
+// Merge carries an edit of a struct over to its present value, field by field. It refuses if an edited field has changed since it was shown.
+func Merge[T any](shown, edited, present T) (T, error) {
+	was, is, merged := reflect.ValueOf(shown), reflect.ValueOf(edited), reflect.ValueOf(&present).Elem()
+	same := func(a, b reflect.Value) bool { return reflect.DeepEqual(a.Interface(), b.Interface()) }
+	for i := range merged.NumField() {
+		if same(was.Field(i), is.Field(i)) {
+			continue
+		}
+		if !same(merged.Field(i), was.Field(i)) && !same(merged.Field(i), is.Field(i)) {
+			key, _, _ := strings.Cut(merged.Type().Field(i).Tag.Get("json"), ",")
+			return present, changedSince(key)
+		}
+		merged.Field(i).Set(is.Field(i))
+	}
+	return present, nil
+}
+
+func changedSince(what string) error {
+	return contest.RefuseAs(errors.Join(contest.ErrConflict, ErrStalePage), "someone has changed %s since this page was loaded, so nothing was saved; look at it as it is now, and try again", what)
+}
+
+// ErrStalePage is a kind of refusal after which a form must show the present values, not those that were sent.
+var ErrStalePage = errors.New("the page is out of date")
+
+// Set changes a round's settings. When it stops being hidden, the pipeline hears of its gradings.
+func Set(ctx context.Context, s *store.Store, act store.Act, name string, change func(contest.Settings) (contest.Settings, error)) error {
+	return s.Change(ctx, fmt.Sprintf("change the settings of round %.100q", name), func(tx store.Tx) error {
+		was, err := tx.Round(ctx, name)
+		if err != nil {
+			return err
+		}
+		round := was
+		if round.Settings, err = change(was.Settings); err != nil {
+			return err
+		}
+		if round.Unsealed && round.Nominations != was.Nominations {
+			return contest.RefuseAs(contest.ErrConflict, "round %q is unsealed, so its number of nominations can no longer change", name)
+		}
+		if err := round.Check(round.Public.Count + round.Sealed.Count); err != nil {
+			return err
+		}
+		if err := tx.UpdateRound(ctx, round); err != nil {
+			return err
+		}
+		if round.Nominations != was.Nominations {
+			if err := standing.Rank(ctx, tx, round, standing.Everyone); err != nil {
+				return err
+			}
+		}
+		if was.Secret() && !round.Secret() {
+			entries, err := tx.Entries(ctx, name, standing.Everyone)
+			if err != nil {
+				return err
+			}
+			if err := tx.Announce(ctx, standing.IDs(entries)); err != nil {
+				return err
+			}
+		}
+		settings, _ := json.Marshal(round.Settings) // numbers always encode
+		return tx.Audit(ctx, act, "round set", fmt.Sprintf("%s %s", name, settings))
+	})
+}

@@ -1,0 +1,193 @@
+package standing
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"graderd/internal/contest"
+	"graderd/store"
+)
+
+// Applying and reverting change a re-score's state, and for an amendment which version of the round is in force. Choose does the rest.
+
+// conclude moves a re-score from one state to another, along with what fn does.
+func conclude(ctx context.Context, s *store.Store, act store.Act, id int64, verb string, from, to contest.RescoreState, fn func(store.Tx, store.Rescore) error) error {
+	return s.Change(ctx, fmt.Sprint(verb, " re-score ", id), func(tx store.Tx) error {
+		r, err := tx.Rescore(ctx, id)
+		if err != nil || r.State == to { // so that a command whose answer was lost can be repeated
+			return err
+		}
+		if r.State != from {
+			return contest.RefuseAs(contest.ErrConflict, "re-score %d is %s; only one that is %s can be %s", id, r.State, from, to)
+		}
+		if err := fn(tx, r); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, act, "rescore "+verb, id)
+	})
+}
+
+// Apply makes a finished re-score's gradings count in its target round, but for any that were left out.
+// Seen, unless it is empty, is the digest of the preview that the admin has looked at.
+func Apply(ctx context.Context, s *store.Store, act store.Act, id int64, seen string) error {
+	return conclude(ctx, s, act, id, "apply", contest.RescoreOpen, contest.RescoreApplied, func(tx store.Tx, r store.Rescore) error {
+		if err := checkApplicable(r); err != nil {
+			return err
+		}
+		if _, err := withoutOtherAmendment(ctx, tx, r); err != nil {
+			return err
+		}
+		effect, err := foresee(ctx, tx.Queries, r)
+		if err != nil {
+			return err
+		}
+		if seen != "" && seen != effect.Digest {
+			return contest.RefuseAs(contest.ErrConflict, "re-score %d would now do something else than the preview showed; look at it again, and then apply it", id)
+		}
+		effect.Rescore.Why, effect.Rescore.Selection = "", store.Selection{}
+		if err := tx.SetEffect(ctx, id, effect); err != nil {
+			return err
+		}
+		if err := liftDisqualifications(ctx, tx, act, id, effect.lifts); err != nil {
+			return err
+		}
+		if err := enact(ctx, tx, r, contest.RescoreApplied, r.ToAmendment); err != nil {
+			return err
+		}
+		return updateSubmissions(ctx, tx, effect.lifts...)
+	})
+}
+
+func checkApplicable(r store.Rescore) error {
+	switch {
+	case r.Outdated:
+		return contest.RefuseAs(contest.ErrConflict, "round %q was amended after re-score %d started, so its scores no longer hold there; "+
+			"run `graderd rescore cancel %[2]d`, and start it again", r.To, r.ID)
+	case !r.Finished():
+		return contest.RefuseAs(contest.ErrConflict, "%d of the re-score's %d gradings have not ended, and %d of those are parked; wait for them, or retry or cancel them",
+			r.Total-r.Ended-r.Late, r.Total, r.Parked)
+	}
+	return nil
+}
+
+func liftDisqualifications(ctx context.Context, tx store.Tx, act store.Act, rescore int64, submissions []string) error {
+	if err := tx.NoteLifts(ctx, rescore, submissions); err != nil {
+		return err
+	}
+	for _, submission := range submissions {
+		if err := tx.Audit(ctx, act, "reinstate", submission); err != nil {
+			return err
+		}
+	}
+	return tx.SetDisqualification(ctx, submissions, nil)
+}
+
+// Revert undoes Apply.
+func Revert(ctx context.Context, s *store.Store, act store.Act, id int64) error {
+	return conclude(ctx, s, act, id, "revert", contest.RescoreApplied, contest.RescoreReverted, func(tx store.Tx, r store.Rescore) error {
+		rescores, err := withoutOtherAmendment(ctx, tx, r)
+		if err != nil {
+			return err
+		}
+		gradings, err := tx.Candidates(ctx, r.To)
+		if err != nil {
+			return err
+		}
+		round, err := tx.Round(ctx, r.To)
+		if err != nil {
+			return err
+		}
+		later := Overtaker(gradings, numbers(inForce(rescores)), id)
+		if r.Amendment && round.Amendment != id {
+			later = cmp.Or(later, round.Amendment)
+		}
+		if later != 0 {
+			return contest.RefuseAs(contest.ErrConflict, "re-score %d has since replaced some of these gradings; revert that one first", later)
+		}
+
+		lifts, err := tx.Lifts(ctx, id)
+		if err != nil {
+			return err
+		}
+		for _, l := range lifts {
+			if err := disqualify(ctx, tx, store.Act{Who: act.Who, Why: l.Why}, l.Submission); err != nil {
+				return err
+			}
+		}
+		if err := enact(ctx, tx, r, contest.RescoreReverted, r.FromAmendment); err != nil {
+			return err
+		}
+		return tx.Stop(ctx, unscored(gradings, id), contest.Obsolete)
+	})
+}
+
+// enact stores a re-score's new state and, if it is an amendment, the version of the round that then holds.
+func enact(ctx context.Context, tx store.Tx, r store.Rescore, state contest.RescoreState, version int64) error {
+	if err := tx.SetRescoreState(ctx, r.ID, state); err != nil {
+		return err
+	}
+	if !r.Amendment {
+		round, err := tx.Round(ctx, r.To)
+		if err != nil {
+			return err
+		}
+		return updateRound(ctx, tx, round)
+	}
+	round, err := tx.RoundVersion(ctx, r.To, version)
+	if err != nil {
+		return err
+	}
+	if err := tx.UpdateRound(ctx, round); err != nil {
+		return err
+	}
+	return updateRound(ctx, tx, round)
+}
+
+// CancelRescore stops an open re-score. What it has graded is kept, unseen.
+func CancelRescore(ctx context.Context, s *store.Store, act store.Act, id int64) error {
+	return conclude(ctx, s, act, id, "cancel", contest.RescoreOpen, contest.RescoreCancelled, func(tx store.Tx, r store.Rescore) error {
+		gradings, err := tx.Candidates(ctx, r.To)
+		if err != nil {
+			return err
+		}
+		if err := tx.Stop(ctx, unscored(gradings, id), contest.Obsolete); err != nil {
+			return err
+		}
+		return tx.SetRescoreState(ctx, id, contest.RescoreCancelled)
+	})
+}
+
+// unscored lists the gradings of a re-score's lines that are unfinished, or would go on after a hold.
+func unscored(gradings []store.Candidate, rescore int64) (ids []int64) {
+	for _, g := range gradings {
+		if g.Basis == rescore && g.FullScore == nil && (!g.State.Ended() || g.Stop == contest.Held) {
+			ids = append(ids, g.Grading)
+		}
+	}
+	return ids
+}
+
+// withoutOtherAmendment lists the target's re-scores. It refuses while another is an open amendment, which rests on the gradings that count.
+func withoutOtherAmendment(ctx context.Context, tx store.Tx, r store.Rescore) ([]store.Rescore, error) {
+	rescores, err := tx.RescoresInto(ctx, r.To)
+	if open := OpenAmendment(rescores); open != 0 && open != r.ID {
+		return nil, AmendmentOpen(r.To, open)
+	}
+	return rescores, err
+}
+
+// OpenAmendment is the number of the one among a round's re-scores, or 0.
+func OpenAmendment(rescores []store.Rescore) int64 {
+	for _, r := range rescores {
+		if r.Amendment && r.State == contest.RescoreOpen {
+			return r.ID
+		}
+	}
+	return 0
+}
+
+// AmendmentOpen refuses a second change to a round.
+func AmendmentOpen(round string, rescore int64) error {
+	return contest.RefuseAs(contest.ErrConflict, "round %q is being amended by re-score %d; apply or cancel that one first", round, rescore)
+}

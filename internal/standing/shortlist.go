@@ -1,0 +1,126 @@
+package standing
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"graderd/internal/contest"
+	"graderd/store"
+)
+
+// A Shortlist has each participant's submissions in the order in which they take that participant's places.
+// Those that are barred or unfinished are on it too, so that it is the same whenever it is drawn up.
+type Shortlist []store.Finalist
+
+// chosenFirst is a precedence below every score.
+const chosenFirst = -1
+
+// NewShortlist is that of a round's nominations: the chosen entries first, and then the best on the public MLPs.
+// A round without nominations sends to a final what the fills pick.
+func NewShortlist(round contest.Round, entries []store.Candidate, fills []store.Selection) (list Shortlist) {
+	places := round.Nominations
+	if places == 0 && slices.ContainsFunc(fills, func(s store.Selection) bool { return s.Best }) {
+		places = 1
+	}
+	for _, e := range entries {
+		picked := round.Nominations > 0 || slices.ContainsFunc(fills, func(s store.Selection) bool { return matches(s, e) })
+		failed := e.State == contest.Failed && e.Amendment == round.Amendment
+		if picked && !failed && e.Stop != contest.ByAdmin && !e.Withdrawn && !e.Late {
+			list = append(list, store.Finalist{
+				Source: round.Name, Submission: e.Submission, Participant: e.Participant, SubmittedAt: e.SubmittedAt,
+				Places: places, Precedence: precedence(round, e), Barred: e.Barred(),
+			})
+		}
+	}
+	return list
+}
+
+func precedence(round contest.Round, e store.Candidate) *float64 {
+	switch {
+	case e.FullScore == nil || e.Amendment != round.Amendment:
+		return nil
+	case round.Nominations == 0:
+		return score(round, e)
+	case e.Chosen:
+		return new(float64(chosenFirst))
+	}
+	return e.PublicScore
+}
+
+// First gives each participant's places to the first of their submissions that are not barred, and are eligible.
+func (list Shortlist) First(eligible func(submission string) bool) (first Shortlist) {
+	type team struct{ source, participant string }
+	taken := map[team]int{}
+	for _, f := range slices.SortedFunc(slices.Values(list), inLine) {
+		t := team{f.Source, f.Participant}
+		if !f.Barred && eligible(f.Submission) && (f.Places == 0 || taken[t] < f.Places) {
+			first = append(first, f)
+			taken[t]++
+		}
+	}
+	return first
+}
+
+// Due lists those that have a place.
+func (list Shortlist) Due() Shortlist { return list.First(func(string) bool { return true }) }
+
+// IDs is the set of the list's submissions.
+func (list Shortlist) IDs() map[string]bool {
+	ids := make(map[string]bool, len(list))
+	for _, f := range list {
+		ids[f.Submission] = true
+	}
+	return ids
+}
+
+func inLine(a, b store.Finalist) int {
+	last := math.Inf(1)
+	return cmp.Or(cmp.Compare(a.Participant, b.Participant), cmp.Compare(*cmp.Or(a.Precedence, &last), *cmp.Or(b.Precedence, &last)),
+		a.SubmittedAt.Compare(b.SubmittedAt), cmp.Compare(a.Submission, b.Submission))
+}
+
+// Complete is the one change to a stored Shortlist. A submission that had no score in the source, as it was disqualified before it got one,
+// takes its place from the source's present list, or leaves if it is not on that.
+func (list Shortlist) Complete(source string, present Shortlist) (completed Shortlist) {
+	for _, f := range list {
+		if f.Source == source && f.Precedence == nil {
+			i := slices.IndexFunc(present, func(p store.Finalist) bool { return p.Submission == f.Submission })
+			if i < 0 {
+				continue
+			}
+			f.Precedence = present[i].Precedence
+		}
+		completed = append(completed, f)
+	}
+	return completed
+}
+
+// A Nominee is a submission that counts when its round is unsealed, and in a final.
+type Nominee struct {
+	Submission  string   `json:"submission"`
+	Participant string   `json:"participant"`
+	Chosen      bool     `json:"chosen"`       // or else it fills a free place
+	PublicScore *float64 `json:"public_score"` // nil until it is graded
+}
+
+// Nominees lists a round's as things stand. A choice holds its place while it is being graded.
+func Nominees(round contest.Round, entries []store.Candidate) (nominees []Nominee) {
+	running := map[string]store.Candidate{}
+	for _, e := range entries {
+		if e.State == contest.Graded || e.Chosen && !e.State.Ended() {
+			running[e.Submission] = e
+		}
+	}
+	list := NewShortlist(round, entries, nil)
+	for i, f := range list {
+		if running[f.Submission].Chosen {
+			list[i].Precedence = new(float64(chosenFirst))
+		}
+	}
+	for _, f := range list.First(func(id string) bool { return running[id].Submission != "" }) {
+		e := running[f.Submission]
+		nominees = append(nominees, Nominee{e.Submission, e.Participant, e.Chosen, e.PublicScore})
+	}
+	return nominees
+}
