@@ -8,6 +8,9 @@ import (
 	"syscall"
 	"testing"
 
+	"go.uber.org/zap"
+
+	"graderd/internal/host"
 	"graderd/internal/testbed"
 )
 
@@ -77,7 +80,17 @@ func TestLimitsHoldAcrossRestarts(t *testing.T) {
 
 func TestOversizedEntryCannotBeRepeatedWithoutEnd(t *testing.T) {
 	t.Parallel()
-	d := testbed.StartDaemon(t, "grading.memory_mb=300")
+	site := testbed.NewSite(t, "grading.memory_mb=300")
+	// The daemon's cap must replace that of a command that came first.
+	roomy := site.Config
+	roomy.Grading.MemoryMB = 2000
+	command, err := host.OpenWithoutImage(t.Context(), roomy, zap.NewNop())
+	testbed.Must(t, err)
+	t.Cleanup(func() { testbed.Must(t, command.Close()) })
+	d := site.Start()
+	if _, memory := command.Capacity(); memory != 300<<20 {
+		t.Fatalf("the cap is %d MiB, want the daemon's 300", memory>>20)
+	}
 	rules := testbed.Rules()
 	rules.MemoryLimitMB, rules.ResidualLimit = 1024, 5
 	d.CreateRound("one", rules, "--public=full:0")
