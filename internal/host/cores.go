@@ -6,12 +6,12 @@ package host
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/prometheus/procfs"
 
 	"graderd/internal/config"
 	"graderd/internal/contest"
@@ -23,17 +23,9 @@ const lockPoll = 10 * time.Millisecond
 
 func usableCores(configured []int) (_ []int, err error) {
 	defer contest.Doing(&err, "find the usable cores")
-	self, err := procfs.Self()
+	allowed, err := allowedCores()
 	if err != nil {
 		return nil, err
-	}
-	status, err := self.NewStatus()
-	if err != nil {
-		return nil, err
-	}
-	var allowed []int
-	for _, core := range status.CpusAllowedList {
-		allowed = append(allowed, int(core))
 	}
 	for _, core := range configured {
 		if !slices.Contains(allowed, core) {
@@ -50,12 +42,14 @@ func usableCores(configured []int) (_ []int, err error) {
 type Slot struct {
 	*metering.Environment // in which to start its workers
 
-	Cores []int
-	locks []*flock.Flock
+	Cores      []int
+	locks      []*flock.Flock
+	submission string // its own copy, if it has one
 }
 
 // Release frees the cores.
 func (s *Slot) Release() {
+	_ = os.RemoveAll(s.submission) // at worst it goes with MemoryDir
 	for _, lock := range s.locks {
 		_ = lock.Close() // closing always unlocks
 	}
@@ -71,8 +65,10 @@ func (h *Host) TakeSlot(ctx context.Context, n int) (*Slot, error) {
 // Neighbours can signal each other by timing, so it also waits until the machine runs none of the other kind.
 func (h *Host) TakeSlotForEntry(ctx context.Context, n int, sealed bool) (slot *Slot, err error) {
 	environment, ours, theirs := h.Environment, h.kindLock("public"), h.kindLock("sealed")
+	hideInodes := h.padInodes
 	if sealed {
 		ours, theirs = theirs, ours
+		hideInodes = h.markInodes
 		if environment, err = h.sealed(); err != nil {
 			return nil, err
 		}
@@ -83,6 +79,11 @@ func (h *Host) TakeSlotForEntry(ctx context.Context, n int, sealed bool) (slot *
 				return err
 			}
 			defer theirs.Close()
+		}
+		if h.config.Grading.MLPs == config.Alternate {
+			if err := hideInodes(ctx); err != nil {
+				return err
+			}
 		}
 		slot.locks = append(slot.locks, ours)
 		return ours.RLock()

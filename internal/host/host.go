@@ -43,6 +43,7 @@ type Host struct {
 	sealed func() (*metering.Environment, error)
 
 	config     config.Config
+	log        *zap.Logger
 	daemon     bool
 	owner      *owner
 	containerd *embedded.Containerd
@@ -83,6 +84,7 @@ func (h *Host) open(ctx context.Context, log *zap.Logger, load func(*Host) error
 	if err := RequireRoot(); err != nil {
 		return nil, err
 	}
+	h.log = log
 	h.Files = filecache.NewChecker(h.config.CacheDir)
 	h.calibrations = map[string]contest.Calibration{}
 	err := h.claim()

@@ -23,6 +23,11 @@ func (h *Host) Reserve(ctx context.Context, job grader.Job, cores int) (grader.S
 	if err != nil {
 		return nil, err
 	}
+	job.Submission, err = h.submissionFor(job, slot)
+	if err != nil {
+		slot.Release()
+		return nil, err
+	}
 	var calibration contest.Calibration
 	if err = h.ProvideTo(slot.Environment, job.Rules.Flopscope); err == nil {
 		calibration, err = h.Calibration(ctx, job.Rules.Flopscope, slot)
