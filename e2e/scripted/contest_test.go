@@ -153,15 +153,23 @@ func (a *actor) Predict(_ context.Context, mlp contest.MLP) (contest.Measurement
 	return m, nil
 }
 
-// step runs one shard, and reports whether there was one.
-func (b *bed) step() bool {
+func (b *bed) claim() (_ store.Claim, found bool) {
 	b.t.Helper()
 	must(b.t, rescore.Judge(b.ctx, b.Store, time.Minute))
 	tickets := get(b.Offer(b.ctx, 1))(b.t)
 	if len(tickets) == 0 {
+		return store.Claim{}, false
+	}
+	return get(b.Claim(b.ctx, tickets[0], store.Claimant{Host: "host", Term: time.Hour, Room: store.Room{Free: math.MaxInt64}}))(b.t), true
+}
+
+// step runs one shard, and reports whether there was one.
+func (b *bed) step() bool {
+	b.t.Helper()
+	c, found := b.claim()
+	if !found {
 		return false
 	}
-	c := get(b.Claim(b.ctx, tickets[0], store.Claimant{Host: "host", Term: time.Hour, Room: store.Room{Free: math.MaxInt64}}))(b.t)
 	round := c.Grading.Round
 	job := grader.Job{Rules: round.Rules, Cores: 1, MLPs: c.MLPs, First: c.Span.First, Dropped: round.Dropped(), Sealed: c.Span.Sealed}
 	outcome := get(grader.RunShard(b.ctx, &actor{bed: b, id: c.Grading.Submission.ID, rules: round.Rules}, job))(b.t)

@@ -136,14 +136,16 @@ func unsettled(f Facts) (problems []Problem) {
 	for _, id := range slices.Sorted(slices.Values(unrestored)) {
 		add(Unrestored, "graderd reinstate "+id+" --restore", "submission %s is reinstated, but has no score in round %s; disqualify it again, or restore it", id, name)
 	}
+	amendment := standing.OpenAmendment(f.Rescores)
 	for _, r := range f.Rescores {
-		if r.State != contest.RescoreOpen {
-			continue
-		}
-		if r.Outdated {
-			add(OpenRescore, fmt.Sprint("graderd rescore cancel ", r.ID), "re-score %d into round %s is open, and is from before an amendment; cancel it", r.ID, name)
-		} else {
-			add(OpenRescore, fmt.Sprint("graderd rescore apply ", r.ID), "re-score %d into round %s is open; cancel it, or apply it when it has finished", r.ID, name)
+		switch apply, cancel := fmt.Sprint("graderd rescore apply ", r.ID), fmt.Sprint("graderd rescore cancel ", r.ID); {
+		case r.State != contest.RescoreOpen:
+		case r.Outdated:
+			add(OpenRescore, cancel, "re-score %d into round %s is open, and is from before an amendment; cancel it", r.ID, name)
+		case amendment != 0 && amendment != r.ID:
+			add(OpenRescore, cancel, "re-score %d into round %s is open, and so is amendment %d, which would outdate it; cancel one of them", r.ID, name, amendment)
+		default:
+			add(OpenRescore, apply, "re-score %d into round %s is open; cancel it, or apply it when it has finished", r.ID, name)
 		}
 	}
 	return problems
