@@ -29,7 +29,7 @@ linters:
         pure:
           list-mode: lax
           files:
-            - "**/internal/{admission,config,dataset,embedded,filecache,input,ranking,refuse,report,room,rulebook,runtimes,sampler,schedule,scoring,submission}/*.go"
+            - "**/internal/{admission,config,dataset,embedded,filecache,input,ranking,report,room,rulebook,runtimes,sampler,schedule,scoring,submission}/*.go"
             - "**/sandbox/*.go"
             - "!$test"
           allow:
@@ -38,7 +38,6 @@ linters:
             - graderd/internal/filecache
             - graderd/internal/input
             - graderd/internal/ranking
-            - graderd/internal/refuse
             - graderd/internal/rulebook
             - graderd/internal/scoring
             - graderd/internal/submission
@@ -55,7 +54,6 @@ linters:
             - graderd/internal/admission
             - graderd/internal/contest
             - graderd/internal/ranking
-            - graderd/internal/refuse
             - graderd/internal/schedule
             - graderd/migrations
           deny: [{ pkg: graderd/, desc: "queue and store know nothing of each other, or of what is above" }]
@@ -71,7 +69,7 @@ linters:
             - { pkg: graderd/queue, desc: grading needs no NATS }
         # web imports only these and the layers below them, and so never containerd.
         serving:
-          files: ["**/internal/{client,intake,loop,outbox,publish,rescore,review,web}/*.go", "!$test"]
+          files: ["**/internal/{client,intake,loop,outbox,publish,rescore,review,rounds,standing,web}/*.go", "!$test"]
           deny:
             - { pkg: graderd/sandbox, desc: serving runs no containers }
             - { pkg: graderd/metering, desc: serving runs no containers }

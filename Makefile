@@ -4,7 +4,7 @@ VERSION ?= 0.1.0+$(shell git log -1 --format=%ct.g%h 2>/dev/null || echo unknown
 export CGO_ENABLED = 0
 GO_TEST = go test -p 1 -count=1 -parallel 3
 # These need no root and no server.
-FAST_PACKAGES = $(addprefix ./internal/,admission config contest filecache grader input intake outbox ranking rescore room rulebook runner runtimes sampler schedule scoring)
+FAST_PACKAGES = $(addprefix ./internal/,admission config contest filecache grader input intake outbox ranking rescore room rounds rulebook runner runtimes sampler schedule scoring standing)
 # These time real workers, so no two of them may run at once.
 TIMED_PACKAGES = ./e2e ./e2e/guards ./internal/doctor ./internal/host ./metering ./sandbox
 # These harm a running grader, wait out its time limits, or drive other programs. They take as long as all the rest.
@@ -72,6 +72,8 @@ test-fresh:
 	scripts/test-fresh
 
 soak: dev
+	$(GO_TEST) -timeout 3h -v ./e2e/scripted -run NoOrderOfActs -contests 10000
+	scripts/test-mutants
 	$(GO_TEST) -timeout 2h -v ./e2e -run 'TestFaults|TestResources' -soak
 	$(GO_TEST) -timeout 2h -v ./e2e/guards -run 'NoForger|NinetyPercent' -soak
 

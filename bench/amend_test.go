@@ -21,8 +21,8 @@ const amendedMLPs = 100
 var copyGradings = []string{
 	`INSERT INTO submissions (id, participant, round, archive, aicrowd_id, link_key, submitted_at)
 		SELECT n, 'team-' || n / 5, round, archive, '', link_key, now() FROM submissions, generate_series($1::int, $2) n WHERE id = 'model'`,
-	`INSERT INTO gradings (submission, round, rules, amendment, current, state, public, sealed, public_score, full_score, ended_at)
-		SELECT n, round, rules, amendment, true, state, public, sealed, public_score, full_score, ended_at
+	`INSERT INTO gradings (submission, round, amendment, current, state, public, sealed, public_score, full_score, ended_at)
+		SELECT n, round, amendment, true, state, public, sealed, public_score, full_score, ended_at
 		FROM gradings, generate_series($1::int, $2) n WHERE submission = 'model' AND current`,
 	`INSERT INTO shards (grading, first, count, sealed, cores, participant, state, attempt) SELECT g.id, first, count, h.sealed, cores, participant, h.state, attempt
 		FROM ` + twins + ` JOIN shards h ON h.grading = model.id`,

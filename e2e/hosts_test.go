@@ -89,7 +89,7 @@ func TestAllThatNATSLosesIsMadeAgain(t *testing.T) {
 	testbed.Must(t, err)
 	p.submit("first", "team-a", "one", examplePath("zeros"))
 	p.await("first", "accepted")
-	db.await("2", `SELECT count(*) FROM shards WHERE state = 'released'`)
+	db.await("2", `SELECT count(*) FROM shards WHERE state = 'offered'`)
 
 	node := services.nats[0]
 	node.Stop(syscall.SIGKILL)

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"testing"
 
+	"graderd/internal/intake"
 	"graderd/internal/report"
 	"graderd/internal/testbed"
 	"graderd/store"
@@ -138,7 +139,7 @@ func TestATrialBehindAThousandSubmissionsStartsWithinTwoShards(t *testing.T) {
 			}
 			for last := sent + missing; sent < last; sent++ {
 				sub.ID, sub.Participant = fmt.Sprint("real-", sent), fmt.Sprint("team-", sent%100)
-				testbed.Must(t, s.Accept(t.Context(), sub, 0, nil))
+				testbed.Must(t, intake.Intake{Store: s}.Accept(t.Context(), sub, testbed.Archive(sub.Archive), nil))
 			}
 		}
 	}

@@ -15,7 +15,7 @@ func TestEveryFaultSaysWhatWasBeingDone(t *testing.T) {
 	bare, tried := s.Pool().Ping(t.Context()).Error(), 0
 	for method, call := range reflect.ValueOf(s).Methods() {
 		signature := call.Type()
-		if method.Name == "Watch" || signature.NumOut() == 0 {
+		if method.Name == "Watch" || signature.NumOut() == 0 || signature.Out(signature.NumOut()-1) != reflect.TypeFor[error]() {
 			continue
 		}
 		var args []reflect.Value

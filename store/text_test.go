@@ -43,7 +43,7 @@ func TestTextThatPostgresRefusesIsStoredMended(t *testing.T) {
 		o.Results[0].Measurement, o.Results[0].Flag = measured, dirty
 		return o
 	})
-	id := get(rescore.Start(b.ctx, b.Store, noMessages, act, rescore.Order{From: "odd", To: "small", Selection: store.Selection{IDs: []string{dirty}, Participant: dirty}}))(t).ID
+	id := get(rescore.Start(b.ctx, b.Store, noMessages, act, rescore.Order{From: "odd", To: "small", Selection: store.Selection{IDs: []string{dirty}}}))(t).ID
 	run.Failure = &contest.Failure{Traceback: dirty}
 	b.drainWith(func(store.Claim) contest.Outcome { return contest.Outcome{Run: run} })
 	must(t, standing.Apply(b.ctx, b.Store, act, id, ""))

@@ -88,6 +88,7 @@ func (g *game) submit() (string, error) {
 	var failure *contest.Failure
 	if e.invalid {
 		failure = &contest.Failure{Reason: contest.InvalidSubmission}
+		e.id += "slow" // so that it fails in any re-score too
 	}
 	err := g.accept(contest.Submission{ID: e.id, Participant: e.team, Round: g.names[mainRound], Archive: e.id, SubmittedAt: e.sent}, 0, failure)
 	if g.takes(e.team, e.sent) != (err == nil) {

@@ -25,28 +25,25 @@ func TestWhatIsAdmitted(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		facts Facts
-		quota int
 		isNew bool
 		kind  error
 	}{
-		"a new one":                      {Facts{Round: open}, 1, true, nil},
-		"a repeat, whatever came since":  {Facts{Earlier: &sent, Round: closing(-time.Hour, true), Today: 9}, 1, false, nil},
-		"its id with another archive":    {Facts{Earlier: earlier("team-a", "one", "other"), Round: open}, 0, false, contest.ErrConflict},
-		"its id in another round":        {Facts{Earlier: earlier("team-a", "two", "hash"), Round: open}, 0, false, contest.ErrConflict},
-		"another participant's id":       {Facts{Earlier: earlier("team-b", "one", "hash"), Round: open}, 0, false, contest.ErrConflict},
-		"no such round":                  {Facts{}, 0, true, contest.ErrNotFound},
-		"just before the deadline":       {Facts{Round: closing(time.Microsecond, false)}, 0, true, nil},
-		"at the deadline":                {Facts{Round: closing(0, false)}, 0, true, contest.ErrClosed},
-		"in time, but unsealed since":    {Facts{Round: closing(time.Hour, true)}, 0, true, contest.ErrClosed},
-		"in time, but exposed elsewhere": {Facts{Round: closing(time.Hour, false), Exposed: true}, 0, true, contest.ErrClosed},
-		"the last of the quota":          {Facts{Round: open, Today: 2}, 3, true, nil},
-		"over the quota":                 {Facts{Round: open, Today: 3}, 3, true, contest.ErrQuota},
-		"no quota":                       {Facts{Round: open, Today: 1000}, 0, true, nil},
-		"closed comes before the quota":  {Facts{Round: closing(0, false), Today: 3}, 3, true, contest.ErrClosed},
-		"two that did not fit":           {Facts{Round: open, Oversized: 2}, 0, true, nil},
-		"three that did not fit":         {Facts{Round: open, Oversized: 3}, 0, true, contest.ErrQuota},
+		"a new one":                      {Facts{Round: open}, true, nil},
+		"a repeat, whatever came since":  {Facts{Earlier: &sent, Round: closing(-time.Hour, true)}, false, nil},
+		"its id with another archive":    {Facts{Earlier: earlier("team-a", "one", "other"), Round: open}, false, contest.ErrConflict},
+		"its id in another round":        {Facts{Earlier: earlier("team-a", "two", "hash"), Round: open}, false, contest.ErrConflict},
+		"another participant's id":       {Facts{Earlier: earlier("team-b", "one", "hash"), Round: open}, false, contest.ErrConflict},
+		"no such round":                  {Facts{}, true, contest.ErrNotFound},
+		"just before the deadline":       {Facts{Round: closing(time.Microsecond, false)}, true, nil},
+		"at the deadline":                {Facts{Round: closing(0, false)}, true, contest.ErrClosed},
+		"in time, but unsealed since":    {Facts{Round: closing(time.Hour, true)}, true, contest.ErrClosed},
+		"in time, but exposed elsewhere": {Facts{Round: closing(time.Hour, false), Exposed: true}, true, contest.ErrClosed},
+		"sent before an erasure":         {Facts{Round: open, ErasedAt: new(noon.Add(time.Second))}, true, contest.ErrBanned},
+		"sent after an erasure":          {Facts{Round: open, ErasedAt: new(noon.Add(-time.Second))}, true, nil},
+		"two that did not fit":           {Facts{Round: open, Oversized: 2}, true, nil},
+		"three that did not fit":         {Facts{Round: open, Oversized: 3}, true, contest.ErrQuota},
 	} {
-		isNew, err := Decide(sent, c.quota, c.facts)
+		isNew, err := Decide(sent, c.facts)
 		if isNew != c.isNew || !errors.Is(err, c.kind) || contest.IsRefusal(err) != (c.kind != nil) {
 			t.Errorf("%s: got %v and %v", name, isNew, err)
 		}
@@ -72,11 +69,17 @@ func TestArchiveMustFitAndMatch(t *testing.T) {
 }
 
 func TestIdentityHasOneSpelling(t *testing.T) {
-	sub, err := Identify(contest.Submission{ID: "a1", Round: "one", Participant: " e\u0301quipe "})
+	sub, err := Identify(contest.Submission{ID: "a1", Round: "one", Participant: " e\u0301quipe ", SubmittedAt: noon})
 	if err != nil || sub.Participant != "\u00e9quipe" {
 		t.Errorf("got %+q and %v", sub.Participant, err)
 	}
-	for _, bad := range []contest.Submission{{ID: "a.1", Round: "one", Participant: "a"}, {ID: "a1", Participant: "a"}, {ID: "a1", Round: "one"}} {
+	for _, bad := range []contest.Submission{
+		{ID: "a.1", Round: "one", Participant: "a", SubmittedAt: noon},
+		{ID: "a1", Participant: "a", SubmittedAt: noon},
+		{ID: "a1", Round: "one", SubmittedAt: noon},
+		{ID: "a1", Round: "one", Participant: "a", SubmittedAt: time.Date(1, 1, 1, 0, 0, 0, 0, time.FixedZone("", 3600))},
+		{ID: "a1", Round: "one", Participant: "a", SubmittedAt: noon.AddDate(8000, 0, 0)},
+	} {
 		if _, err := Identify(bad); !contest.IsRefusal(err) {
 			t.Errorf("%+v: got %v", bad, err)
 		}

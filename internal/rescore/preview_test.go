@@ -1,51 +1,49 @@
 package rescore
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"graderd/internal/contest"
 	"graderd/internal/ranking"
+	"graderd/internal/standing"
 	"graderd/internal/testbed"
 	"graderd/store"
 )
 
-func scored(score float64) store.Side {
-	return store.Side{State: contest.Graded, Score: &score, FullScore: new(2 * score)}
+func scored(score float64) standing.Side {
+	return standing.Side{State: contest.Graded, Score: &score, FullScore: new(2 * score)}
 }
 
-// entries were submitted in the order of their names. Each is its own team's, but b, c and d are all team-b's.
-func entries(scores map[string]float64) (all []ranking.Entry) {
-	for id, score := range scores {
-		team := cmp.Or(map[string]string{"a": "=team-a", "c": "team-b", "d": "team-b"}[id], "team-"+id)
-		all = append(all, ranking.Entry{Submission: id, Participant: team, Score: score, SubmittedAt: time.Unix(int64(id[0]), 0)})
-	}
-	return all
-}
+var (
+	lineA, lineB = standing.Line{Submission: "a", Participant: "=team-a", Score: 1}, standing.Line{Submission: "b", Participant: "team-b", Score: 2}
+	lineC        = standing.Line{Submission: "c", Participant: "team-b", Score: 2.5}
+	lineE, lineF = standing.Line{Submission: "e", Participant: "team-e", Score: 2.25}, standing.Line{Submission: "f", Participant: "team-f", Score: 0.5}
+)
 
-// comparison is of four submissions in a round that has two more, which are not re-scored.
-func comparison() store.Comparison {
-	scores := entries(map[string]float64{"a": 1, "b": 2, "c": 3, "d": 4, "e": 2.25, "f": 0.5})
+// example is of four submissions in a round that has two more, which are not re-scored.
+func example() comparison {
 	from, to := contest.Round{Name: "main", Rules: testbed.Rules()}, contest.Round{Name: "main", Rules: testbed.Rules()}
 	to.Rules.Flopscope = "0.10.0"
-	return store.Comparison{
-		Rescore: store.Rescore{ID: 7, From: "main", To: "main", State: "open", Total: 4, Ended: 3, Parked: 1, Why: "a test", Selection: store.Selection{IDs: []string{"a", "b", "c", "d"}}},
-		From:    from, To: to, FromEntries: scores, ToEntries: scores, ReusedMLPs: 4, RerunMLPs: 12,
-		Pairs: []store.Pair{
-			{Submission: "a", Participant: "=team-a", Old: scored(1), New: store.Side{State: contest.Failed, Failure: contest.ImportFailed}},
-			{Submission: "b", Participant: "team-b", Old: scored(2), New: scored(9)},
-			{Submission: "c", Participant: "team-b", Old: scored(3), New: scored(2.5)},
-			{Submission: "d", Participant: "team-b", Old: scored(4), New: store.Side{State: contest.Parked}},
+	before := []standing.Line{lineF, lineA, lineB, lineE}
+	return comparison{
+		Effect: standing.Effect{
+			Rescore: store.Rescore{ID: 7, From: "main", To: "main", State: "open", Total: 4, Ended: 3, Parked: 1, Why: "a test", Selection: store.Selection{IDs: []string{"a", "b", "c", "d"}}},
+			From:    from, To: to, Source: before, Before: before, After: []standing.Line{lineF, lineE, lineC}, ReusedMLPs: 4, RerunMLPs: 12, Digest: "0123",
+			Pairs: []standing.Pair{
+				{Submission: "a", Participant: "=team-a", Old: scored(1), New: standing.Side{State: contest.Failed, Failure: contest.ImportFailed}},
+				{Submission: "b", Participant: "team-b", Old: scored(2), New: scored(9)},
+				{Submission: "c", Participant: "team-b", Old: scored(3), New: scored(2.5)},
+				{Submission: "d", Participant: "team-b", Old: scored(4), New: standing.Side{State: contest.Parked}},
+			},
 		},
-		Causes: map[string]ranking.Causes{"b": {ranking.Bill: 1, ranking.Verdict: 6}, "c": {ranking.ResidualTime: 0.5}},
-		Changes: []store.Change{
-			{Submission: "b", Position: 0, Name: "one", OldReason: contest.OK, NewReason: contest.OK, OldFLOPs: 10, NewFLOPs: 20},
-			{Submission: "b", Position: 3, Name: "four", OldReason: contest.OK, NewReason: contest.BudgetExhausted, OldFLOPs: 10, NewFLOPs: 5},
-		},
+		causes: map[string]ranking.Causes{"b": {ranking.Bill: 1, ranking.Verdict: 6}, "c": {ranking.ResidualTime: 0.5}},
+		changes: map[string][]Change{"b": {
+			{Position: 0, Name: "one", OldReason: contest.OK, NewReason: contest.OK, OldFLOPs: 10, NewFLOPs: 20},
+			{Position: 3, Name: "four", OldReason: contest.OK, NewReason: contest.BudgetExhausted, OldFLOPs: 10, NewFLOPs: 5},
+		}},
 	}
 }
 
@@ -58,29 +56,23 @@ func places(p Preview) string {
 }
 
 func TestRanksAreTheLeaderboards(t *testing.T) {
-	applied, tied, few, everyone := comparison(), comparison(), comparison(), comparison()
-	applied.Rescore.State, applied.Replaced = "applied", entries(map[string]float64{"a": 1, "b": 2, "c": 3, "d": 4})
-	applied.FromEntries = entries(map[string]float64{"b": 9, "c": 2.5, "e": 2.25, "f": 0.5})
-	applied.ToEntries = applied.FromEntries
-	tied.Pairs[2].New, tied.SubmittedAt = scored(2.25), map[string]time.Time{"c": time.Unix('d', 0)}
-	few.To.Name, few.ToEntries = "empty", nil
-	everyone.To.Name, everyone.ToEntries, everyone.FromEntries = "empty", nil, applied.Replaced
-	for want, all := range map[string][]store.Comparison{
-		"main, =team-a 2>-, team-e 4>2, team-b 3>3, team-f 1>1": {comparison(), applied},
-		"main, =team-a 2>-, team-b 3>2, team-e 4>3, team-f 1>1": {tied},
-		"empty, team-b ->1":             {few},
-		"main, =team-a 1>-, team-b 2>1": {everyone},
+	few := example()
+	few.To.Name, few.Before, few.After = "empty", nil, []standing.Line{lineC}
+	everyone := few
+	everyone.Source = []standing.Line{lineA, lineB}
+	for want, c := range map[string]comparison{
+		"main, =team-a 2>-, team-e 4>2, team-b 3>3, team-f 1>1": example(),
+		"empty, team-b ->1":             few,
+		"main, =team-a 1>-, team-b 2>1": everyone,
 	} {
-		for _, c := range all {
-			if got := places(newPreview(c)); got != want {
-				t.Errorf("got %s, want %s", got, want)
-			}
+		if got := places(newPreview(c)); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }
 
 func TestAPageHasTheMoversFirst(t *testing.T) {
-	c := comparison()
+	c := example()
 	slices.Reverse(c.Pairs)
 	for offset, want := range map[int]string{0: "a b 2 true", 2: "c d 2 false"} {
 		p, more := newPreview(c).Page(store.Page{Offset: offset, Limit: 2})
@@ -94,6 +86,7 @@ func TestTextShowsProgressRulesScoresAndMLPs(t *testing.T) {
 	const want = `Re-score 7 from main to main is open. 3 of 4 gradings have ended; 1 parked, to retry or cancel. 4 MLPs are judged from stored runs, and 12 run again.
 Submissions  with the ids a, b, c, d
 Reason       a test
+Digest       0123
 
 RULE       OLD       NEW
 flopscope  "0.12.3"  "0.10.0"
@@ -117,7 +110,7 @@ b           0    one   ok          ok                10         20
 b           3    four  ok          budget_exhausted  10         5
 `
 	var out strings.Builder
-	if testbed.Must(t, newPreview(comparison()).WriteText(&out)); out.String() != want {
+	if testbed.Must(t, newPreview(example()).WriteText(&out)); out.String() != want {
 		t.Errorf("got:\n%s", &out)
 	}
 }
@@ -143,7 +136,7 @@ func TestPreviewWarnsWhenOnlyOneSideCountsTheSealedMLPs(t *testing.T) {
 		{sealed, unsealed, "Old scores count 2 MLP(s) and new scores count 5"},
 	} {
 		var out strings.Builder
-		testbed.Must(t, newPreview(store.Comparison{From: test.from, To: test.to}).WriteText(&out))
+		testbed.Must(t, newPreview(comparison{Effect: standing.Effect{From: test.from, To: test.to}}).WriteText(&out))
 		if warns := strings.Contains(out.String(), "Old scores count"); warns != (test.want != "") || !strings.Contains(out.String(), test.want) {
 			t.Errorf("want %q in:\n%s", test.want, &out)
 		}
@@ -157,7 +150,7 @@ c,team-b,graded,graded,3,2.5,,3,6,5,0,0,,residual time
 d,team-b,graded,parked,4,,,,8,,0,0,,
 `
 	var out strings.Builder
-	testbed.Must(t, newPreview(comparison()).WriteCSV(&out))
+	testbed.Must(t, newPreview(example()).WriteCSV(&out))
 	if header, rows, _ := strings.Cut(out.String(), "\n"); rows != want || strings.Count(header, ",") != 13 {
 		t.Errorf("got:\n%s", &out)
 	}

@@ -54,6 +54,10 @@ func requireSame(ctx context.Context, tx store.Tx, round contest.Round, suite []
 		return err
 	case first.Rules != round.Rules || first.Cores != round.Cores || origin.Suite != store.SuiteHash(suite, round.Public.Count):
 		return contest.RefuseAs(contest.ErrConflict, "round %q exists with other rules, MLPs or cores; choose another name, or change it with `graderd round amend`", round.Name)
+	case round.PublicTruth && !stored.PublicTruth:
+		return contest.RefuseAs(contest.ErrConflict, "round %q exists without --public-truth; give that to `graderd round open %[1]s`", round.Name)
+	case round.ClosesAt != nil && !stored.ClosedAt(time.Now()):
+		return contest.RefuseAs(contest.ErrConflict, "round %q exists, and is open; close it with `graderd round close %[1]s`", round.Name)
 	case origin.Settings != nil && reflect.DeepEqual(*origin.Settings, round.Settings):
 		return nil
 	}

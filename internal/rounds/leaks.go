@@ -23,7 +23,7 @@ func (l Leak) Shown() bool { return !l.Sealed || l.Through.Unsealed }
 
 // Warning says what to do about a Leak that is Shown.
 func (l Leak) Warning() string {
-	return fmt.Sprintf("participants can study %d sealed MLPs of round %s through round %s. Unless you mean that, close %[3]s and re-score nothing into it.",
+	return fmt.Sprintf("participants can study %d sealed MLPs of round %s through round %s. Unless you mean that, keep %[3]s closed and re-score nothing into it.",
 		l.MLPs, l.Round.Name, l.Through.Name)
 }
 

@@ -60,7 +60,7 @@ func replaceTruth(ctx context.Context, s *store.Store, round *contest.Round, bak
 	default:
 		round.Dataset = bake.Name()
 	}
-	return CheckTruth(*round, time.Now(), "close it first")
+	return CheckTruth(*round, time.Now(), "create it with --public-truth")
 }
 
 func adopt(ctx context.Context, s *store.Store, part *contest.Part, positions []int, suite contest.Suite, found map[string]contest.MLP, bake Bake) (err error) {
