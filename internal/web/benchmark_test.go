@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"graderd/internal/report"
+	"graderd/internal/standing"
 	"graderd/internal/testbed"
 	"graderd/store"
 )
@@ -113,7 +114,7 @@ func BenchmarkRanges(b *testing.B) {
 	})
 	whole := show("leaderboard", (*call).leaderboardPage)
 	first := timed(whole)
-	testbed.Must(b, bed.store.Disqualify(b.Context(), store.Act{}, decode[leaderboard](b, bed.get("admin", "/api/v1/rounds/large/leaderboard")).Entries[0].Submission))
+	testbed.Must(b, standing.Disqualify(b.Context(), bed.store, store.Act{}, decode[leaderboard](b, bed.get("admin", "/api/v1/rounds/large/leaderboard")).Entries[0].Submission))
 	changed := timed(whole)
 	var with, without time.Duration
 	for b.Loop() {

@@ -16,6 +16,7 @@ import (
 	"graderd/internal/contest"
 	"graderd/internal/publish"
 	"graderd/internal/report"
+	"graderd/internal/standing"
 	"graderd/internal/testbed"
 	"graderd/store"
 )
@@ -52,6 +53,7 @@ func TestASecretRoundChangesNothingThatOthersSee(t *testing.T) {
 			b.submit("a1", "team-a", "main")
 			b.submit("a2", "team-a", "main")
 			b.grade()
+			b.closeRounds("main")
 			seen := func() map[string]string {
 				all := map[string]string{"events": b.events()}
 				for _, who := range []string{"nobody", "team-a", "pipeline"} {
@@ -136,6 +138,6 @@ func TestRangesOfRanksAreTheSameOnEveryPageAndFollowTheLeaderboard(t *testing.T)
 		if !cmp.Equal(whole[1], second) || second.RankHigh != teams || !second.TiedWithNext {
 			t.Errorf("of %d equal teams, the second is %+v on its own page, and %+v among all", teams, second, whole[1])
 		}
-		testbed.Must(t, b.store.Disqualify(t.Context(), store.Act{}, "s3"))
+		testbed.Must(t, standing.Disqualify(t.Context(), b.store, store.Act{}, "s3"))
 	}
 }

@@ -120,7 +120,7 @@ func TestRescoreFormPassesItsSelectionOn(t *testing.T) {
 }
 
 func TestClientSubmitsReportsAndPassesRefusalsOn(t *testing.T) {
-	b := newBed(t, func(o *Options) { o.Intake.Quota = 1 })
+	b := newBed(t, func(o *Options) { o.Intake.Quotas.Submissions = 1 })
 	c := client.Client{URL: b.url + "/", Token: b.secrets["team-a"]}
 	summary, err := c.Submit(t.Context(), strings.NewReader(string(b.archive)), contest.Submission{Round: "main"})
 	testbed.Must(t, err)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"graderd/internal/rounds"
 	"graderd/internal/submission"
 	"graderd/internal/testbed"
 	"graderd/store"
@@ -48,25 +49,44 @@ func (b *bed) connect() *pgx.Conn {
 	return conn
 }
 
-// unseal first closes the round that has the same MLPs as main.
-func (b *bed) unseal() {
+func (b *bed) closeRounds(names ...string) {
 	b.t.Helper()
-	testbed.Must(b.t, b.store.CloseRound(b.t.Context(), store.Act{}, "other", new(time.Now())))
-	testbed.Must(b.t, b.store.Unseal(b.t.Context(), store.Act{}, "main"))
+	for _, name := range names {
+		_, err := rounds.SetDeadline(b.t.Context(), b.store, store.Act{}, name, rounds.Deadline{})
+		testbed.Must(b.t, err)
+	}
 }
 
-func TestUploadThatEndsAfterTheUnsealingIsRefused(t *testing.T) {
+// unseal first closes main, and the round that has the same MLPs.
+func (b *bed) unseal() {
+	b.t.Helper()
+	b.closeRounds("main", "other")
+	testbed.Must(b.t, rounds.Unseal(b.t.Context(), b.store, noMessages, store.Act{}, "main"))
+}
+
+func TestUnsealingWaitsForAnUploadThatBeganInTime(t *testing.T) {
 	b := newBed(t)
 	_, finish, _ := b.beginUpload("team-a", string(b.archive))
-	b.unseal()
-	if status := finish(); status != http.StatusConflict {
-		t.Errorf("got %d", status)
+	b.closeRounds("main", "other")
+	unseal := func(status int) string {
+		t.Helper()
+		return b.expect(status, "admin", "POST /api/v1/rounds/main/unseal", whyJSON).body
+	}
+	contains(t, unseal(409), "round main has yet to take in 1 submission sent in time")
+	if status := finish(); status != http.StatusAccepted {
+		t.Fatalf("the upload got the status %d", status)
+	}
+	contains(t, unseal(409), "round main has 1 grading unfinished")
+	b.grade()
+	unseal(200)
+	if board := decode[leaderboard](t, b.get("nobody", "/api/v1/rounds/main/leaderboard")); len(board.Entries) != 1 || board.Entries[0].Participant != "team-a" {
+		t.Errorf("the leaderboard has %+v", board.Entries)
 	}
 }
 
 func TestUploadsThatEndTogetherLeaveNoArchiveWithoutASubmission(t *testing.T) {
 	const uploads, quota = 4, 1
-	b := newBed(t, func(o *Options) { o.Intake.Quota = quota })
+	b := newBed(t, func(o *Options) { o.Intake.Quotas.Submissions = quota })
 	// While submissions cannot be written, every upload gets as far as the transaction that decides.
 	blocker, watcher := b.connect(), b.connect()
 	_, err := blocker.Exec(t.Context(), `BEGIN; LOCK submissions IN SHARE MODE`)

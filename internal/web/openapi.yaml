@@ -71,7 +71,8 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /rounds/{name}/predictions/drop:
     post:
-      summary: Delete the predictions of old submissions that are on no leaderboard (admins)
+      summary: Cut the predictions of old submissions down to their final layer (admins)
+      description: Those of leaders and nominees are kept whole. Any entry can still be published.
       parameters: [{ $ref: "#/components/parameters/name" }]
       requestBody:
         required: true
@@ -98,6 +99,14 @@ paths:
       responses:
         "202": { description: It is stored and queued, content: { application/json: { schema: { $ref: "#/components/schemas/Summary" } } } }
         default: { $ref: "#/components/responses/Error" }
+  /rounds/{name}/check:
+    get:
+      summary: List all that stands between a round and sound results (admins)
+      description: Filling a final, unsealing and publishing refuse by the same list.
+      parameters: [{ $ref: "#/components/parameters/name" }]
+      responses:
+        "200": { description: The problems, content: { application/json: { schema: { $ref: "#/components/schemas/Check" } } } }
+        default: { $ref: "#/components/responses/Error" }
   /rounds/{name}/official:
     get:
       summary: Set imported submissions' scores beside the official ones, largest differences first (admins)
@@ -115,17 +124,44 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /rounds/{name}/settings:
     post:
-      summary: Change a round's nominations or daily quota, or who sees it (admins)
+      summary: Change a round's nominations or daily quotas, or who sees it (admins)
       parameters: [{ $ref: "#/components/parameters/name" }]
-      requestBody: { $ref: "#/components/requestBodies/RoundOrder" }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [why]
+              properties:
+                settings:
+                  type: object
+                  description: One that is left out stays.
+                  properties:
+                    nominations: { type: integer }
+                    daily_quota: { type: integer, nullable: true, description: "0 is any number, and null is the default." }
+                    daily_trials: { type: integer, nullable: true, description: "0 turns trials off, and null is the default." }
+                    hidden: { type: boolean }
+                why: { $ref: "#/components/schemas/Why" }
       responses:
         "200": { description: The round, content: { application/json: { schema: { $ref: "#/components/schemas/Round" } } } }
         default: { $ref: "#/components/responses/Error" }
   /rounds/{name}/close:
     post:
       summary: Set the deadline to `at`, or to now (admins)
+      description: Without `at`, a closed round keeps its deadline. The answer's `warnings` give the deadline that was replaced.
       parameters: [{ $ref: "#/components/parameters/name" }]
-      requestBody: { $ref: "#/components/requestBodies/RoundOrder" }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [why]
+              properties:
+                at: { type: string, format: date-time, nullable: true }
+                unrank: { type: boolean, description: "Leave accepted submissions unranked if they were sent at or after `at`. Without it, such a time is refused." }
+                why: { $ref: "#/components/schemas/Why" }
       responses:
         "200": { description: The round, content: { application/json: { schema: { $ref: "#/components/schemas/Round" } } } }
         default: { $ref: "#/components/responses/Error" }
@@ -133,21 +169,41 @@ paths:
     post:
       summary: Remove the deadline (admins)
       parameters: [{ $ref: "#/components/parameters/name" }]
-      requestBody: { $ref: "#/components/requestBodies/Order" }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [why]
+              properties:
+                public_truth: { type: boolean, description: Take submissions even though anyone can download the round's truth. }
+                why: { $ref: "#/components/schemas/Why" }
       responses:
         "200": { description: The round, content: { application/json: { schema: { $ref: "#/components/schemas/Round" } } } }
         default: { $ref: "#/components/responses/Error" }
   /rounds/{name}/unseal:
     post:
-      summary: Close a round for good, and show its sealed MLPs (admins)
+      summary: Show a closed round's sealed MLPs, and rank by all MLPs, for good (admins)
+      description: It is refused while a problem in the round's check blocks `unseal`. The answer's `warnings` have the check's notes.
       parameters: [{ $ref: "#/components/parameters/name" }]
-      requestBody: { $ref: "#/components/requestBodies/Order" }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [why]
+              properties:
+                with: { type: array, nullable: true, items: { type: string }, description: "Rounds that seal the same MLPs, to be unsealed together with it." }
+                why: { $ref: "#/components/schemas/Why" }
       responses:
         "200": { description: The round, content: { application/json: { schema: { $ref: "#/components/schemas/Round" } } } }
         default: { $ref: "#/components/responses/Error" }
   /rounds/{name}/publish:
     post:
       summary: Download an unsealed round as a folder that anyone can check (admins)
+      description: It is refused while a problem in the round's check blocks `publish`.
       parameters: [{ $ref: "#/components/parameters/name" }]
       requestBody: { $ref: "#/components/requestBodies/Order" }
       responses:
@@ -278,16 +334,27 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /submissions/{id}/evidence:
     get:
-      summary: Show a submission's flags, any copies and its source (admins)
+      summary: Show the flags of all a submission's gradings, any copies and its source (admins)
       parameters: [{ $ref: "#/components/parameters/id" }, { name: round, in: query, schema: { type: string } }, { name: grading, in: query, schema: { type: integer } }]
       responses:
         "200": { description: The evidence, content: { application/json: { schema: { $ref: "#/components/schemas/Evidence" } } } }
         default: { $ref: "#/components/responses/Error" }
   /submissions/{id}/clear:
     post:
-      summary: Take a submission off the lists for review, until it is flagged again (admins)
+      summary: Take a submission off one list for review (admins)
+      description: A later flag or copy puts it on a list again. The answer's `still_waiting` names the lists that it is still on.
       parameters: [{ $ref: "#/components/parameters/id" }]
-      requestBody: { $ref: "#/components/requestBodies/Order" }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [why]
+              properties:
+                kind: { type: string, enum: ["", suspects, copies, noise], description: "The list. If it is left out or empty, the first of these that the submission is on." }
+                findings: { type: array, nullable: true, items: { type: string }, description: "The ids of the findings that you saw in its evidence. If given, no other is cleared." }
+                why: { $ref: "#/components/schemas/Why" }
       responses:
         "200": { description: Its current grading, content: { application/json: { schema: { $ref: "#/components/schemas/Summary" } } } }
         default: { $ref: "#/components/responses/Error" }
@@ -420,7 +487,16 @@ paths:
     post:
       summary: Make a finished re-score's gradings current (admins)
       parameters: [{ $ref: "#/components/parameters/rescore" }]
-      requestBody: { $ref: "#/components/requestBodies/Order" }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [why]
+              properties:
+                digest: { type: string, description: "That of the preview which you saw. If the re-score would now do something else, it is refused." }
+                why: { $ref: "#/components/schemas/Why" }
       responses:
         "200": { $ref: "#/components/responses/Rescore" }
         default: { $ref: "#/components/responses/Error" }
@@ -482,20 +558,6 @@ components:
     ParticipantOrder:
       required: true
       content: { application/json: { schema: { type: object, required: [participant, why], properties: { participant: *text, why: { $ref: "#/components/schemas/Why" } } } } }
-    RoundOrder:
-      required: true
-      content:
-        application/json:
-          schema:
-            type: object
-            required: [why]
-            properties:
-              at: { type: string, format: date-time, nullable: true }
-              settings:
-                type: object
-                description: One that is left out stays. A quota of null is the hosts', and 0 is none.
-                properties: { nominations: *int, daily_quota: { type: integer, nullable: true }, hidden: { type: boolean } }
-              why: { $ref: "#/components/schemas/Why" }
     QueueOrder:
       required: true
       content:
@@ -507,7 +569,7 @@ components:
   responses:
     Error:
       description: "400 bad input, 401 no valid token, 403 wrong role or banned, 404 missing, 409 conflict or a closed round, 413 too large, 429 rate, quota or too many uploads at once, 500 our fault"
-      content: { application/json: { schema: { type: object, required: [error], properties: { error: *text } } } }
+      content: { application/json: { schema: { type: object, required: [error], properties: { error: { type: string, description: It may have several lines. } } } } }
     Rescore: { description: The re-score, content: { application/json: { schema: { $ref: "#/components/schemas/Rescore" } } } }
   schemas:
     Why: { type: string, minLength: 1, maxLength: 500, description: For the audit log. }
@@ -548,7 +610,8 @@ components:
         closes_at: &optionalTime { type: string, format: date-time, nullable: true }
         final: *bool
         nominations: { type: integer, description: How many of a participant's submissions count once it is unsealed. Absent if all do. }
-        daily_quota: { type: integer, description: Absent if the hosts' quota holds. 0 is none. }
+        daily_quota: { type: integer, description: "Absent if the default holds, which is the hosts' quota, or else 50 for a participant's token. 0 is any number." }
+        daily_trials: { type: integer, description: Absent if the hosts' setting holds. With 0 the round takes no trials. }
         hidden: *bool
         definition: { type: object, description: "In the admin view: its datasets and ranges too, as `graderd round show --json` prints them." }
         warnings: { type: array, items: *text, description: In the admin view. }
@@ -564,6 +627,27 @@ components:
               reverted_at: *optionalTime
               rule_differences: &differences { type: array, items: { type: object, properties: { key: *text, old: *text, new: *text } } }
               changes: { type: array, items: *text, description: "All of them, in words." }
+    Check:
+      type: object
+      required: [round, ok, problems, notes]
+      properties:
+        round: *text
+        ok: { type: boolean, description: There are no problems. }
+        problems:
+          type: array
+          description: In the order in which to mend them.
+          items:
+            type: object
+            required: [kind, round, message, command, blocks]
+            properties:
+              kind:
+                type: string
+                enum: [open, arriving, late, unfinished, parked, open_rescore, unrestored, unfilled, missing_result, leak, shared_with_final, empty, no_predictions]
+              round: { type: string, description: "Where it lies, which may be a final's source, or a round with the same MLPs." }
+              message: *text
+              command: { type: string, description: "It mends the problem, or shows what to wait for." }
+              blocks: { type: array, items: { type: string, enum: [fill, unseal, publish] } }
+        notes: { type: array, items: *text, description: "They block nothing. One may say that a leader waits for a review." }
     Leaderboard:
       type: object
       required: [round, mlps, monte_carlo_score, entries, next_offset]
@@ -617,6 +701,9 @@ components:
         withdrawal: { type: object, description: "The status is then cancelled, or failed if the grading had failed.", properties: { at: *time, used_quota: *bool } }
         trial: *bool
         file_name: *text
+        description: { type: string, description: From `whest submit --description`. }
+        late: { type: boolean, description: "The deadline was moved to before it was sent, so it is not ranked." }
+        still_waiting: { type: array, items: { $ref: "#/components/schemas/ReviewKind" }, description: "Only in the answer to `clear`: the lists that it is still on." }
     Quota:
       type: object
       required: [participant, round, submissions, trials, renews_at]
@@ -629,7 +716,12 @@ components:
           properties: { used: *int, limit: { type: integer, nullable: true }, left: { type: integer, nullable: true } }
         trials: *allowance
         renews_at: *time
-    Clearance: { type: object, nullable: true, description: In the admin view only., properties: { who: *text, why: *text, at: *time } }
+    ReviewKind: { type: string, enum: [suspects, copies, noise] }
+    Clearance:
+      type: object
+      nullable: true
+      description: In the admin view only.
+      properties: { who: *text, why: *text, at: *time, covers: { type: array, items: *text, description: The ids of the findings that are cleared. } }
     Disqualification:
       type: object
       nullable: true
@@ -824,7 +916,9 @@ components:
         why: *text
         reuse: *bool
         amendment: *bool
+        outdated: { type: boolean, description: "Its target round was amended after it started, so it cannot be applied." }
         caveat: { type: string, description: Present if the old and the new scores count different numbers of MLPs. }
+        digest: { type: string, description: "Send it with `apply`, so that only what this preview shows is applied." }
         rule_differences: *differences
         suite_differences: { type: object, properties: { dropped_mlps: *int, added_mlps: *int, mlps_with_new_truth: *int, other_mlps_ranked: *bool } }
         suite_changes: *texts
@@ -964,6 +1058,20 @@ components:
       properties:
         report: { $ref: "#/components/schemas/Report" }
         clearance: { $ref: "#/components/schemas/Clearance" }
+        findings:
+          type: array
+          description: The flags of its gradings in every round, and its likeness to an earlier entry.
+          items:
+            type: object
+            required: [id, kind, round, current, texts, cleared]
+            properties:
+              id: *text
+              kind: { $ref: "#/components/schemas/ReviewKind" }
+              round: *text
+              grading: *int
+              current: { type: boolean, description: False for the flags of a grading that does not count. }
+              texts: *texts
+              cleared: *bool
         copies: { $ref: "#/components/schemas/Group" }
         files: { type: array, items: { type: object, properties: { name: *text, size: *int, lines: *texts } } }
     Bans:

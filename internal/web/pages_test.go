@@ -6,13 +6,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"graderd/internal/contest"
 	"graderd/internal/report"
 	"graderd/internal/rulebook"
 	"graderd/internal/testbed"
-	"graderd/store"
 )
 
 func TestSubmissionPageFollowsTheGrading(t *testing.T) {
@@ -38,8 +36,7 @@ func TestSubmissionPageFollowsTheGrading(t *testing.T) {
 	}
 	contains(t, b.get("admin", "/admin/queue"), "used too much CPU time")
 
-	testbed.Must(t, b.store.CloseRound(t.Context(), store.Act{}, "other", new(time.Now())))
-	testbed.Must(t, b.store.Unseal(t.Context(), store.Act{}, "main"))
+	b.unseal()
 	contains(t, b.get("team-a", "/submissions/a1"), "4 of 5", "printed at secret-4")
 }
 

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"fmt"
 	"net/url"
 	"strings"
 	"testing"
@@ -21,7 +20,7 @@ func (b *bed) listed(query string) (ids []string) {
 }
 
 func TestTheFormRefusesWhatIsNoEntryAndCountsADoubleClickOnce(t *testing.T) {
-	b := newBed(t, func(o *Options) { o.Intake.Quota, o.Intake.Trials = 1, 2 })
+	b := newBed(t, func(o *Options) { o.Intake.Quotas.Submissions, o.Intake.Quotas.Trials = 1, 2 })
 	send := func(status int, path, mark, file, content string) reply {
 		t.Helper()
 		return b.expect(status, "team-a", "POST "+path, multipartForm("form", mark, "round", "main", "archive "+file, content))
@@ -38,9 +37,7 @@ func TestTheFormRefusesWhatIsNoEntryAndCountsADoubleClickOnce(t *testing.T) {
 	b.grade()
 	contains(t, b.get("team-a", "/submissions"), "in main: <b>0 of 1</b>", "Trials left today: <b>1 of 2</b>", ">mine.py<", "&lt;b&gt;.PY", "1 MLP failed")
 
-	for _, round := range []string{"main", "other"} {
-		testbed.Must(t, b.store.CloseRound(t.Context(), store.Act{}, round, new(time.Now())))
-	}
+	b.closeRounds("main", "other")
 	contains(t, b.get("team-a", "/submissions"), "No round is open")
 }
 
@@ -61,23 +58,18 @@ func TestListsFilterByRoundStatusAndTime(t *testing.T) {
 }
 
 func TestAGrantOfWhestMakesOneSubmissionOfItsOwner(t *testing.T) {
-	b := newBed(t, func(o *Options) { o.Intake.Quota = 1 })
-	newKey := func() string {
-		return decode[struct {
-			Data struct{ Fields map[string]string }
-		}](t, b.get("team-a", whestPrefix+"/submissions?challenge_id=main")).Data.Fields["key"]
-	}
+	b := newBed(t, func(o *Options) { o.Intake.Quotas.Submissions = 1 })
 	upload := func(status int, key, archive string) {
 		t.Helper()
-		b.expect(status, "nobody", "POST "+whestPrefix+"/uploads", multipartForm("key", key, "file entry.tar.gz", archive))
+		b.whestUpload(status, key, "entry.tar.gz", archive)
 	}
 	create := func(status int, who, key string) string {
 		t.Helper()
-		return b.expect(status, who, "POST "+whestPrefix+"/submissions", fmt.Sprintf(`{"submission_files": [{"submission_file_s3_key": %q}]}`, key)).body
+		return b.whestCreate(status, who, key, "")
 	}
-	key, spare := newKey(), newKey()
+	key, spare := b.whestKey(), b.whestKey()
 	create(404, "team-a", key)
-	upload(403, strings.Replace(key, "main", "other", 1), string(b.archive))
+	upload(403, key[1:], string(b.archive))
 	upload(400, key, "no archive")
 	for range 2 {
 		upload(200, key, string(b.archive))
@@ -90,10 +82,9 @@ func TestAGrantOfWhestMakesOneSubmissionOfItsOwner(t *testing.T) {
 
 	token, err := b.store.Authenticate(t.Context(), b.secrets["team-a"])
 	testbed.Must(t, err)
-	old := grant{Token: token.ID, Round: "main", Expires: time.Now().Unix() - 1, Nonce: "n"}
-	_, old.MAC, err = b.store.Sign(t.Context(), old.Token, old.signed())
+	old, err := b.store.CreateGrant(t.Context(), store.Grant{Token: token, Round: "main", Submission: 1}, -time.Second)
 	testbed.Must(t, err)
-	contains(t, create(403, "team-a", old.key()), "too old")
+	contains(t, create(403, "team-a", old), "too old")
 	testbed.Must(t, b.store.RevokeToken(t.Context(), store.Act{}, token.ID))
 	upload(403, key, string(b.archive))
 }

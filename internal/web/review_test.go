@@ -38,7 +38,7 @@ func TestParticipantIsToldOfADisqualificationAndAdminsKeepTheEvidence(t *testing
 	b.submit("failed", "team-a", "main")
 	b.failSetups("")
 	for id, status := range map[string]string{"graded": "cancelled", "failed": "failed"} {
-		testbed.Must(t, b.store.Disqualify(t.Context(), store.Act{Why: "it hides <b>time"}, id))
+		testbed.Must(t, standing.Disqualify(t.Context(), b.store, store.Act{Why: "it hides <b>time"}, id))
 		views := b.views("team-a", id)
 		contains(t, views[0], `"status": "`+status+`"`, `"disqualification"`, `"results": null`)
 		for _, view := range append(views, b.get("team-a", "/submissions")) {

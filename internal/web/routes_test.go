@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"graderd/internal/rescore"
 	"graderd/internal/testbed"
 	"graderd/store"
 )
@@ -34,7 +35,7 @@ type trial struct {
 func trials(b *bed) []trial {
 	parked := func(id string) func() { return func() { b.submit(id, "team-b", "main"); b.park() } }
 	start := func() {
-		_, err := b.store.OrderRescore(b.t.Context(), store.Act{}, store.RescoreOrder{From: "main", To: "main", Selection: store.Selection{IDs: []string{"a1"}}})
+		_, err := rescore.Start(b.t.Context(), b.store, noMessages, store.Act{}, rescore.Order{From: "main", To: "main", Selection: store.Selection{IDs: []string{"a1"}}})
 		testbed.Must(b.t, err)
 	}
 	return []trial{
@@ -141,7 +142,7 @@ func finishingTrials(b *bed) (all []trial) {
 	}
 	all = []trial{
 		{"POST /admin/rounds/{name}/settings", "", why + "&nominations=2", admins(303), begin},
-		{"POST /api/v1/rounds/{name}/settings", "", `{"why": "test", "settings": {"daily_quota": 9}}`, admins(200), nil},
+		{"POST /api/v1/rounds/{name}/settings", "", `{"why": "test", "settings": {"daily_quota": 9, "daily_trials": 3}}`, admins(200), nil},
 		{"POST /submissions/{id}/nominate", "", "", owner(404, 303), nil},
 		{"POST /submissions/{id}/unnominate", "", "", owner(404, 303), nil},
 		{"POST /api/v1/submissions/{id}/unnominate", "", "", owner(404, 200), nil},
@@ -158,7 +159,7 @@ func finishingTrials(b *bed) (all []trial) {
 		{"POST /admin/review/{id}/reopen", "", why, admins(303), nil},
 		{"POST /admin/review/{id}/disqualify", "", why, admins(303), nil},
 		{"POST /admin/review/{id}/reinstate", "", why + "&restore=true", admins(303), nil},
-		{"POST /api/v1/submissions/{id}/clear", "", whyJSON, admins(200), nil},
+		{"POST /api/v1/submissions/{id}/clear", "", `{"why": "test", "kind": "noise", "findings": null}`, admins(200), nil},
 		{"GET /api/v1/review", "", "", admins(200), nil},
 		{"GET /api/v1/review", "/api/v1/review?kind=copies", "", admins(200), nil},
 		{"GET /api/v1/submissions/{id}/evidence", "", "", admins(200), nil},
@@ -171,12 +172,16 @@ func finishingTrials(b *bed) (all []trial) {
 		{"POST /api/v1/participants/unban", "", whoJSON, admins(200), nil},
 		{"POST /admin/rounds/{name}/close", "", why + "&at=2999-01-01T12:00", admins(303), nil},
 		{"POST /admin/rounds/{name}/open", "", why, admins(303), nil},
-		{"POST /api/v1/rounds/{name}/open", "", whyJSON, admins(200), nil},
+		{"POST /api/v1/rounds/{name}/open", "", `{"why": "test", "public_truth": true}`, admins(200), nil},
 		{"POST /api/v1/rounds/{name}/close", "/api/v1/rounds/main/close", whyJSON, admins(200), nil},
 		{"POST /api/v1/rounds/{name}/close", "/api/v1/rounds/other/close", whyJSON, admins(200), nil},
+		{"GET /api/v1/rounds/{name}/check", "", "", admins(200), nil},
+		{"POST /admin/rounds/{name}/unseal", "", why, admins(409), nil},
+		{"POST /api/v1/rounds/{name}/close", "", `{"why": "test", "unrank": true}`, admins(200), nil},
 		{"POST /admin/rounds/{name}/publish", "", why, admins(400), nil},
 		{"POST /admin/rounds/{name}/unseal", "", why, admins(303), nil},
-		{"POST /api/v1/rounds/{name}/unseal", "", whyJSON, admins(200), nil},
+		{"POST /api/v1/rounds/{name}/unseal", "", `{"why": "test", "with": []}`, admins(200), nil},
+		{"GET /api/v1/rounds/{name}/check", "", "", admins(200), nil},
 		{"POST /api/v1/rounds/{name}/publish", "", whyJSON, admins(200), nil},
 		{"POST /admin/participants/erase", "", why + "&participant=team-c", admins(303), nil},
 		{"GET /admin/audit", "", "", admins(200), nil},
@@ -224,8 +229,8 @@ func TestEveryRouteAnswersEachRoleAsDocumented(t *testing.T) {
 			t.Errorf("%s was not tried", route.pattern)
 		}
 	}
-	if got := strings.Count(b.get("admin", "/api/v1/audit?limit=200"), `"why": "test"`); got != 43 {
-		t.Errorf("the audit log has %d of the admin's 43 actions", got)
+	if got := strings.Count(b.get("admin", "/api/v1/audit?limit=200"), `"why": "test"`); got != 44 {
+		t.Errorf("the audit log has %d of the admin's 44 actions", got)
 	}
 	logged := fmt.Sprint(b.logs.All())
 	contains(t, logged, "GET /r/{id}/{key}")
