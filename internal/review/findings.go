@@ -129,16 +129,17 @@ func ListKinds(kinds []Kind) string {
 
 // A Clearing says which of a submission's findings an admin clears.
 type Clearing struct {
-	// Kind is the list to take it off. By default that is the first in which it waits.
+	// Kind is the list to take it off. By default that is the first in which it waits for a finding that was shown.
 	Kind Kind
 	// Shown, unless it is nil, names the findings that the admin has seen. No other is cleared.
 	Shown []string
 }
 
 func (c Clearing) covers(findings []Finding) (ids []string) {
-	kind := cmp.Or(c.Kind, cmp.Or(waiting(findings)...))
-	for _, f := range findings {
-		if f.Kind == kind && (c.Shown == nil || slices.Contains(c.Shown, f.ID)) {
+	seen := slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return c.Shown != nil && !slices.Contains(c.Shown, f.ID) })
+	kind := cmp.Or(c.Kind, cmp.Or(waiting(seen)...))
+	for _, f := range seen {
+		if f.Kind == kind {
 			ids = append(ids, f.ID)
 		}
 	}
