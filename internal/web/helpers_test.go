@@ -37,6 +37,7 @@ type bed struct {
 	store    *store.Store
 	database string
 	intake   intake.Intake
+	handler  http.Handler
 	url      string
 	logs     *observer.ObservedLogs
 	secrets  map[string]string // by name
@@ -73,7 +74,8 @@ func newBed(t testing.TB, changes ...func(*Options)) *bed {
 	for _, change := range changes {
 		change(&options)
 	}
-	server := httptest.NewServer(New(options))
+	b.handler = New(options)
+	server := httptest.NewServer(b.handler)
 	t.Cleanup(server.Close)
 	b.intake, b.url, b.logs = options.Intake, server.URL, logs
 	return b
@@ -127,8 +129,14 @@ func (b *bed) work(do func(store.Claim) error) {
 	}
 }
 
-// grade ends all that waits. MLP 1 raises, MLP 2 has 0.38 s of residual time, and the rest pass with ease.
+// grade ends all that waits. MLP 0 is flagged, MLP 1 raises, MLP 2 has 0.38 s of residual time, and the rest pass with ease.
 func (b *bed) grade() {
+	b.t.Helper()
+	b.gradeWithFlag("used too much CPU time")
+}
+
+// gradeWithFlag gives MLP 0 another flag, or none.
+func (b *bed) gradeWithFlag(flag string) {
 	b.t.Helper()
 	b.work(func(c store.Claim) error {
 		rules, outcome := c.Grading.Round.Rules, contest.Outcome{Image: "0123456789abcdef"}
@@ -146,7 +154,7 @@ func (b *bed) grade() {
 			result := scoring.Score(rules, mlp, m)
 			result.Position, result.Sealed = c.Span.First+i, c.Span.Sealed
 			if result.Position == 0 {
-				result.Flag = "used too much CPU time"
+				result.Flag = flag
 			}
 			outcome.Results = append(outcome.Results, result)
 		}

@@ -49,6 +49,13 @@ func (b *bed) connect() *pgx.Conn {
 	return conn
 }
 
+// dump is every row of every table, as XML with bytes in base64.
+func (b *bed) dump() (all string) {
+	b.t.Helper()
+	testbed.Must(b.t, b.connect().QueryRow(b.t.Context(), `SELECT schema_to_xml(current_schema(), true, false, '')::text`).Scan(&all))
+	return all
+}
+
 func (b *bed) closeRounds(names ...string) {
 	b.t.Helper()
 	for _, name := range names {

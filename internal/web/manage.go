@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"go.uber.org/zap"
+
 	"graderd/internal/contest"
 	"graderd/internal/intake"
 	"graderd/internal/report"
@@ -23,6 +25,7 @@ type managePage struct {
 	RulesText   string
 	Predictions store.Predictions
 	Check       rounds.Report
+	Unchecked   bool
 	// What holds if the round has no quotas of its own.
 	DefaultQuota, DefaultTrials int
 }
@@ -37,8 +40,10 @@ func (c *call) managePage() (p managePage, err error) {
 	}
 	p.RulesText = text.String()
 	p.DefaultQuota, p.DefaultTrials = *c.Intake.Quotas.Limit(contest.Settings{}, false, contest.FromParticipant), c.Intake.Quotas.Trials
+	// The check needs NATS, and an admin must be able to close or hide a round while that is down.
 	if p.Check, err = c.check(); err != nil {
-		return p, err
+		c.Log.Error("could not check a round", zap.String("round", p.Name), zap.Error(err))
+		p.Check, p.Unchecked = rounds.Report{}, true
 	}
 	p.Predictions, err = c.Store.Predictions(c.ctx, p.Name)
 	return p, err

@@ -352,7 +352,7 @@ paths:
               type: object
               required: [why]
               properties:
-                kind: { type: string, enum: ["", suspects, copies, noise], description: "The list. If it is left out or empty, the first of these that the submission is on." }
+                kind: { type: string, enum: ["", suspects, copies, noise], description: "The list. If it is left out or empty, the first of these on which it waits for one of the findings." }
                 findings: { type: array, nullable: true, items: { type: string }, description: "The ids of the findings that you saw in its evidence. If given, no other is cleared." }
                 why: { $ref: "#/components/schemas/Why" }
       responses:

@@ -55,7 +55,16 @@ func forbidExtras(ref *openapi3.SchemaRef) {
 	}
 }
 
-func checkAgainst(t *testing.T, api *openapi3.T, pattern string, request *http.Request, got reply) {
+// callAPI is expect for a route with one value in its path. It holds both the request and the answer to the API's description.
+func (b *bed) callAPI(api *openapi3.T, status int, who, pattern, value, body string) string {
+	b.t.Helper()
+	line := pathValue.ReplaceAllLiteralString(pattern, value)
+	got := b.expect(status, who, line, body)
+	checkAgainst(b.t, api, pattern, b.request(who, line, body), got)
+	return got.body
+}
+
+func checkAgainst(t testing.TB, api *openapi3.T, pattern string, request *http.Request, got reply) {
 	t.Helper()
 	method, path, _ := strings.Cut(pattern, " /api/v1")
 	item := api.Paths.Value(path)

@@ -11,6 +11,7 @@ import (
 	"mime"
 	"net/http"
 	"path"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -43,6 +44,7 @@ var functions = template.FuncMap{
 	"when":        func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") },
 	"ago":         humanize.Time,
 	"sentence":    sentence,
+	"spans":       spans,
 	"settings":    rulebook.Settings,
 	"uses":        report.Uses,
 	"operations":  operations,
@@ -130,8 +132,25 @@ func percent(share float64) string {
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*share), ".0") + "%"
 }
 
-// sentence makes one of an error's text.
+// sentence makes one of an error's text. A list gets no full stop, which only its last line would have.
 func sentence(text string) string {
 	first, size := utf8.DecodeRuneInString(text)
-	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
+	text = string(unicode.ToUpper(first)) + text[size:]
+	if strings.Contains(text, "\n") {
+		return text
+	}
+	return strings.TrimSuffix(text, ".") + "."
+}
+
+// A span is some of a message, and the command that follows it, if one does.
+type span struct{ Text, Command string }
+
+var quotedCommand = regexp.MustCompile("(?s)(.*?)(?:`([^`\n]+)`|$)")
+
+// spans splits a message at what it has in backticks.
+func spans(message string) (all []span) {
+	for _, match := range quotedCommand.FindAllStringSubmatch(message, -1) {
+		all = append(all, span{match[1], match[2]})
+	}
+	return all
 }
