@@ -61,15 +61,16 @@ func (r Receiver) Receive(ctx context.Context) error {
 		}
 		err = contest.Refuse("%w", late)
 	}
-	if errors.Is(err, admission.ErrErased) {
+	switch {
+	case errors.Is(err, admission.ErrErased):
 		r.Count(reason)
 		err = r.Store.AddErasure(ctx, store.Erasure{Submission: string(m.ID), Archive: m.Archive.SHA256, SubmittedAt: delivery.StoredAt})
-	} else if contest.IsRefusal(err) {
+	case contest.IsRefusal(err):
 		id, aicrowdID := m.ids()
 		r.Log.Info("rejected", zap.String("submission", id), zap.String("reason", reason), zap.Error(err))
 		r.Count(reason)
 		err = r.Store.Reject(ctx, id, aicrowdID, contest.Rejection{Reason: reason, Message: err.Error()})
-	} else if err == nil {
+	case err == nil:
 		r.Log.Info("accepted", zap.String("submission", string(m.ID)), zap.String("round", m.Round))
 		r.Count("accepted")
 	}
