@@ -113,6 +113,7 @@ func TestAdminImportsAPastRoundAndAmendsItInABrowser(t *testing.T) {
 	if db.expect("0", `SELECT count(*) FROM submissions`); out.Status != 2 || !strings.Contains(out.Stderr, "line 4: there is no archive") {
 		t.Errorf("got %+v", out)
 	}
+	expectText(t, d.Try("import", write("old.csv", strings.Replace(rows, "2025-01-01 10:00", "0001-01-01T00:00:00+01:00", 1)), "--round=past").Stderr, "line 2", "2000")
 	d.Run("import", write("part.csv", rows), "--round=past")
 	expectText(t, d.Run("import", write("all.csv", rows+last), "--round=past", "--wait", "--why=phase 1"), "Imported 1 submissions into past; 2 were there already. 2 are graded, and 1 have failed")
 	expectText(t, d.Try("import", write("moved.csv", strings.Replace(rows, "10:00", "09:00", 1)), "--round=past").Stderr, "line 2: submission \"1\" exists")

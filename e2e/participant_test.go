@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -14,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"graderd/internal/intake"
@@ -95,7 +97,13 @@ func TestStockWhestSubmitPrintsTheScore(t *testing.T) {
 	d.CreateRound("demo", testbed.Rules(), "--public=full:0-1")
 	backend, err := url.Parse(d.URL)
 	testbed.Must(t, err)
-	proxy := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(backend))
+	var uploads atomic.Int32
+	proxy := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/uploads") {
+			uploads.Add(1)
+		}
+		httputil.NewSingleHostReverseProxy(backend).ServeHTTP(w, r)
+	}))
 	defer proxy.Close()
 	home := testbed.Dir(t)
 	environment := []string{
@@ -109,8 +117,8 @@ func TestStockWhestSubmitPrintsTheScore(t *testing.T) {
 	var all []report.Summary
 	d.JSON(&all, "list")
 	printed := regexp.MustCompile(`Graded — score (\S+)`).FindStringSubmatch(out.Stdout + out.Stderr)
-	if out.Status != 0 || len(all) != 1 || printed == nil {
-		t.Fatalf("graderd has %+v after %+v", all, out)
+	if out.Status != 0 || len(all) != 1 || printed == nil || uploads.Load() != 1 {
+		t.Fatalf("graderd has %+v after %+v, and %d uploads through the proxy", all, out, uploads.Load())
 	}
 	if score, _ := strconv.ParseFloat(printed[1], 64); score != *all[0].Score {
 		t.Errorf("whest printed %s, and the score is %v", printed[1], *all[0].Score)

@@ -171,3 +171,34 @@ func TestBadMessagesAreRejectedByCauseAndBlockNothing(t *testing.T) {
 		t.Error("NATS took a message of 100 KiB")
 	}
 }
+
+func TestErasingTakesANameOutOfNATSAndOtherTeamsEvents(t *testing.T) {
+	t.Parallel()
+	d := testbed.StartDaemon(t)
+	d.CreateRound("one", testbed.Rules(), "--public=full:0-0")
+	p := connectPipeline(t, privateNATS(t, d.Site, "pipeline"))
+	for id, team := range map[string]string{"original": "zebra", "copy": "other"} {
+		p.publish(submitMessage(id, team, "one", p.upload([]byte("no archive"))))
+		p.await(id, "failed")
+	}
+	_, js := connectNATS(t, privateNATS(t, d.Site, "graderd"))
+	held := func() (text string) {
+		for _, name := range []string{"GRADERD_EVENTS", "GRADERD_SUBMISSIONS"} {
+			stream, err := js.Stream(t.Context(), name)
+			testbed.Must(t, err)
+			for seq := range stream.CachedInfo().State.LastSeq {
+				if message, err := stream.GetMsg(t.Context(), seq+1); err == nil {
+					text += string(message.Data)
+				}
+			}
+		}
+		return text
+	}
+	d.Run("disqualify", "copy", "--why=taken from zebra")
+	testbed.Eventually(t, "NATS has the reason", func() bool { return strings.Contains(held(), "taken from zebra") })
+	d.Run("erase", "zebra", "--why=on request")
+	testbed.Eventually(t, "NATS has the reason without the name", func() bool {
+		text := held()
+		return strings.Contains(text, "taken from (erased)") && !strings.Contains(text, "zebra")
+	})
+}

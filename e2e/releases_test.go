@@ -2,17 +2,23 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"graderd/internal/client"
+	"graderd/internal/contest"
+	"graderd/internal/ranking"
 	"graderd/internal/rescore"
+	"graderd/internal/standing"
 	"graderd/internal/testbed"
+	"graderd/store"
 )
 
 func TestEarlierReleasesFilesStillOpen(t *testing.T) {
@@ -37,6 +43,7 @@ func TestEarlierReleasesFilesStillOpen(t *testing.T) {
 			d.CreateRound("same-weights", testbed.Rules(), "--public=full:0-1")
 
 			expectSameViews(t, d, dir)
+			expectSameCount(t, database)
 			_, err = client.Client{URL: d.URL, Token: readText(t, filepath.Join(dir, "token"))}.Report(t.Context(), "graded", "", false)
 			testbed.Must(t, err)
 
@@ -49,6 +56,42 @@ func TestEarlierReleasesFilesStillOpen(t *testing.T) {
 			amendRelease(t, d)
 			d.Run("rescore", "revert", "1")
 		})
+	}
+}
+
+// expectSameCount holds what the release had marked and ranked against today's rules, which the next change would apply.
+func expectSameCount(t *testing.T, database string) {
+	s, err := store.Open(database)
+	testbed.Must(t, err)
+	defer s.Close()
+	all, err := s.Rounds(t.Context())
+	testbed.Must(t, err)
+	ranked := 0
+	for _, round := range all {
+		// Under the lock, the daemon grades nothing between the reads.
+		testbed.Must(t, s.Change(t.Context(), "count again", func(tx store.Tx) error {
+			gradings, gradingsErr := tx.Candidates(t.Context(), round.Name)
+			rescores, rescoresErr := tx.RescoresInto(t.Context(), round.Name)
+			field, fieldErr := standing.Load(t.Context(), tx.Queries, round, standing.Everyone)
+			stored, storedErr := s.Standings(t.Context(), round.Name, store.Page{Limit: 99})
+			var applied []int64
+			for _, r := range rescores {
+				if r.State == contest.RescoreApplied {
+					applied = append(applied, r.ID)
+				}
+			}
+			if moves := standing.Reconcile(gradings, standing.Choose(gradings, applied, round.Amendment)); !reflect.DeepEqual(moves, standing.Moves{}) {
+				t.Errorf("in %s other gradings would count: %+v", round.Name, moves)
+			}
+			if !slices.EqualFunc(field.Board(), stored.Best, func(e ranking.Entry, was contest.Standing) bool { return e.Grading == was.Grading.ID }) {
+				t.Errorf("%s would have the leaderboard %+v", round.Name, field.Board())
+			}
+			ranked += len(stored.Best)
+			return errors.Join(gradingsErr, rescoresErr, fieldErr, storedErr)
+		}))
+	}
+	if ranked == 0 {
+		t.Error("nobody is ranked")
 	}
 }
 

@@ -39,7 +39,7 @@ func TestSealedMLPsDoNotLeakThroughAnotherRoundUnnoticed(t *testing.T) {
 
 	b.addRound("wide", 9, 0, 1)
 	wantLines(t, get(rounds.Warnings(b.ctx, b.Queries, "first"))(t),
-		"participants can study 1 sealed MLPs of round first through round wide. Unless you mean that, close wide and re-score nothing into it.")
+		"participants can study 1 sealed MLPs of round first through round wide. Unless you mean that, keep wide closed and re-score nothing into it.")
 	must(t, b.close("first", new(time.Now())))
 	b.unseal("twin")
 }

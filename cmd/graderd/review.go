@@ -75,6 +75,7 @@ func (a *app) reviewCommand() *cobra.Command {
 func (a *app) clearCommand() *cobra.Command {
 	var o order
 	var kind string
+	var findings []string
 	command := a.adminCommand("clear ID", "Take a submission off one list, until there is a new finding",
 		`graderd review clear 1234 --why "it only reads large arrays"`, cobra.ExactArgs(1),
 		func(ctx context.Context, api client.Client, args []string) error {
@@ -82,7 +83,7 @@ func (a *app) clearCommand() *cobra.Command {
 				report.Summary
 				Waiting []review.Kind `json:"still_waiting,omitempty"`
 			}
-			if err := o.send(ctx, api, client.Path("submissions", args[0], "clear"), client.Fields{"kind": kind}, &answer); err != nil {
+			if err := o.send(ctx, api, client.Path("submissions", args[0], "clear"), client.Fields{"kind": kind, "findings": findings}, &answer); err != nil {
 				return err
 			}
 			if len(answer.Waiting) > 0 {
@@ -93,7 +94,8 @@ func (a *app) clearCommand() *cobra.Command {
 			return nil
 		})
 	command.Flags().StringVar(&kind, "kind", "", "the `LIST`: suspects, copies or noise (default: the first of those in which it waits)")
-	refuseEmpty(command.Flags(), "kind")
+	command.Flags().StringSliceVar(&findings, "findings", nil, "clear only the findings with these `IDS`, as review show gives them")
+	refuseEmpty(command.Flags(), "kind", "findings")
 	return o.register(command)
 }
 

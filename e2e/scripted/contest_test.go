@@ -167,14 +167,18 @@ func (b *bed) claim() (_ store.Claim, found bool) {
 func (b *bed) step() bool {
 	b.t.Helper()
 	c, found := b.claim()
-	if !found {
-		return false
+	if found {
+		b.runShard(c)
 	}
+	return found
+}
+
+func (b *bed) runShard(c store.Claim) {
+	b.t.Helper()
 	round := c.Grading.Round
 	job := grader.Job{Rules: round.Rules, Cores: 1, MLPs: c.MLPs, First: c.Span.First, Dropped: round.Dropped(), Sealed: c.Span.Sealed}
 	outcome := get(grader.RunShard(b.ctx, &actor{bed: b, id: c.Grading.Submission.ID, rules: round.Rules}, job))(b.t)
 	must(b.t, standing.RecordOutcome(b.ctx, b.Store, c.Lease, outcome))
-	return true
 }
 
 // drain returns how many MLPs it ran.

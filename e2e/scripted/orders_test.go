@@ -1,8 +1,6 @@
 package scripted
 
 import (
-	"cmp"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"maps"
@@ -13,7 +11,6 @@ import (
 	"time"
 
 	"graderd/internal/contest"
-	"graderd/internal/publish"
 	"graderd/internal/report"
 	"graderd/internal/rescore"
 	"graderd/internal/rounds"
@@ -239,17 +236,10 @@ func (g *game) obey(command string) {
 }
 
 func (g *game) publish(round int) (string, error) {
-	var results publish.Results
-	p, err := publish.Prepare(g.ctx, g.Store, g.names[round], nil)
+	results, _, err := g.tryPublish(g.names[round])
 	if err != nil {
 		return g.names[round], err
 	}
-	get(p.Write(g.ctx, admin, func(name string, data []byte) error {
-		if name != "results.json" {
-			return nil
-		}
-		return json.Unmarshal(data, &results)
-	}))(g.t)
 	var ids, got []string
 	for _, e := range results.Entries {
 		ids, got = append(ids, e.Submission), append(got, boardLine(e.Submission, e.Score))
@@ -260,6 +250,8 @@ func (g *game) publish(round int) (string, error) {
 	if want := g.board(round, ids); !slices.Equal(got, want) {
 		g.fail("%s was published with %v, and the model has %v", g.names[round], got, want)
 	}
-	g.tally[cmp.Or(map[int]string{finalRound: "(final lines published)"}[round], "(other lines published)")] += len(got)
+	if round == finalRound {
+		g.tally["(final lines published)"] += len(got)
+	}
 	return g.names[round], nil
 }

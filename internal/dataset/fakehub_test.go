@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -35,6 +36,7 @@ type fakeHub struct {
 	mu sync.Mutex
 	// intercept may answer a request for a large file in the CDN's place.
 	intercept func(w http.ResponseWriter, r *http.Request, content []byte) bool
+	public    atomic.Bool
 	hashes    map[string]string // listed in place of the true ones
 	ranges    map[string][]string
 }
@@ -50,7 +52,7 @@ func serveHub(t *testing.T, dir string) *fakeHub {
 	routes.HandleFunc("/api/datasets/owner/repo/tree/{revision}", h.tree)
 	routes.HandleFunc("/datasets/owner/repo/resolve/{revision}/{name...}", h.resolve)
 	h.api = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != "Bearer "+testToken {
+		if r.Header.Get("Authorization") != "Bearer "+testToken && !h.public.Load() {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}

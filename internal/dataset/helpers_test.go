@@ -24,25 +24,17 @@ const (
 )
 
 var (
-	fixtureRoot string
-	everything  = Range{testSplit, 0, 5}
+	everything = Range{testSplit, 0, 5}
 )
 
-func TestMain(m *testing.M) {
-	var err error
-	if fixtureRoot, err = os.MkdirTemp("", "datasets-"); err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(fixtureRoot)
-	m.Run()
-}
+func TestMain(m *testing.M) { testbed.Main(m) }
 
 // run runs a program of the development environment, which must not reach the real hub.
 func run(ctx context.Context, out io.Writer, program string, args ...string) error {
 	var stderr strings.Builder
 	command := exec.CommandContext(ctx, testbed.Path(".venv", "bin", program), args...)
 	command.Stdout, command.Stderr = out, &stderr
-	command.Env = append(os.Environ(), "HF_HOME="+filepath.Join(fixtureRoot, "hf"), "HF_HUB_DISABLE_TELEMETRY=1", "OPENBLAS_NUM_THREADS=1")
+	command.Env = append(os.Environ(), "HF_HOME="+testbed.Shared("hf"), "HF_HUB_DISABLE_TELEMETRY=1", "OPENBLAS_NUM_THREADS=1")
 	if program == "whest" {
 		command.Env = append(command.Env, "HF_HUB_OFFLINE=1")
 	}
@@ -67,7 +59,7 @@ func runJSON(t *testing.T, v any, program string, args ...string) {
 }
 
 var writeFixtures = sync.OnceValue(func() error {
-	return run(context.Background(), nil, "python", "testdata/fixtures.py", fixtureRoot)
+	return run(context.Background(), nil, "python", "testdata/fixtures.py", testbed.Shared(""))
 })
 
 // fixture returns a private copy of a dataset from testdata/fixtures.py.
@@ -75,7 +67,7 @@ func fixture(t *testing.T, name string) string {
 	t.Helper()
 	testbed.Must(t, writeFixtures())
 	dir := filepath.Join(t.TempDir(), "dataset")
-	testbed.Must(t, os.CopyFS(dir, os.DirFS(filepath.Join(fixtureRoot, name))))
+	testbed.Must(t, os.CopyFS(dir, os.DirFS(testbed.Shared(name))))
 	return dir
 }
 

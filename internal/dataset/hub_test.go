@@ -196,3 +196,28 @@ func TestNamesFromTheHubNeverBecomePaths(t *testing.T) {
 	_, err := Open(t.Context(), testRepo+"@v1", Options{CacheDir: t.TempDir()})
 	wantRefusal(t, err, oneFile, "can't be verified")
 }
+
+func TestARoundNeedsAFlagForTruthThatAnyoneCanDownloadAndSealsNoSeedThatGivesWeightsAway(t *testing.T) {
+	h := serveHub(t, fixture(t, "many-files"))
+	site, rules := testbed.NewSite(t, "postgres.url="+testbed.Database(t), "nats.url="+testbed.StartNATS(t, 1, "").URL("graderd")), testbed.Rules()
+	site.Env = append(site.Env, endpointVariable+"="+h.api.URL, tokenVariable+"="+testToken)
+	rules.Width, rules.Depth = 3, 2
+	create := func(name string, flags ...string) []string {
+		return append([]string{"round", "create", name, "--rules", testbed.RulesFile(t, rules), "--dataset", testRepo + "@v1", "--public", testSplit + ":0-0"}, flags...)
+	}
+	refuses := func(phrase string, args ...string) {
+		t.Helper()
+		if out := site.Try(args...); out.Status != 2 || !strings.Contains(out.Stderr, phrase) {
+			t.Errorf("%v: %+v", args, out)
+		}
+	}
+	site.Run(create("private")...)
+	refuses("seed protocol 2.0", create("sealed", "--sealed", testSplit+":1-1")...)
+
+	h.public.Store(true)
+	refuses("add --public-truth", create("live")...)
+	site.Run(create("practice", "--public-truth")...)
+	site.Run(create("past", "--closed")...)
+	refuses("graderd round open past --public-truth", "round", "open", "past")
+	site.Run("round", "open", "past", "--public-truth")
+}

@@ -158,6 +158,9 @@ func Clear(ctx context.Context, s *store.Store, act store.Act, id string, c Clea
 		return nil, err
 	}
 	findings := files[id].findings
+	if c.Kind != "" && !slices.ContainsFunc(findings, func(f Finding) bool { return f.Kind == c.Kind }) {
+		return nil, contest.RefuseAs(contest.ErrNotFound, "submission %q is not among the %s; see `graderd review show %[1]s`", id, c.Kind)
+	}
 	clearance := &contest.Clearance{Who: act.Who, Why: act.Why, At: time.Now().UTC(), Covers: append([]string{}, c.covers(findings)...)}
 	err = s.Change(ctx, fmt.Sprintf("clear %q", id), func(tx store.Tx) error {
 		own, err := tx.OwnGrading(ctx, id)

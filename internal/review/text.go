@@ -64,6 +64,9 @@ func (e Evidence) WriteText(w io.Writer) error {
 			title += " (cleared)"
 		}
 		fmt.Fprintf(&out, "%s:\n  %s.\n", title, strings.Join(finding.Texts, ".\n  "))
+		if !finding.Cleared {
+			fmt.Fprintf(&out, "  To clear just this: graderd review clear %s --findings %s\n", s.ID, finding.ID)
+		}
 	}
 	if e.Copies != nil {
 		_ = report.Table(&out, append([][]any{{}, header}, e.Copies.rows()...)...) // a Builder takes every write

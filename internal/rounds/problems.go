@@ -154,7 +154,7 @@ func unsettled(f Facts) (problems []Problem) {
 // incomplete lists whom a final lacks.
 func incomplete(f Facts) (problems []Problem) {
 	name := f.Round.Name
-	if len(f.Finalists) == 0 && len(standing.Fills(f.Rescores)) == 0 {
+	if !f.Round.Unsealed && len(standing.Fills(f.Rescores)) == 0 {
 		return []Problem{{Unfilled, name, fmt.Sprintf("final %s is empty; fill it, and apply that", name), "graderd rescore start --from ROUND --to " + name + " --nominated --wait", everyStep}}
 	}
 	missing, unplaced := map[string][]string{}, map[string][]string{}

@@ -66,6 +66,7 @@ func settled(name string) Facts {
 
 func makeFinal(f *Facts) {
 	f.Round.Final, f.Sources = true, []Facts{settled("source")}
+	f.Rescores = []store.Rescore{{From: "source", To: "main", State: contest.RescoreApplied}}
 	f.Finalists = standing.Shortlist{{Source: "source", Submission: "a1", Participant: "a", Places: 1, Precedence: new(1.0)}}
 }
 
@@ -111,7 +112,7 @@ func TestWhatStandsBetweenARoundAndItsResults(t *testing.T) {
 		"a final seals the same":       {changes{leak(contest.Round{Final: true}, true)}, "round unseal other" + late},
 
 		"a whole final":               {changes{makeFinal}, ""},
-		"an empty final":              {changes{makeFinal, func(f *Facts) { f.Finalists = nil }}, "rescore start --from ROUND --to main --nominated --wait" + all},
+		"an empty final":              {changes{makeFinal, rescores()}, "rescore start --from ROUND --to main --nominated --wait" + all},
 		"its source is open":          {changes{makeFinal, func(f *Facts) { f.Sources[0].Round.ClosesAt = nil }}, "round close source" + all},
 		"a nominee has no result":     {changes{makeFinal, secondTeam}, "rescore start --from source --to main --ids b1 --wait" + all},
 		"that, after the unsealing":   {changes{makeFinal, secondTeam, unsealed}, "rescore start --from source --to main --ids b1 --wait" + all},
