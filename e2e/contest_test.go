@@ -46,7 +46,7 @@ func TestAWholeContestInABrowser(t *testing.T) {
 	b.visit("/submissions/a1")
 	expectText(t, b.text("#nomination"), "It fills a free nomination")
 	b.click("#compare button")
-	expectText(t, b.text("#difference")+b.text("#costs"), "4 of 4", "95% interval", "FLOPs in matmul")
+	expectText(t, b.text("#difference")+b.text("#costs"), "4 of 4", "too few MLPs for an interval", "FLOPs in matmul")
 	b.inspect("compare")
 	b.visit("/submissions/a2")
 	b.click("#nomination button")

@@ -44,17 +44,18 @@ func TestLimitsHoldAcrossRestarts(t *testing.T) {
 	d.Stop(syscall.SIGTERM)
 	_, err := db.Exec(t.Context(), `UPDATE events SET created_at = now() - interval '15 days'`)
 	testbed.Must(t, err)
-	// A message is stored in time, and the round is unsealed before any daemon has read it.
+	// A message is stored in time, and the round closes before any daemon has read it.
 	send(2, "ending")
-	site.Run("round", "unseal", "ending")
+	site.Run("round", "close", "ending")
+	expectText(t, site.Try("round", "unseal", "ending").Stderr, "has yet to take in 1 submission sent in time")
 
 	aicrowd := &localAIcrowd{queued: map[string][]int{"3": {400, 400}, "4": {403}}, updates: map[string][]url.Values{}}
 	server := httptest.NewServer(aicrowd)
 	defer server.Close()
 	site.Set("aicrowd.url="+server.URL, "aicrowd.key=the-key")
 	d = site.Start()
-	if event := p.await("s2", "accepted", "rejected"); event.Rejection == nil || event.Rejection.Reason != "round_closed" {
-		t.Errorf("the late message: %+v", event)
+	if event := p.await("s2", "accepted", "rejected"); event.Rejection != nil {
+		t.Errorf("the message that was sent in time: %+v", event)
 	}
 	db.await("0", `SELECT count(*) FROM events WHERE submission = 's1'`)
 

@@ -119,6 +119,7 @@ func TestSealedMLPsTellAParticipantOnlyTheirCounts(t *testing.T) {
 		t.Errorf("the total times hold %g s and %g s of other MLPs", total.Wall, total.Residual)
 	}
 
+	d.Run("round", "close", "sealed")
 	d.Run("round", "unseal", "sealed")
 	expectText(t, fetchAs(t, "", link), secrets[3], secrets[4], secrets[5], secrets[6], report.Score(&full.Results.Score))
 }

@@ -51,9 +51,11 @@ SELECT f.name, r.name, s.id, r.nominations, CASE
     WHEN ran.id = best.grading THEN -3
     WHEN ran.state = 'failed' OR ran.state = 'graded' AND ran.full_score >= best.score THEN -2
     WHEN s.nominated THEN -1
+    WHEN r.nominations = 0 THEN 0
     ELSE coalesce(g.public_score, g.full_score) END
 FROM rounds f
-JOIN rounds r ON r.name <> f.name AND r.name IN (SELECT from_round FROM rescores WHERE to_round = f.name AND state IN ('applied', 'reverted'))
+JOIN rounds r ON r.name <> f.name AND r.name IN (SELECT from_round FROM rescores WHERE to_round = f.name AND (state = 'applied'
+    OR state = 'reverted' AND NOT EXISTS (SELECT FROM rescores WHERE to_round = f.name AND from_round <> f.name AND state = 'applied')))
 JOIN gradings g ON g.round = r.name AND g.current
 JOIN submissions s ON s.id = g.submission
 LEFT JOIN gradings ran ON ran.submission = s.id AND ran.round = f.name AND ran.current
@@ -66,7 +68,8 @@ CREATE TABLE publications (
     round    text NOT NULL REFERENCES rounds,
     digest   text NOT NULL,
     content  text NOT NULL, -- a hash of all but what it replaces
-    replaces text NOT NULL  -- a digest, or empty
+    replaces text NOT NULL, -- a digest, or empty
+    board    text NOT NULL DEFAULT '' -- the version of the leaderboard, if that is known
 );
 INSERT INTO publications (round, digest, content, replaces)
 SELECT split_part(subject, ': ', 1), split_part(subject, ': ', 2), '', '' FROM audit WHERE action = 'publish' ORDER BY id;

@@ -51,7 +51,8 @@ func (q Queries) HasArchive(ctx context.Context, sha256 string) (_ bool, err err
 // Spares lists the archives that a participant has stored without using quota, latest first.
 func (t Tx) Spares(ctx context.Context, participant string) ([]admission.Spare, error) {
 	return list[admission.Spare](ctx, t.db, `SELECT id, (SELECT coalesce(sum(octet_length(data)), 0) FROM archive_chunks WHERE archive = s.archive),
-		EXISTS (SELECT FROM gradings WHERE submission = s.id AND (ended_at IS NULL OR s.trial AND s.withdrawal IS NULL AND stop = `+stopHeld+`))
+		s.disqualification IS NOT NULL OR
+			EXISTS (SELECT FROM gradings WHERE submission = s.id AND (ended_at IS NULL OR s.trial AND s.withdrawal IS NULL AND stop = `+stopHeld+`))
 		FROM submissions s WHERE participant = $1 AND storage = 'spare' ORDER BY submitted_at DESC`, participant)
 }
 

@@ -21,14 +21,23 @@ type Finalist struct {
 // Finalists lists those that were stored when a final was unsealed: one participant's, or with an empty name everyone's.
 func (q Queries) Finalists(ctx context.Context, final, participant string) (_ []Finalist, err error) {
 	defer doing(&err, "list the finalists of %.100q", final)
-	return list[Finalist](ctx, q.db, `SELECT f.source, s.id, s.participant, s.submitted_at, f.places, f.precedence,
+	const all = `SELECT f.source, s.id, s.participant, s.submitted_at, f.places, f.precedence,
 		s.disqualification IS NOT NULL OR s.withdrawal IS NOT NULL OR s.late
-		FROM finalists f JOIN submissions s ON s.id = f.submission WHERE f.final = $1 AND $2 IN ('', s.participant)`, final, participant)
+		FROM finalists f JOIN submissions s ON s.id = f.submission WHERE f.final = $1`
+	if participant == "" {
+		return list[Finalist](ctx, q.db, all, final)
+	}
+	return list[Finalist](ctx, q.db, all+` AND s.participant = $2`, final, participant)
 }
 
 // SetFinalists replaces what Finalists lists.
 func (t Tx) SetFinalists(ctx context.Context, final, participant string, finalists []Finalist) error {
-	err := exec(ctx, t.db, `DELETE FROM finalists f USING submissions s WHERE f.final = $1 AND s.id = f.submission AND $2 IN ('', s.participant)`, final, participant)
+	var err error
+	if participant == "" {
+		err = exec(ctx, t.db, `DELETE FROM finalists WHERE final = $1`, final)
+	} else {
+		err = exec(ctx, t.db, `DELETE FROM finalists WHERE final = $1 AND submission IN (SELECT id FROM submissions WHERE participant = $2)`, final, participant)
+	}
 	if err != nil {
 		return err
 	}

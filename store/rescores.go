@@ -145,8 +145,8 @@ func (t Tx) NoteLifts(ctx context.Context, rescore int64, submissions []string) 
 		WHERE s.id = ANY ($2) AND g.submission = s.id AND g.rescore = $1`, rescore, submissions)
 }
 
-// Lifts lists those of a re-score, but for any submission that is disqualified again.
+// Lifts lists those of a re-score, but for any submission that is disqualified again by itself.
 func (t Tx) Lifts(ctx context.Context, rescore int64) ([]Lift, error) {
 	return list[Lift](ctx, t.db, `SELECT s.id, g.lifted FROM gradings g JOIN submissions s ON s.id = g.submission
-		WHERE g.rescore = $1 AND g.lifted IS NOT NULL AND s.disqualification IS NULL`, rescore)
+		WHERE g.rescore = $1 AND g.lifted IS NOT NULL AND (s.disqualification IS NULL OR (s.disqualification->'ban')::bool)`, rescore)
 }

@@ -125,6 +125,9 @@ func (g *game) choose() (string, error) {
 	g.reopen()
 	e := pick(g.random, g.entries...)
 	err := standing.Nominate(g.ctx, g.Store, store.Act{Who: e.team}, e.id, e.chosen)
+	if !e.chosen && !e.invalid && g.mayChoose(e, time.Now()) != (err == nil) || err == nil && g.closedAt(time.Now()) {
+		g.fail("the model would have decided otherwise than %v", err)
+	}
 	if err == nil {
 		g.nominate(e, !e.chosen)
 	}
@@ -135,6 +138,9 @@ func (g *game) withdraw() (string, error) {
 	g.reopen()
 	e := pick(g.random, g.entries...)
 	err := standing.Withdraw(g.ctx, g.Store, store.Act{Who: e.team}, e.id)
+	if err == nil && !e.withdrawn && g.closedAt(time.Now()) {
+		g.fail("%s was withdrawn after the deadline", e.id)
+	}
 	e.withdrawn = e.withdrawn || err == nil
 	return e.id, err
 }
@@ -312,6 +318,12 @@ func (g *game) apply(r *playedRescore) error {
 		i := slices.IndexFunc(preview.Submissions, func(now rescore.Submission) bool { return now.ID == s.ID })
 		if s.New.Score != nil && r.prices == nil && (i < 0 || side(preview.Submissions[i].New) != side(s.New)) {
 			g.fail("re-score %d was applied from a page that had %s for %s", r.id, side(s.New), s.ID)
+		}
+	}
+	for _, s := range preview.Submissions {
+		counts := g.text(fmt.Sprintf(`SELECT current FROM gradings WHERE rescore = %d AND submission = '%s'`, r.id, s.ID))
+		if s.New.Score != nil && counts != "true" {
+			g.fail("re-score %d was applied, but its grading of %s does not count", r.id, s.ID)
 		}
 	}
 	r.applied = pairs(preview)

@@ -59,6 +59,17 @@ func (m *model) out(e *modelEntry) bool {
 
 func (m *model) barred(e *modelEntry) bool { return m.out(e) || e.disqualified || m.banned[e.team] }
 
+// mayChoose is about a choice that is new.
+func (m *model) mayChoose(e *modelEntry, now time.Time) bool {
+	chosen := 0
+	for _, other := range m.entries {
+		if other.team == e.team && other.chosen && !m.barred(other) {
+			chosen++
+		}
+	}
+	return !m.closedAt(now) && !m.barred(e) && chosen < m.places
+}
+
 func (m *model) nominate(e *modelEntry, chosen bool) {
 	if e.chosen == chosen {
 		return
@@ -95,10 +106,7 @@ func byKey(key func(*modelEntry) float64) func(a, b *modelEntry) int {
 func (m *model) order(picked func(*modelEntry) bool) map[string][]*modelEntry {
 	teams := map[string][]*modelEntry{}
 	for _, e := range slices.SortedFunc(slices.Values(m.entries), byKey(func(e *modelEntry) float64 {
-		switch {
-		case m.places == 0:
-			return m.shown(e, mainRound)
-		case e.chosen:
+		if e.chosen {
 			return -1
 		}
 		return m.score(e, mainRound, 0)

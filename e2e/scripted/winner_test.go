@@ -154,6 +154,8 @@ func TestPublishingChecksAgainAndNamesWhatItReplaces(t *testing.T) {
 	must(t, standing.Disqualify(b.ctx, b.Store, admin, "a-11"))
 	_, _, err = b.tryPublish("final")
 	refused(t, err, "--ids a-23")
+	stale := get(rounds.Check(b.ctx, b.Store, noMessages, "final"))(t)
+	expect(t, "true [the leaderboard has changed since it was published. Publish it again: `graderd publish final --output FOLDER`]", stale.Published == digest, stale.Notes)
 	must(t, standing.Disqualify(b.ctx, b.Store, admin, "a-23"))
 	second, _, err := b.tryPublish("final")
 	expect(t, "<nil> 1 true", err, len(second.Entries), second.Replaces == digest)
@@ -276,4 +278,49 @@ func TestARoundsVersionsCannotBeChanged(t *testing.T) {
 			t.Errorf("%s was done", statement)
 		}
 	}
+}
+
+func TestTheBestInAFinalAreTheSameWhicheverRoundIsUnsealedFirst(t *testing.T) {
+	b := newContest(t, "a-19", "a-21", "b-55")
+	b.set(func(s *contest.Settings) { s.Nominations = 0 })
+	b.unseal("main")
+	id := get(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "final", Selection: store.Selection{Best: true}}))(t).ID
+	b.drain()
+	must(t, standing.Apply(b.ctx, b.Store, admin, id, ""))
+	b.unseal("final")
+	expect(t, "[a-21 b-55] [b-55 a-19]", b.published("main"), b.published("final"))
+}
+
+func TestAnEmptyFinalIsGivenUpOnlyIfItIsInTheWay(t *testing.T) {
+	b := newContest(t, "a-11")
+	b.addFinal("second")
+	b.closeNow()
+	refused(t, b.tryUnseal("main", "final"), "final final is empty")
+	b.fillAndApply("final")
+	must(t, b.tryUnseal("final", "second"))
+}
+
+func TestATeamThatIsLostByCancellingIsNoted(t *testing.T) {
+	b := newContest(t, "a-55")
+	b.submit("b-11")
+	must(t, standing.Cancel(b.ctx, b.Store, admin, "b-11"))
+	b.closeNow()
+	b.fillAndApply("final")
+	expect(t, "[b is not ranked, as an admin cancelled submission b-11. To grade it after all, run this and apply it: `graderd rescore start --from main --to main --ids b-11 --wait`]",
+		get(rounds.Check(b.ctx, b.Store, noMessages, "final"))(t).Notes)
+}
+
+func TestNominationsAreNotLoweredBelowWhatATeamHasChosen(t *testing.T) {
+	b := newContest(t, "a-11", "a-22")
+	b.set(func(s *contest.Settings) { s.Nominations = 2 })
+	must(t, errors.Join(standing.Nominate(b.ctx, b.Store, admin, "a-11", false), standing.Nominate(b.ctx, b.Store, admin, "a-22", false)))
+	refused(t, rounds.Set(b.ctx, b.Store, admin, "main", func(contest.Settings) (contest.Settings, error) { return contest.Settings{Nominations: 1}, nil }), "more than 1: a.")
+}
+
+func TestARevertDuringABanBringsBackTheDisqualificationThatWasLifted(t *testing.T) {
+	b := newContest(t, "a-11", "b-22")
+	must(t, standing.Disqualify(b.ctx, b.Store, admin, "a-11"))
+	id := b.fillAndApply("main", "a-11")
+	must(t, errors.Join(standing.Ban(b.ctx, b.Store, admin, "a"), standing.Revert(b.ctx, b.Store, admin, id), standing.Unban(b.ctx, b.Store, admin, "a")))
+	expect(t, "[b-22]", b.leaders("main"))
 }

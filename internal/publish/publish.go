@@ -97,7 +97,7 @@ func (p *Publication) Write(ctx context.Context, act store.Act, put func(name st
 		return "", err
 	}
 	this := succeed(last, fmt.Sprintf("%x", sha256.Sum256(append(content, sums...))))
-	p.results.Replaces = this.Replaces
+	this.Board, p.results.Replaces = p.standings.Version, this.Replaces
 
 	var rules bytes.Buffer
 	rulesErr := rulebook.Write(&rules, p.results.Round.Rules)

@@ -91,7 +91,7 @@ Digest       0123
 RULE       OLD       NEW
 flopscope  "0.12.3"  "0.10.0"
 
-The leaderboard of main as it is, and as it would be. Movers come first, and there are 3.
+The leaderboard of main as it is, and as it would be. 3 teams move, listed first.
 
 PARTICIPANT  OLD RANK  NEW RANK  OLD SCORE  NEW SCORE  CAUSE
 =team-a      2         -         1.000e+00  -          verdict

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"graderd/internal/contest"
 	"graderd/internal/ranking"
 	"graderd/internal/report"
@@ -52,7 +54,8 @@ func (p Preview) BoardTitle() string {
 	if p.Leaderboard.Before != p.To {
 		after = "that of " + p.To + " " + after
 	}
-	return fmt.Sprintf("The leaderboard of %s %s, and %s. Movers come first, and there are %d.", p.Leaderboard.Before, before, after, p.Leaderboard.Movers)
+	return fmt.Sprintf("The leaderboard of %s %s, and %s. %s, listed first.", p.Leaderboard.Before, before, after,
+		english.Plural(p.Leaderboard.Movers, "team moves", "teams move"))
 }
 
 // Picked says which submissions the re-score is of.

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"graderd/internal/report"
 	"graderd/store"
 )
@@ -39,7 +41,8 @@ func (g Group) rows() (rows [][]any) {
 
 // WriteText writes the list for a terminal.
 func (d Desk) WriteText(w io.Writer) error {
-	_, err := fmt.Fprintf(w, "Waiting: %d suspects, %d groups of copies, and %d with noise on the host.\n%s\n\n", d.Waiting[Suspects], d.Waiting[Copied], d.Waiting[Noise], d.Kind.Meaning())
+	_, err := fmt.Fprintf(w, "Waiting: %s, %s of copies, and %d with noise on the host.\n%s\n\n",
+		english.Plural(d.Waiting[Suspects], "suspect", ""), english.Plural(d.Waiting[Copied], "group", ""), d.Waiting[Noise], d.Kind.Meaning())
 	rows := [][]any{header}
 	for _, c := range d.Cases {
 		rows = append(rows, row(c, c.Note))

@@ -56,6 +56,14 @@ func Set(ctx context.Context, s *store.Store, act store.Act, name string, change
 		if err := round.Check(round.Public.Count + round.Sealed.Count); err != nil {
 			return err
 		}
+		entries, err := tx.Entries(ctx, name, standing.Everyone)
+		if err != nil {
+			return err
+		}
+		if teams := Overchosen(entries, round.Nominations); round.Nominations < was.Nominations && len(teams) > 0 {
+			return contest.RefuseAs(contest.ErrConflict, "these teams have chosen more than %d: %s. Take some of their choices back first, with `graderd nominate ID --remove`",
+				round.Nominations, some(teams))
+		}
 		if err := tx.UpdateRound(ctx, round); err != nil {
 			return err
 		}
@@ -65,10 +73,6 @@ func Set(ctx context.Context, s *store.Store, act store.Act, name string, change
 			}
 		}
 		if was.Secret() && !round.Secret() {
-			entries, err := tx.Entries(ctx, name, standing.Everyone)
-			if err != nil {
-				return err
-			}
 			if err := tx.Announce(ctx, standing.IDs(entries)); err != nil {
 				return err
 			}
@@ -76,4 +80,19 @@ func Set(ctx context.Context, s *store.Store, act store.Act, name string, change
 		settings, _ := json.Marshal(round.Settings) // numbers always encode
 		return tx.Audit(ctx, act, "round set", fmt.Sprintf("%s %s", name, settings))
 	})
+}
+
+// Overchosen lists the participants who have chosen more entries than a round with so many nominations would count. With none, all count.
+func Overchosen(entries []store.Candidate, nominations int) (participants []string) {
+	chosen := map[string]int{}
+	for _, e := range entries {
+		if !e.Chosen || e.State == contest.Failed || e.State == contest.Cancelled {
+			continue
+		}
+		chosen[e.Participant]++
+		if nominations > 0 && chosen[e.Participant] == nominations+1 {
+			participants = append(participants, e.Participant)
+		}
+	}
+	return participants
 }

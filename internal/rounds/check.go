@@ -123,6 +123,8 @@ type Report struct {
 	Problems []Problem `json:"problems"`
 	// Notes block nothing, but an admin should know of them before the results stand.
 	Notes []string `json:"notes"`
+	// Published is the digest of the round's last publication, if it has one.
+	Published string `json:"published,omitempty"`
 }
 
 // Check lists all that stands between a round and sound results.
@@ -132,16 +134,27 @@ func Check(ctx context.Context, s *store.Store, inbox Inbox, name string) (r Rep
 		return r, err
 	}
 	var facts Facts
+	var last store.Publication
+	var board string
 	err = s.Read(ctx, fmt.Sprintf("check round %q", name), func(q store.Queries) (err error) {
-		facts, err = look.facts(ctx, q, name)
+		if facts, err = look.facts(ctx, q, name); err != nil {
+			return err
+		}
+		if last, err = q.LastPublication(ctx, name); err != nil {
+			return err
+		}
+		board, err = q.StandingsVersion(ctx, name)
 		return err
 	})
 	if err != nil {
 		return r, err
 	}
-	r = Report{Round: name, Problems: append([]Problem{}, Problems(facts)...)}
+	r = Report{Round: name, Problems: append([]Problem{}, Problems(facts)...), Published: last.Digest}
 	r.OK = len(r.Problems) == 0
 	r.Notes, err = notes(ctx, s, facts)
+	if last.Board != "" && last.Board != board {
+		r.Notes = append(r.Notes, fmt.Sprintf("the leaderboard has changed since it was published. Publish it again: `graderd publish %s --output FOLDER`", name))
+	}
 	return r, err
 }
 
@@ -166,6 +179,12 @@ func notes(ctx context.Context, s *store.Store, f Facts) ([]string, error) {
 	for _, participant := range Excluded(f.Finalists) {
 		notes = append(notes, fmt.Sprintf("%s is not ranked, as all of their entries are disqualified.", participant))
 	}
+	for _, round := range append(f.Sources, f) {
+		for _, e := range Cancelled(round.Field) {
+			notes = append(notes, fmt.Sprintf("%s is not ranked, as an admin cancelled submission %s. To grade it after all, run this and apply it: `%s`",
+				e.Participant, e.Submission, rescoreCommand(e.Round, e.Round, []string{e.Submission})))
+		}
+	}
 	for _, leak := range f.Leaks {
 		if leak.Shown() {
 			notes = append(notes, leak.Warning())
@@ -186,6 +205,20 @@ func Excluded(finalists standing.Shortlist) []string {
 	return slices.Sorted(maps.Keys(excluded))
 }
 
+// Cancelled lists the entries that an admin has cancelled, of participants who have no place on the leaderboard.
+func Cancelled(f standing.Field) (entries []store.Candidate) {
+	ranked := map[string]bool{}
+	for _, line := range f.Unsealed().Board() {
+		ranked[line.Participant] = true
+	}
+	for _, e := range f.Entries {
+		if e.Stop == contest.ByAdmin && !e.Barred() && !ranked[e.Participant] {
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}
+
 // WriteText writes the report for a terminal.
 func (r Report) WriteText(w io.Writer) error {
 	var out strings.Builder
@@ -193,6 +226,9 @@ func (r Report) WriteText(w io.Writer) error {
 		fmt.Fprintf(&out, "Nothing stands between round %s and sound results.\n", r.Round)
 	} else {
 		fmt.Fprintf(&out, "Round %s has %s.\n", r.Round, english.Plural(len(r.Problems), "problem", ""))
+	}
+	if r.Published != "" {
+		fmt.Fprintf(&out, "It was last published with the digest %s.\n", r.Published)
 	}
 	for _, p := range r.Problems {
 		fmt.Fprintf(&out, "\n- %s\n    %s\n", p.Message, p.Command)

@@ -78,7 +78,8 @@ func Problems(f Facts) (problems []Problem) {
 		problems = append(problems, unsettled(source)...)
 	}
 	problems = append(problems, unsettled(f)...)
-	if f.Round.Final {
+	// An open re-score may bring what is missing, and is a problem by itself.
+	if f.Round.Final && !slices.ContainsFunc(f.Rescores, func(r store.Rescore) bool { return r.State == contest.RescoreOpen }) {
 		problems = append(problems, incomplete(f)...)
 	}
 	problems = append(problems, leaking(f)...)
@@ -106,7 +107,7 @@ func unsettled(f Facts) (problems []Problem) {
 	switch n := arriving(round, f.Arrivals); {
 	case round.Unsealed:
 	case round.ClosesAt == nil:
-		add(StillOpen, "graderd round close "+name, "round %s is open; close it", name)
+		add(StillOpen, "graderd round close "+name, "round %s is open; close it now, or add --at with its real deadline", name)
 	case !round.ClosedAt(f.Now):
 		add(StillOpen, "graderd round close "+name, "round %s is open until %s; wait for that, or close it now", name, contest.Moment(*round.ClosesAt))
 	case n > 0:

@@ -28,8 +28,11 @@ func Unseal(ctx context.Context, s *store.Store, inbox Inbox, act store.Act, nam
 			if facts.Round.Unsealed || slices.Index(names, name) < i {
 				continue
 			}
+			inTheWay := i > 0 && slices.ContainsFunc(facts.Leaks, func(l Leak) bool {
+				return l.Round.Name == name && l.Sealed && slices.Contains(names, l.Through.Name)
+			})
 			problems := slices.DeleteFunc(Problems(facts), func(p Problem) bool {
-				return (p.Kind == Leaking || p.Kind == SharedWithFinal) && slices.Contains(names, p.Round) || p.Kind == Unfilled && i > 0
+				return (p.Kind == Leaking || p.Kind == SharedWithFinal) && slices.Contains(names, p.Round) || p.Kind == Unfilled && inTheWay
 			})
 			if err := Refusal(Unsealing, name, problems); err != nil {
 				return err

@@ -133,6 +133,8 @@ func TestWhoHasAPlaceInAFinal(t *testing.T) {
 		"none that is out for good":             {1, nil, []string{"a11 failed", "a22 withdrawn", "a33 late", "a44 cancelled"}, "[] []"},
 		"each team's best, with no nominations": {0, best, []string{"a22", "a11", "b33"}, "[a11 b33] [a22 a11 b33]"},
 		"those that the admin names":            {0, named, []string{"a11", "a22", "a33"}, "[a22 a33] [a22 a33]"},
+		"named, though cancelled or failed":     {0, named, []string{"a22 cancelled", "a33 failed"}, "[a22 a33] [a22 a33]"},
+		"all, and one team's best":              {0, []store.Selection{{}, {Best: true, Participant: "b"}}, []string{"a11", "a22", "a33 cancelled", "b11", "b22"}, "[a11 a22 b11] [a11 a22 b11 b22]"},
 		"nominees, whomever the admin names":    {1, named, []string{"a11", "a22", "b33"}, "[a11 b33] [a11 a22 b33]"},
 	} {
 		list := NewShortlist(round(c.nominations, false), entries(c.entries...), c.fills)

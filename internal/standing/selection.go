@@ -38,7 +38,13 @@ func Pick(s store.Selection, from, to Field) (gradings []int64, err error) {
 	if frozen {
 		sets = append(sets, finalists)
 	}
-	if s.Best {
+	switch {
+	case !s.Best:
+	case frozen:
+		sets = append(sets, to.Finalists.Due().IDs())
+	case to.Round.Final && from.Round.Name != to.Round.Name && from.Round.Nominations == 0:
+		sets = append(sets, NewShortlist(from.Round, from.Entries, []store.Selection{s}).Due().IDs())
+	default:
 		sets = append(sets, leaders(from))
 	}
 	switch {

@@ -17,35 +17,47 @@ type Shortlist []store.Finalist
 const chosenFirst = -1
 
 // NewShortlist is that of a round's nominations: the chosen entries first, and then the best on the public MLPs.
-// A round without nominations sends to a final what the fills pick.
+// A round without nominations sends to a final what the fills pick, and of a team whose best they ask for, only one.
 func NewShortlist(round contest.Round, entries []store.Candidate, fills []store.Selection) (list Shortlist) {
-	places := round.Nominations
-	if places == 0 && slices.ContainsFunc(fills, func(s store.Selection) bool { return s.Best }) {
-		places = 1
+	if round.Nominations > 0 {
+		fills = []store.Selection{{}}
+	}
+	onlyBest := map[string]bool{}
+	for _, e := range entries {
+		if slices.ContainsFunc(fills, func(s store.Selection) bool { return s.Best && matches(s, e) }) {
+			onlyBest[e.Participant] = true
+		}
 	}
 	for _, e := range entries {
-		picked := round.Nominations > 0 || slices.ContainsFunc(fills, func(s store.Selection) bool { return matches(s, e) })
-		failed := e.State == contest.Failed && e.Amendment == round.Amendment
-		if picked && !failed && e.Stop != contest.ByAdmin && !e.Withdrawn && !e.Late {
-			list = append(list, store.Finalist{
-				Source: round.Name, Submission: e.Submission, Participant: e.Participant, SubmittedAt: e.SubmittedAt,
-				Places: places, Precedence: precedence(round, e), Barred: e.Barred(),
-			})
+		if e.Withdrawn || e.Late || !slices.ContainsFunc(fills, func(s store.Selection) bool { return matches(s, e) }) {
+			continue
 		}
+		f := store.Finalist{Source: round.Name, Submission: e.Submission, Participant: e.Participant, SubmittedAt: e.SubmittedAt, Barred: e.Barred()}
+		cancelled := e.Stop == contest.ByAdmin
+		failed := e.State == contest.Failed && e.Amendment == round.Amendment
+		named := slices.ContainsFunc(fills, func(s store.Selection) bool { return slices.Contains(s.IDs, e.Submission) })
+		switch limited := round.Nominations > 0 || onlyBest[e.Participant]; {
+		case limited && !failed && !cancelled:
+			f.Places, f.Precedence = max(round.Nominations, 1), precedence(round, e)
+		case !limited && (named || !cancelled):
+			f.Precedence = new(0.0) // all of the team's run, so they need no order
+		default:
+			continue
+		}
+		list = append(list, f)
 	}
 	return list
 }
 
+// precedence never goes by sealed MLPs beside public ones, or the finalists would depend on which round is unsealed first.
 func precedence(round contest.Round, e store.Candidate) *float64 {
 	switch {
 	case e.FullScore == nil || e.Amendment != round.Amendment:
 		return nil
-	case round.Nominations == 0:
-		return score(round, e)
-	case e.Chosen:
+	case e.Chosen && round.Nominations > 0:
 		return new(float64(chosenFirst))
 	}
-	return e.PublicScore
+	return cmp.Or(e.PublicScore, e.FullScore)
 }
 
 // First gives each participant's places to the first of their submissions that are not barred, and are eligible.

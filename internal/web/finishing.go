@@ -28,6 +28,9 @@ func changeRound(change func(c *call, o order, name string) (notes []string, err
 
 var (
 	closeRound = changeRound(func(c *call, o order, name string) ([]string, error) {
+		if c.field("now") != "" {
+			o.At = nil
+		}
 		return rounds.SetDeadline(c.ctx, c.Store, o.act, name, rounds.Deadline{At: o.At, Unrank: o.Unrank, Shown: o.shownDeadline})
 	})
 	openRound = changeRound(func(c *call, o order, name string) ([]string, error) {

@@ -161,7 +161,7 @@ func TestManagePageListsWhatStandsBetweenARoundAndSoundResults(t *testing.T) {
 	b.submit("a1", "team-a", "main")
 	const allClear = "Nothing stands between this round and sound results."
 	page := b.get("admin", "/admin/rounds/main")
-	contains(t, page, "Round main is open; close it.", ">graderd round close main</pre>", "1 grading unfinished (a1)", ">graderd round close other</pre>")
+	contains(t, page, "Round main is open; close it now, or add --at with its real deadline.", ">graderd round close main</pre>", "1 grading unfinished (a1)", ">graderd round close other</pre>")
 	lacks(t, page, allClear)
 	checked := decode[rounds.Report](t, b.callAPI(loadAPI(t), 200, "admin", "GET /api/v1/rounds/{name}/check", "main", ""))
 	var problems []string
@@ -174,7 +174,7 @@ func TestManagePageListsWhatStandsBetweenARoundAndSoundResults(t *testing.T) {
 	}
 
 	contains(t, b.formIn(page, "unseal").send(409),
-		"Round main cannot be unsealed yet:\n- round main is open; close it: <code>graderd round close main</code>\n- round main has 1 grading",
+		"Round main cannot be unsealed yet:\n- round main is open; close it now, or add --at with its real deadline: <code>graderd round close main</code>\n- round main has 1 grading",
 		"<code>graderd round close other</code></p>")
 	contains(t, b.get("nobody", "/assets/style.css"), ".problem { color: var(--bad); white-space: pre-line; }")
 

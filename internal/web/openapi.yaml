@@ -648,6 +648,7 @@ components:
               command: { type: string, description: "It mends the problem, or shows what to wait for." }
               blocks: { type: array, items: { type: string, enum: [fill, unseal, publish] } }
         notes: { type: array, items: *text, description: "They block nothing. One may say that a leader waits for a review." }
+        published: { type: string, description: "The digest of the last publication, if there is one." }
     Leaderboard:
       type: object
       required: [round, mlps, monte_carlo_score, entries, next_offset]
