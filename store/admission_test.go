@@ -58,7 +58,7 @@ func TestNewSubmissionJoinsNoRescoreIntoAnUnsealedRound(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1")
 	b.unseal("main")
-	id := b.rescore("small", "main", store.Selection{})
+	id := b.rescore("small", "main", contest.Selection{})
 	b.submit("small", "a-2")
 	equal(t, get(b.Rescore(b.ctx, id))(t).Total, 1)
 }
@@ -105,7 +105,7 @@ func TestOtherFaultsAndRescoresDoNotCountAsOversized(t *testing.T) {
 		get(b.Retry(b.ctx, admin, id))(t)
 		b.park(b.claim())
 	}
-	b.rescore("small", "small", store.Selection{})
+	b.rescore("small", "small", contest.Selection{})
 	for range admission.MaxOversized {
 		b.oversize(b.claim())
 	}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -94,21 +93,9 @@ func endAttempt(ctx context.Context, tx pgx.Tx, l Lease, ending contest.Ending, 
 		l.Shard, l.Attempt, ending, cause, detail)
 }
 
-// An Attempt is one host's go at a shard.
-type Attempt struct {
-	FirstMLP  int              `json:"first_mlp"`
-	Number    int              `json:"number"`
-	Host      string           `json:"host"`
-	StartedAt time.Time        `json:"started_at"`
-	EndedAt   *time.Time       `json:"ended_at"`
-	Ending    contest.Ending   `json:"ending"`
-	Cause     string           `json:"cause"`
-	Detail    *contest.Outcome `json:"detail"`
-}
-
 // Attempts lists all attempts at a grading's shards.
-func (s *Store) Attempts(ctx context.Context, grading int64) (_ []Attempt, err error) {
+func (s *Store) Attempts(ctx context.Context, grading int64) (_ []contest.Attempt, err error) {
 	defer doing(&err, "list the attempts of grading %d", grading)
-	return list[Attempt](ctx, s.pool, `SELECT h.first, a.number, a.host, a.started_at, a.ended_at, coalesce(a.ending, `+attemptRunning+`), a.cause, a.detail
+	return list[contest.Attempt](ctx, s.pool, `SELECT h.first, a.number, a.host, a.started_at, a.ended_at, coalesce(a.ending, `+attemptRunning+`), a.cause, a.detail
 		FROM attempts a JOIN shards h ON h.id = a.shard WHERE h.grading = $1 ORDER BY h.first, a.number`, grading)
 }

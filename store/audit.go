@@ -3,7 +3,8 @@ package store
 import (
 	"context"
 	"fmt"
-	"time"
+
+	"graderd/internal/contest"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -11,25 +12,24 @@ import (
 // An Act says which admin does something, and why.
 type Act struct{ Who, Why string }
 
-// An AuditEntry is something that an admin did.
-type AuditEntry struct {
-	At      time.Time `json:"at"`
-	Who     string    `json:"who"`
-	Action  string    `json:"action"`
-	Subject string    `json:"subject"`
-	Why     string    `json:"why"`
-}
-
 // record goes in the action's own transaction, so that neither happens without the other.
 func (a Act) record(ctx context.Context, tx pgx.Tx, action string, subject any) error {
 	return exec(ctx, tx, `INSERT INTO audit (who, action, subject, why) VALUES ($1, $2, $3, $4)`, a.Who, action, fmt.Sprint(subject), a.Why)
 }
 
+// An AuditFilter picks entries of the audit log. Every condition that is set must hold.
+type AuditFilter struct {
+	Who    string
+	Action string // or its first words
+	About  string // a word or a phrase in the subject, the detail or the reason
+}
+
 // Audit lists what admins did, latest first.
-func (s *Store) Audit(ctx context.Context, page Page) (_ []AuditEntry, err error) {
+func (s *Store) Audit(ctx context.Context, f AuditFilter, page Page) (_ []contest.AuditEntry, err error) {
 	defer doing(&err, "read the audit log")
-	return list[AuditEntry](ctx, s.pool,
-		`SELECT at, who, action, subject, why FROM audit ORDER BY id DESC OFFSET $1 LIMIT $2`, page.Offset, page.Limit)
+	return list[contest.AuditEntry](ctx, s.pool, `SELECT at, who, action, subject, '', why FROM audit
+		WHERE $3 IN ('', who) AND starts_with(action, $4) AND strpos(lower(subject || ' ' || why), lower($5)) > 0 ORDER BY id DESC OFFSET $1 LIMIT $2`,
+		page.Offset, page.Limit, f.Who, f.Action, f.About)
 }
 
 // Audit records an act in the transaction that carries it out.

@@ -15,7 +15,7 @@ func TestDisqualifiedSubmissionLeavesTheLeaderboardUntilItIsReinstated(t *testin
 	honest := b.board("small")
 	b.submit("small", "a-2")
 	b.drain(1)
-	open := b.rescore("small", "small", store.Selection{})
+	open := b.rescore("small", "small", contest.Selection{})
 	b.drain(2)
 	b.news()
 
@@ -24,7 +24,7 @@ func TestDisqualifiedSubmissionLeavesTheLeaderboardUntilItIsReinstated(t *testin
 	wantLines(t, b.news(), "a-2 failed")
 	must(t, standing.Apply(b.ctx, b.Store, admin, open, ""))
 	equal(t, b.state("a-2"), contest.Cancelled)
-	named := store.Selection{IDs: []string{"a-1", "a-2"}}
+	named := contest.Selection{IDs: []string{"a-1", "a-2"}}
 
 	must(t, standing.Reinstate(b.ctx, b.Store, admin, "a-2"))
 	id := b.rescore("small", "small", named)
@@ -41,7 +41,7 @@ func TestRescoreThatNamesADisqualifiedSubmissionReinstatesItUntilReverted(t *tes
 	b.submit("small", "a-1")
 	b.drain(2)
 	must(t, standing.Disqualify(b.ctx, b.Store, store.Act{Why: "it cheats"}, "a-1"))
-	id := b.rescore("small", "small", store.Selection{IDs: []string{"a-1"}})
+	id := b.rescore("small", "small", contest.Selection{IDs: []string{"a-1"}})
 	b.drain(1)
 	equal(t, mark().Why, "it cheats")
 

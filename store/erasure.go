@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"graderd/internal/contest"
+
 	"github.com/jackc/pgx/v5"
 )
 
@@ -106,7 +108,7 @@ func (t Tx) eraseName(ctx context.Context, participant string, ids []string) err
 	batch.Queue(`UPDATE audit SET who = $2 WHERE who = $1 AND subject = ANY ($3)`, participant, Erased, ids)
 	batch.Queue(`UPDATE audit SET subject = $2 WHERE subject = $1 AND action IN ('ban', 'unban')`, participant, Erased)
 	batch.Queue(`WITH gone AS (DELETE FROM tokens WHERE name = $1 AND role = $3 RETURNING id)
-		UPDATE audit SET subject = gone.id || ': ' || $2 FROM gone WHERE starts_with(action, 'token ') AND starts_with(subject, gone.id || ': ')`, participant, Erased, Participant)
+		UPDATE audit SET subject = gone.id || ': ' || $2 FROM gone WHERE starts_with(action, 'token ') AND starts_with(subject, gone.id || ': ')`, participant, Erased, contest.RoleParticipant)
 	batch.Queue(`UPDATE rescores SET selection = jsonb_set(selection, '{participant}', to_jsonb($2::text)) WHERE selection->>'participant' = $1`, participant, Erased)
 	batch.Queue(`WITH gone AS (DELETE FROM events WHERE strpos(rejection->>'message', $1) > 0 RETURNING submission)
 		INSERT INTO erasures SELECT DISTINCT submission, '' FROM gone WHERE submission <> ''`, strconv.Quote(participant))

@@ -8,7 +8,6 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/standing"
-	"graderd/store"
 )
 
 var badMessage = contest.Rejection{Reason: "bad_message", Message: "not JSON"}
@@ -92,7 +91,7 @@ func TestAIcrowdHearsOnlyOfItsOwnSubmissionsInTheirOwnRound(t *testing.T) {
 	local.AIcrowdID = ""
 	must(t, b.accept(local, 0, nil))
 	b.submit("small", "a-1")
-	id := b.rescore("small", "main", store.Selection{})
+	id := b.rescore("small", "main", contest.Selection{})
 	b.drain(1)
 	must(t, standing.Apply(b.ctx, b.Store, admin, id, ""))
 	wantLines(t, b.report(nil), "a-1 accepted", "a-1 progress", "a-1 graded")

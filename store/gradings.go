@@ -120,6 +120,8 @@ type Filter struct {
 	Hidden, Finals bool
 	// Trials includes those, though none is current.
 	Trials bool
+	// These pick only the submissions that are so marked.
+	OnlyTrials, OnlyWithdrawn, OnlyNominated bool
 }
 
 // Find lists what a Filter picks, latest first.
@@ -129,7 +131,7 @@ func (s *Store) Find(ctx context.Context, f Filter, page Page) (_ []contest.Grad
 	if f.Participant != "" {
 		whose = `s.participant = $1 ORDER BY s.submitted_at DESC, g.id DESC`
 	}
-	return findGradings(ctx, s.pool, `(g.current OR $10 AND s.trial) AND $2 IN ('', g.round) AND $3 IN ('', g.state) AND ($6 OR NOT r.hidden) AND ($7 OR NOT `+sealedFinal+`)
+	return findGradings(ctx, s.pool, `(g.current OR $10 AND s.trial) AND (s.trial OR NOT $11) AND (s.withdrawal IS NOT NULL OR NOT $12) AND (s.nominated OR NOT $13) AND $2 IN ('', g.round) AND $3 IN ('', g.state) AND ($6 OR NOT r.hidden) AND ($7 OR NOT `+sealedFinal+`)
 		AND s.submitted_at >= coalesce($4::timestamptz, '-infinity') AND s.submitted_at < coalesce($5::timestamptz, 'infinity') AND `+whose+` OFFSET $8 LIMIT $9`,
-		f.Participant, f.Round, string(f.Status), f.Since, f.Until, f.Hidden, f.Finals, page.Offset, page.Limit, f.Trials)
+		f.Participant, f.Round, string(f.Status), f.Since, f.Until, f.Hidden, f.Finals, page.Offset, page.Limit, f.Trials || f.OnlyTrials, f.OnlyTrials, f.OnlyWithdrawn, f.OnlyNominated)
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/rand"
 	"time"
+
+	"graderd/internal/contest"
 )
 
 // A Grant lets whoever has its key make one submission in a token's name. Only a hash of the key is stored.
 type Grant struct {
-	Token
+	contest.Token
 	Round      string
 	Submission int64
 }

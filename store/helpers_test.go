@@ -94,7 +94,7 @@ func (b *bed) addRound(name string, public, sealed, cores int) {
 
 func (b *bed) setCores(cores int) {
 	b.t.Helper()
-	must(b.t, b.SetHost(b.ctx, store.Host{Name: "host", Serving: true, Cores: cores}, term))
+	must(b.t, b.SetHost(b.ctx, contest.Host{Name: "host", Serving: true, Cores: cores}, term))
 }
 
 func (b *bed) sql(sql string) {

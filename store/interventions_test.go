@@ -13,7 +13,7 @@ import (
 func TestCancelInARescoreSparesTheLiveGrading(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1")
-	id := b.rescore("small", "main", store.Selection{})
+	id := b.rescore("small", "main", contest.Selection{})
 	must(t, standing.CancelInRescore(b.ctx, b.Store, admin, "a-1", id))
 	wantLines(t, b.drain(1), "a-1")
 	equal(t, b.state("a-1"), contest.Graded)
@@ -23,7 +23,7 @@ func TestRescoreDoesNotBringBackAWithdrawnSubmission(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1")
 	b.park(b.claim())
-	id := b.rescore("small", "small", store.Selection{})
+	id := b.rescore("small", "small", contest.Selection{})
 	b.drain(1)
 	must(t, standing.Cancel(b.ctx, b.Store, admin, "a-1"))
 	must(t, standing.Apply(b.ctx, b.Store, admin, id, ""))
@@ -47,10 +47,10 @@ func TestShardThatFailsTwiceOnAHostWaitsForAnother(t *testing.T) {
 		must(t, b.RecordFault(b.ctx, b.claim().Lease, store.Fault{Cause: "no weights", Max: 5}))
 		b.skipPauses()
 	}
-	must(t, b.SetHost(b.ctx, store.Host{Name: "other", Cores: 1}, term))
+	must(t, b.SetHost(b.ctx, contest.Host{Name: "other", Cores: 1}, term))
 	ticket := b.offer()[0]
 	wantError(t, errOf(b.Claim(b.ctx, ticket, roomy)), store.ErrElsewhere)
-	must(t, b.SetHost(b.ctx, store.Host{Name: "other", Cores: 1}, 0))
+	must(t, b.SetHost(b.ctx, contest.Host{Name: "other", Cores: 1}, 0))
 	must(t, errOf(b.Claim(b.ctx, ticket, roomy)))
 }
 
@@ -62,7 +62,7 @@ func TestRescoreYieldsToLiveShardsOfOtherCores(t *testing.T) {
 	b.drain(1)
 	b.sql(`UPDATE lanes SET live_in_a_row = 0`)
 	b.submit("small", numbered("live", 20)...)
-	b.rescore("small", "wide", store.Selection{})
+	b.rescore("small", "wide", contest.Selection{})
 
 	// A host takes from each lane as soon as it has an offer.
 	rescored, live := 0, 0

@@ -103,7 +103,7 @@ func TestLiveGoesFirstAndRescoresStillProgress(t *testing.T) {
 	b.addRound("target", 1, 0, 1)
 	b.submit("target", numbered("r", 4)...)
 	b.drain(1)
-	b.rescore("target", "target", store.Selection{})
+	b.rescore("target", "target", contest.Selection{})
 	b.finish(b.claim(), 1) // which offers the second
 	b.submit("small", numbered("a", 6)...)
 	order := b.drain(1)
@@ -120,11 +120,11 @@ func TestOneShardIsOfferedForEachSlotThatTakesWork(t *testing.T) {
 	cores := func() []int {
 		return slices.Sorted(slices.Values(each(b.offer(), func(t store.Ticket) int { return t.Cores })))
 	}
-	must(t, b.SetHost(b.ctx, store.Host{Name: "troubled", Cores: 8, Trouble: "no disk"}, term))
-	must(t, b.SetHost(b.ctx, store.Host{Name: "gone", Cores: 8}, 0))
+	must(t, b.SetHost(b.ctx, contest.Host{Name: "troubled", Cores: 8, Trouble: "no disk"}, term))
+	must(t, b.SetHost(b.ctx, contest.Host{Name: "gone", Cores: 8}, 0))
 	equal(t, cores(), nil)
 	b.setCores(1)
-	must(t, b.SetHost(b.ctx, store.Host{Name: "other", Cores: 1}, term))
+	must(t, b.SetHost(b.ctx, contest.Host{Name: "other", Cores: 1}, term))
 	equal(t, cores(), []int{1, 1})
 	b.setCores(3)
 	equal(t, cores(), []int{1, 1, 1, 1, 2})
@@ -159,7 +159,7 @@ func TestSealedShardsWaitUntilThePublicOnesHaveStarted(t *testing.T) {
 
 func TestEachKindIsOfferedOnlyToHostsThatRunIt(t *testing.T) {
 	b := newBed(t)
-	give := func(kind string) { must(t, b.SetHost(b.ctx, store.Host{Name: "host", Cores: 1, MLPs: kind}, term)) }
+	give := func(kind string) { must(t, b.SetHost(b.ctx, contest.Host{Name: "host", Cores: 1, MLPs: kind}, term)) }
 	waits := func() string { return get(b.Overview(b.ctx))(t).Waiting[0].Note }
 	give("sealed")
 	b.submit("main", "a-1")
@@ -185,10 +185,10 @@ func TestRescoreDoesNotYieldToWorkThatNoHostRuns(t *testing.T) {
 	b.addRound("wide", 1, 1, 2)
 	b.submit("small", "a-1")
 	b.drain(1)
-	must(t, b.SetHost(b.ctx, store.Host{Name: "host", Cores: 2, MLPs: "public"}, term))
+	must(t, b.SetHost(b.ctx, contest.Host{Name: "host", Cores: 2, MLPs: "public"}, term))
 	b.submit("wide", "b-1")
 	b.finish(b.claim(), 1)
-	b.rescore("small", "small", store.Selection{})
+	b.rescore("small", "small", contest.Selection{})
 	equal(t, b.claim().Grading.Submission.ID, "a-1")
 }
 

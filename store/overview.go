@@ -2,56 +2,21 @@ package store
 
 import (
 	"context"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"graderd/internal/dispatch"
 	"graderd/internal/schedule"
 )
 
-// OverviewRows bounds each list of an Overview, so that it stays quick on a long queue.
-const OverviewRows = 100
-
-// An Overview is the queue as an operator needs to see it.
-type Overview struct {
-	Load
-	Running []Item `json:"running"`
-	Waiting []Item `json:"waiting"` // each grading's next shard, in order
-	Parked  []Item `json:"parked"`
-	Flagged []Item `json:"flagged"`         // latest first, of those that no admin has dealt with
-	Updates []Item `json:"aicrowd_updates"` // that have failed so far
-}
-
-// Load counts unfinished gradings.
-type Load struct {
-	QueuedGradings  int     `json:"queued_gradings"`
-	RunningGradings int     `json:"running_gradings"`
-	ParkedGradings  int     `json:"parked_gradings"`
-	OldestWaiting   float64 `json:"oldest_waiting_s"` // the age of the oldest live submission that is queued or running
-	Unpublished     int     `json:"unpublished_events"`
-	Unreported      int     `json:"unreported_events"` // to AIcrowd
-}
-
-// An Item is one line of an Overview.
-type Item struct {
-	Submission  string    `json:"submission"`
-	Participant string    `json:"participant"`
-	Round       string    `json:"round"`
-	Grading     int64     `json:"grading"`
-	Rescore     *int64    `json:"rescore"`
-	Since       time.Time `json:"since"`
-	MLPs        string    `json:"mlps"`
-	Note        string    `json:"note"` // where it runs, or why it does not
-}
-
 // Load counts what is unfinished.
-func (s *Store) Load(ctx context.Context) (_ Load, err error) {
+func (s *Store) Load(ctx context.Context) (_ dispatch.Load, err error) {
 	defer doing(&err, "count what is unfinished")
 	return findLoad(ctx, s.pool)
 }
 
-func findLoad(ctx context.Context, q querier) (Load, error) {
-	return one[Load](ctx, q, `SELECT count(*) FILTER (WHERE state = `+gradingQueued+`), count(*) FILTER (WHERE state = `+gradingRunning+`),
+func findLoad(ctx context.Context, q querier) (dispatch.Load, error) {
+	return one[dispatch.Load](ctx, q, `SELECT count(*) FILTER (WHERE state = `+gradingQueued+`), count(*) FILTER (WHERE state = `+gradingRunning+`),
 		count(*) FILTER (WHERE state = `+gradingParked+`),
 		coalesce(extract(epoch FROM now() - min(created_at) FILTER (WHERE state <> `+gradingParked+` AND rescore IS NULL AND source IS NULL
 			AND NOT (SELECT imported FROM submissions WHERE id = submission))), 0)::float8,
@@ -60,14 +25,14 @@ func findLoad(ctx context.Context, q querier) (Load, error) {
 }
 
 // Overview says what runs where, and what waits and why.
-func (s *Store) Overview(ctx context.Context) (o Overview, err error) {
+func (s *Store) Overview(ctx context.Context) (o dispatch.Overview, err error) {
 	defer doing(&err, "read the queue")
 	err = s.snapshot(ctx, func(tx pgx.Tx) error {
 		hosts, err := workingHosts(ctx, tx)
 		if err != nil {
 			return err
 		}
-		for items, list := range map[*[]Item]struct{ shards, order string }{
+		for items, list := range map[*[]dispatch.Item]struct{ shards, order string }{
 			&o.Running: {`shards x WHERE state = ` + shardRunning, `x.id`},
 			&o.Parked:  {`shards x WHERE state = ` + shardParked, `x.id`},
 			&o.Waiting: {`gradings g CROSS JOIN LATERAL (SELECT * FROM shards WHERE grading = g.id AND state IN (` + shardWaiting + `, ` + shardOffered + `)
@@ -98,8 +63,8 @@ func (s *Store) Overview(ctx context.Context) (o Overview, err error) {
 const selectItem = `SELECT s.id, s.participant, g.round, g.id, g.rescore, g.created_at, `
 
 // findItems takes a query of an Item's first columns, and then of the facts from which describe makes the rest.
-func findItems[Facts any](ctx context.Context, q querier, sql string, describe func(Facts) (mlps, note string)) ([]Item, error) {
-	return pgx.CollectRows(query(ctx, q, sql+` LIMIT $1`, OverviewRows), func(row pgx.CollectableRow) (i Item, err error) {
+func findItems[Facts any](ctx context.Context, q querier, sql string, describe func(Facts) (mlps, note string)) ([]dispatch.Item, error) {
+	return pgx.CollectRows(query(ctx, q, sql+` LIMIT $1`, dispatch.OverviewRows), func(row pgx.CollectableRow) (i dispatch.Item, err error) {
 		var facts Facts
 		err = row.Scan(&i.Submission, &i.Participant, &i.Round, &i.Grading, &i.Rescore, &i.Since, &facts)
 		i.MLPs, i.Note = describe(facts)
@@ -107,14 +72,14 @@ func findItems[Facts any](ctx context.Context, q querier, sql string, describe f
 	})
 }
 
-func findFlagged(ctx context.Context, q querier) ([]Item, error) {
+func findFlagged(ctx context.Context, q querier) ([]dispatch.Item, error) {
 	return findItems(ctx, q, selectItem+`jsonb_build_object('position', x.position, 'mlp', x.detail->>'flag', 'failure', g.failure->>'flag')
 		FROM (SELECT g.* FROM`+gradingTables+`WHERE g.flagged AND NOT `+decided+` ORDER BY g.id DESC LIMIT $1) g JOIN submissions s ON s.id = g.submission
 		LEFT JOIN LATERAL (SELECT * FROM results WHERE grading = g.id AND detail ? 'flag' ORDER BY position LIMIT 1) x ON true ORDER BY g.id DESC`,
 		schedule.Flags.Describe)
 }
 
-func findFailedUpdates(ctx context.Context, q querier) ([]Item, error) {
+func findFailedUpdates(ctx context.Context, q querier) ([]dispatch.Item, error) {
 	return findItems(ctx, q, `SELECT submission, coalesce(grading #>> '{submission,participant}', ''), coalesce(grading #>> '{round,name}', ''),
 		coalesce((grading->>'id')::bigint, 0), NULL::bigint, created_at, jsonb_build_object('parked', aicrowd_due = 'infinity', 'cause', aicrowd_cause)
 		FROM events WHERE aicrowd_due IS NOT NULL AND aicrowd_tries > 0 ORDER BY aicrowd_id, id`, schedule.FailedUpdate.Describe)

@@ -5,19 +5,21 @@ import (
 	"regexp"
 	"testing"
 
+	"graderd/internal/contest"
+	"graderd/internal/dispatch"
 	"graderd/internal/standing"
 	"graderd/store"
 )
 
 var seconds = regexp.MustCompile(`\d+ s\b`)
 
-func notes(items []store.Item) []string {
-	return each(items, func(i store.Item) string { return fmt.Sprintf("%s %s: %s", i.Submission, i.MLPs, i.Note) })
+func notes(items []dispatch.Item) []string {
+	return each(items, func(i dispatch.Item) string { return fmt.Sprintf("%s %s: %s", i.Submission, i.MLPs, i.Note) })
 }
 
 func TestOverviewSaysWhatRunsAndWhyTheRestWaits(t *testing.T) {
 	b := newBed(t)
-	equal(t, get(b.Overview(b.ctx))(t), store.Overview{})
+	equal(t, get(b.Overview(b.ctx))(t), dispatch.Overview{})
 	b.addRound("wide", 1, 0, 4)
 	b.submit("small", "flagged", "parked", "paused")
 	c := b.claim()
@@ -30,7 +32,7 @@ func TestOverviewSaysWhatRunsAndWhyTheRestWaits(t *testing.T) {
 	b.submit("main", "running", "behind")
 	must(t, b.Renew(b.ctx, b.claim().Lease, 1))
 	b.submit("wide", "wide")
-	b.rescore("small", "small", store.Selection{IDs: []string{"flagged"}})
+	b.rescore("small", "small", contest.Selection{IDs: []string{"flagged"}})
 	b.sql(`UPDATE gradings SET created_at = now() - interval '1 day' * CASE submission WHEN 'behind' THEN 1 ELSE 9 END
 		WHERE submission IN ('behind', 'parked', 'flagged')`)
 
@@ -47,7 +49,7 @@ func TestOverviewSaysWhatRunsAndWhyTheRestWaits(t *testing.T) {
 	load := get(b.Load(b.ctx))(t)
 	equal(t, int(load.OldestWaiting/86400), 1)
 	events := len(b.news())
-	equal(t, load, store.Load{QueuedGradings: 3, RunningGradings: 2, ParkedGradings: 1, OldestWaiting: load.OldestWaiting, Unpublished: events, Unreported: events})
+	equal(t, load, dispatch.Load{QueuedGradings: 3, RunningGradings: 2, ParkedGradings: 1, OldestWaiting: load.OldestWaiting, Unpublished: events, Unreported: events})
 	equal(t, o.QueuedGradings, 3)
 }
 
@@ -55,11 +57,11 @@ func TestHostsSayWhatTheyDo(t *testing.T) {
 	b := newBed(t)
 	b.submit("main", "a-1")
 	b.claim()
-	for _, h := range []store.Host{{Name: "a", Serving: true}, {Name: "b", Cores: 1}, {Name: "c", Trouble: "no disk"}, {Name: "silent"}, {Name: "forgotten"}} {
+	for _, h := range []contest.Host{{Name: "a", Serving: true}, {Name: "b", Cores: 1}, {Name: "c", Trouble: "no disk"}, {Name: "silent"}, {Name: "forgotten"}} {
 		must(t, b.SetHost(b.ctx, h, term))
 	}
 	b.sql(`UPDATE hosts SET seen_at = seen_at - lease WHERE name = 'silent'`)
 	b.sql(`UPDATE hosts SET seen_at = seen_at - interval '8 days' WHERE name = 'forgotten'`)
-	wantLines(t, each(get(b.Hosts(b.ctx))(t), func(h store.HostState) string { return fmt.Sprintf("%s %d %s", h.Name, h.Running, h.Status()) }),
+	wantLines(t, each(get(b.Hosts(b.ctx))(t), func(h contest.HostState) string { return fmt.Sprintf("%s %d %s", h.Name, h.Running, h.Status()) }),
 		"a 0 serves only", "b 0 grades only", "c 0 takes no work: no disk", "host 1 ready", "silent 0 gone")
 }

@@ -2,21 +2,13 @@ package store
 
 import (
 	"context"
-	"time"
 
 	"graderd/internal/contest"
 )
 
-// A Ban keeps a participant from submitting, and all their submissions off the leaderboards.
-type Ban struct {
-	Participant string    `json:"participant"`
-	Why         string    `json:"why"`
-	At          time.Time `json:"at"`
-}
-
 // RequireParticipant refuses a name that has neither a submission nor a participant's token.
 func (t Tx) RequireParticipant(ctx context.Context, name string) error {
-	_, err := value[bool](ctx, t.db, `SELECT true FROM submissions WHERE participant = $1 UNION ALL SELECT true FROM tokens WHERE name = $1 AND role = $2 LIMIT 1`, name, Participant)
+	_, err := value[bool](ctx, t.db, `SELECT true FROM submissions WHERE participant = $1 UNION ALL SELECT true FROM tokens WHERE name = $1 AND role = $2 LIMIT 1`, name, contest.RoleParticipant)
 	return found(err, "there is no participant %.100q; names differ by case", name)
 }
 
@@ -42,13 +34,19 @@ func (t Tx) Banned(ctx context.Context, participant string) (bool, error) {
 }
 
 // Bans lists who is banned, latest first.
-func (s *Store) Bans(ctx context.Context) (_ []Ban, err error) {
+func (s *Store) Bans(ctx context.Context) (_ []contest.Ban, err error) {
 	defer doing(&err, "list the bans")
-	return list[Ban](ctx, s.pool, `SELECT participant, why, at FROM bans ORDER BY at DESC`)
+	return list[contest.Ban](ctx, s.pool, `SELECT participant, why, at FROM bans ORDER BY at DESC`)
 }
 
 // Owners finds the participant of each of some submissions, by its id. It leaves out an id that none has.
 func (q Queries) Owners(ctx context.Context, ids []string) (_ map[string]string, err error) {
 	defer doing(&err, "look submissions up")
 	return value[map[string]string](ctx, q.db, `SELECT coalesce(jsonb_object_agg(id, participant), '{}') FROM submissions WHERE id = ANY ($1)`, ids)
+}
+
+// BanOf is nil for a participant who is not banned.
+func (q Queries) BanOf(ctx context.Context, participant string) (_ *contest.Ban, err error) {
+	defer doing(&err, "look for a ban")
+	return value[*contest.Ban](ctx, q.db, `SELECT (SELECT to_jsonb(b) FROM bans b WHERE participant = $1)`, participant)
 }

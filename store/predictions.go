@@ -8,16 +8,10 @@ import (
 	"graderd/internal/contest"
 )
 
-// Predictions counts stored predictions. Equal ones count once, and dropped ones not at all.
-type Predictions struct {
-	Count int64 `json:"predictions"`
-	Bytes int64 `json:"bytes"`
-}
-
 // Predictions counts those that a round's gradings use.
-func (s *Store) Predictions(ctx context.Context, round string) (_ Predictions, err error) {
+func (s *Store) Predictions(ctx context.Context, round string) (_ contest.Predictions, err error) {
 	defer doing(&err, "count the predictions of round %q", round)
-	return one[Predictions](ctx, s.pool, `SELECT count(data), coalesce(sum(octet_length(data)), 0) FROM predictions
+	return one[contest.Predictions](ctx, s.pool, `SELECT count(data), coalesce(sum(octet_length(data)), 0) FROM predictions
 		WHERE sha256 IN (SELECT x.prediction FROM results x JOIN gradings g ON g.id = x.grading WHERE g.round = $1)`, round)
 }
 
@@ -35,7 +29,7 @@ type Drop struct {
 }
 
 // DropPredictions cuts them down to their final layers.
-func (s *Store) DropPredictions(ctx context.Context, d Drop) (dropped Predictions, err error) {
+func (s *Store) DropPredictions(ctx context.Context, d Drop) (dropped contest.Predictions, err error) {
 	defer doing(&err, "drop predictions of round %q", d.Round)
 	type unwanted struct {
 		SHA256 []byte
@@ -51,7 +45,7 @@ func (s *Store) DropPredictions(ctx context.Context, d Drop) (dropped Prediction
 		for _, p := range batch {
 			sums, widths = append(sums, p.SHA256), append(widths, p.Width)
 		}
-		cut, err := one[Predictions](ctx, s.pool, `WITH whole AS (SELECT sha256, octet_length(data) AS size, width
+		cut, err := one[contest.Predictions](ctx, s.pool, `WITH whole AS (SELECT sha256, octet_length(data) AS size, width
 				FROM predictions JOIN unnest($1::bytea[], $2::int[]) AS unwanted (sha256, width) USING (sha256)
 				WHERE stored_at < $3 AND data IS NOT NULL FOR UPDATE OF predictions SKIP LOCKED),
 			cut AS (UPDATE predictions p SET final_layer = substring(data FROM size - 4 * width + 1), data = NULL FROM whole WHERE p.sha256 = whole.sha256)
@@ -59,7 +53,7 @@ func (s *Store) DropPredictions(ctx context.Context, d Drop) (dropped Prediction
 		if err != nil {
 			return dropped, err
 		}
-		dropped = Predictions{dropped.Count + cut.Count, dropped.Bytes + cut.Bytes}
+		dropped = contest.Predictions{Count: dropped.Count + cut.Count, Bytes: dropped.Bytes + cut.Bytes}
 	}
 	return dropped, err
 }

@@ -2,59 +2,9 @@ package store
 
 import (
 	"context"
-	"time"
 
 	"graderd/internal/contest"
 )
-
-// A Selection picks submissions of a round. Every condition that is set must hold.
-type Selection struct {
-	IDs         []string   `json:"ids,omitempty"`
-	Participant string     `json:"participant,omitempty"`
-	Since       *time.Time `json:"since,omitempty"`
-	Until       *time.Time `json:"until,omitempty"` // exclusive
-	Best        bool       `json:"best,omitempty"`  // each participant's, as on the leaderboard
-	Nominated   bool       `json:"nominated,omitempty"`
-}
-
-// A Rescore grades a round's submissions again.
-type Rescore struct {
-	ID        int64                `json:"id"`
-	From      string               `json:"from"`
-	To        string               `json:"to"`
-	Selection Selection            `json:"selection"`
-	State     contest.RescoreState `json:"state"`
-	CreatedAt time.Time            `json:"created_at"`
-
-	Why       string `json:"why"`
-	Reuse     bool   `json:"reuse"`
-	Amendment bool   `json:"amendment"`
-	// Outdated is set if it is open, and its target round has been amended since it started. It cannot be applied.
-	Outdated bool `json:"outdated,omitempty"`
-	// The versions of the two rounds. An amendment's target is its own.
-	FromAmendment int64 `json:"-"`
-	ToAmendment   int64 `json:"-"`
-	// Form tells a form that is sent twice from two forms.
-	Form string `json:"-"`
-
-	// Counts of its gradings.
-	Total     int `json:"total"`
-	Ended     int `json:"ended"`
-	Parked    int `json:"parked"`    // or waiting for a live grading that is
-	Cancelled int `json:"cancelled"` // these have ended
-	Late      int `json:"late"`      // those that joined an amendment and have not ended; it does not wait for them
-}
-
-// Finished reports whether there is nothing left to wait for.
-func (r Rescore) Finished() bool { return r.Ended+r.Late == r.Total }
-
-// Ready reports whether the re-score can be applied, and would then change anything.
-func (r Rescore) Ready() bool {
-	return r.State == contest.RescoreOpen && r.Finished() && !r.Outdated && !r.empty()
-}
-
-// An amendment changes its round, even with no grading.
-func (r Rescore) empty() bool { return r.Cancelled == r.Total && !r.Amendment }
 
 const rescoreColumns = `SELECT x.id, from_round, to_round, selection, x.state, x.created_at, x.why, x.reuse, x.to_amendment = x.id,
 	x.state = ` + rescoreOpen + ` AND x.to_amendment NOT IN (x.id, (SELECT amendment FROM rounds WHERE name = x.to_round)), x.from_amendment, x.to_amendment, x.form, `
@@ -67,27 +17,27 @@ const selectRescores = rescoreColumns + `count(g.id), count(g.ended_at), count(*
 	FROM rescores x LEFT JOIN gradings g ON g.rescore = x.id `
 
 // Rescores lists re-scores, latest first.
-func (s *Store) Rescores(ctx context.Context, page Page) (_ []Rescore, err error) {
+func (s *Store) Rescores(ctx context.Context, page Page) (_ []contest.Rescore, err error) {
 	defer doing(&err, "list the re-scores")
-	return list[Rescore](ctx, s.pool, selectRescores+`GROUP BY x.id ORDER BY x.id DESC OFFSET $1 LIMIT $2`, page.Offset, page.Limit)
+	return list[contest.Rescore](ctx, s.pool, selectRescores+`GROUP BY x.id ORDER BY x.id DESC OFFSET $1 LIMIT $2`, page.Offset, page.Limit)
 }
 
 // Rescore finds a re-score.
-func (q Queries) Rescore(ctx context.Context, id int64) (_ Rescore, err error) {
+func (q Queries) Rescore(ctx context.Context, id int64) (_ contest.Rescore, err error) {
 	defer doing(&err, "read re-score %d", id)
-	rescore, err := one[Rescore](ctx, q.db, selectRescores+`WHERE x.id = $1 GROUP BY x.id`, id)
+	rescore, err := one[contest.Rescore](ctx, q.db, selectRescores+`WHERE x.id = $1 GROUP BY x.id`, id)
 	return rescore, found(err, "there is no re-score %d", id)
 }
 
 // RescoresInto lists a round's in the order in which they were applied, and then the others. They have no counts.
-func (q Queries) RescoresInto(ctx context.Context, round string) (_ []Rescore, err error) {
+func (q Queries) RescoresInto(ctx context.Context, round string) (_ []contest.Rescore, err error) {
 	defer doing(&err, "list the re-scores into round %.100q", round)
-	return list[Rescore](ctx, q.db, selectUncounted+`WHERE to_round = $1 ORDER BY applied_at, id`, round)
+	return list[contest.Rescore](ctx, q.db, selectUncounted+`WHERE to_round = $1 ORDER BY applied_at, id`, round)
 }
 
 // OpenRescoresFrom lists those that take a round's submissions. They have no counts.
-func (t Tx) OpenRescoresFrom(ctx context.Context, round string) ([]Rescore, error) {
-	return list[Rescore](ctx, t.db, selectUncounted+`WHERE from_round = $1 AND state = `+rescoreOpen+` ORDER BY id`, round)
+func (t Tx) OpenRescoresFrom(ctx context.Context, round string) ([]contest.Rescore, error) {
+	return list[contest.Rescore](ctx, t.db, selectUncounted+`WHERE from_round = $1 AND state = `+rescoreOpen+` ORDER BY id`, round)
 }
 
 // NewRescoreID takes the next number.
@@ -96,14 +46,14 @@ func (t Tx) NewRescoreID(ctx context.Context) (int64, error) {
 }
 
 // AddRescore stores an open one.
-func (t Tx) AddRescore(ctx context.Context, r Rescore) error {
+func (t Tx) AddRescore(ctx context.Context, r contest.Rescore) error {
 	return exec(ctx, t.db, `INSERT INTO rescores (id, from_round, to_round, selection, reuse, form, why, from_amendment, to_amendment, created_at)
 		OVERRIDING SYSTEM VALUE VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, clock_timestamp())`,
 		r.ID, r.From, r.To, r.Selection, r.Reuse, r.Form, r.Why, r.FromAmendment, r.ToAmendment)
 }
 
 // AddToRescore gives a re-score a grading for each source. It does not wait for those that have joined.
-func (t Tx) AddToRescore(ctx context.Context, r Rescore, sources []int64, joined bool) error {
+func (t Tx) AddToRescore(ctx context.Context, r contest.Rescore, sources []int64, joined bool) error {
 	// Without its archive a grading cannot run, but its source's failure can be judged again.
 	planned, err := values[int64](ctx, t.db, `WITH added AS (INSERT INTO gradings (submission, round, amendment, current, rescore, basis, source, unplanned, late)
 			SELECT s.id, $3, $4, false, $2, $2, g.id, $5 OR s.storage = 'dropped', $6 FROM gradings g JOIN submissions s ON s.id = g.submission

@@ -14,7 +14,7 @@ import (
 	"graderd/store"
 )
 
-func (b *bed) rescore(from, to string, selection store.Selection) int64 {
+func (b *bed) rescore(from, to string, selection contest.Selection) int64 {
 	b.t.Helper()
 	return get(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: from, To: to, Selection: selection}))(b.t).ID
 }
@@ -22,7 +22,7 @@ func (b *bed) rescore(from, to string, selection store.Selection) int64 {
 // applied re-scores all of "small" to one score.
 func (b *bed) applied(to string, score float64) int64 {
 	b.t.Helper()
-	id := b.rescore("small", to, store.Selection{})
+	id := b.rescore("small", to, contest.Selection{})
 	b.drain(score)
 	must(b.t, standing.Apply(b.ctx, b.Store, admin, id, ""))
 	return id
@@ -49,27 +49,27 @@ func TestSelectionPicksSubmissions(t *testing.T) {
 	b.submit("main", "a-elsewhere")
 	second, fourth := noon.Add(2*time.Second), noon.Add(4*time.Second)
 	for _, c := range []struct {
-		store.Selection
+		contest.Selection
 		want []string
 	}{
-		{store.Selection{}, []string{"a-1", "a-2", "b-1", "b-2"}},
-		{store.Selection{IDs: []string{"c-cancelled", "a-1", "a-1"}}, []string{"a-1", "c-cancelled"}},
-		{store.Selection{Participant: "team-a"}, []string{"a-1", "a-2"}},
-		{store.Selection{Since: &second, Until: &fourth}, []string{"a-2", "b-1"}},
-		{store.Selection{Best: true}, []string{"a-2", "b-1"}},
-		{store.Selection{Best: true, Participant: "team-b"}, []string{"b-1"}},
+		{contest.Selection{}, []string{"a-1", "a-2", "b-1", "b-2"}},
+		{contest.Selection{IDs: []string{"c-cancelled", "a-1", "a-1"}}, []string{"a-1", "c-cancelled"}},
+		{contest.Selection{Participant: "team-a"}, []string{"a-1", "a-2"}},
+		{contest.Selection{Since: &second, Until: &fourth}, []string{"a-2", "b-1"}},
+		{contest.Selection{Best: true}, []string{"a-2", "b-1"}},
+		{contest.Selection{Best: true, Participant: "team-b"}, []string{"b-1"}},
 	} {
 		id := b.rescore("small", "main", c.Selection)
 		wantLines(t, b.picked(id), c.want...)
 		equal(t, get(b.Rescore(b.ctx, id))(t).Selection, c.Selection)
 	}
-	start := func(to string, s store.Selection) error {
+	start := func(to string, s contest.Selection) error {
 		return errOf(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "small", To: to, Selection: s}))
 	}
-	wantRefusal(t, start("main", store.Selection{IDs: []string{"a-1", "a-elsewhere"}}), `no submission "a-elsewhere"`)
-	wantRefusal(t, start("main", store.Selection{Participant: "team-z"}), "matches")
-	wantRefusal(t, start("absent", store.Selection{}), `no round "absent"`)
-	equal(t, each(get(b.Rescores(b.ctx, store.Page{Limit: 2}))(t), func(r store.Rescore) int { return r.Total }), []int{1, 2})
+	wantRefusal(t, start("main", contest.Selection{IDs: []string{"a-1", "a-elsewhere"}}), `no submission "a-elsewhere"`)
+	wantRefusal(t, start("main", contest.Selection{Participant: "team-z"}), "matches")
+	wantRefusal(t, start("absent", contest.Selection{}), `no round "absent"`)
+	equal(t, each(get(b.Rescores(b.ctx, store.Page{Limit: 2}))(t), func(r contest.Rescore) int { return r.Total }), []int{1, 2})
 	wantError(t, errOf(b.Rescore(b.ctx, 99)), contest.ErrNotFound)
 }
 
@@ -84,7 +84,7 @@ func TestNothingOfARescoreShowsBeforeApply(t *testing.T) {
 			}
 			visible()
 			before := visible()
-			id := b.rescore("small", to, store.Selection{})
+			id := b.rescore("small", to, contest.Selection{})
 			equal(t, visible(), before)
 			b.drain(1)
 			equal(t, visible(), before)
@@ -105,7 +105,7 @@ func TestApplyAndRevertChangeOnlyTheTargetRound(t *testing.T) {
 	b.submit("main", "b-1")
 	b.drain(5)
 	b.news()
-	id := b.rescore("small", "main", store.Selection{})
+	id := b.rescore("small", "main", contest.Selection{})
 	b.drain(1)
 	for range 2 {
 		must(t, standing.Apply(b.ctx, b.Store, admin, id, ""))
@@ -146,7 +146,7 @@ func TestApplyWaitsForEveryGradingAndSkipsCancelledOnes(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1", "b-1")
 	b.drain(5)
-	id := b.rescore("small", "small", store.Selection{})
+	id := b.rescore("small", "small", contest.Selection{})
 	b.park(b.claim())
 	b.drain(1)
 	r := get(b.Rescore(b.ctx, id))(t)
@@ -163,7 +163,7 @@ func TestCancelledRescoreStopsAndSparesLiveGradings(t *testing.T) {
 	b := newBed(t)
 	b.submit("main", "a-1")
 	b.drain(5)
-	id := b.rescore("main", "main", store.Selection{})
+	id := b.rescore("main", "main", contest.Selection{})
 	running := b.claim()
 	b.submit("small", "b-1")
 	must(t, standing.CancelRescore(b.ctx, b.Store, admin, id))
@@ -190,11 +190,11 @@ func TestLateArrivalJoinsOpenRescoresThatWouldHavePickedIt(t *testing.T) {
 	b.submit("small", "a-1")
 	b.drain(1)
 	until := b.clock.Add(time.Millisecond)
-	closed := []int64{b.applied("main", 1), b.rescore("small", "small", store.Selection{})}
-	for _, s := range []store.Selection{{IDs: []string{"a-1"}}, {Best: true}, {Until: &until}} {
+	closed := []int64{b.applied("main", 1), b.rescore("small", "small", contest.Selection{})}
+	for _, s := range []contest.Selection{{IDs: []string{"a-1"}}, {Best: true}, {Until: &until}} {
 		closed = append(closed, b.rescore("small", "main", s))
 	}
-	everyone, team := b.rescore("small", "main", store.Selection{}), b.rescore("small", "main", store.Selection{Participant: "team-a"})
+	everyone, team := b.rescore("small", "main", contest.Selection{}), b.rescore("small", "main", contest.Selection{Participant: "team-a"})
 	b.drain(1)
 	b.submit("small", "a-2", "b-1")
 	b.submit("main", "a-elsewhere")
@@ -215,7 +215,7 @@ func TestReadersSeeAllOldScoresOrAllNew(t *testing.T) {
 	b.drain(5)
 	var ids []int64
 	for range 4 {
-		ids = append(ids, b.rescore("small", "small", store.Selection{}))
+		ids = append(ids, b.rescore("small", "small", contest.Selection{}))
 	}
 	b.drain(1)
 	done := make(chan struct{})
@@ -246,7 +246,7 @@ func TestApplyThatDiesAtItsLastStepChangesNothing(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1")
 	b.drain(5)
-	id := b.rescore("small", "small", store.Selection{})
+	id := b.rescore("small", "small", contest.Selection{})
 	b.drain(1)
 	b.news()
 	b.sql(`CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NULL; END'`)
@@ -275,7 +275,7 @@ func TestComparisonMatchesMLPsByTheirWeights(t *testing.T) {
 	b.submit("main", "a-1")
 	must(t, b.accept(b.submission("main", "b-1"), 0, invalid))
 	b.drainWith(func(c store.Claim) contest.Outcome { return billed(c, 5) })
-	id := b.rescore("main", "reversed", store.Selection{})
+	id := b.rescore("main", "reversed", contest.Selection{})
 	b.drainWith(func(c store.Claim) contest.Outcome {
 		o := billed(c, 1)
 		if c.Span.First == 0 {

@@ -2,27 +2,12 @@ package store
 
 import (
 	"context"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"graderd/internal/contest"
 	"graderd/internal/schedule"
 )
-
-// A Case is a grading that an admin should look at.
-type Case struct {
-	Submission       string                    `json:"submission"`
-	Participant      string                    `json:"participant"`
-	Round            string                    `json:"round"`
-	Grading          int64                     `json:"grading"`
-	SubmittedAt      time.Time                 `json:"submitted_at"`
-	Rank             *int                      `json:"rank"` // if it is on the leaderboard
-	Score            *float64                  `json:"score"`
-	Clearance        *contest.Clearance        `json:"clearance"`
-	Disqualification *contest.Disqualification `json:"disqualification"`
-	Note             string                    `json:"note,omitempty"` // its first flag
-}
 
 const (
 	// caseTables has the gradings that count, and those that will if their re-score is applied.
@@ -36,15 +21,15 @@ const (
 )
 
 // Flagged lists the gradings with flags about the entry, or those with flags about the host alone. Leaders come first.
-func (s *Store) Flagged(ctx context.Context, suspect, dealtWith bool, page Page) (_ []Case, err error) {
+func (s *Store) Flagged(ctx context.Context, suspect, dealtWith bool, page Page) (_ []contest.Case, err error) {
 	defer doing(&err, "list the flagged gradings")
 	rows := query(ctx, s.pool, `SELECT c.*, (SELECT jsonb_build_object('position', x.position, 'mlp', x.detail->>'flag', 'failure', g.failure->>'flag')
 			FROM gradings g LEFT JOIN LATERAL (SELECT * FROM results WHERE grading = g.id AND detail ? 'flag' ORDER BY position LIMIT 1) x ON true WHERE g.id = c.grading)
 		FROM (SELECT `+caseColumns+` FROM`+caseTables+`AND g.flagged AND g.suspect = $1 AND `+decided+` = $2 ORDER BY 6, 7, 4 OFFSET $3 LIMIT $4)
 			c (submission, participant, round, grading, submitted_at, rank, score) ORDER BY 6, 7, 4`, suspect, dealtWith, page.Offset, page.Limit)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (c Case, err error) {
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (c contest.Case, err error) {
 		var flags schedule.Flags
-		err = row.Scan(append(c.fields(), &flags)...)
+		err = row.Scan(append(caseFields(&c), &flags)...)
 		_, c.Note = flags.Describe()
 		if !dealtWith {
 			c.Clearance = nil // of other findings
@@ -53,7 +38,7 @@ func (s *Store) Flagged(ctx context.Context, suspect, dealtWith bool, page Page)
 	})
 }
 
-func (c *Case) fields() []any {
+func caseFields(c *contest.Case) []any {
 	return []any{&c.Submission, &c.Participant, &c.Round, &c.Grading, &c.SubmittedAt, &c.Rank, &c.Score, &c.Clearance, &c.Disqualification}
 }
 
@@ -66,7 +51,7 @@ func (s *Store) CountFlagged(ctx context.Context) (suspect, other int, err error
 
 // A Trace is a current grading, and what may show it to be a copy.
 type Trace struct {
-	Case
+	contest.Case
 	Archive     string
 	Predictions []string // the SHA-256 of the first few
 }
@@ -78,7 +63,7 @@ func (s *Store) Traces(ctx context.Context, round string, predictions int) (_ []
 		ARRAY(SELECT encode(prediction, 'hex') FROM (SELECT prediction FROM results WHERE grading = g.id ORDER BY position LIMIT $2) x WHERE prediction IS NOT NULL)
 		FROM`+caseTables+`AND g.current AND g.round = $1 AND g.failure->>'reason' IS DISTINCT FROM $3 ORDER BY s.submitted_at, g.id`, round, predictions, contest.InvalidSubmission)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (t Trace, err error) {
-		err = row.Scan(append(t.fields(), &t.Archive, &t.Predictions)...)
+		err = row.Scan(append(caseFields(&t.Case), &t.Archive, &t.Predictions)...)
 		return t, err
 	})
 }

@@ -15,7 +15,7 @@ import (
 func (b *bed) endings(id string) []string {
 	b.t.Helper()
 	attempts := get(b.Attempts(b.ctx, b.record(id).Grading.ID))(b.t)
-	return each(attempts, func(a store.Attempt) string {
+	return each(attempts, func(a contest.Attempt) string {
 		return fmt.Sprintf("%d.%d %s %s", a.FirstMLP, a.Number, a.Ending, a.Cause)
 	})
 }

@@ -84,7 +84,7 @@ func TestStandingsMatchANaiveModel(t *testing.T) {
 						id := ids[random.IntN(len(ids))]
 						u.replaced[id] = current[id]
 					}
-					u.rescore = b.rescore("main", "main", store.Selection{IDs: slices.Collect(maps.Keys(u.replaced))})
+					u.rescore = b.rescore("main", "main", contest.Selection{IDs: slices.Collect(maps.Keys(u.replaced))})
 					grade(current)
 					must(t, standing.Apply(b.ctx, b.Store, admin, u.rescore, ""))
 					undos = append(undos, u)
@@ -130,7 +130,7 @@ func TestLeaderboardAndPreviewHaveOneOrder(t *testing.T) {
 		b.drain(float64(1 + random.IntN(2)))
 	}
 	var want []string
-	for _, e := range b.effect(b.rescore("small", "small", store.Selection{})).Before {
+	for _, e := range b.effect(b.rescore("small", "small", contest.Selection{})).Before {
 		want = append(want, fmt.Sprint(e.Submission, " ", e.Score))
 	}
 	equal(t, len(want), 6)

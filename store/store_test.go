@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"graderd/internal/contest"
 	"graderd/internal/testbed"
 	"graderd/store"
 )
@@ -111,7 +112,7 @@ func TestWatchHearsOfChanges(t *testing.T) {
 		func() {
 			b.sql(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%'`)
 		},
-		func() { must(t, b.SetHost(ctx, store.Host{Name: "new"}, term)) },
+		func() { must(t, b.SetHost(ctx, contest.Host{Name: "new"}, term)) },
 	}
 	must(t, b.Watch(ctx, time.Hour, func() (bool, error) {
 		if len(changes) == 0 {

@@ -90,7 +90,7 @@ func TestOurFaultsAndRescoresUseNoQuota(t *testing.T) {
 	must(t, accept("a-2"))
 	must(t, standing.Cancel(b.ctx, b.Store, admin, "a-2"))
 	must(t, accept("a-3"))
-	b.rescore("small", "main", store.Selection{})
+	b.rescore("small", "main", contest.Selection{})
 	must(t, accept("a-4"))
 	wantError(t, accept("a-5"), contest.ErrQuota)
 }

@@ -30,7 +30,7 @@ func TestTextThatPostgresRefusesIsStoredMended(t *testing.T) {
 	sub := contest.Submission{ID: dirty, Participant: dirty, Round: "odd", Archive: dirty, AIcrowdID: dirty, SubmittedAt: noon}
 	must(t, errors.Join(
 		b.accept(sub, 1, nil), b.CopyArchive(b.ctx, dirty, io.Discard),
-		b.SetImage(b.ctx, dirty, dirty), b.SetHost(b.ctx, store.Host{Name: dirty, Version: dirty, Trouble: dirty}, term),
+		b.SetImage(b.ctx, dirty, dirty), b.SetHost(b.ctx, contest.Host{Name: dirty, Version: dirty, Trouble: dirty}, term),
 		b.Reject(b.ctx, dirty, dirty, contest.Rejection{Reason: dirty, Message: dirty})))
 
 	measured := contest.Measurement{Output: dirty, Exception: &contest.Exception{Message: dirty}, Operations: map[string]contest.Operation{dirty: {}}}
@@ -43,7 +43,7 @@ func TestTextThatPostgresRefusesIsStoredMended(t *testing.T) {
 		o.Results[0].Measurement, o.Results[0].Flag = measured, dirty
 		return o
 	})
-	id := get(rescore.Start(b.ctx, b.Store, noMessages, act, rescore.Order{From: "odd", To: "small", Selection: store.Selection{IDs: []string{dirty}}}))(t).ID
+	id := get(rescore.Start(b.ctx, b.Store, noMessages, act, rescore.Order{From: "odd", To: "small", Selection: contest.Selection{IDs: []string{cleaned}}}))(t).ID
 	run.Failure = &contest.Failure{Traceback: dirty}
 	b.drainWith(func(store.Claim) contest.Outcome { return contest.Outcome{Run: run} })
 	must(t, standing.Apply(b.ctx, b.Store, act, id, ""))
@@ -59,7 +59,7 @@ func TestTextThatPostgresRefusesIsStoredMended(t *testing.T) {
 		record.Results[0].Measurement.Output, record.Results[0].Sampling.TimeSource, record.Others[0].Failure.Traceback,
 		attempt.Host, attempt.Cause, attempt.Detail.Setups[0].Exception.Message, rejection.Message,
 		overview.Flagged[0].Note, strings.TrimPrefix(overview.Updates[0].Note, "trying again: "),
-		get(b.Image(b.ctx, dirty))(t), get(b.Hosts(b.ctx))(t)[0].Trouble, get(b.Audit(b.ctx, all))(t)[0].Why,
+		get(b.Image(b.ctx, dirty))(t), get(b.Hosts(b.ctx))(t)[0].Trouble, get(b.Audit(b.ctx, store.AuditFilter{}, all))(t)[0].Why,
 		get(b.Find(b.ctx, store.Filter{Participant: dirty}, all))(t)[0].Submission.ID,
 	} {
 		if got != cleaned {
@@ -71,7 +71,7 @@ func TestTextThatPostgresRefusesIsStoredMended(t *testing.T) {
 func TestLookingUpTextThatPostgresRefusesIsARefusal(t *testing.T) {
 	b := newBed(t)
 	round, suite := newRound(dirty, 1, 0, 1)
-	_, _, badName := b.CreateToken(b.ctx, admin, store.Admin, dirty)
+	_, _, badName := b.CreateToken(b.ctx, admin, contest.RoleAdmin, dirty)
 	_, _, badRole := b.CreateToken(b.ctx, admin, dirty, "admin")
 	for i, err := range []error{
 		badName, badRole, errOf(rounds.Create(b.ctx, b.Store, admin, round, suite)),
@@ -79,7 +79,7 @@ func TestLookingUpTextThatPostgresRefusesIsARefusal(t *testing.T) {
 		errOf(b.Record(b.ctx, store.Lookup{Submission: dirty, Round: dirty})), errOf(b.admit(b.submission(dirty, dirty), 1)),
 		standing.Cancel(b.ctx, b.Store, admin, dirty), errOf(b.Retry(b.ctx, admin, dirty)), errOf(b.Authenticate(b.ctx, dirty)),
 		errOf(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: dirty, To: dirty})),
-		errOf(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Selection: store.Selection{IDs: []string{dirty}}})),
+		errOf(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Selection: contest.Selection{IDs: []string{dirty}}})),
 	} {
 		if !contest.IsRefusal(err) {
 			t.Errorf("call %d: got %v", i, err)

@@ -6,31 +6,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"graderd/internal/contest"
 )
-
-// A Role is what a token may do.
-type Role string
-
-// The roles.
-const (
-	Participant Role = "participant"
-	Pipeline    Role = "pipeline"
-	Admin       Role = "admin"
-)
-
-// A Token lets someone use the API and the pages. Only a hash of its secret is stored.
-type Token struct {
-	ID        int64     `json:"id"`
-	Role      Role      `json:"role"`
-	Name      string    `json:"name"` // a participant's is the name that they submit under
-	CreatedAt time.Time `json:"created_at"`
-	Revoked   bool      `json:"revoked"`
-}
 
 const selectTokens = `SELECT id, role, name, created_at, revoked FROM tokens `
 
@@ -41,10 +21,10 @@ func hashSecret(secret string) []byte {
 }
 
 // CreateToken returns a new token's secret, which cannot be read again.
-func (s *Store) CreateToken(ctx context.Context, act Act, role Role, name string) (id int64, secret string, err error) {
+func (s *Store) CreateToken(ctx context.Context, act Act, role contest.Role, name string) (id int64, secret string, err error) {
 	defer doing(&err, "create a token")
-	if role != Participant && role != Pipeline && role != Admin {
-		return 0, "", contest.Refuse("the role is %.100q; it must be %s, %s or %s", role, Participant, Pipeline, Admin)
+	if role != contest.RoleParticipant && role != contest.RolePipeline && role != contest.RoleAdmin {
+		return 0, "", contest.Refuse("the role is %.100q; it must be %s, %s or %s", role, contest.RoleParticipant, contest.RolePipeline, contest.RoleAdmin)
 	}
 	// A participant's token must spell the name as their submissions do.
 	if name, err = contest.PersonName(name); err != nil {
@@ -62,9 +42,9 @@ func (s *Store) CreateToken(ctx context.Context, act Act, role Role, name string
 }
 
 // Authenticate finds the token that has a secret, unless it is revoked.
-func (s *Store) Authenticate(ctx context.Context, secret string) (_ Token, err error) {
+func (s *Store) Authenticate(ctx context.Context, secret string) (_ contest.Token, err error) {
 	defer doing(&err, "look a token up")
-	token, err := one[Token](ctx, s.pool, selectTokens+`WHERE sha256 = $1 AND NOT revoked`, hashSecret(secret))
+	token, err := one[contest.Token](ctx, s.pool, selectTokens+`WHERE sha256 = $1 AND NOT revoked`, hashSecret(secret))
 	return token, found(err, "the token is unknown or revoked")
 }
 
@@ -93,9 +73,9 @@ func (s *Store) Names(ctx context.Context) (_ []string, err error) {
 }
 
 // Tokens lists all tokens.
-func (s *Store) Tokens(ctx context.Context) (_ []Token, err error) {
+func (s *Store) Tokens(ctx context.Context) (_ []contest.Token, err error) {
 	defer doing(&err, "list the tokens")
-	return list[Token](ctx, s.pool, selectTokens+`ORDER BY id`)
+	return list[contest.Token](ctx, s.pool, selectTokens+`ORDER BY id`)
 }
 
 // RevokeToken takes effect with the next request.

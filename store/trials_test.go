@@ -82,7 +82,7 @@ func TestATrialRunsTwoPublicMLPsAndCountsForNothing(t *testing.T) {
 	wantLines(t, b.board("main"), "a-real 2")
 	wantLines(t, b.news())
 	equal(t, get(b.Rescore(b.ctx, open))(t).Total, 1)
-	wantError(t, errOf(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Selection: store.Selection{IDs: []string{"a-trial"}}})), contest.ErrNotFound)
+	wantError(t, errOf(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Selection: contest.Selection{IDs: []string{"a-trial"}}})), contest.ErrNotFound)
 	wantRefusal(t, standing.Nominate(b.ctx, b.Store, admin, "a-trial", false), "is a trial")
 	equal(t, len(get(b.Find(b.ctx, store.Filter{}, all))(t)), 1)
 	equal(t, len(get(b.Find(b.ctx, store.Filter{Trials: true}, all))(t)), 2)
@@ -116,7 +116,7 @@ func TestAWithdrawalIsForGoodAndGivesBackOnlyUnusedQuota(t *testing.T) {
 	equal(t, b.used(), 3)
 
 	must(t, errors.Join(standing.Disqualify(b.ctx, b.Store, admin, "a-best"), standing.Restore(b.ctx, b.Store, admin, "a-best"), standing.Ban(b.ctx, b.Store, admin, "team-a"), standing.Unban(b.ctx, b.Store, admin, "team-a")))
-	wantRefusal(t, errOf(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Selection: store.Selection{IDs: []string{"a-best"}}})), "was withdrawn")
+	wantRefusal(t, errOf(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Selection: contest.Selection{IDs: []string{"a-best"}}})), "was withdrawn")
 	wantLines(t, b.board("main"), "a-second 2")
 
 	must(t, b.close("main", new(time.Now())))

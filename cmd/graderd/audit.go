@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"graderd/internal/client"
-	"graderd/store"
+	"graderd/internal/contest"
 )
 
 func (a *app) auditCommand() *cobra.Command {
@@ -14,11 +14,11 @@ func (a *app) auditCommand() *cobra.Command {
 	var limit uint32
 	command := a.adminCommand("audit", "List what admins did, latest first", "graderd audit --limit 20", cobra.NoArgs,
 		func(ctx context.Context, api client.Client, _ []string) error {
-			entries, err := client.List[store.AuditEntry](ctx, api, "/audit", nil, int(min(limit, client.All)))
+			entries, err := client.List[contest.AuditEntry](ctx, api, "/audit", nil, int(min(limit, client.All)))
 			if err != nil {
 				return err
 			}
-			return printList(out, entries, "WHEN\tWHO\tACTION\tSUBJECT\tWHY", func(e store.AuditEntry) []any {
+			return printList(out, entries, "WHEN\tWHO\tACTION\tSUBJECT\tWHY", func(e contest.AuditEntry) []any {
 				return []any{moment(e.At), e.Who, e.Action, e.Subject, e.Why}
 			})
 		})

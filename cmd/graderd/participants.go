@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"graderd/internal/client"
-	"graderd/store"
+	"graderd/internal/contest"
 )
 
 func onParticipant(verb string) func(string) (string, client.Fields) {
@@ -32,10 +32,10 @@ func (a *app) eraseCommand() *cobra.Command {
 func (a *app) bansCommand() *cobra.Command {
 	var out format
 	return out.offerJSON(a.adminCommand("bans", "List who is banned", "graderd bans", cobra.NoArgs, func(ctx context.Context, api client.Client, _ []string) error {
-		bans, err := client.List[store.Ban](ctx, api, "/bans", nil, client.All)
+		bans, err := client.List[contest.Ban](ctx, api, "/bans", nil, client.All)
 		if err != nil {
 			return err
 		}
-		return printList(out, bans, "PARTICIPANT\tSINCE\tWHY", func(b store.Ban) []any { return []any{b.Participant, moment(b.At), b.Why} })
+		return printList(out, bans, "PARTICIPANT\tSINCE\tWHY", func(b contest.Ban) []any { return []any{b.Participant, moment(b.At), b.Why} })
 	}))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"graderd/internal/client"
+	"graderd/internal/contest"
 	"graderd/internal/input"
 	"graderd/store"
 )
@@ -20,7 +21,7 @@ func (a *app) predictionsCommand() *cobra.Command {
 func (a *app) predictionsListCommand() *cobra.Command {
 	type roundsPredictions struct {
 		Round string `json:"round"`
-		store.Predictions
+		contest.Predictions
 	}
 	var out format
 	return out.offerJSON(a.storeCommand("list", "Count each round's stored predictions", "graderd predictions list", cobra.NoArgs,
@@ -51,7 +52,7 @@ func (a *app) predictionsDropCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var dropped store.Predictions
+			var dropped contest.Predictions
 			if err := api.Post(ctx, client.Path("rounds", args[0], "predictions", "drop"), nil, client.Fields{"before": limit, "why": act.Why}, &dropped); err != nil {
 				return err
 			}

@@ -9,6 +9,7 @@ import (
 
 	"graderd/internal/client"
 	"graderd/internal/contest"
+	"graderd/internal/dispatch"
 	"graderd/store"
 )
 
@@ -16,7 +17,7 @@ func (a *app) queueCommand() *cobra.Command {
 	var out format
 	return out.offerJSON(a.adminCommand("queue", "Show what runs where, and what waits and why", "graderd queue", cobra.NoArgs,
 		func(ctx context.Context, api client.Client, _ []string) error {
-			overview, err := client.Get[store.Overview](ctx, api, "/queue", nil)
+			overview, err := client.Get[dispatch.Overview](ctx, api, "/queue", nil)
 			if err != nil {
 				return err
 			}
@@ -24,20 +25,20 @@ func (a *app) queueCommand() *cobra.Command {
 		}))
 }
 
-func writeOverview(w io.Writer, o store.Overview) error {
+func writeOverview(w io.Writer, o dispatch.Overview) error {
 	fmt.Fprintf(w, "Gradings: %d running, %d queued, %d parked.\n", o.RunningGradings, o.QueuedGradings, o.ParkedGradings)
 	if o.OldestWaiting > 0 {
 		fmt.Fprintf(w, "The oldest live submission has waited %.0f s.\n", o.OldestWaiting)
 	}
 	for _, section := range []struct {
 		title string
-		items []store.Item
+		items []dispatch.Item
 	}{{"RUNNING", o.Running}, {"WAITING", o.Waiting}, {"PARKED", o.Parked}, {"FLAGGED", o.Flagged}, {"NOT AT AICROWD", o.Updates}} {
 		if len(section.items) == 0 {
 			continue
 		}
 		fmt.Fprintln(w)
-		err := writeTable(w, section.items, section.title+"\tPARTICIPANT\tROUND\tMLPS\tSINCE\tNOTE", func(i store.Item) []any {
+		err := writeTable(w, section.items, section.title+"\tPARTICIPANT\tROUND\tMLPS\tSINCE\tNOTE", func(i dispatch.Item) []any {
 			round := i.Round
 			if i.Rescore != nil {
 				round += fmt.Sprintf(" (re-score %d)", *i.Rescore)
@@ -47,8 +48,8 @@ func writeOverview(w io.Writer, o store.Overview) error {
 		if err != nil {
 			return err
 		}
-		if len(section.items) == store.OverviewRows {
-			fmt.Fprintf(w, "These are the first %d.\n", store.OverviewRows)
+		if len(section.items) == dispatch.OverviewRows {
+			fmt.Fprintf(w, "These are the first %d.\n", dispatch.OverviewRows)
 		}
 	}
 	if len(o.Flagged) > 0 {
@@ -61,11 +62,11 @@ func (a *app) hostsCommand() *cobra.Command {
 	var out format
 	return out.offerJSON(a.adminCommand("hosts", "List the hosts, and why any takes no work", "graderd hosts", cobra.NoArgs,
 		func(ctx context.Context, api client.Client, _ []string) error {
-			queue, err := client.Get[struct{ Hosts []store.HostState }](ctx, api, "/queue", nil)
+			queue, err := client.Get[struct{ Hosts []contest.HostState }](ctx, api, "/queue", nil)
 			if err != nil {
 				return err
 			}
-			return printList(out, queue.Hosts, "HOST\tVERSION\tCORES\tRUNNING\tSEEN\tSTATUS", func(h store.HostState) []any {
+			return printList(out, queue.Hosts, "HOST\tVERSION\tCORES\tRUNNING\tSEEN\tSTATUS", func(h contest.HostState) []any {
 				return []any{h.Name, h.Version, h.Cores, h.Running, moment(h.SeenAt), h.Status()}
 			})
 		}))
@@ -131,7 +132,7 @@ func (a *app) attemptsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printList(out, attempts, "FIRST MLP\tATTEMPT\tHOST\tSTARTED\tENDING\tNOTE", func(a store.Attempt) []any {
+			return printList(out, attempts, "FIRST MLP\tATTEMPT\tHOST\tSTARTED\tENDING\tNOTE", func(a contest.Attempt) []any {
 				note := a.Cause
 				if note == "" && a.Detail != nil && len(a.Detail.Discarded) > 0 {
 					note = "run again after " + a.Detail.Discarded[0].Disturbance

@@ -26,7 +26,7 @@ func (a *app) rescoreCommand() *cobra.Command {
 func (a *app) rescoreStartCommand() *cobra.Command {
 	var (
 		from, to, since, until string
-		selection              store.Selection
+		selection              contest.Selection
 		wait, reuse            bool
 		act                    store.Act
 		out                    format
@@ -40,7 +40,7 @@ func (a *app) rescoreStartCommand() *cobra.Command {
 			if selection.Until, err = input.Time("--until", until); err != nil {
 				return err
 			}
-			var r store.Rescore
+			var r contest.Rescore
 			if err := api.Post(ctx, "/rescores", nil, client.Fields{"from": from, "to": to, "selection": selection, "reuse": reuse, "why": act.Why}, &r); err != nil {
 				return err
 			}
@@ -63,7 +63,7 @@ func (a *app) rescoreStartCommand() *cobra.Command {
 }
 
 // followRescore prints a re-score that has just started, or with wait, once it has finished.
-func followRescore(ctx context.Context, api client.Client, r store.Rescore, wait bool, out format) (err error) {
+func followRescore(ctx context.Context, api client.Client, r contest.Rescore, wait bool, out format) (err error) {
 	id := r.ID
 	if wait {
 		say("Re-score %d has started. It goes on if you interrupt this command.", id)
@@ -77,11 +77,11 @@ func followRescore(ctx context.Context, api client.Client, r store.Rescore, wait
 	})
 }
 
-func awaitRescore(ctx context.Context, api client.Client, id int64) (r store.Rescore, err error) {
+func awaitRescore(ctx context.Context, api client.Client, id int64) (r contest.Rescore, err error) {
 	bar := newBar("Re-scoring", 1)
 	defer bar.Close()
 	err = poll(ctx, api, func() (bool, error) {
-		if r, err = client.Get[store.Rescore](ctx, api, fmt.Sprint("/rescores/", id, "/progress"), nil); err != nil {
+		if r, err = client.Get[contest.Rescore](ctx, api, fmt.Sprint("/rescores/", id, "/progress"), nil); err != nil {
 			return false, err
 		}
 		bar.ChangeMax(r.Total)
@@ -106,11 +106,11 @@ func (a *app) rescoreListCommand() *cobra.Command {
 	var out format
 	return out.offerJSON(a.adminCommand("list", "List the latest re-scores", "graderd rescore list", cobra.NoArgs,
 		func(ctx context.Context, api client.Client, _ []string) error {
-			rescores, err := client.List[store.Rescore](ctx, api, "/rescores", nil, 1000)
+			rescores, err := client.List[contest.Rescore](ctx, api, "/rescores", nil, 1000)
 			if err != nil {
 				return err
 			}
-			return printList(out, rescores, "ID\tFROM\tTO\tSTATE\tENDED\tSTARTED\tWHY", func(r store.Rescore) []any {
+			return printList(out, rescores, "ID\tFROM\tTO\tSTATE\tENDED\tSTARTED\tWHY", func(r contest.Rescore) []any {
 				return []any{r.ID, r.From, r.To, r.State, fmt.Sprintf("%d of %d", r.Ended, r.Total), moment(r.CreatedAt), r.Why}
 			})
 		}))
@@ -159,7 +159,7 @@ func (a *app) concludeCommand(verb, short string, fields client.Fields) *cobra.C
 			if err != nil {
 				return err
 			}
-			var r store.Rescore
+			var r contest.Rescore
 			if err := o.send(ctx, api, fmt.Sprint("/rescores/", id, "/", verb), fields, &r); err != nil {
 				return err
 			}

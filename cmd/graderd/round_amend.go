@@ -29,7 +29,7 @@ func (a *app) amendCommand() *cobra.Command {
 				return contest.Refuse("--truth does not work with --url, since the dataset must be on one of the grader's hosts")
 			}
 			text, err := remoteRules(ctx, api, rules)
-			var r store.Rescore
+			var r contest.Rescore
 			if err == nil {
 				err = api.Post(ctx, client.Path("rounds", args[0], "amend"), nil, client.Fields{"rules": text, "drop": amendment.Drop, "why": act.Why}, &r)
 			}

@@ -32,7 +32,7 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			id, secret, err := s.CreateToken(ctx, act, store.Role(role), name)
+			id, secret, err := s.CreateToken(ctx, act, contest.Role(role), name)
 			if err != nil {
 				return err
 			}
@@ -46,7 +46,7 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 				return err
 			})
 		})
-	command.Flags().StringVar(&role, "role", string(store.Participant), "the `ROLE`: participant, pipeline or admin")
+	command.Flags().StringVar(&role, "role", string(contest.RoleParticipant), "the `ROLE`: participant, pipeline or admin")
 	return audited(out.offerJSON(command), &act)
 }
 
@@ -58,7 +58,7 @@ func (a *app) tokenListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printList(out, tokens, "ID\tROLE\tNAME\tCREATED\tREVOKED", func(t store.Token) []any {
+			return printList(out, tokens, "ID\tROLE\tNAME\tCREATED\tREVOKED", func(t contest.Token) []any {
 				return []any{t.ID, t.Role, t.Name, moment(t.CreatedAt), t.Revoked}
 			})
 		}))

@@ -252,18 +252,18 @@ func (g *game) started(r playedRescore, err error) (string, error) {
 	return fmt.Sprint(r.id, " from ", g.names[r.from], " to ", g.names[r.to], r.named, r.prices), err
 }
 
-func (g *game) start(from, to int, s store.Selection) (string, error) {
+func (g *game) start(from, to int, s contest.Selection) (string, error) {
 	r, err := rescore.Start(g.ctx, g.Store, noMessages, admin, rescore.Order{From: g.names[from], To: g.names[to], Selection: s, Reuse: g.random.IntN(2) == 0})
 	return g.started(playedRescore{id: r.ID, from: from, to: to, named: s.IDs}, err)
 }
 
 func (g *game) fill() (string, error) {
-	return g.start(mainRound, finalRound, store.Selection{Nominated: g.places > 0, Best: g.places == 0})
+	return g.start(mainRound, finalRound, contest.Selection{Nominated: g.places > 0, Best: g.places == 0})
 }
 
 func (g *game) runAgain() (string, error) {
 	round := pick(g.random, mainRound, finalRound)
-	return g.start(round, round, store.Selection{Participant: pick(g.random, teams...)})
+	return g.start(round, round, contest.Selection{Participant: pick(g.random, teams...)})
 }
 
 func (g *game) amendPrice() (string, error) {

@@ -259,7 +259,7 @@ func TestNoSubmissionIsLostOrLeftUnderOtherRules(t *testing.T) {
 					func() { b.step() }, func() { b.step(); b.step() }, func() { b.drain() },
 					func() { started(b.tryAmend(b.randomAmendment(random))) },
 					func() {
-						r, err := rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Reuse: true, Selection: store.Selection{Participant: "1"}})
+						r, err := rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Reuse: true, Selection: contest.Selection{Participant: "1"}})
 						started(r.ID, err)
 					},
 					func() { try("apply", standing.Apply(b.ctx, b.Store, admin, latest(), "")) },

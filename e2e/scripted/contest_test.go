@@ -72,7 +72,7 @@ func newBed(t *testing.T) *bed {
 	must(t, err)
 	t.Cleanup(b.db.Close)
 	must(t, b.Migrate(b.ctx))
-	must(t, b.SetHost(b.ctx, store.Host{Name: "host", Serving: true, Cores: 8}, time.Hour))
+	must(t, b.SetHost(b.ctx, contest.Host{Name: "host", Serving: true, Cores: 8}, time.Hour))
 	b.addRound("main", smallRules(), 5, newSuite(8, 1))
 	return b
 }

@@ -82,7 +82,7 @@ func TestNoRescoreBringsABannedParticipantBack(t *testing.T) {
 	b.submit("a-1", "b-1")
 	b.drain()
 	must(t, errors.Join(standing.Disqualify(b.ctx, b.Store, admin, "a-1"), standing.Reinstate(b.ctx, b.Store, admin, "a-1")))
-	both := store.Selection{IDs: []string{"a-1", "b-1"}}
+	both := contest.Selection{IDs: []string{"a-1", "b-1"}}
 	before := get(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Selection: both}))(t).ID
 	must(t, standing.Ban(b.ctx, b.Store, admin, "a"))
 	after := get(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Selection: both}))(t).ID
@@ -119,13 +119,13 @@ func TestABanTakesAllScoresAndLiftingItGivesThemBack(t *testing.T) {
 func TestErasingLeavesNoNameInAnyTableAndTheOthersAsTheyWere(t *testing.T) {
 	b := newBed(t)
 	b.set(func(s *contest.Settings) { s.Nominations = 1 })
-	_, _, err := b.CreateToken(b.ctx, admin, store.Participant, "zebra")
+	_, _, err := b.CreateToken(b.ctx, admin, contest.RoleParticipant, "zebra")
 	for id, team := range map[string]string{"s1": "zebra", "s2": "other"} {
 		err = errors.Join(err, b.accept(contest.Submission{ID: id, Participant: team, Round: "main", Archive: id, SubmittedAt: b.clock}, 0, nil))
 	}
 	must(t, errors.Join(err, standing.Nominate(b.ctx, b.Store, store.Act{Who: "zebra"}, "s1", false)))
 	b.drain()
-	id := get(rescore.Start(b.ctx, b.Store, noMessages, store.Act{Who: "admin", Why: "zebra asked"}, rescore.Order{From: "main", To: "main", Selection: store.Selection{Participant: "zebra"}}))(t).ID
+	id := get(rescore.Start(b.ctx, b.Store, noMessages, store.Act{Who: "admin", Why: "zebra asked"}, rescore.Order{From: "main", To: "main", Selection: contest.Selection{Participant: "zebra"}}))(t).ID
 	b.drain()
 	must(t, errors.Join(standing.Apply(b.ctx, b.Store, admin, id, ""), standing.Ban(b.ctx, b.Store, admin, "zebra")))
 	other := b.record("s2")

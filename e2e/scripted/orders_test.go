@@ -224,7 +224,7 @@ func (g *game) obey(command string) {
 			g.rescore(id).seen = nil
 			err = g.apply(g.rescore(id))
 		case "rescore start":
-			_, err = g.start(slices.Index(g.names[:], words[4]), slices.Index(g.names[:], words[6]), store.Selection{IDs: strings.Split(words[8], ",")})
+			_, err = g.start(slices.Index(g.names[:], words[4]), slices.Index(g.names[:], words[6]), contest.Selection{IDs: strings.Split(words[8], ",")})
 		default:
 			g.fail("no organiser here knows `%s`", command)
 		}

@@ -37,7 +37,7 @@ func (b *bed) closeNow() {
 
 // tryFill takes the nominees, or else those that it names.
 func (b *bed) tryFill(final string, ids ...string) (int64, error) {
-	r, err := rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: final, Selection: store.Selection{IDs: ids, Nominated: ids == nil}})
+	r, err := rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: final, Selection: contest.Selection{IDs: ids, Nominated: ids == nil}})
 	return r.ID, err
 }
 
@@ -284,7 +284,7 @@ func TestTheBestInAFinalAreTheSameWhicheverRoundIsUnsealedFirst(t *testing.T) {
 	b := newContest(t, "a-19", "a-21", "b-55")
 	b.set(func(s *contest.Settings) { s.Nominations = 0 })
 	b.unseal("main")
-	id := get(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "final", Selection: store.Selection{Best: true}}))(t).ID
+	id := get(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "final", Selection: contest.Selection{Best: true}}))(t).ID
 	b.drain()
 	must(t, standing.Apply(b.ctx, b.Store, admin, id, ""))
 	b.unseal("final")

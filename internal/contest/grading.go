@@ -139,3 +139,9 @@ type Standing struct {
 	Grading Grading
 	Scores  []float64
 }
+
+// Predictions counts stored predictions. Equal ones count once, and dropped ones not at all.
+type Predictions struct {
+	Count int64 `json:"predictions"`
+	Bytes int64 `json:"bytes"`
+}

@@ -1,6 +1,9 @@
 package contest
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // A Span is the MLPs of a suite that make one shard.
 type Span struct {
@@ -61,4 +64,16 @@ type Suite map[int]MLP
 type Plan struct {
 	Failure *Failure // of the whole submission; no shard is then needed
 	Reused  map[int]StoredOutcome
+}
+
+// An Attempt is one host's go at a shard.
+type Attempt struct {
+	FirstMLP  int        `json:"first_mlp"`
+	Number    int        `json:"number"`
+	Host      string     `json:"host"`
+	StartedAt time.Time  `json:"started_at"`
+	EndedAt   *time.Time `json:"ended_at"`
+	Ending    Ending     `json:"ending"`
+	Cause     string     `json:"cause"`
+	Detail    *Outcome   `json:"detail"`
 }

@@ -11,6 +11,7 @@ import (
 
 	"graderd/internal/admission"
 	"graderd/internal/config"
+	"graderd/internal/contest"
 	"graderd/internal/filecache"
 	"graderd/internal/intake"
 	"graderd/internal/loop"
@@ -102,8 +103,8 @@ func (d *Daemon) Ready(ctx context.Context) error {
 	return err
 }
 
-func (d *Daemon) describe() store.Host {
-	h := store.Host{Name: d.Config.Name, Version: d.Version, Serving: d.Config.Serving.Enabled}
+func (d *Daemon) describe() contest.Host {
+	h := contest.Host{Name: d.Config.Name, Version: d.Version, Serving: d.Config.Serving.Enabled}
 	if d.Config.Grading.Enabled {
 		h.Cores, h.Trouble = d.runner.State()
 		h.MLPs, h.Warning = d.Config.Grading.MLPs, d.runner.Warning()

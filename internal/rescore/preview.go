@@ -17,7 +17,7 @@ import (
 
 // A Preview compares a re-score's gradings with those before it. It includes sealed MLPs, so it is for admins only.
 type Preview struct {
-	store.Rescore
+	contest.Rescore
 	Differences []rulebook.Difference `json:"rule_differences"`
 	Suites      SuiteChange           `json:"suite_differences"`
 	SuiteNotes  []string              `json:"suite_changes"` // the same in words

@@ -30,7 +30,7 @@ func example() comparison {
 	before := []standing.Line{lineF, lineA, lineB, lineE}
 	return comparison{
 		Effect: standing.Effect{
-			Rescore: store.Rescore{ID: 7, From: "main", To: "main", State: "open", Total: 4, Ended: 3, Parked: 1, Why: "a test", Selection: store.Selection{IDs: []string{"a", "b", "c", "d"}}},
+			Rescore: contest.Rescore{ID: 7, From: "main", To: "main", State: "open", Total: 4, Ended: 3, Parked: 1, Why: "a test", Selection: contest.Selection{IDs: []string{"a", "b", "c", "d"}}},
 			From:    from, To: to, Source: before, Before: before, After: []standing.Line{lineF, lineE, lineC}, ReusedMLPs: 4, RerunMLPs: 12, Digest: "0123",
 			Pairs: []standing.Pair{
 				{Submission: "a", Participant: "=team-a", Old: scored(1), New: standing.Side{State: contest.Failed, Failure: contest.ImportFailed}},
@@ -116,7 +116,7 @@ b           3    four  ok          budget_exhausted  10         5
 }
 
 func TestARescoreOfCancelledGradingsIsNotReady(t *testing.T) {
-	p := Preview{Rescore: store.Rescore{State: "open", Total: 2, Ended: 2, Cancelled: 2}}
+	p := Preview{Rescore: contest.Rescore{State: "open", Total: 2, Ended: 2, Cancelled: 2}}
 	if p.Ready() || !strings.Contains(p.Progress(), "nothing to apply") {
 		t.Errorf("got %q", p.Progress())
 	}

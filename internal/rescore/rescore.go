@@ -15,7 +15,7 @@ import (
 // An Order says what to re-score, and how.
 type Order struct {
 	From, To  string
-	Selection store.Selection
+	Selection contest.Selection
 	// Reuse judges stored runs again wherever the target round cannot have altered them.
 	Reuse bool
 	// Form, if set, makes the same order a second time return the first one.
@@ -23,7 +23,7 @@ type Order struct {
 }
 
 // Start queues new gradings of the submissions that a selection picks. Nobody but admins can see them before they are applied.
-func Start(ctx context.Context, s *store.Store, inbox rounds.Inbox, act store.Act, o Order) (r store.Rescore, err error) {
+func Start(ctx context.Context, s *store.Store, inbox rounds.Inbox, act store.Act, o Order) (r contest.Rescore, err error) {
 	if o.Selection.IDs != nil && len(o.Selection.IDs) == 0 {
 		return r, EmptyCondition("ids")
 	}
@@ -85,7 +85,7 @@ func (o Order) start(ctx context.Context, tx store.Tx, look rounds.Look, act sto
 		return 0, contest.RefuseAs(contest.ErrNotFound, "no submission of round %q matches", o.From)
 	}
 
-	r := store.Rescore{
+	r := contest.Rescore{
 		From: o.From, To: o.To, Selection: o.Selection, Reuse: o.Reuse, Form: o.Form, Why: act.Why,
 		FromAmendment: from.Round.Amendment, ToAmendment: to.Round.Amendment,
 	}

@@ -25,7 +25,7 @@ type Group struct {
 
 // A Member says how it is like an earlier one. The first is like none.
 type Member struct {
-	store.Case
+	contest.Case
 	Like    string `json:"like,omitempty"`
 	Because string `json:"because,omitempty"` // "equal archive" or "equal predictions"
 }

@@ -27,12 +27,12 @@ func (k Kind) check() error {
 
 // A Desk is a page of one list, and how many cases wait in each.
 type Desk struct {
-	Kind    Kind         `json:"kind"`
-	Decided bool         `json:"decided"`
-	Waiting map[Kind]int `json:"waiting"`
-	Cases   []store.Case `json:"cases"`
-	Groups  []Group      `json:"groups"`
-	More    bool         `json:"-"`
+	Kind    Kind           `json:"kind"`
+	Decided bool           `json:"decided"`
+	Waiting map[Kind]int   `json:"waiting"`
+	Cases   []contest.Case `json:"cases"`
+	Groups  []Group        `json:"groups"`
+	More    bool           `json:"-"`
 }
 
 // Open reads the cases that wait, or else those that an admin has decided.
@@ -40,7 +40,7 @@ func Open(ctx context.Context, s *store.Store, kind Kind, decided bool, page sto
 	if err := kind.check(); err != nil {
 		return d, err
 	}
-	d = Desk{kind, decided, map[Kind]int{Copied: 0}, []store.Case{}, []Group{}, false}
+	d = Desk{kind, decided, map[Kind]int{Copied: 0}, []contest.Case{}, []Group{}, false}
 	if d.Waiting[Suspects], d.Waiting[Noise], err = s.CountFlagged(ctx); err != nil {
 		return d, err
 	}

@@ -9,11 +9,11 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"graderd/internal/contest"
 	"graderd/internal/report"
-	"graderd/store"
 )
 
-func row(c store.Case, note string) []any {
+func row(c contest.Case, note string) []any {
 	var rank any = "-"
 	if c.Rank != nil {
 		rank = *c.Rank

@@ -22,7 +22,7 @@ type Amendment struct {
 }
 
 // Amend starts the re-score that changes a round, and returns the round as it would be.
-func Amend(ctx context.Context, s *store.Store, act store.Act, name string, a Amendment) (r store.Rescore, amended contest.Round, err error) {
+func Amend(ctx context.Context, s *store.Store, act store.Act, name string, a Amendment) (r contest.Rescore, amended contest.Round, err error) {
 	round, err := s.Round(ctx, name)
 	if err != nil {
 		return r, amended, err
@@ -88,7 +88,7 @@ func startAmendment(ctx context.Context, tx store.Tx, act store.Act, amended con
 	if err := tx.AddVersion(ctx, amended); err != nil {
 		return 0, err
 	}
-	r := store.Rescore{ID: amended.Amendment, From: round.Name, To: round.Name, Reuse: true, Why: act.Why, FromAmendment: round.Amendment, ToAmendment: amended.Amendment}
+	r := contest.Rescore{ID: amended.Amendment, From: round.Name, To: round.Name, Reuse: true, Why: act.Why, FromAmendment: round.Amendment, ToAmendment: amended.Amendment}
 	if err := tx.AddRescore(ctx, r); err != nil {
 		return 0, err
 	}

@@ -65,8 +65,8 @@ type Facts struct {
 	standing.Field
 	Now      time.Time
 	Arrivals []store.Arrival
-	Rescores []store.Rescore // into the round
-	Sources  []Facts         // of a final that is still sealed
+	Rescores []contest.Rescore // into the round
+	Sources  []Facts           // of a final that is still sealed
 	Leaks    []Leak
 	// Lacking lists the submissions that will be ranked, but whose predictions are not stored.
 	Lacking []string
@@ -79,7 +79,7 @@ func Problems(f Facts) (problems []Problem) {
 	}
 	problems = append(problems, unsettled(f)...)
 	// An open re-score may bring what is missing, and is a problem by itself.
-	if f.Round.Final && !slices.ContainsFunc(f.Rescores, func(r store.Rescore) bool { return r.State == contest.RescoreOpen }) {
+	if f.Round.Final && !slices.ContainsFunc(f.Rescores, func(r contest.Rescore) bool { return r.State == contest.RescoreOpen }) {
 		problems = append(problems, incomplete(f)...)
 	}
 	problems = append(problems, leaking(f)...)

@@ -66,7 +66,7 @@ func settled(name string) Facts {
 
 func makeFinal(f *Facts) {
 	f.Round.Final, f.Sources = true, []Facts{settled("source")}
-	f.Rescores = []store.Rescore{{From: "source", To: "main", State: contest.RescoreApplied}}
+	f.Rescores = []contest.Rescore{{From: "source", To: "main", State: contest.RescoreApplied}}
 	f.Finalists = standing.Shortlist{{Source: "source", Submission: "a1", Participant: "a", Places: 1, Precedence: new(1.0)}}
 }
 
@@ -77,7 +77,7 @@ func TestWhatStandsBetweenARoundAndItsResults(t *testing.T) {
 		return func(f *Facts) { f.Leaks = []Leak{{other, f.Round, 3, sealed}} }
 	}
 	state := func(s contest.State) func(*Facts) { return func(f *Facts) { f.Entries[0].State = s } }
-	rescores := func(all ...store.Rescore) func(*Facts) { return func(f *Facts) { f.Rescores = all } }
+	rescores := func(all ...contest.Rescore) func(*Facts) { return func(f *Facts) { f.Rescores = all } }
 	arrival := func(round string, sent *time.Time) func(*Facts) {
 		return func(f *Facts) { f.Arrivals = []store.Arrival{{Round: round, SentAt: *sent}} }
 	}
@@ -85,7 +85,7 @@ func TestWhatStandsBetweenARoundAndItsResults(t *testing.T) {
 		f.Finalists = append(f.Finalists, store.Finalist{Source: "source", Submission: "b1", Participant: "b", Places: 1, Precedence: new(1.0)})
 	}
 	unsealed := func(f *Facts) { f.Round.Unsealed, f.Sources = true, nil }
-	open := store.Rescore{ID: 7, State: contest.RescoreOpen}
+	open := contest.Rescore{ID: 7, State: contest.RescoreOpen}
 	type changes = []func(*Facts)
 	for name, c := range map[string]struct {
 		changes changes
@@ -104,8 +104,8 @@ func TestWhatStandsBetweenARoundAndItsResults(t *testing.T) {
 		"reinstated, but not restored": {changes{state(contest.Cancelled), func(f *Facts) { f.Entries[0].Stop = contest.Held }}, "reinstate a1 --restore" + all},
 		"nobody is ranked":             {changes{state(contest.Failed)}, "list --round main [publish]"},
 		"an open re-score":             {changes{rescores(open)}, "rescore apply 7" + all},
-		"an outdated one":              {changes{rescores(store.Rescore{ID: 7, State: contest.RescoreOpen, Outdated: true})}, "rescore cancel 7" + all},
-		"one beside an amendment":      {changes{rescores(open, store.Rescore{ID: 8, State: contest.RescoreOpen, Amendment: true})}, "rescore cancel 7" + all + ", rescore apply 8" + all},
+		"an outdated one":              {changes{rescores(contest.Rescore{ID: 7, State: contest.RescoreOpen, Outdated: true})}, "rescore cancel 7" + all},
+		"one beside an amendment":      {changes{rescores(open, contest.Rescore{ID: 8, State: contest.RescoreOpen, Amendment: true})}, "rescore cancel 7" + all + ", rescore apply 8" + all},
 		"predictions are gone":         {changes{func(f *Facts) { f.Lacking = []string{"a1"} }}, "rescore start --from main --to main --ids a1 --wait [publish]"},
 		"an open round seals the same": {changes{leak(contest.Round{}, true)}, "round close other" + late},
 		"it seals the public ones":     {changes{leak(contest.Round{}, false)}, "round close other [publish]"},

@@ -79,22 +79,6 @@ func (u FailedUpdate) Describe() (where, note string) {
 	return "", "trying again: " + u.Cause
 }
 
-// Status says in a few words what a host does.
-func (h Host) Status(alive, serving bool, trouble string) string {
-	note := map[string]string{"public": ", public MLPs only", "sealed": ", sealed MLPs only", "mixed": ", mixes public and sealed MLPs"}[h.MLPs]
-	switch {
-	case !alive:
-		return "gone"
-	case trouble != "":
-		return "takes no work: " + trouble
-	case h.Cores == 0:
-		return "serves only"
-	case !serving:
-		return "grades only" + note
-	}
-	return "ready" + note
-}
-
 // Silent is the cause of a fault when a lease runs out.
 func Silent(host string) string { return fmt.Sprintf("host %s stopped answering", host) }
 

@@ -12,7 +12,7 @@ import (
 // Applying and reverting change a re-score's state, and for an amendment which version of the round is in force. Choose does the rest.
 
 // conclude moves a re-score from one state to another, along with what fn does.
-func conclude(ctx context.Context, s *store.Store, act store.Act, id int64, verb string, from, to contest.RescoreState, fn func(store.Tx, store.Rescore) error) error {
+func conclude(ctx context.Context, s *store.Store, act store.Act, id int64, verb string, from, to contest.RescoreState, fn func(store.Tx, contest.Rescore) error) error {
 	return s.Change(ctx, fmt.Sprint(verb, " re-score ", id), func(tx store.Tx) error {
 		r, err := tx.Rescore(ctx, id)
 		if err != nil || r.State == to { // so that a command whose answer was lost can be repeated
@@ -31,7 +31,7 @@ func conclude(ctx context.Context, s *store.Store, act store.Act, id int64, verb
 // Apply makes a finished re-score's gradings count in its target round, but for any that were left out.
 // Seen, unless it is empty, is the digest of the preview that the admin has looked at.
 func Apply(ctx context.Context, s *store.Store, act store.Act, id int64, seen string) error {
-	return conclude(ctx, s, act, id, "apply", contest.RescoreOpen, contest.RescoreApplied, func(tx store.Tx, r store.Rescore) error {
+	return conclude(ctx, s, act, id, "apply", contest.RescoreOpen, contest.RescoreApplied, func(tx store.Tx, r contest.Rescore) error {
 		if err := checkApplicable(r); err != nil {
 			return err
 		}
@@ -45,7 +45,7 @@ func Apply(ctx context.Context, s *store.Store, act store.Act, id int64, seen st
 		if seen != "" && seen != effect.Digest {
 			return contest.RefuseAs(contest.ErrConflict, "re-score %d would now do something else than the preview showed; look at it again, and then apply it", id)
 		}
-		effect.Rescore.Why, effect.Rescore.Selection = "", store.Selection{}
+		effect.Rescore.Why, effect.Rescore.Selection = "", contest.Selection{}
 		if err := tx.SetEffect(ctx, id, effect); err != nil {
 			return err
 		}
@@ -59,7 +59,7 @@ func Apply(ctx context.Context, s *store.Store, act store.Act, id int64, seen st
 	})
 }
 
-func checkApplicable(r store.Rescore) error {
+func checkApplicable(r contest.Rescore) error {
 	switch {
 	case r.Outdated:
 		return contest.RefuseAs(contest.ErrConflict, "round %q was amended after re-score %d started, so its scores no longer hold there; "+
@@ -85,7 +85,7 @@ func liftDisqualifications(ctx context.Context, tx store.Tx, act store.Act, resc
 
 // Revert undoes Apply.
 func Revert(ctx context.Context, s *store.Store, act store.Act, id int64) error {
-	return conclude(ctx, s, act, id, "revert", contest.RescoreApplied, contest.RescoreReverted, func(tx store.Tx, r store.Rescore) error {
+	return conclude(ctx, s, act, id, "revert", contest.RescoreApplied, contest.RescoreReverted, func(tx store.Tx, r contest.Rescore) error {
 		rescores, err := withoutOtherAmendment(ctx, tx, r)
 		if err != nil {
 			return err
@@ -123,7 +123,7 @@ func Revert(ctx context.Context, s *store.Store, act store.Act, id int64) error 
 }
 
 // enact stores a re-score's new state and, if it is an amendment, the version of the round that then holds.
-func enact(ctx context.Context, tx store.Tx, r store.Rescore, state contest.RescoreState, version int64) error {
+func enact(ctx context.Context, tx store.Tx, r contest.Rescore, state contest.RescoreState, version int64) error {
 	if err := tx.SetRescoreState(ctx, r.ID, state); err != nil {
 		return err
 	}
@@ -146,7 +146,7 @@ func enact(ctx context.Context, tx store.Tx, r store.Rescore, state contest.Resc
 
 // CancelRescore stops an open re-score. What it has graded is kept, unseen.
 func CancelRescore(ctx context.Context, s *store.Store, act store.Act, id int64) error {
-	return conclude(ctx, s, act, id, "cancel", contest.RescoreOpen, contest.RescoreCancelled, func(tx store.Tx, r store.Rescore) error {
+	return conclude(ctx, s, act, id, "cancel", contest.RescoreOpen, contest.RescoreCancelled, func(tx store.Tx, r contest.Rescore) error {
 		gradings, err := tx.Candidates(ctx, r.To)
 		if err != nil {
 			return err
@@ -169,7 +169,7 @@ func unscored(gradings []store.Candidate, rescore int64) (ids []int64) {
 }
 
 // withoutOtherAmendment lists the target's re-scores. It refuses while another is an open amendment, which rests on the gradings that count.
-func withoutOtherAmendment(ctx context.Context, tx store.Tx, r store.Rescore) ([]store.Rescore, error) {
+func withoutOtherAmendment(ctx context.Context, tx store.Tx, r contest.Rescore) ([]contest.Rescore, error) {
 	rescores, err := tx.RescoresInto(ctx, r.To)
 	if open := OpenAmendment(rescores); open != 0 && open != r.ID {
 		return nil, AmendmentOpen(r.To, open)
@@ -178,7 +178,7 @@ func withoutOtherAmendment(ctx context.Context, tx store.Tx, r store.Rescore) ([
 }
 
 // OpenAmendment is the number of the one among a round's re-scores, or 0.
-func OpenAmendment(rescores []store.Rescore) int64 {
+func OpenAmendment(rescores []contest.Rescore) int64 {
 	for _, r := range rescores {
 		if r.Amendment && r.State == contest.RescoreOpen {
 			return r.ID

@@ -97,11 +97,11 @@ func Reconcile(gradings []store.Candidate, choices []Choice) (m Moves) {
 }
 
 // inForce picks the applied ones from a round's re-scores.
-func inForce(rescores []store.Rescore) []store.Rescore {
-	return slices.DeleteFunc(slices.Clone(rescores), func(r store.Rescore) bool { return r.State != contest.RescoreApplied })
+func inForce(rescores []contest.Rescore) []contest.Rescore {
+	return slices.DeleteFunc(slices.Clone(rescores), func(r contest.Rescore) bool { return r.State != contest.RescoreApplied })
 }
 
-func numbers(rescores []store.Rescore) (ids []int64) {
+func numbers(rescores []contest.Rescore) (ids []int64) {
 	for _, r := range rescores {
 		ids = append(ids, r.ID)
 	}

@@ -15,9 +15,9 @@ import (
 // An Effect is what applying a re-score does. The preview shows it, and applying stores it, so that it reads the same ever after.
 // What is stored has no participant's name, which erasing would have to find.
 type Effect struct {
-	Rescore store.Rescore `json:"rescore"` // of which only the counts are stored
-	From    contest.Round `json:"from"`
-	To      contest.Round `json:"to"`
+	Rescore contest.Rescore `json:"rescore"` // of which only the counts are stored
+	From    contest.Round   `json:"from"`
+	To      contest.Round   `json:"to"`
 	// The leaderboard of the source round, and that of the target before and after.
 	Source []Line `json:"source"`
 	Before []Line `json:"before"`
@@ -99,7 +99,7 @@ func (e *Effect) fillInNames(ctx context.Context, q store.Queries) error {
 }
 
 // foresee works the Effect out. For a re-score that was applied before those were stored, it leaves out the later re-scores.
-func foresee(ctx context.Context, q store.Queries, r store.Rescore) (e Effect, err error) {
+func foresee(ctx context.Context, q store.Queries, r contest.Rescore) (e Effect, err error) {
 	e.Rescore = r
 	if e.From, err = q.RoundVersion(ctx, r.From, r.FromAmendment); err != nil {
 		return e, err
@@ -120,7 +120,7 @@ func foresee(ctx context.Context, q store.Queries, r store.Rescore) (e Effect, e
 		return e, err
 	}
 	if r.State == contest.RescoreApplied || r.State == contest.RescoreReverted {
-		rescores = rescores[:slices.IndexFunc(rescores, func(other store.Rescore) bool { return other.ID == r.ID })]
+		rescores = rescores[:slices.IndexFunc(rescores, func(other contest.Rescore) bool { return other.ID == r.ID })]
 		was = e.To
 	}
 	if r.Amendment {
@@ -167,7 +167,7 @@ func loadSource(ctx context.Context, q store.Queries, name string) (f Field, gra
 }
 
 // suppose gives the Field that a round would have with some re-scores applied, and some disqualifications lifted.
-func suppose(ctx context.Context, q store.Queries, round contest.Round, gradings []store.Candidate, applied []store.Rescore, lifts []string) (f Field, err error) {
+func suppose(ctx context.Context, q store.Queries, round contest.Round, gradings []store.Candidate, applied []contest.Rescore, lifts []string) (f Field, err error) {
 	f.Round = round
 	for _, choice := range Choose(gradings, numbers(applied), round.Amendment) {
 		if slices.Contains(lifts, choice.Submission) {
@@ -187,7 +187,7 @@ func suppose(ctx context.Context, q store.Queries, round contest.Round, gradings
 }
 
 // Lifts lists the submissions that a re-score named while they were disqualified. Applying it reinstates them.
-func Lifts(r store.Rescore, gradings []store.Candidate) (submissions []string) {
+func Lifts(r contest.Rescore, gradings []store.Candidate) (submissions []string) {
 	for _, g := range gradings {
 		named := g.Rescore == r.ID && g.DisqualifiedAt != nil && g.DisqualifiedAt.Before(r.CreatedAt)
 		if named && g.State != contest.Cancelled && !g.Banned && !g.Withdrawn && !g.Late {

@@ -22,7 +22,7 @@ func Load(ctx context.Context, q store.Queries, round contest.Round, participant
 }
 
 // loadFinalists follows the rounds that a final is filled from until it is unsealed. From then on they are stored.
-func loadFinalists(ctx context.Context, q store.Queries, final contest.Round, applied []store.Rescore, participant string) (all Shortlist, err error) {
+func loadFinalists(ctx context.Context, q store.Queries, final contest.Round, applied []contest.Rescore, participant string) (all Shortlist, err error) {
 	if final.Unsealed {
 		return q.Finalists(ctx, final.Name, participant)
 	}
@@ -41,8 +41,8 @@ func loadFinalists(ctx context.Context, q store.Queries, final contest.Round, ap
 }
 
 // Fills lists what the applied ones of a final's re-scores have taken from each other round.
-func Fills(rescores []store.Rescore) map[string][]store.Selection {
-	fills := map[string][]store.Selection{}
+func Fills(rescores []contest.Rescore) map[string][]contest.Selection {
+	fills := map[string][]contest.Selection{}
 	for _, r := range inForce(rescores) {
 		if r.From != r.To {
 			fills[r.From] = append(fills[r.From], r.Selection)

@@ -7,12 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"graderd/internal/contest"
 	"graderd/store"
 )
 
 // DropPredictions cuts the predictions of a round's old submissions down to their final layers, from which any of them can still be published.
 // It keeps whole those that lead or are nominated in any round, and those that another submission shares.
-func DropPredictions(ctx context.Context, s *store.Store, act store.Act, round string, before time.Time) (none store.Predictions, err error) {
+func DropPredictions(ctx context.Context, s *store.Store, act store.Act, round string, before time.Time) (none contest.Predictions, err error) {
 	drop := store.Drop{Round: round, SentBefore: before}
 	err = s.Change(ctx, fmt.Sprintf("drop predictions of round %.100q", round), func(tx store.Tx) error {
 		if _, err := tx.Round(ctx, round); err != nil {

@@ -119,10 +119,10 @@ func TestWhoIsOnALeaderboard(t *testing.T) {
 }
 
 func TestWhoHasAPlaceInAFinal(t *testing.T) {
-	best, named := []store.Selection{{Best: true}}, []store.Selection{{IDs: []string{"a22", "a33"}}}
+	best, named := []contest.Selection{{Best: true}}, []contest.Selection{{IDs: []string{"a22", "a33"}}}
 	for name, c := range map[string]struct {
 		nominations int
-		fills       []store.Selection
+		fills       []contest.Selection
 		entries     []string
 		want        string // those that are due, and all
 	}{
@@ -134,7 +134,7 @@ func TestWhoHasAPlaceInAFinal(t *testing.T) {
 		"each team's best, with no nominations": {0, best, []string{"a22", "a11", "b33"}, "[a11 b33] [a22 a11 b33]"},
 		"those that the admin names":            {0, named, []string{"a11", "a22", "a33"}, "[a22 a33] [a22 a33]"},
 		"named, though cancelled or failed":     {0, named, []string{"a22 cancelled", "a33 failed"}, "[a22 a33] [a22 a33]"},
-		"all, and one team's best":              {0, []store.Selection{{}, {Best: true, Participant: "b"}}, []string{"a11", "a22", "a33 cancelled", "b11", "b22"}, "[a11 a22 b11] [a11 a22 b11 b22]"},
+		"all, and one team's best":              {0, []contest.Selection{{}, {Best: true, Participant: "b"}}, []string{"a11", "a22", "a33 cancelled", "b11", "b22"}, "[a11 a22 b11] [a11 a22 b11 b22]"},
 		"nominees, whomever the admin names":    {1, named, []string{"a11", "a22", "b33"}, "[a11 b33] [a11 a22 b33]"},
 	} {
 		list := NewShortlist(round(c.nominations, false), entries(c.entries...), c.fills)
@@ -173,21 +173,21 @@ func TestWhatARescoreTakes(t *testing.T) {
 	unsealed := sealed.Unsealed()
 	unsealed.Finalists = NewShortlist(source.Round, entries("a11", "b33"), nil)
 	for name, c := range map[string]struct {
-		selection store.Selection
+		selection contest.Selection
 		to        Field
 		want      string
 		refusal   error
 	}{
-		"all":                      {store.Selection{}, sealed, "[1 2 3]", nil},
-		"the best":                 {store.Selection{Best: true}, sealed, "[1 3]", nil},
-		"the nominees":             {store.Selection{Nominated: true}, sealed, "[2 3]", nil},
-		"a team's, since a time":   {store.Selection{Participant: "a", Since: new(noon.Add(time.Minute))}, sealed, "[2]", nil},
-		"by name, but not banned":  {store.Selection{IDs: []string{"b44", "d11", "e11"}}, sealed, "[4 8]", nil},
-		"one that is withdrawn":    {store.Selection{IDs: []string{"c11"}}, sealed, "[]", contest.ErrConflict},
-		"one that is late":         {store.Selection{IDs: []string{"c22"}}, sealed, "[]", contest.ErrConflict},
-		"an unknown one":           {store.Selection{IDs: []string{"z11"}}, sealed, "[]", contest.ErrNotFound},
-		"the stored finalists":     {store.Selection{Nominated: true}, unsealed, "[1 3]", nil},
-		"one that was not in line": {store.Selection{IDs: []string{"a22"}}, unsealed, "[]", contest.ErrConflict},
+		"all":                      {contest.Selection{}, sealed, "[1 2 3]", nil},
+		"the best":                 {contest.Selection{Best: true}, sealed, "[1 3]", nil},
+		"the nominees":             {contest.Selection{Nominated: true}, sealed, "[2 3]", nil},
+		"a team's, since a time":   {contest.Selection{Participant: "a", Since: new(noon.Add(time.Minute))}, sealed, "[2]", nil},
+		"by name, but not banned":  {contest.Selection{IDs: []string{"b44", "d11", "e11"}}, sealed, "[4 8]", nil},
+		"one that is withdrawn":    {contest.Selection{IDs: []string{"c11"}}, sealed, "[]", contest.ErrConflict},
+		"one that is late":         {contest.Selection{IDs: []string{"c22"}}, sealed, "[]", contest.ErrConflict},
+		"an unknown one":           {contest.Selection{IDs: []string{"z11"}}, sealed, "[]", contest.ErrNotFound},
+		"the stored finalists":     {contest.Selection{Nominated: true}, unsealed, "[1 3]", nil},
+		"one that was not in line": {contest.Selection{IDs: []string{"a22"}}, unsealed, "[]", contest.ErrConflict},
 	} {
 		got, err := Pick(c.selection, source, c.to)
 		if expect(t, name, c.want, got); !errors.Is(err, c.refusal) {

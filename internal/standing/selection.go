@@ -8,7 +8,7 @@ import (
 )
 
 // matches applies the conditions that an entry meets by itself.
-func matches(s store.Selection, e store.Candidate) bool {
+func matches(s contest.Selection, e store.Candidate) bool {
 	switch {
 	case len(s.IDs) > 0 && !slices.Contains(s.IDs, e.Submission):
 		return false
@@ -22,7 +22,7 @@ func matches(s store.Selection, e store.Candidate) bool {
 
 // Pick lists the gradings that a re-score takes from one round into another. It takes those that are cancelled or disqualified only by name.
 // An unsealed final takes only its stored finalists, whatever has happened in the source since.
-func Pick(s store.Selection, from, to Field) (gradings []int64, err error) {
+func Pick(s contest.Selection, from, to Field) (gradings []int64, err error) {
 	frozen := to.Round.Final && to.Round.Unsealed && from.Round.Name != to.Round.Name
 	finalists := to.Finalists.IDs()
 	for _, id := range s.IDs {
@@ -43,7 +43,7 @@ func Pick(s store.Selection, from, to Field) (gradings []int64, err error) {
 	case frozen:
 		sets = append(sets, to.Finalists.Due().IDs())
 	case to.Round.Final && from.Round.Name != to.Round.Name && from.Round.Nominations == 0:
-		sets = append(sets, NewShortlist(from.Round, from.Entries, []store.Selection{s}).Due().IDs())
+		sets = append(sets, NewShortlist(from.Round, from.Entries, []contest.Selection{s}).Due().IDs())
 	default:
 		sets = append(sets, leaders(from))
 	}
@@ -97,7 +97,7 @@ func nominated(f Field) map[string]bool {
 
 // joins reports whether a new submission comes into an open re-score of its round.
 // Within one round there is no need: its live grading is as new as the re-score's. An unsealed round takes nothing new.
-func joins(r store.Rescore, to contest.Round, e store.Candidate) bool {
+func joins(r contest.Rescore, to contest.Round, e store.Candidate) bool {
 	s := r.Selection
 	return r.From != r.To && !to.Unsealed && !s.Best && !s.Nominated && len(s.IDs) == 0 && matches(s, e)
 }

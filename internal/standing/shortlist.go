@@ -18,24 +18,24 @@ const chosenFirst = -1
 
 // NewShortlist is that of a round's nominations: the chosen entries first, and then the best on the public MLPs.
 // A round without nominations sends to a final what the fills pick, and of a team whose best they ask for, only one.
-func NewShortlist(round contest.Round, entries []store.Candidate, fills []store.Selection) (list Shortlist) {
+func NewShortlist(round contest.Round, entries []store.Candidate, fills []contest.Selection) (list Shortlist) {
 	if round.Nominations > 0 {
-		fills = []store.Selection{{}}
+		fills = []contest.Selection{{}}
 	}
 	onlyBest := map[string]bool{}
 	for _, e := range entries {
-		if slices.ContainsFunc(fills, func(s store.Selection) bool { return s.Best && matches(s, e) }) {
+		if slices.ContainsFunc(fills, func(s contest.Selection) bool { return s.Best && matches(s, e) }) {
 			onlyBest[e.Participant] = true
 		}
 	}
 	for _, e := range entries {
-		if e.Withdrawn || e.Late || !slices.ContainsFunc(fills, func(s store.Selection) bool { return matches(s, e) }) {
+		if e.Withdrawn || e.Late || !slices.ContainsFunc(fills, func(s contest.Selection) bool { return matches(s, e) }) {
 			continue
 		}
 		f := store.Finalist{Source: round.Name, Submission: e.Submission, Participant: e.Participant, SubmittedAt: e.SubmittedAt, Barred: e.Barred()}
 		cancelled := e.Stop == contest.ByAdmin
 		failed := e.State == contest.Failed && e.Amendment == round.Amendment
-		named := slices.ContainsFunc(fills, func(s store.Selection) bool { return slices.Contains(s.IDs, e.Submission) })
+		named := slices.ContainsFunc(fills, func(s contest.Selection) bool { return slices.Contains(s.IDs, e.Submission) })
 		switch limited := round.Nominations > 0 || onlyBest[e.Participant]; {
 		case limited && !failed && !cancelled:
 			f.Places, f.Precedence = max(round.Nominations, 1), precedence(round, e)

@@ -53,7 +53,7 @@ func completeFinalists(ctx context.Context, tx store.Tx, final contest.Round, so
 	if err != nil || !slices.ContainsFunc(stored, func(f store.Finalist) bool { return f.Precedence == nil }) {
 		return err
 	}
-	present := NewShortlist(source.Round, source.Entries, []store.Selection{{Best: true}})
+	present := NewShortlist(source.Round, source.Entries, []contest.Selection{{Best: true}})
 	return tx.SetFinalists(ctx, final.Name, participant, Shortlist(stored).Complete(source.Round.Name, present))
 }
 

@@ -7,7 +7,6 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/report"
-	"graderd/store"
 )
 
 const cookieName = "graderd_token"
@@ -59,13 +58,13 @@ func (c *call) secret() string {
 	return ""
 }
 
-func (c *call) isAdmin() bool { return c.token.Role == store.Admin }
+func (c *call) isAdmin() bool { return c.token.Role == contest.RoleAdmin }
 
 func (c *call) sender() contest.Sender {
 	switch c.token.Role {
-	case store.Admin:
+	case contest.RoleAdmin:
 		return contest.FromAdmin
-	case store.Participant:
+	case contest.RoleParticipant:
 		return contest.FromParticipant
 	}
 	return contest.FromPipeline

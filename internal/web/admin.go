@@ -5,13 +5,14 @@ import (
 	"net/http"
 
 	"graderd/internal/contest"
+	"graderd/internal/dispatch"
 	"graderd/internal/standing"
 	"graderd/store"
 )
 
 type queue struct {
-	store.Overview
-	Hosts []store.HostState `json:"hosts"`
+	dispatch.Overview
+	Hosts []contest.HostState `json:"hosts"`
 }
 
 func (c *call) queue() (q queue, err error) {
@@ -63,8 +64,10 @@ func cancelPart(ctx context.Context, s *store.Store, act store.Act, submission, 
 	return standing.Cancel(ctx, s, act, submission)
 }
 
-func (c *call) audit() (list[store.AuditEntry], error) {
-	return paged(c, func(page store.Page) ([]store.AuditEntry, error) { return c.Store.Audit(c.ctx, page) })
+func (c *call) audit() (list[contest.AuditEntry], error) {
+	return paged(c, func(page store.Page) ([]contest.AuditEntry, error) {
+		return c.Store.Audit(c.ctx, store.AuditFilter{}, page)
+	})
 }
 
 func toAudit[T any](T) string { return "/admin/audit" }

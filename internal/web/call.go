@@ -15,7 +15,6 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/report"
-	"graderd/store"
 )
 
 // A call is one request, and who made it.
@@ -26,7 +25,7 @@ type call struct {
 	ctx     context.Context
 	began   time.Time
 	api     bool
-	token   store.Token // zero without a valid one
+	token   contest.Token // zero without a valid one
 	status  int
 	sent    url.Values // the fields of its form
 	refusal refusal

@@ -54,8 +54,8 @@ func newBed(t testing.TB, changes ...func(*Options)) *bed {
 	testbed.Must(t, err)
 	t.Cleanup(b.store.Close)
 	testbed.Must(t, b.store.Migrate(t.Context()))
-	testbed.Must(t, b.store.SetHost(t.Context(), store.Host{Name: "host-1", Serving: true, Cores: 8}, time.Hour))
-	for name, role := range map[string]store.Role{"team-a": store.Participant, "team-b": store.Participant, "pipeline": store.Pipeline, "admin": store.Admin} {
+	testbed.Must(t, b.store.SetHost(t.Context(), contest.Host{Name: "host-1", Serving: true, Cores: 8}, time.Hour))
+	for name, role := range map[string]contest.Role{"team-a": contest.RoleParticipant, "team-b": contest.RoleParticipant, "pipeline": contest.RolePipeline, "admin": contest.RoleAdmin} {
 		_, b.secrets[name], err = b.store.CreateToken(t.Context(), store.Act{}, role, name)
 		testbed.Must(t, err)
 	}

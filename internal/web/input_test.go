@@ -12,7 +12,6 @@ import (
 	"graderd/internal/report"
 	"graderd/internal/submission"
 	"graderd/internal/testbed"
-	"graderd/store"
 )
 
 func TestBadInputIsRefusedWithItsReason(t *testing.T) {
@@ -112,7 +111,7 @@ func TestRescoreFormPassesItsSelectionOn(t *testing.T) {
 	b.submit("a2", "team-a", "main")
 	b.grade()
 	b.expect(303, "admin", "POST /admin/rescores", "from=main&to=other&why=test&ids=a1,+a2&participant=team-a&since=2001-02-03&until=2999-01-01&best=on")
-	r := decode[store.Rescore](t, b.get("admin", "/api/v1/rescores/1"))
+	r := decode[contest.Rescore](t, b.get("admin", "/api/v1/rescores/1"))
 	s := r.Selection
 	if got := fmt.Sprint(r.Total, s.IDs, s.Participant, s.Since.Unix(), s.Until.Year(), s.Best); got != "1 [a1 a2]team-a981158400 2999 true" {
 		t.Errorf("got %s", got)

@@ -94,7 +94,7 @@ func (c *call) submissionsPage() (p submissionsPage, err error) {
 	p.Rounds, err = c.allRounds()
 	p.Open = slices.DeleteFunc(slices.Clone(p.Rounds), func(r report.Round) bool { return r.Closed })
 	for _, round := range p.Open {
-		if c.token.Role == store.Participant && err == nil {
+		if c.token.Role == contest.RoleParticipant && err == nil {
 			var quota report.Quota
 			quota, err = c.quotaOf(c.token.Name, contest.Round{Name: round.Name, Settings: round.Settings})
 			p.Quotas = append(p.Quotas, quota)

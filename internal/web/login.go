@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"graderd/internal/contest"
-	"graderd/store"
 )
 
 const cookieLife = 30 * 24 * time.Hour
@@ -44,7 +43,7 @@ func (c *call) login() error {
 	switch {
 	case c.afterLogin() != "":
 		c.redirect(c.afterLogin())
-	case token.Role == store.Admin:
+	case token.Role == contest.RoleAdmin:
 		c.redirect("/admin/queue")
 	default:
 		c.redirect("/submissions")

@@ -16,14 +16,13 @@ import (
 	"graderd/internal/runtimes"
 	"graderd/internal/standing"
 	"graderd/internal/submission"
-	"graderd/store"
 )
 
 // A managePage is a round as its admins see it.
 type managePage struct {
 	report.Round
 	RulesText   string
-	Predictions store.Predictions
+	Predictions contest.Predictions
 	Check       rounds.Report
 	Unchecked   bool
 	// What holds if the round has no quotas of its own.
@@ -87,7 +86,7 @@ func (c *call) runtimes() (list[contest.Runtime], error) {
 }
 
 // amend takes no truth, since a dataset is on an admin's own host.
-func (c *call) amend(o order) (r store.Rescore, err error) {
+func (c *call) amend(o order) (r contest.Rescore, err error) {
 	amendment := rounds.Amendment{Drop: o.Drop}
 	if amendment.Rules, err = c.parseRules(o.Rules); err != nil {
 		return r, err
@@ -117,7 +116,7 @@ func (c *call) parseRules(text string) (*contest.Rulebook, error) {
 
 type droppedPredictions struct {
 	Round string `json:"round"`
-	store.Predictions
+	contest.Predictions
 }
 
 func (c *call) dropPredictions(o order) (d droppedPredictions, err error) {

@@ -14,7 +14,6 @@ import (
 	"graderd/internal/report"
 	"graderd/internal/rounds"
 	"graderd/internal/testbed"
-	"graderd/store"
 )
 
 // tab is a form of main's Manage page, as it is now.
@@ -151,7 +150,7 @@ func TestApplyingIsRefusedOnceThePreviewIsOutOfDate(t *testing.T) {
 	page = stale.send(409)
 	contains(t, page, "was amended after re-score 2 started", "<code>graderd rescore cancel 2</code>")
 	lacks(t, page, `id="apply"`)
-	if got := decode[store.Rescore](t, b.callAPI(api, 200, "admin", "GET /api/v1/rescores/{id}", "2", "")); !got.Outdated || got.State != contest.RescoreOpen {
+	if got := decode[contest.Rescore](t, b.callAPI(api, 200, "admin", "GET /api/v1/rescores/{id}", "2", "")); !got.Outdated || got.State != contest.RescoreOpen {
 		t.Errorf("the re-score is %+v", got)
 	}
 }

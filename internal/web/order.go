@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"graderd/internal/contest"
 	"graderd/internal/input"
 	"graderd/internal/rescore"
 	"graderd/internal/review"
@@ -21,27 +22,27 @@ const longestWhy = 500
 
 // An order is what an admin asks for, in JSON or in a form. Each route reads the fields that it needs.
 type order struct {
-	Why         string          `json:"why"`
-	Submission  string          `json:"submission"`
-	Rescore     int64           `json:"rescore"`
-	Only        string          `json:"only"`
-	From        string          `json:"from"`
-	To          string          `json:"to"`
-	Selection   store.Selection `json:"selection"`
-	Reuse       bool            `json:"reuse"`
-	Rules       string          `json:"rules"` // a rulebook's text
-	Drop        []string        `json:"drop"`
-	Before      *time.Time      `json:"before"`
-	At          *time.Time      `json:"at"`
-	Restore     bool            `json:"restore"`
-	Participant string          `json:"participant"`
-	Settings    settings        `json:"settings"`
-	Unrank      bool            `json:"unrank"`
-	PublicTruth bool            `json:"public_truth"`
-	With        []string        `json:"with"`
-	Digest      string          `json:"digest"`
-	Kind        review.Kind     `json:"kind"`
-	Findings    []string        `json:"findings"`
+	Why         string            `json:"why"`
+	Submission  string            `json:"submission"`
+	Rescore     int64             `json:"rescore"`
+	Only        string            `json:"only"`
+	From        string            `json:"from"`
+	To          string            `json:"to"`
+	Selection   contest.Selection `json:"selection"`
+	Reuse       bool              `json:"reuse"`
+	Rules       string            `json:"rules"` // a rulebook's text
+	Drop        []string          `json:"drop"`
+	Before      *time.Time        `json:"before"`
+	At          *time.Time        `json:"at"`
+	Restore     bool              `json:"restore"`
+	Participant string            `json:"participant"`
+	Settings    settings          `json:"settings"`
+	Unrank      bool              `json:"unrank"`
+	PublicTruth bool              `json:"public_truth"`
+	With        []string          `json:"with"`
+	Digest      string            `json:"digest"`
+	Kind        review.Kind       `json:"kind"`
+	Findings    []string          `json:"findings"`
 
 	form          string     // tells a form that is sent twice from two forms
 	shownDeadline *time.Time // zero if the form's page had none
@@ -111,7 +112,7 @@ func (c *call) formOrder() (o order, err error) {
 			return o, deny(http.StatusBadRequest, "rescore is %.40q; it must be a re-score's number", field("rescore"))
 		}
 	}
-	o.Selection = store.Selection{Participant: field("participant"), Best: field("best") != "", Nominated: field("nominated") != ""}
+	o.Selection = contest.Selection{Participant: field("participant"), Best: field("best") != "", Nominated: field("nominated") != ""}
 	o.Participant, o.Restore = field("participant"), field("restore") != ""
 	o.Unrank, o.PublicTruth, o.With = field("unrank") != "", field("public_truth") != "", c.r.PostForm["with"]
 	o.Digest, o.Kind, o.Findings = field("digest"), review.Kind(field("kind")), c.r.PostForm["findings"]

@@ -19,10 +19,11 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"graderd/internal/contest"
+	"graderd/internal/dispatch"
 	"graderd/internal/report"
 	"graderd/internal/rulebook"
 	"graderd/internal/submission"
-	"graderd/store"
 )
 
 //go:embed assets templates openapi.yaml
@@ -35,7 +36,7 @@ var functions = template.FuncMap{
 	"score":       report.Score,
 	"scored":      func(v float64) string { return report.Score(&v) },
 	"ordinal":     func(i int) int { return i + 1 },
-	"mostRows":    func() int { return store.OverviewRows },
+	"mostRows":    func() int { return dispatch.OverviewRows },
 	"comma":       humanize.Comma,
 	"bytes":       func(n int64) string { return humanize.IBytes(uint64(n)) },
 	"percent":     percent,
@@ -70,7 +71,7 @@ var pages = func() map[string]*template.Template {
 // A frame is what the layout needs around a page's own data.
 type frame struct {
 	Name    string
-	Token   store.Token
+	Token   contest.Token
 	Admin   bool
 	ForLink bool // the address holds a link's key
 	Version string

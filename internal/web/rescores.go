@@ -5,17 +5,18 @@ import (
 	"net/http"
 	"strconv"
 
+	"graderd/internal/contest"
 	"graderd/internal/report"
 	"graderd/internal/rescore"
 	"graderd/internal/standing"
 	"graderd/store"
 )
 
-func (c *call) rescores() (list[store.Rescore], error) {
-	return paged(c, func(page store.Page) ([]store.Rescore, error) { return c.Store.Rescores(c.ctx, page) })
+func (c *call) rescores() (list[contest.Rescore], error) {
+	return paged(c, func(page store.Page) ([]contest.Rescore, error) { return c.Store.Rescores(c.ctx, page) })
 }
 
-func (c *call) startRescore(o order) (store.Rescore, error) {
+func (c *call) startRescore(o order) (contest.Rescore, error) {
 	return rescore.Start(c.ctx, c.Store, c.Inbox, o.act, rescore.Order{From: o.From, To: o.To, Selection: o.Selection, Reuse: o.Reuse, Form: o.form})
 }
 
@@ -27,10 +28,10 @@ func (c *call) rescoreID() (int64, error) {
 	return id, nil
 }
 
-func (c *call) progress() (store.Rescore, error) {
+func (c *call) progress() (contest.Rescore, error) {
 	id, err := c.rescoreID()
 	if err != nil {
-		return store.Rescore{}, err
+		return contest.Rescore{}, err
 	}
 	return c.Store.Rescore(c.ctx, id)
 }
@@ -50,23 +51,23 @@ var (
 )
 
 // conclude makes an action that answers with the re-score as it is afterwards.
-func conclude(step func(c *call, o order, id int64) error) func(*call) (store.Rescore, error) {
-	return ordered(func(c *call, o order) (store.Rescore, error) {
+func conclude(step func(c *call, o order, id int64) error) func(*call) (contest.Rescore, error) {
+	return ordered(func(c *call, o order) (contest.Rescore, error) {
 		id, err := c.rescoreID()
 		if err != nil {
-			return store.Rescore{}, err
+			return contest.Rescore{}, err
 		}
 		if err := step(c, o, id); err != nil {
-			return store.Rescore{}, err
+			return contest.Rescore{}, err
 		}
 		return c.Store.Rescore(c.ctx, id)
 	})
 }
 
-func toPreview(r store.Rescore) string { return fmt.Sprint("/admin/rescores/", r.ID) }
+func toPreview(r contest.Rescore) string { return fmt.Sprint("/admin/rescores/", r.ID) }
 
 type rescoresPage struct {
-	list[store.Rescore]
+	list[contest.Rescore]
 	Rounds []report.Round
 }
 

@@ -74,10 +74,10 @@ func (c *call) clear(o order) (done cleared, err error) {
 	return done, err
 }
 
-func (c *call) bans() (list[store.Ban], error) {
+func (c *call) bans() (list[contest.Ban], error) {
 	all, err := c.Store.Bans(c.ctx)
 	if err != nil {
-		return list[store.Ban]{}, err
+		return list[contest.Ban]{}, err
 	}
 	return paged(c, from(all))
 }

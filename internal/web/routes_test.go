@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"graderd/internal/contest"
 	"graderd/internal/rescore"
 	"graderd/internal/testbed"
 	"graderd/store"
@@ -35,7 +36,7 @@ type trial struct {
 func trials(b *bed) []trial {
 	parked := func(id string) func() { return func() { b.submit(id, "team-b", "main"); b.park() } }
 	start := func() {
-		_, err := rescore.Start(b.t.Context(), b.store, noMessages, store.Act{}, rescore.Order{From: "main", To: "main", Selection: store.Selection{IDs: []string{"a1"}}})
+		_, err := rescore.Start(b.t.Context(), b.store, noMessages, store.Act{}, rescore.Order{From: "main", To: "main", Selection: contest.Selection{IDs: []string{"a1"}}})
 		testbed.Must(b.t, err)
 	}
 	return []trial{

@@ -53,7 +53,7 @@ func (c *call) record(lookup store.Lookup, audience report.Audience, allowed fun
 }
 
 func (c *call) owns(s contest.Submission) bool {
-	return c.token.Role != store.Participant || s.Participant == c.token.Name
+	return c.token.Role != contest.RoleParticipant || s.Participant == c.token.Name
 }
 
 // lookup is the grading that the address names.
@@ -94,7 +94,7 @@ func (c *call) summary(id string, audience report.Audience) (report.Summary, err
 func (c *call) linkedReport() (report.Report, error) {
 	c.w.Header().Set("Referrer-Policy", "no-referrer")
 	c.w.Header().Set("X-Robots-Tag", "noindex")
-	c.token = store.Token{} // the page is the same for all, and has no form that would need a referrer
+	c.token = contest.Token{} // the page is the same for all, and has no form that would need a referrer
 	return c.reportIf(report.Participant, func(s contest.Submission) bool {
 		return subtle.ConstantTimeCompare([]byte(s.LinkKey), []byte(c.r.PathValue("key"))) == 1
 	})
@@ -107,7 +107,7 @@ func (c *call) participant(named string) (name string, err error) {
 			return "", err
 		}
 	}
-	if c.token.Role != store.Participant {
+	if c.token.Role != contest.RoleParticipant {
 		return name, nil
 	}
 	if name != "" && name != c.token.Name {

@@ -22,7 +22,7 @@ func (c *call) sending(fields url.Values) (none contest.Submission, err error) {
 		return none, err
 	case participant == "":
 		return none, deny(http.StatusBadRequest, "name the participant whose submission this is")
-	case fields.Get("id") != "" && c.token.Role == store.Participant:
+	case fields.Get("id") != "" && c.token.Role == contest.RoleParticipant:
 		// The refusal of an id that is taken would tell of someone else's submission.
 		return none, deny(http.StatusForbidden, "a participant's token cannot choose the id; leave it out")
 	}

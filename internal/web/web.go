@@ -37,13 +37,13 @@ type server struct {
 	tokens  knownTokens
 	uploads uploads
 	ranges  knownRanges
-	local   *store.Token // the caller of every request, for Local
+	local   *contest.Token // the caller of every request, for Local
 }
 
 // New returns the handler of every page and of /api/v1.
 func New(options Options) http.Handler { return newHandler(options, nil) }
 
-func newHandler(options Options, local *store.Token) http.Handler {
+func newHandler(options Options, local *contest.Token) http.Handler {
 	s := &server{
 		Options: options, limiter: httprate.NewRateLimiter(options.Config.RequestsPerMinute, time.Minute),
 		origins: http.NewCrossOriginProtection(), uploads: uploads{byToken: map[int64]int{}}, local: local,

@@ -36,7 +36,7 @@ func (c *call) readGrant(key string) (store.Grant, error) {
 // whest makes a route of the protocol. The client would keep repeating a request that is refused with 429.
 func whest(find func(*call) (any, error)) func(*call) error {
 	return answer(http.StatusOK, func(c *call) (any, error) {
-		if c.token.Role != "" && c.token.Role != store.Participant {
+		if c.token.Role != "" && c.token.Role != contest.RoleParticipant {
 			return nil, deny(http.StatusForbidden, "`whest submit` needs a participant's token, and this one has the role %s", c.token.Role)
 		}
 		data, err := find(c)

@@ -1,0 +1,44 @@
+package contest
+
+import "time"
+
+// A Host is one `graderd serve`.
+type Host struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	Serving bool   `json:"serving"`
+	Cores   int    `json:"cores"`             // 0 if it does not grade
+	Trouble string `json:"trouble"`           // why it takes no work
+	MLPs    string `json:"mlps"`              // "public" or "sealed" if it runs that kind only; "mixed" if both at once
+	Warning string `json:"warning,omitempty"` // what an operator should know, though it takes work
+}
+
+// A HostState is a Host as last seen.
+type HostState struct {
+	Host
+	Alive   bool      `json:"alive"`
+	SeenAt  time.Time `json:"seen_at"`
+	Running int       `json:"running"` // shards
+}
+
+// Status says in a few words what the host does.
+func (h HostState) Status() string {
+	status := "ready"
+	kinds := map[string]string{"public": ", public MLPs only", "sealed": ", sealed MLPs only", "mixed": ", mixes public and sealed MLPs"}[h.MLPs]
+	switch {
+	case !h.Alive:
+		status = "gone"
+	case h.Trouble != "":
+		status = "takes no work: " + h.Trouble
+	case h.Cores == 0:
+		status = "serves only"
+	case !h.Serving:
+		status = "grades only" + kinds
+	default:
+		status += kinds
+	}
+	if h.Warning != "" {
+		status += "; " + h.Warning
+	}
+	return status
+}
