@@ -87,7 +87,7 @@ func (a *app) datasetShowCommand() *cobra.Command {
 			rows := [][]any{{"Dataset", d.Source}, {"Shape", fmt.Sprintf("%dx%d", d.Width, d.Depth)}, {"Seed protocol", d.SeedProtocol}}
 			noises := map[string]contest.Noise{}
 			for _, split := range slices.Sorted(maps.Keys(d.Splits)) {
-				if noises[split], err = d.Glance(ctx, split); err != nil {
+				if noises[split], err = d.SampleNoise(ctx, split); err != nil {
 					return err
 				}
 				rows = append(rows, []any{"Split " + split, fmt.Sprint(d.Splits[split], " MLPs, with truth from ", report.Noise(noises[split]))})

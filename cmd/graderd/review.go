@@ -111,7 +111,7 @@ func (a *app) reviewListCommand() *cobra.Command {
 		func(ctx context.Context, api client.Client, _ []string) error {
 			number := max(1, int(page))
 			desk, err := client.Get[struct {
-				review.Desk
+				review.List
 				Next *int `json:"next_offset"`
 			}](ctx, api, "/review", url.Values{"kind": {kind}, "decided": {fmt.Sprint(decided)}, "limit": {fmt.Sprint(pageSize)}, "offset": {fmt.Sprint((number - 1) * pageSize)}})
 			if err != nil {

@@ -23,20 +23,20 @@ func (a *app) runtimeCommand() *cobra.Command {
 	return group("runtime", "Add and list versions of flopscope", a.runtimeAddCommand(), a.runtimeListCommand())
 }
 
-func (a *app) shelf() runtimes.Shelf { return runtimes.ShelfIn(a.config.StateDir) }
+func (a *app) runtimeFolder() runtimes.Folder { return runtimes.FolderIn(a.config.StateDir) }
 
 // localVersions are those that this host can run without a daemon.
 func (a *app) localVersions() []string {
-	return runtimes.Versions(runtimes.Merge(metering.BuiltIn(), a.shelf().List()))
+	return runtimes.Versions(runtimes.Merge(metering.BuiltIn(), a.runtimeFolder().List()))
 }
 
 // sharedVersions are those that a round may name. The database first gets any that only this host has.
 func (a *app) sharedVersions(ctx context.Context, s *store.Store, act store.Act) ([]string, error) {
 	added, err := s.Runtimes(ctx)
 	if err == nil {
-		err = sharing.Offer(ctx, s, a.shelf(), act, runtimes.Versions(added))
+		err = sharing.Offer(ctx, s, a.runtimeFolder(), act, runtimes.Versions(added))
 	}
-	return runtimes.Versions(runtimes.Merge(metering.BuiltIn(), added, a.shelf().List())), err
+	return runtimes.Versions(runtimes.Merge(metering.BuiltIn(), added, a.runtimeFolder().List())), err
 }
 
 func (a *app) runtimeListCommand() *cobra.Command {
@@ -50,7 +50,7 @@ func (a *app) runtimeListCommand() *cobra.Command {
 				known, err = client.List[contest.Runtime](ctx, remote, "/runtimes", nil, client.All)
 			} else {
 				err = a.withStoreIfAny(ctx, func(s *store.Store) (err error) { known, err = s.Runtimes(ctx); return err })
-				known = runtimes.Merge(metering.BuiltIn(), known, a.shelf().List())
+				known = runtimes.Merge(metering.BuiltIn(), known, a.runtimeFolder().List())
 			}
 			if err != nil {
 				return err
@@ -77,7 +77,7 @@ func (a *app) runtimeAddCommand() *cobra.Command {
 			if err := runtimes.CheckVersion(args[0]); err != nil {
 				return err
 			}
-			share := func(s *store.Store) error { return sharing.Runtimes(ctx, s, a.shelf(), act) }
+			share := func(s *store.Store) error { return sharing.Runtimes(ctx, s, a.runtimeFolder(), act) }
 			var added provenRuntime
 			err := a.withHost(ctx, func(h *host.Host) (err error) {
 				if err = a.withStoreIfAny(ctx, share); err == nil {
@@ -100,9 +100,9 @@ type provenRuntime struct {
 	doctor.Proof
 }
 
-// prove puts a new version on the shelf once it has passed. One that is known is proved again, and not fetched.
+// prove puts a new version in the runtimes folder once it has passed. One that is known is proved again, and not fetched.
 func (a *app) prove(ctx context.Context, h *host.Host, version string) (p provenRuntime, err error) {
-	known := runtimes.Merge(metering.BuiltIn(), a.shelf().List())
+	known := runtimes.Merge(metering.BuiltIn(), a.runtimeFolder().List())
 	versions := runtimes.Versions(known)
 	var archive []byte
 	if i := slices.Index(versions, version); i >= 0 {
@@ -122,7 +122,7 @@ func (a *app) prove(ctx context.Context, h *host.Host, version string) (p proven
 		return p, err
 	}
 	p.PriceOnce = p.NotPricedOnce == ""
-	return p, a.shelf().Put(p.Runtime, archive)
+	return p, a.runtimeFolder().Put(p.Runtime, archive)
 }
 
 func (p provenRuntime) writeText(w io.Writer) error {

@@ -154,7 +154,7 @@ func TestCopiesAreGroupedAcrossTeamsEarliestFirst(t *testing.T) {
 	b.sql(`UPDATE submissions SET archive = 'a-x' WHERE id = 'f-x'`)
 	b.drain()
 	groups := func() (all []string) {
-		for _, g := range get(review.Open(b.ctx, b.Store, review.Copied, false, store.Page{Limit: 9}))(t).Groups {
+		for _, g := range get(review.ReadList(b.ctx, b.Store, review.Copied, false, store.Page{Limit: 9}))(t).Groups {
 			for _, m := range g.Members {
 				all = append(all, m.Submission+":"+m.Because+":"+m.Like)
 			}
@@ -181,7 +181,7 @@ func TestTheDeskKeepsNoiseApartAndPutsLeadersFirst(t *testing.T) {
 	b.submit("a-33", "a-44", "b-22", "n-11")
 	b.drain()
 	cases := func(kind review.Kind, offset int) (ids []string) {
-		for _, c := range get(review.Open(b.ctx, b.Store, kind, false, store.Page{Offset: offset, Limit: 2}))(t).Cases {
+		for _, c := range get(review.ReadList(b.ctx, b.Store, kind, false, store.Page{Offset: offset, Limit: 2}))(t).Cases {
 			ids = append(ids, c.Submission)
 		}
 		return ids

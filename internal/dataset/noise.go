@@ -9,8 +9,8 @@ import (
 	"graderd/internal/contest"
 )
 
-// glanceGroups is how many row groups Glance reads at most, since each is a request to the hub.
-const glanceGroups = 20
+// sampledGroups is how many row groups SampleNoise reads at most, since each is a request to the hub.
+const sampledGroups = 20
 
 // Noise is that of these MLPs' truth: a mean of n samples is off by the variance over n.
 func (d *Dataset) Noise(mlps []contest.MLP) contest.Noise {
@@ -23,12 +23,12 @@ func (d *Dataset) Noise(mlps []contest.MLP) contest.Noise {
 	return noise
 }
 
-// Glance gives the Noise of a split's first MLPs, without reading any weights.
-func (d *Dataset) Glance(ctx context.Context, split string) (_ contest.Noise, err error) {
+// SampleNoise gives the Noise of a split's first MLPs, without reading any weights.
+func (d *Dataset) SampleNoise(ctx context.Context, split string) (_ contest.Noise, err error) {
 	defer contest.Doing(&err, "read the variances of the split %s", split)
 	parts, err := d.layout(ctx, split)
 	var mlps []contest.MLP
-	for left := glanceGroups; err == nil && left > 0 && len(parts) > 0; parts = parts[1:] {
+	for left := sampledGroups; err == nil && left > 0 && len(parts) > 0; parts = parts[1:] {
 		p := parts[0]
 		p.groups = p.groups[:min(left, len(p.groups))]
 		left -= len(p.groups)

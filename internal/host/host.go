@@ -185,8 +185,8 @@ func (h *Host) connect(ctx context.Context, log *zap.Logger) (err error) {
 	return nil
 }
 
-// MendWorkDir makes the work folder again if it has been removed, as when the cache is emptied by hand.
-func (h *Host) MendWorkDir() error { return h.owner.keepWorkDir() }
+// RestoreWorkDir makes the work folder again if it has been removed, as when the cache is emptied by hand.
+func (h *Host) RestoreWorkDir() error { return h.owner.keepWorkDir() }
 
 // workersMemory leaves room for the daemon, its services and the system.
 func workersMemory(configured int64) (_ int64, err error) {

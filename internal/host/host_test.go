@@ -192,7 +192,7 @@ func TestAProcessWithAnotherRunFolderLeavesTheWorkFolderAlone(t *testing.T) {
 	}
 
 	testbed.Must(t, os.RemoveAll(filepath.Join(c.CacheDir, "work")))
-	testbed.Must(t, h.MendWorkDir())
+	testbed.Must(t, h.RestoreWorkDir())
 	testbed.Must(t, open(t, other).Close())
 	_, err = os.Stat(h.WorkDir)
 	testbed.Must(t, err)

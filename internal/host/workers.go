@@ -46,7 +46,7 @@ func (h *Host) pricesOnce(flopscope string) bool {
 	if slices.Contains(metering.Versions(), flopscope) {
 		return metering.PricesOnce(flopscope)
 	}
-	added, _, _ := runtimes.ShelfIn(h.config.StateDir).Get(flopscope) // without it, flopscope prices all
+	added, _, _ := runtimes.FolderIn(h.config.StateDir).Get(flopscope) // without it, flopscope prices all
 	return added.PriceOnce
 }
 
@@ -60,10 +60,10 @@ func workerOptions(job grader.Job, calibration contest.Calibration, cores []int)
 // A checker fails unless a file has a hash.
 type checker func(ctx context.Context, sha256, path string) error
 
-// ProvideTo lets an environment's workers use a version of flopscope that is built in, or on this host's shelf.
+// ProvideTo lets an environment's workers use a version of flopscope that is built in, or added to this host.
 func (h *Host) ProvideTo(e *metering.Environment, flopscope string) error {
 	return e.Provide(flopscope, func() ([]byte, error) {
-		_, archive, err := runtimes.ShelfIn(h.config.StateDir).Get(flopscope)
+		_, archive, err := runtimes.FolderIn(h.config.StateDir).Get(flopscope)
 		return archive, err
 	})
 }

@@ -40,14 +40,14 @@ func (g Group) rows() (rows [][]any) {
 }
 
 // WriteText writes the list for a terminal.
-func (d Desk) WriteText(w io.Writer) error {
+func (l List) WriteText(w io.Writer) error {
 	_, err := fmt.Fprintf(w, "Waiting: %s, %s of copies, and %d with noise on the host.\n%s\n\n",
-		english.Plural(d.Waiting[Suspects], "suspect", ""), english.Plural(d.Waiting[Copied], "group", ""), d.Waiting[Noise], d.Kind.Meaning())
+		english.Plural(l.Waiting[Suspects], "suspect", ""), english.Plural(l.Waiting[Copied], "group", ""), l.Waiting[Noise], l.Kind.Meaning())
 	rows := [][]any{header}
-	for _, c := range d.Cases {
+	for _, c := range l.Cases {
 		rows = append(rows, row(c, c.Note))
 	}
-	for _, g := range d.Groups {
+	for _, g := range l.Groups {
 		rows = append(rows, g.rows()...)
 	}
 	return cmp.Or(err, report.Table(w, rows...))

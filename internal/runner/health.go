@@ -29,7 +29,7 @@ func (r *Runner) watchHealth(ctx context.Context) {
 		var doubts int
 		r.slots.update(func() { doubts = r.doubts })
 		wait := min(loop.Poll, r.Config.Grading.Heartbeat())
-		err := errors.Join(r.host.MendWorkDir(), doctor.Disk(r.Config))
+		err := errors.Join(r.host.RestoreWorkDir(), doctor.Disk(r.Config))
 		if err == nil && cleared != doubts {
 			if err = doctor.Canary(ctx, r.host); err == nil {
 				cleared = doubts

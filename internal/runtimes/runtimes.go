@@ -63,23 +63,23 @@ func Previous(versions []string, version string) string {
 	return versions[max(0, at-1)]
 }
 
-// A Shelf is the folder in which a host keeps them, one file each.
-type Shelf string
+// A Folder holds the versions that were added to a host, one file each.
+type Folder string
 
-// ShelfIn is that of a state directory.
-func ShelfIn(stateDir string) Shelf { return Shelf(filepath.Join(stateDir, "runtimes")) }
+// FolderIn is that of a state directory.
+func FolderIn(stateDir string) Folder { return Folder(filepath.Join(stateDir, "runtimes")) }
 
 // A file is a line of JSON, and then the archive.
-func (s Shelf) file(version string) string { return filepath.Join(string(s), version+".flopscope") }
+func (f Folder) file(version string) string { return filepath.Join(string(f), version+".flopscope") }
 
-// Put replaces what the shelf has of the version.
-func (s Shelf) Put(r contest.Runtime, archive []byte) (err error) {
+// Put replaces what the folder has of the version.
+func (f Folder) Put(r contest.Runtime, archive []byte) (err error) {
 	defer contest.Doing(&err, "keep flopscope %s", r.Version)
 	head, err := json.Marshal(r)
-	if err = errors.Join(err, CheckVersion(r.Version), os.MkdirAll(string(s), 0o755)); err != nil {
+	if err = errors.Join(err, CheckVersion(r.Version), os.MkdirAll(string(f), 0o755)); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(string(s), "draft-")
+	draft, err := os.CreateTemp(string(f), "draft-")
 	if err != nil {
 		return err
 	}
@@ -88,27 +88,27 @@ func (s Shelf) Put(r contest.Runtime, archive []byte) (err error) {
 	if err = errors.Join(err, draft.Chmod(0o644), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
-	return os.Rename(draft.Name(), s.file(r.Version))
+	return os.Rename(draft.Name(), f.file(r.Version))
 }
 
-// Get fails unless the shelf has the version, undamaged.
-func (s Shelf) Get(version string) (r contest.Runtime, archive []byte, err error) {
-	data, err := os.ReadFile(s.file(version))
+// Get fails unless the folder has the version, undamaged.
+func (f Folder) Get(version string) (r contest.Runtime, archive []byte, err error) {
+	data, err := os.ReadFile(f.file(version))
 	if err != nil {
 		return r, nil, fmt.Errorf("this host lacks flopscope %s; run `graderd runtime add %[1]s`: %w", version, err)
 	}
 	head, archive, _ := bytes.Cut(data, []byte("\n"))
 	if json.Unmarshal(head, &r) != nil || r.Version != version || r.SHA256 != fmt.Sprintf("%x", sha256.Sum256(archive)) {
-		return r, nil, fmt.Errorf("%s is damaged; run `graderd runtime add %s` again", s.file(version), version)
+		return r, nil, fmt.Errorf("%s is damaged; run `graderd runtime add %s` again", f.file(version), version)
 	}
 	return r, archive, nil
 }
 
 // List leaves out what is damaged.
-func (s Shelf) List() (all []contest.Runtime) {
-	files, _ := os.ReadDir(string(s)) // a host may have no shelf
+func (f Folder) List() (all []contest.Runtime) {
+	files, _ := os.ReadDir(string(f)) // a host may have no folder
 	for _, file := range files {
-		if r, _, err := s.Get(strings.TrimSuffix(file.Name(), ".flopscope")); err == nil {
+		if r, _, err := f.Get(strings.TrimSuffix(file.Name(), ".flopscope")); err == nil {
 			all = append(all, r)
 		}
 	}

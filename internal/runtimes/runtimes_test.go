@@ -24,14 +24,14 @@ func TestVersionsGoByTheirNumbers(t *testing.T) {
 }
 
 func TestADamagedFileIsNotUsed(t *testing.T) {
-	shelf, archive := ShelfIn(t.TempDir()), []byte("some\nfiles")
-	testbed.Must(t, shelf.Put(contest.Runtime{Version: "1.0", SHA256: fmt.Sprintf("%x", sha256.Sum256(archive))}, archive))
-	if _, got, err := shelf.Get("1.0"); err != nil || string(got) != string(archive) || len(shelf.List()) != 1 {
+	folder, archive := FolderIn(t.TempDir()), []byte("some\nfiles")
+	testbed.Must(t, folder.Put(contest.Runtime{Version: "1.0", SHA256: fmt.Sprintf("%x", sha256.Sum256(archive))}, archive))
+	if _, got, err := folder.Get("1.0"); err != nil || string(got) != string(archive) || len(folder.List()) != 1 {
 		t.Fatalf("got %q, %v", got, err)
 	}
-	info, _ := os.Stat(shelf.file("1.0"))
-	testbed.Must(t, os.Truncate(shelf.file("1.0"), info.Size()-1))
-	if _, _, err := shelf.Get("1.0"); err == nil || !strings.Contains(err.Error(), "damaged") || len(shelf.List()) != 0 {
+	info, _ := os.Stat(folder.file("1.0"))
+	testbed.Must(t, os.Truncate(folder.file("1.0"), info.Size()-1))
+	if _, _, err := folder.Get("1.0"); err == nil || !strings.Contains(err.Error(), "damaged") || len(folder.List()) != 0 {
 		t.Errorf("got %v", err)
 	}
 }

@@ -9,34 +9,34 @@ import (
 	"graderd/store"
 )
 
-// Runtimes gives a host's shelf and the database each other's versions of flopscope. Where both have one, the database's counts.
-func Runtimes(ctx context.Context, s *store.Store, shelf runtimes.Shelf, act store.Act) error {
+// Runtimes gives a host's folder and the database each other's versions of flopscope. Where both have one, the database's counts.
+func Runtimes(ctx context.Context, s *store.Store, folder runtimes.Folder, act store.Act) error {
 	shared, err := s.Runtimes(ctx)
 	if err != nil {
 		return err
 	}
 	for _, r := range shared {
-		if kept, _, err := shelf.Get(r.Version); err == nil && kept.SHA256 == r.SHA256 {
+		if kept, _, err := folder.Get(r.Version); err == nil && kept.SHA256 == r.SHA256 {
 			continue
 		}
 		archive, err := s.RuntimeArchive(ctx, r.Version)
 		if err == nil {
-			err = shelf.Put(r, archive)
+			err = folder.Put(r, archive)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return Offer(ctx, s, shelf, act, runtimes.Versions(shared))
+	return Offer(ctx, s, folder, act, runtimes.Versions(shared))
 }
 
-// Offer puts in the database the shelf's versions but those that are known.
-func Offer(ctx context.Context, s *store.Store, shelf runtimes.Shelf, act store.Act, known []string) error {
-	for _, r := range shelf.List() {
+// Offer puts in the database the folder's versions but those that are known.
+func Offer(ctx context.Context, s *store.Store, folder runtimes.Folder, act store.Act, known []string) error {
+	for _, r := range folder.List() {
 		if slices.Contains(known, r.Version) {
 			continue
 		}
-		_, archive, err := shelf.Get(r.Version)
+		_, archive, err := folder.Get(r.Version)
 		if err == nil {
 			err = s.AddRuntime(ctx, act, r, archive)
 		}
@@ -49,7 +49,7 @@ func Offer(ctx context.Context, s *store.Store, shelf runtimes.Shelf, act store.
 
 // ShareRuntimes is Runtimes for this host.
 func (f Files) ShareRuntimes(ctx context.Context) error {
-	return Runtimes(ctx, f.Store, runtimes.ShelfIn(f.Config.StateDir), store.Act{Who: "graderd on " + f.Config.Name, Why: "it was added on this host"})
+	return Runtimes(ctx, f.Store, runtimes.FolderIn(f.Config.StateDir), store.Act{Who: "graderd on " + f.Config.Name, Why: "it was added on this host"})
 }
 
 // FetchRuntime makes sure that this host has a version of flopscope.

@@ -18,7 +18,7 @@ func (b *bed) waitsIn(id string, want ...review.Kind) {
 	b.t.Helper()
 	var listed []review.Kind
 	for _, kind := range []review.Kind{review.Suspects, review.Copied, review.Noise} {
-		d := decode[review.Desk](b.t, b.get("admin", "/api/v1/review?kind="+string(kind)))
+		d := decode[review.List](b.t, b.get("admin", "/api/v1/review?kind="+string(kind)))
 		for _, group := range d.Groups {
 			for _, member := range group.Members[1:] {
 				d.Cases = append(d.Cases, member.Case)

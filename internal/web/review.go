@@ -13,7 +13,7 @@ import (
 )
 
 type desk struct {
-	review.Desk
+	review.List
 	paging
 }
 
@@ -21,7 +21,7 @@ func (c *call) desk() (d desk, err error) {
 	if d.paging, err = c.paging(); err != nil {
 		return d, err
 	}
-	d.Desk, err = review.Open(c.ctx, c.Store, cmp.Or(review.Kind(c.query("kind")), review.Suspects), c.query("decided") == "true", d.page)
+	d.List, err = review.ReadList(c.ctx, c.Store, cmp.Or(review.Kind(c.query("kind")), review.Suspects), c.query("decided") == "true", d.page)
 	d.paging = d.with(d.More)
 	return d, err
 }

@@ -8,7 +8,7 @@ import (
 	"graderd/store"
 )
 
-// A Kind is one list of the desk.
+// A Kind is one of the lists of cases to review.
 type Kind string
 
 // Suspects have flags about what the entry did. Noise is flags about what the host may have done to it.
@@ -25,8 +25,8 @@ func (k Kind) check() error {
 	return nil
 }
 
-// A Desk is a page of one list, and how many cases wait in each.
-type Desk struct {
+// A List is a page of the cases of one kind, and how many cases wait in each.
+type List struct {
 	Kind    Kind           `json:"kind"`
 	Decided bool           `json:"decided"`
 	Waiting map[Kind]int   `json:"waiting"`
@@ -35,35 +35,35 @@ type Desk struct {
 	More    bool           `json:"-"`
 }
 
-// Open reads the cases that wait, or else those that an admin has decided.
-func Open(ctx context.Context, s *store.Store, kind Kind, decided bool, page store.Page) (d Desk, err error) {
+// ReadList reads the cases that wait, or else those that an admin has decided.
+func ReadList(ctx context.Context, s *store.Store, kind Kind, decided bool, page store.Page) (l List, err error) {
 	if err := kind.check(); err != nil {
-		return d, err
+		return l, err
 	}
-	d = Desk{kind, decided, map[Kind]int{Copied: 0}, []contest.Case{}, []Group{}, false}
-	if d.Waiting[Suspects], d.Waiting[Noise], err = s.CountFlagged(ctx); err != nil {
-		return d, err
+	l = List{kind, decided, map[Kind]int{Copied: 0}, []contest.Case{}, []Group{}, false}
+	if l.Waiting[Suspects], l.Waiting[Noise], err = s.CountFlagged(ctx); err != nil {
+		return l, err
 	}
 	groups, err := Copies(ctx, s)
 	for _, g := range groups {
 		if !g.Decided() {
-			d.Waiting[Copied]++
+			l.Waiting[Copied]++
 		}
 		if kind == Copied && g.Decided() == decided {
-			d.Groups = append(d.Groups, g)
+			l.Groups = append(l.Groups, g)
 		}
 	}
 	if err == nil && kind != Copied {
-		d.Cases, err = s.Flagged(ctx, kind == Suspects, decided, store.Page{Offset: page.Offset, Limit: page.Limit + 1})
+		l.Cases, err = s.Flagged(ctx, kind == Suspects, decided, store.Page{Offset: page.Offset, Limit: page.Limit + 1})
 	}
-	d.Groups = d.Groups[min(page.Offset, len(d.Groups)):]
-	d.More = len(d.Cases)+len(d.Groups) > page.Limit
-	d.Cases, d.Groups = d.Cases[:min(page.Limit, len(d.Cases))], d.Groups[:min(page.Limit, len(d.Groups))]
-	return d, err
+	l.Groups = l.Groups[min(page.Offset, len(l.Groups)):]
+	l.More = len(l.Cases)+len(l.Groups) > page.Limit
+	l.Cases, l.Groups = l.Cases[:min(page.Limit, len(l.Cases))], l.Groups[:min(page.Limit, len(l.Groups))]
+	return l, err
 }
 
 // Count is how many cases of a kind wait.
-func (d Desk) Count(kind Kind) int { return d.Waiting[kind] }
+func (l List) Count(kind Kind) int { return l.Waiting[kind] }
 
 // Meaning says what a list holds.
 func (k Kind) Meaning() string {
