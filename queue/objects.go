@@ -57,7 +57,7 @@ func (b Bucket) Put(ctx context.Context, name string, content io.Reader, size in
 	ctx, cancel := context.WithTimeout(ctx, transferTime(uint64(size)))
 	defer cancel()
 	_, err = objects.Put(ctx, jetstream.ObjectMeta{Name: name, Opts: &jetstream.ObjectMetaOptions{ChunkSize: chunkBytes}}, content)
-	return err
+	return explainFull(err)
 }
 
 // Has reports whether there is an object of that name.

@@ -25,10 +25,10 @@ func (q *Queue) ProbeWrite(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	for _, name := range []string{submissionsStream, workStream, eventsStream, "OBJ_" + uploadsBucket, "OBJ_" + filesBucket} {
+	for _, name := range []string{submissionsStream, workStream, eventsStream, bucketPrefix + uploadsBucket, bucketPrefix + filesBucket} {
 		stream, err := q.js().Stream(ctx, name)
 		if err == nil {
-			err = givenUp(ctx, stream)
+			err = lastingFailure(ctx, stream)
 		}
 		if err != nil {
 			return fmt.Errorf("write to the NATS stream %s: %w", name, err)
@@ -41,10 +41,8 @@ func (q *Queue) ProbeWrite(ctx context.Context) error {
 }
 
 func (q *Queue) storeProbe(ctx context.Context) error {
-	config := jetstream.StreamConfig{
-		Name: probeStream, Subjects: []string{probeSubject}, MaxMsgs: 1, MaxMsgSize: 2 * probeBytes, Replicas: q.options.Replicas,
-	}
-	if err := q.ensure(ctx, probeStream, func() error { _, err := q.js().CreateStream(ctx, config); return err }); err != nil {
+	config := jetstream.StreamConfig{Name: probeStream, Subjects: []string{probeSubject}, MaxMsgs: 1, MaxMsgSize: 2 * probeBytes}
+	if err := q.ensureStream(ctx, config); err != nil {
 		return err
 	}
 	stream, err := q.js().Stream(ctx, probeStream)
@@ -52,7 +50,7 @@ func (q *Queue) storeProbe(ctx context.Context) error {
 		return err
 	}
 	// The next probe makes it anew. Or else an earlier probe's failure would pass for the server's until a restart.
-	if err := givenUp(ctx, stream); err != nil {
+	if err := lastingFailure(ctx, stream); err != nil {
 		return errors.Join(err, q.js().DeleteStream(ctx, probeStream))
 	}
 	if err := q.publish(ctx, probeSubject, make([]byte, probeBytes)); err != nil {
@@ -61,9 +59,9 @@ func (q *Queue) storeProbe(ctx context.Context) error {
 	return stream.Purge(ctx)
 }
 
-// givenUp returns the failed write after which a stream refuses all others, until its server is restarted.
+// lastingFailure returns the failed write after which a stream refuses all others, until its server is restarted.
 // A stream's description does not show that, but the answer to deleting a message does, even one that cannot exist.
-func givenUp(ctx context.Context, stream jetstream.Stream) error {
+func lastingFailure(ctx context.Context, stream jetstream.Stream) error {
 	if stream.CachedInfo().Config.Replicas > 1 {
 		return nil // a node that has given up leaves the lead to another
 	}

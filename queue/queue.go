@@ -32,6 +32,7 @@ type Options struct {
 	CredentialsFile           string
 	CAFile, CertFile, KeyFile string
 	Replicas                  int
+	StorageBytes              int64 // the size of all streams and buckets together, or 0 for no limit
 }
 
 // A Queue is a connection that is made again, for ever, whenever it is lost.
@@ -114,7 +115,7 @@ func (q *Queue) publish(ctx context.Context, subject string, data []byte) (err e
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	_, err = q.js().Publish(ctx, subject, data)
-	return err
+	return explainFull(err)
 }
 
 // A Delivery is a message that comes again unless it is acknowledged.

@@ -3,7 +3,6 @@ package queue
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -18,6 +17,8 @@ const (
 	eventsStream      = "GRADERD_EVENTS"
 	uploadsBucket     = "graderd-uploads"
 	filesBucket       = "graderd-files"
+	// A bucket is kept in a stream whose name has this prefix.
+	bucketPrefix = "OBJ_"
 
 	submitSubject = "graderd.submit"
 	workPrefix    = "graderd.work."
@@ -29,32 +30,36 @@ const Retention = 14 * 24 * time.Hour
 
 const maxMessageBytes = 64 << 10
 
-// Prepare makes whatever stream, bucket or consumer is missing, and gives each the configured number of replicas.
+// Prepare makes whatever stream, bucket or consumer is missing, and gives each its configured replicas and size.
+// It refuses a server that is too old, and a size that cannot work.
 func (q *Queue) Prepare(ctx context.Context) error {
 	if err := q.Connected(); err != nil {
 		return err
 	}
+	if err := checkServerVersion(q.js().Conn().ConnectedServerVersion()); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, 2*callTimeout)
 	defer cancel()
+	// A full stream refuses new messages, so that their sender still has them.
 	for _, config := range []jetstream.StreamConfig{
-		{Name: submissionsStream, Subjects: []string{submitSubject}, Retention: jetstream.WorkQueuePolicy, MaxMsgSize: maxMessageBytes},
+		{
+			Name: submissionsStream, Subjects: []string{submitSubject}, Retention: jetstream.WorkQueuePolicy,
+			MaxMsgSize: maxMessageBytes, Discard: jetstream.DiscardNew,
+		},
 		// A shard has a subject of its own, which takes no second message. That makes Offer idempotent.
 		{
 			Name: workStream, Subjects: []string{workPrefix + "*.*"}, Retention: jetstream.WorkQueuePolicy,
 			MaxMsgsPerSubject: 1, Discard: jetstream.DiscardNew, DiscardNewPerSubject: true,
 		},
-		{Name: eventsStream, Subjects: []string{eventsPrefix + "*"}, MaxAge: Retention},
+		{Name: eventsStream, Subjects: []string{eventsPrefix + "*"}, MaxAge: Retention, Discard: jetstream.DiscardNew},
 	} {
-		config.Replicas = q.options.Replicas
-		err := q.ensure(ctx, config.Name, func() error { _, err := q.js().CreateStream(ctx, config); return err })
-		if err != nil {
+		if err := q.ensureStream(ctx, config); err != nil {
 			return err
 		}
 	}
 	for _, config := range []jetstream.ObjectStoreConfig{{Bucket: uploadsBucket, TTL: Retention}, {Bucket: filesBucket}} {
-		config.Replicas = q.options.Replicas
-		err := q.ensure(ctx, "OBJ_"+config.Bucket, func() error { _, err := q.js().CreateObjectStore(ctx, config); return err })
-		if err != nil {
+		if err := q.ensureBucket(ctx, config); err != nil {
 			return err
 		}
 	}
@@ -63,20 +68,50 @@ func (q *Queue) Prepare(ctx context.Context) error {
 	return err
 }
 
-// ensure never lowers the number of replicas, so that one host's stale setting cannot weaken the cluster.
-func (q *Queue) ensure(ctx context.Context, name string, create func() error) error {
-	stream, err := q.js().Stream(ctx, name)
+func (q *Queue) ensureStream(ctx context.Context, config jetstream.StreamConfig) error {
+	config.Replicas = q.options.Replicas
+	config.MaxBytes = q.sizeOf(config.Name)
+	err := q.update(ctx, config.Name, config.Discard)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		err = create()
-	} else if err == nil && stream.CachedInfo().Config.Replicas < q.options.Replicas {
-		config := stream.CachedInfo().Config
-		config.Replicas = q.options.Replicas
-		_, err = q.js().UpdateStream(ctx, config)
+		_, err = q.js().CreateStream(ctx, config)
 	}
+	contest.Doing(&err, "prepare the stream %s", config.Name)
+	return q.explainSize(err)
+}
+
+func (q *Queue) ensureBucket(ctx context.Context, config jetstream.ObjectStoreConfig) error {
+	stream := bucketPrefix + config.Bucket
+	config.Replicas = q.options.Replicas
+	config.MaxBytes = q.sizeOf(stream)
+	err := q.update(ctx, stream, jetstream.DiscardNew)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		_, err = q.js().CreateObjectStore(ctx, config)
+	}
+	contest.Doing(&err, "prepare the stream %s", stream)
+	return q.explainSize(err)
+}
+
+// update never lowers the number of replicas, so that one host's stale setting cannot weaken the cluster.
+// A host that is given no size leaves the stream's alone.
+func (q *Queue) update(ctx context.Context, name string, whenFull jetstream.DiscardPolicy) error {
+	stream, err := q.js().Stream(ctx, name)
 	if err != nil {
-		return fmt.Errorf("prepare the stream %s: %w", name, err)
+		return err
 	}
-	return nil
+	info := stream.CachedInfo()
+	config := info.Config
+	config.Replicas = max(config.Replicas, q.options.Replicas)
+	if size := q.sizeOf(name); size > 0 && size != config.MaxBytes {
+		if err := q.checkResize(info, size); err != nil {
+			return err
+		}
+		config.MaxBytes, config.Discard = size, whenFull
+	}
+	if config.Replicas == info.Config.Replicas && config.MaxBytes == info.Config.MaxBytes {
+		return nil
+	}
+	_, err = q.js().UpdateStream(ctx, config)
+	return err
 }
 
 func (q *Queue) consumer(ctx context.Context, stream string, config jetstream.ConsumerConfig) (_ jetstream.Consumer, err error) {

@@ -96,7 +96,7 @@ func (a *app) withQueue(ctx context.Context, action func(*queue.Queue) error) er
 func (a *app) connect(url string) (*queue.Queue, error) {
 	c := a.config.NATS
 	return queue.Connect(queue.Options{
-		URL: url, CredentialsFile: c.CredentialsFile, CAFile: c.CAFile, CertFile: c.CertFile, KeyFile: c.KeyFile, Replicas: c.Replicas,
+		URL: url, CredentialsFile: c.CredentialsFile, CAFile: c.CAFile, CertFile: c.CertFile, KeyFile: c.KeyFile, Replicas: c.Replicas, StorageBytes: c.StorageMB << 20,
 	}, a.log)
 }
 

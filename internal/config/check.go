@@ -47,6 +47,8 @@ func (c *Config) check() error {
 	require(slices.Contains([]string{Alternate, PublicOnly, SealedOnly, Mixed}, c.Grading.MLPs), "grading.mlps must be alternate, public, sealed or mixed")
 	require(c.NATS.Replicas >= 1 && c.NATS.Replicas <= 5, "nats.replicas must be from 1 to 5")
 	require(c.NATS.Replicas == 1 || c.NATS.URL != "", "nats.replicas above 1 needs an outside cluster in nats.url")
+	require(c.NATS.StorageMB == 0 || c.NATS.StorageMB >= 256 && c.NATS.StorageMB <= maxMB/1024, // the largest archive must fit in the uploads' share
+		"nats.storage_mb must be 0 for no limit, or from 256 to 2^30 MiB")
 	require((c.NATS.CertFile == "") == (c.NATS.KeyFile == ""), "nats.cert_file and nats.key_file go together")
 	require(min(g.MemoryMB, g.CacheMB, g.MinFreeDiskMB) >= 0 && max(g.MemoryMB, g.CacheMB, g.MinFreeDiskMB) <= maxMB,
 		"the sizes under [grading] must be from 0 to 2^40 MiB")

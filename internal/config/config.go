@@ -50,6 +50,7 @@ type NATS struct {
 	CertFile        string `toml:"cert_file"`
 	KeyFile         string `toml:"key_file"`
 	Replicas        int    `toml:"replicas"`
+	StorageMB       int64  `toml:"storage_mb"`
 	Listen          string `toml:"listen"`
 }
 

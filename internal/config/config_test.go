@@ -107,7 +107,7 @@ func TestNamedFileMustExist(t *testing.T) {
 func TestBadValueIsRefusedByItsKey(t *testing.T) {
 	for _, override := range []string{
 		"name=", "name=é", "state_dir=", "run_dir=/" + strings.Repeat("a", 48), "log_level=loud",
-		"nats.replicas=0", "nats.replicas=3", "nats.cert_file=cert", "nats.listen=localhost",
+		"nats.replicas=0", "nats.replicas=3", "nats.storage_mb=255", "nats.storage_mb=-1", "nats.cert_file=cert", "nats.listen=localhost",
 		"grading.cgroup=../up", "grading.max_faults=0", "grading.lease_s=0.5", "grading.lease_s=nan", "grading.enabled=perhaps",
 		"serving.daily_quota=-1", "serving.allowed_hosts=*.example.org", "serving.allowed_hosts=https://example.org",
 		"http.listen=8480", "http.monitor_listen=:99999", "http.requests_per_minute=0", "http.public_url=example.org",
