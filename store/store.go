@@ -84,6 +84,7 @@ func (s *Store) Ping(ctx context.Context) (err error) {
 // Migrate brings the schema up to date. It refuses a schema that is newer than this program, and changes none that a host is using.
 func (s *Store) Migrate(ctx context.Context) (err error) {
 	defer doing(&err, "migrate the database")
+	defer func() { err = explainRights(err, s.pool.Config().ConnConfig) }()
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
 	if err != nil {
 		return err
