@@ -17,6 +17,14 @@ import (
 
 const probeTimeout = 3 * time.Second
 
+// The values of the counters' labels.
+var (
+	messageOutcomes = []string{
+		"accepted", "invalid_message", "unknown_round", "round_closed", "id_conflict", "quota_exceeded", "archive_too_large", contest.ArchiveUnavailable,
+	}
+	attemptEndings = []contest.Ending{contest.AttemptDone, contest.AttemptFault, contest.AttemptHandedBack, contest.AttemptLost}
+)
+
 type metrics struct {
 	registry         *prometheus.Registry
 	messages, shards *prometheus.CounterVec
@@ -39,9 +47,12 @@ func newMetrics(d *Daemon) *metrics {
 		return 1
 	})
 	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "graderd_warning", Help: "1 if `graderd hosts` has a warning for this host."}, func() float64 {
-		return float64(min(1, len(d.describe().Warning)))
+		if d.describe().Warning == "" {
+			return 0
+		}
+		return 1
 	})
-	return &metrics{
+	m := &metrics{
 		registry: registry,
 		messages: add.NewCounterVec(prometheus.CounterOpts{
 			Name: "graderd_messages_total", Help: "Submissions' messages that this host accepted, or rejected for a reason.",
@@ -51,6 +62,14 @@ func newMetrics(d *Daemon) *metrics {
 		}, []string{"ending"}),
 		slotSeconds: add.NewCounter(prometheus.CounterOpts{Name: "graderd_slot_seconds_total", Help: "Time that those attempts took."}),
 	}
+	// A counter that first appears at 1 shows no increase, and so an alert would miss the first fault.
+	for _, outcome := range messageOutcomes {
+		m.messages.WithLabelValues(outcome)
+	}
+	for _, ending := range attemptEndings {
+		m.shards.WithLabelValues(string(ending))
+	}
+	return m
 }
 
 func (m *metrics) countMessage(outcome string) { m.messages.WithLabelValues(outcome).Inc() }
