@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/schollz/progressbar/v3"
 
 	"graderd/internal/contest"
@@ -136,5 +138,5 @@ func writeMetadata(r Recipe, path string) error {
 	if err != nil {
 		return err
 	}
-	return writeSynced(path, append(data, '\n'))
+	return renameio.WriteFile(path, append(data, '\n'), 0o644, renameio.WithTempDir(filepath.Dir(path)))
 }

@@ -84,12 +84,3 @@ func (c cache) adopt(mlp *contest.MLP) error {
 	}
 	return os.Rename(c.staging().record(mlp), c.record(mlp))
 }
-
-func writeSynced(path string, data []byte) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Sync(), file.Close())
-}

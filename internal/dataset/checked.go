@@ -5,11 +5,14 @@ import (
 	"crypto/sha256"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"github.com/google/renameio/v2"
 )
 
 // writeChecked writes a file of the cache, with a checksum at its end.
 func writeChecked(path string, data []byte) error {
-	return writeSynced(path, append(data[:len(data):len(data)], checksum(path, data)...))
+	return renameio.WriteFile(path, slices.Concat(data, checksum(path, data)), 0o644, renameio.WithTempDir(filepath.Dir(path)))
 }
 
 // readChecked returns what writeChecked wrote. A file that is damaged, half-written or without a checksum counts as absent.

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/google/renameio/v2"
 )
 
 const summaryName = "summary.json"
@@ -42,11 +44,7 @@ func (d *Dataset) writeSummary(c cache) error {
 	if err != nil {
 		return err
 	}
-	draft := filepath.Join(string(c.staging()), summaryName)
-	if err := writeSynced(draft, data); err != nil {
-		return err
-	}
-	return os.Rename(draft, filepath.Join(string(c), summaryName))
+	return renameio.WriteFile(filepath.Join(string(c), summaryName), data, 0o644, renameio.WithTempDir(string(c.staging())))
 }
 
 // List describes the cache's datasets, by source. A source that has changed has an entry for each version.

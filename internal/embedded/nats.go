@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/nats-io/nats-server/v2/server"
 	"go.uber.org/zap"
 
@@ -22,9 +24,9 @@ import (
 )
 
 const (
-	// natsRoom is what the server gets to start with. It may have to write in order to open a stream.
-	natsRoom  = 1 << 20
-	roomPause = 500 * time.Millisecond
+	// natsProbeBytes is what the server gets to start with. It may have to write in order to open a stream.
+	natsProbeBytes = 1 << 20
+	probePause     = 500 * time.Millisecond
 )
 
 // NATS is a private NATS server inside this process.
@@ -61,7 +63,7 @@ func StartNATS(ctx context.Context, stateDir, listen string, log *zap.Logger) (_
 		stateDir: stateDir, host: host, port: cmp.Or(port, server.RANDOM_PORT), log: log, stopped: make(chan struct{}),
 		passwords: map[string]string{"graderd": password(stateDir, "graderd"), "pipeline": password(stateDir, "pipeline")},
 	}
-	if err := n.awaitRoom(ctx); err != nil {
+	if err := n.awaitWritable(ctx); err != nil {
 		return nil, err
 	}
 	if err := n.start(); err != nil {
@@ -77,7 +79,9 @@ func StartNATS(ctx context.Context, stateDir, listen string, log *zap.Logger) (_
 	}
 	n.URL = urlOf("graderd")
 	for user := range n.passwords {
-		if err := replaceFile(NATSURLFile(stateDir, user), urlOf(user)); err != nil {
+		err := renameio.WriteFile(NATSURLFile(stateDir, user), []byte(urlOf(user)), 0o600,
+			renameio.WithTempDir(stateDir), renameio.WithStaticPermissions(0o600))
+		if err != nil {
 			n.Stop()
 			return nil, fmt.Errorf("save the private NATS's address: %w", err)
 		}
@@ -141,7 +145,7 @@ func (n *NATS) supervise(ctx context.Context) {
 		case err = <-n.failed:
 		}
 		for pauses := restartPauses(); err != nil; err = n.start() {
-			if !pause(ctx, pauses.NextBackOff()) || n.awaitRoom(ctx) != nil {
+			if !pause(ctx, pauses.NextBackOff()) || n.awaitWritable(ctx) != nil {
 				return
 			}
 			n.log.Warn("restarting a private server", zap.String("server", "nats"), zap.Error(err))
@@ -150,28 +154,20 @@ func (n *NATS) supervise(ctx context.Context) {
 	}
 }
 
-// awaitRoom returns when the server's folder takes writes, or ctx ends.
-func (n *NATS) awaitRoom(ctx context.Context) error {
+// awaitWritable returns when the server's folder takes writes, or ctx ends.
+func (n *NATS) awaitWritable(ctx context.Context) error {
 	for logged := false; ; logged = true {
-		err := cmp.Or(os.MkdirAll(n.storeDir(), 0o700), ProbeWrite(n.storeDir(), natsRoom))
+		err := cmp.Or(os.MkdirAll(n.storeDir(), 0o700), ProbeWrite(n.storeDir(), natsProbeBytes))
 		if err == nil {
 			return nil
 		}
 		if !logged {
 			n.log.Error("the private NATS waits until its disk takes writes", zap.Error(err))
 		}
-		if !pause(ctx, roomPause) {
+		if !pause(ctx, probePause) {
 			return ctx.Err()
 		}
 	}
-}
-
-// replaceFile leaves the old content if it cannot write the new.
-func replaceFile(path, content string) error {
-	if err := os.WriteFile(path+".new", []byte(content), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
 }
 
 func password(stateDir, user string) string {

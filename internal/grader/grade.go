@@ -34,7 +34,7 @@ func Grade(ctx context.Context, h Host, job Job) (contest.Run, error) {
 	cores, bytes := h.Capacity()
 	shards.SetLimit(max(1, cores/job.Cores))
 
-	memory := newSharing(job, cores, bytes)
+	memory := newMemoryGate(job, cores, bytes)
 
 	var mu sync.Mutex
 	var done int

@@ -8,8 +8,8 @@ import (
 	"graderd/internal/room"
 )
 
-// A sharing admits one job's shards by memory. Unless the rulebook's limits fit on every core, the others wait for the first one's first MLP.
-type sharing struct {
+// A memoryGate admits one job's shards by memory. Unless the rulebook's limits fit on every core, the others wait for the first one's first MLP.
+type memoryGate struct {
 	room     *room.Room
 	mu       sync.Mutex
 	need     int64
@@ -17,37 +17,37 @@ type sharing struct {
 	release  func()
 }
 
-func newSharing(job Job, cores int, bytes int64) *sharing {
-	s := &sharing{room: room.New(bytes, cores), measured: make(chan struct{})}
-	s.release = sync.OnceFunc(func() { close(s.measured) })
+func newMemoryGate(job Job, cores int, bytes int64) *memoryGate {
+	g := &memoryGate{room: room.New(bytes, cores), measured: make(chan struct{})}
+	g.release = sync.OnceFunc(func() { close(g.measured) })
 	if (job.Rules.MemoryLimitMB+job.Rules.ArrayMemoryLimitMB)<<20 <= bytes/int64(cores) {
-		s.release()
+		g.release()
 	}
-	return s
+	return g
 }
 
 // raise returns the highest need so far.
-func (s *sharing) raise(need int64) int64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.need = max(s.need, need)
-	return s.need
+func (g *memoryGate) raise(need int64) int64 {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.need = max(g.need, need)
+	return g.need
 }
 
-func (s *sharing) run(ctx context.Context, h Host, shard Job) (contest.Outcome, error) {
+func (g *memoryGate) run(ctx context.Context, h Host, shard Job) (contest.Outcome, error) {
 	if shard.First == 0 {
-		defer s.release()
+		defer g.release()
 	} else {
-		<-s.measured
+		<-g.measured
 	}
-	share := s.room.Join(s.raise(room.Unknown))
+	share := g.room.Join(g.raise(room.Unknown))
 	defer share.Leave()
 	if err := share.Wait(ctx); err != nil {
 		return contest.Outcome{}, err
 	}
 	shard.Measured = func(_ int, peak int64) {
-		share.Resize(s.raise(room.Need(peak)))
-		s.release()
+		share.Resize(g.raise(room.Need(peak)))
+		g.release()
 	}
 	return RunShard(ctx, h, shard)
 }

@@ -18,6 +18,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/google/renameio/v2"
+
 	"go.uber.org/zap"
 
 	"graderd/internal/contest"
@@ -79,10 +81,7 @@ func (h *Host) markInodes(ctx context.Context) (err error) {
 	}
 	saved, _ := json.Marshal(marks) // integers always encode
 	// Half a note would keep every public worker from starting.
-	if err := os.WriteFile(path+".new", saved, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return renameio.WriteFile(path, saved, 0o600, renameio.WithTempDir(h.config.RunDir))
 }
 
 // padInodes hides how far the counters have moved since markInodes. If it is stopped, the note stays for the next call.

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/google/renameio/v2"
 
 	"graderd/internal/contest"
 )
@@ -75,20 +76,18 @@ func (f Folder) file(version string) string { return filepath.Join(string(f), ve
 // Put replaces what the folder has of the version.
 func (f Folder) Put(r contest.Runtime, archive []byte) (err error) {
 	defer contest.Doing(&err, "keep flopscope %s", r.Version)
-	head, err := json.Marshal(r)
-	if err = errors.Join(err, CheckVersion(r.Version), os.MkdirAll(string(f), 0o755)); err != nil {
+	if err := CheckVersion(r.Version); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(string(f), "draft-")
+	head, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(slices.Concat(head, []byte("\n"), archive))
-	if err = errors.Join(err, draft.Chmod(0o644), draft.Sync(), draft.Close()); err != nil {
+	if err := os.MkdirAll(string(f), 0o755); err != nil {
 		return err
 	}
-	return os.Rename(draft.Name(), f.file(r.Version))
+	content := slices.Concat(head, []byte("\n"), archive)
+	return renameio.WriteFile(f.file(r.Version), content, 0o644, renameio.WithTempDir(string(f)), renameio.WithStaticPermissions(0o644))
 }
 
 // Get fails unless the folder has the version, undamaged.
