@@ -92,7 +92,7 @@ func TestKillsDuringAnAmendmentLoseNothing(t *testing.T) {
 	if p := previewOf(site, 1); p.Total < 2 || p.ReusedMLPs != 3*p.Total || p.RerunMLPs != 0 || fmt.Sprint(p.Submissions[0].Causes) != "[truth suite]" {
 		t.Errorf("got %+v", p)
 	}
-	expectText(t, d.Run("round", "show", "one"), "public:3-3 public:1-1", "These public MLPs no longer count: 1.", "a worse bake")
+	expectText(t, d.Run("round", "show", "one"), "public:3-3 public:1-1", "The public MLP with the number 1 no longer counts.", "a worse bake")
 }
 
 func TestAdminImportsAPastRoundAndAmendsItInABrowser(t *testing.T) {
@@ -142,7 +142,7 @@ func TestAdminImportsAPastRoundAndAmendsItInABrowser(t *testing.T) {
 	release()
 	b.await("[role=status].card", "ready to apply", "6 MLPs are judged from stored runs, and 0 run again")
 	expectText(t, b.eval(`document.activeElement.value`), "half a reas")
-	expectText(t, b.text("#order")+b.text("#board"), "Python now has a <b>price</b>", "residual time")
+	expectText(t, b.text("#selection")+b.text("#board"), "Python now has a <b>price</b>", "residual time")
 	b.inspect("amendment")
 	b.enter("#apply [name=why]", "agreed")
 	b.visit("/rounds/past")

@@ -108,7 +108,7 @@ func TestWithoutRootOnlyTheHTTPCommandsWork(t *testing.T) {
 		return testbed.Capture(t, command)
 	}
 	out := asNobody("submit", testbed.File(t, "estimator.py", string(zeros)), "--round=one", "--url", d.URL, "--wait")
-	expectText(t, out.Stdout, "by team-a", "1 of 1 MLPs passed")
+	expectText(t, out.Stdout, "by team-a", "1 of 1 MLP passed")
 	expectText(t, asNobody("serve").Stderr, "needs root")
 	expectText(t, asNobody("queue").Stderr, "only root")
 }

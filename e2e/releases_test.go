@@ -98,6 +98,9 @@ func expectSameCount(t *testing.T, database string) {
 // byEarlierMethod matches another value in a field that the releases up to 0007 worked out as published format 1 does.
 var byEarlierMethod = regexp.MustCompile(`^leaderboard .*\.entries\.\d+\.(rank_low|rank_high|tied_with_next) is (\d+|true|false),`)
 
+// reworded matches the sentences of the releases up to 0007 that have since been put better.
+var reworded = regexp.MustCompile(`MLP\(s\)|1 of 1 MLPs|MLPs no longer count:|This submission was withdrawn\.`)
+
 // expectSameViews repeats the commands whose output a release has recorded. Fields may have been added since.
 func expectSameViews(t *testing.T, d *testbed.Daemon, dir string) {
 	views := map[string]string{"report graded --admin": filepath.Join(dir, "report.json")}
@@ -110,7 +113,7 @@ func expectSameViews(t *testing.T, d *testbed.Daemon, dir string) {
 		testbed.Must(t, json.Unmarshal([]byte(readText(t, file)), &then))
 		testbed.Must(t, json.Unmarshal([]byte(d.Try(append(strings.Fields(command), "--json")...).Stdout), &now))
 		for _, difference := range differences(command, then, now) {
-			if filepath.Base(dir) > "0007" || !byEarlierMethod.MatchString(difference) {
+			if filepath.Base(dir) > "0007" || !byEarlierMethod.MatchString(difference) && !reworded.MatchString(difference) {
 				t.Error(difference)
 			}
 		}

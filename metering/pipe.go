@@ -41,6 +41,7 @@ type report struct {
 	Prediction []byte             `json:"prediction"`
 	Returned   *contest.Returned  `json:"returned"`
 	Error      *contest.Exception `json:"error"`
+	Caught     *contest.Exception `json:"caught"`
 	Imported   bool               `json:"imported"`
 	Refused    *contest.Refused   `json:"refused"`
 	Spent      bool               `json:"spent"` // the task left something behind that could harm the next
@@ -123,8 +124,10 @@ func readReport(r io.Reader, limit int) (report, error) {
 		}
 	}
 	read.Fault, read.Violation = contest.CleanText(read.Fault), contest.CleanText(read.Violation)
-	if e := read.Error; e != nil {
-		e.Type, e.Message, e.Traceback = contest.CleanText(e.Type), contest.CleanText(e.Message), contest.CleanText(e.Traceback)
+	for _, e := range []*contest.Exception{read.Error, read.Caught} {
+		if e != nil {
+			e.Type, e.Message, e.Traceback = contest.CleanText(e.Type), contest.CleanText(e.Message), contest.CleanText(e.Traceback)
+		}
 	}
 	if read.Returned != nil {
 		read.Returned.Type = contest.CleanText(read.Returned.Type)

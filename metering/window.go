@@ -144,7 +144,7 @@ func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err
 		FLOPs: r.FLOPs, Operations: r.Operations, Requests: r.Requests, Values: r.Values, Repeats: r.Repeats, Discrepancy: contest.CleanText(r.Discrepancy),
 		Wall: r.Wall, Backend: r.Backend, Waited: r.Waited, ClientResidual: r.ClientResidual,
 		BudgetRefused: r.BudgetRefused, Refused: r.Refused, Stalled: r.Stalled, Imported: r.Imported,
-		Exception: r.Error, Returned: r.Returned, Prediction: contest.Floats(r.Prediction),
+		Exception: r.Error, Caught: r.Caught, Returned: r.Returned, Prediction: contest.Floats(r.Prediction),
 	}
 	now, err := w.read()
 	if err != nil {

@@ -26,7 +26,7 @@ func (a *app) listCommand() *cobra.Command {
 				return err
 			}
 			return printList(out, all, "ID\tPARTICIPANT\tROUND\tFILE\tSENT\tSTATUS\tSCORE\tFAILED MLPS\tNOTE", func(s report.Summary) []any {
-				return []any{s.ID, s.Participant, s.Round, cmp.Or(s.FileName, "-"), moment(s.SubmittedAt), s.Status, report.Score(s.Score), s.FailedMLPs(), s.Standing()}
+				return []any{s.ID, s.Participant, s.Round, cmp.Or(s.FileName, "-"), moment(s.SubmittedAt), s.StatusWord(), report.Score(s.Score), s.FailedMLPs(), s.Note()}
 			})
 		})
 	flags := command.Flags()

@@ -80,7 +80,7 @@ func sayNotes(ctx context.Context, api client.Client, round string) {
 }
 
 // digests is a folder's digest, followed by that of the folder which it replaces.
-func digests(verdict publish.Verdict) string {
+func digests(verdict publish.Verification) string {
 	if verdict.Replaces == "" {
 		return verdict.Digest
 	}
@@ -117,8 +117,8 @@ func downloadRound(ctx context.Context, api client.Client, act store.Act, round,
 }
 
 // verify does not wait for the check after an interrupt. That only reads, and ends with the process.
-func verify(ctx context.Context, dir string) (verdict publish.Verdict, err error) {
-	done := make(chan publish.Verdict, 1)
+func verify(ctx context.Context, dir string) (verdict publish.Verification, err error) {
+	done := make(chan publish.Verification, 1)
 	go func() { done <- publish.Verify(dir) }()
 	select {
 	case verdict = <-done:
@@ -130,7 +130,7 @@ func verify(ctx context.Context, dir string) (verdict publish.Verdict, err error
 func (a *app) verifyCommand() *cobra.Command {
 	const mostProblems = 50
 	var out format
-	return out.offerJSON(a.command("verify FOLDER", "Recompute every score and rank of a published folder, and name what was changed", "graderd verify results", cobra.ExactArgs(1),
+	return out.offerJSON(a.command("verify FOLDER|ZIP", "Recompute every score and rank of a published folder or its zip file, and name what was changed", "graderd verify results\ngraderd verify final.zip", cobra.ExactArgs(1),
 		func(ctx context.Context, args []string) error {
 			verdict, err := verify(ctx, args[0])
 			if err != nil {

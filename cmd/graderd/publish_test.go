@@ -24,7 +24,7 @@ func TestTheReplacedDigestFollowsTheFoldersOwn(t *testing.T) {
 		"":    "new",
 		"old": "new\nIt replaces the results that were published with the digest old.",
 	} {
-		if got := digests(publish.Verdict{Digest: "new", Replaces: replaces}); got != want {
+		if got := digests(publish.Verification{Digest: "new", Replaces: replaces}); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

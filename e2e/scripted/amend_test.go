@@ -213,7 +213,7 @@ func TestDroppedMLPsLeaveTheOthersTheirNumbersAndShards(t *testing.T) {
 	b.submit("a-1")
 	b.drain()
 	p := b.amend(rounds.Amendment{Drop: []string{"full:0-1", "3", "full:6"}})
-	expect(t, "0 [suite] [These public MLPs no longer count: 0, 1, 3. These sealed MLPs no longer count: 6.]", b.ran, p.Submissions[0].Causes, p.SuiteNotes)
+	expect(t, "0 [suite] [The public MLPs with the numbers 0, 1 and 3 no longer count. The sealed MLP with the number 6 no longer counts.]", b.ran, p.Submissions[0].Causes, p.SuiteNotes)
 	b.submit("b-1", "c-1")
 	expect(t, "1", *b.record("c-1").Ahead)
 	b.drain()
@@ -221,7 +221,7 @@ func TestDroppedMLPsLeaveTheOthersTheirNumbersAndShards(t *testing.T) {
 	expect(t, "[2 4 5 7] [2 4 5 7] [full:2-2 full:4-4] [{2 1 false} {4 1 false} {5 1 true} {7 1 true}]", positions(b.record("a-1")), positions(b.record("b-1")), round.Public.Ranges, round.Spans())
 	board := report.NewLeaderboard(get(b.Standings(b.ctx, "main", store.Page{Limit: 9}))(t), report.Participant)
 	expect(t, "2 3", board.MLPs, len(board.Entries))
-	expect(t, "[These public MLPs no longer count: 0, 1, 3. 1 of the sealed MLPs no longer count.]", report.Amendments(get(b.Amendments(b.ctx, "main"))(t))[0].Changes)
+	expect(t, "[The public MLPs with the numbers 0, 1 and 3 no longer count. 1 of the sealed MLPs no longer counts.]", report.Amendments(get(b.Amendments(b.ctx, "main"))(t))[0].Changes)
 
 	for spec, phrase := range map[string]string{"3": "does not have all", "full:2-4": "does not have all", "other": "does not have all", "full:x": "names no MLPs", "full": "at least one public"} {
 		_, err := b.tryAmend(rounds.Amendment{Drop: []string{spec}})
@@ -330,10 +330,10 @@ func TestReuseBetweenRoundsNeverMakesASealedRunPublic(t *testing.T) {
 		p := get(rescore.Show(b.ctx, b.Store, id))(t)
 		return fmt.Sprint(p.ReusedMLPs, p.RerunMLPs, p.SuiteNotes)
 	}
-	expect(t, "4 6 [2 MLP(s) are only in the new suite.]", reuse())
+	expect(t, "4 6 [2 MLPs are only in the new suite.]", reuse())
 	must(t, b.close("wider", &b.clock))
 	b.unseal("main")
-	expect(t, "8 2 [2 MLP(s) are only in the new suite.]", reuse())
+	expect(t, "8 2 [2 MLPs are only in the new suite.]", reuse())
 }
 
 func TestEqualPredictionsAreStoredOnceAndOldOnesCanBeDropped(t *testing.T) {

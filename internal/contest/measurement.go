@@ -43,6 +43,7 @@ type Measurement struct {
 	Imported         bool       `json:"imported,omitempty"` // setup got past the import
 	Refused          *Refused   `json:"refused,omitempty"`
 	Exception        *Exception `json:"exception,omitempty"`
+	Caught           *Exception `json:"caught,omitempty"` // flopscope's first that did not escape; it bears on advice alone
 	Returned         *Returned  `json:"returned,omitempty"`
 	Output           string     `json:"output,omitempty"`
 

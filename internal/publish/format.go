@@ -32,8 +32,10 @@ type Results struct {
 	Replaces string       `json:"replaces,omitempty"`
 	Round    report.Round `json:"round"`
 	Runtime  Runtime      `json:"runtime"`
-	MLPs     []MLP        `json:"mlps"`
-	Entries  []Entry      `json:"entries"`
+	// TruthNoise is the final-layer MSE that an exact prediction would get, if the dataset says. Format 1 lacks it.
+	TruthNoise *float64 `json:"truth_noise_mse,omitempty"`
+	MLPs       []MLP    `json:"mlps"`
+	Entries    []Entry  `json:"entries"`
 }
 
 // Runtime is what the entries ran on.

@@ -13,7 +13,7 @@ import (
 //go:embed page.html
 var pageText string
 
-var pageTemplate = template.Must(template.New(pageFile).Parse(pageText))
+var pageTemplate = template.Must(template.New(pageFile).Funcs(template.FuncMap{"value": func(p *float64) float64 { return *p }}).Parse(pageText))
 
 func page(r Results) ([]byte, error) {
 	var html bytes.Buffer

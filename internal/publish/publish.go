@@ -45,9 +45,10 @@ func Prepare(ctx context.Context, s *store.Store, name string, builtIn []contest
 	}
 	p := &Publication{store: s, standings: standings, results: Results{Format: format, Round: report.NewRound(round), Entries: []Entry{}}}
 	amendments, err := s.Amendments(ctx, name)
-	if p.results.Round.Amendments = report.Amendments(amendments); err != nil {
+	if err != nil {
 		return nil, err
 	}
+	p.results.Round.Amendments = report.Amendments(amendments)
 	added, err := s.Runtimes(ctx)
 	if err != nil {
 		return nil, err
@@ -58,11 +59,15 @@ func Prepare(ctx context.Context, s *store.Store, name string, builtIn []contest
 		}
 	}
 	suite, err := s.Suite(ctx, round)
+	if err != nil {
+		return nil, err
+	}
 	for _, position := range slices.Sorted(maps.Keys(suite)) {
 		mlp := suite[position]
-		p.results.MLPs, p.truth = append(p.results.MLPs, MLP{position, mlp.Name, position >= round.FirstSealed(), mlp.WeightsSHA256}), append(p.truth, mlp.FinalTruth)
+		p.results.MLPs = append(p.results.MLPs, MLP{position, mlp.Name, position >= round.FirstSealed(), mlp.WeightsSHA256})
+		p.truth = append(p.truth, mlp.FinalTruth)
 	}
-	return p, err
+	return p, nil
 }
 
 // checkReady takes a round that is unsealed, for which nothing waits in NATS.
@@ -75,15 +80,18 @@ func checkReady(ctx context.Context, q store.Queries, round string) error {
 func (p *Publication) Write(ctx context.Context, act store.Act, put func(name string, data []byte) error) (digest string, err error) {
 	defer contest.Doing(&err, "publish round %s", p.results.Round.Name)
 	var sums []byte
-	keep := func(name string, data []byte, err error) error {
-		if sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(data), name); err != nil {
-			return err
-		}
+	keep := func(name string, data []byte) error {
+		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(data), name)
 		return put(name, data)
 	}
-	for i, line := range report.NewLeaderboard(p.standings, report.Participant).Entries {
+	board := report.NewLeaderboard(p.standings, report.Participant)
+	p.results.TruthNoise = board.TruthNoise
+	for i, line := range board.Entries {
 		entry, predictions, err := p.entry(ctx, line, p.standings.Best[i].Grading)
-		if err := keep(entry.predictionsFile(), predictions, err); err != nil {
+		if err != nil {
+			return "", err
+		}
+		if err := keep(entry.predictionsFile(), predictions); err != nil {
 			return "", err
 		}
 		p.results.Entries = append(p.results.Entries, entry)
@@ -96,16 +104,10 @@ func (p *Publication) Write(ctx context.Context, act store.Act, put func(name st
 	if err != nil {
 		return "", err
 	}
-	this := succeed(last, fmt.Sprintf("%x", sha256.Sum256(append(content, sums...))))
+	this := nextPublication(last, fmt.Sprintf("%x", sha256.Sum256(append(content, sums...))))
 	this.Board, p.results.Replaces = p.standings.Version, this.Replaces
 
-	var rules bytes.Buffer
-	rulesErr := rulebook.Write(&rules, p.results.Round.Rules)
-	results, resultsErr := json.MarshalIndent(p.results, "", " ")
-	html, pageErr := page(p.results)
-	err = errors.Join(keep(truthFile, writeMatrix(p.truth), nil), keep(rulesFile, rules.Bytes(), rulesErr),
-		keep(resultsFile, append(results, '\n'), resultsErr), keep(pageFile, html, pageErr))
-	if err != nil {
+	if err := writeSummary(p.results, p.truth, keep); err != nil {
 		return "", err
 	}
 	this.Digest = fmt.Sprintf("%x", sha256.Sum256(sums))
@@ -115,8 +117,25 @@ func (p *Publication) Write(ctx context.Context, act store.Act, put func(name st
 	return this.Digest, put(sumsFile, sums)
 }
 
-// succeed gives the publication that follows a round's last. The same results again make the very same folder.
-func succeed(last store.Publication, content string) store.Publication {
+// writeSummary writes the files that are about the whole round, but for the list of hashes.
+func writeSummary(r Results, truth [][]float32, put func(name string, data []byte) error) error {
+	var rules bytes.Buffer
+	if err := rulebook.Write(&rules, r.Round.Rules); err != nil {
+		return err
+	}
+	results, err := json.MarshalIndent(r, "", " ")
+	if err != nil {
+		return err
+	}
+	html, err := page(r)
+	if err != nil {
+		return err
+	}
+	return errors.Join(put(truthFile, writeMatrix(truth)), put(rulesFile, rules.Bytes()), put(resultsFile, append(results, '\n')), put(pageFile, html))
+}
+
+// nextPublication gives the publication that follows a round's last. The same results again make the very same folder.
+func nextPublication(last store.Publication, content string) store.Publication {
 	if content == last.Content {
 		return last
 	}
@@ -162,12 +181,14 @@ func (p *Publication) entry(ctx context.Context, line report.Entry, g contest.Gr
 		}
 		for _, r := range shards[first].Results {
 			m, final := r.Measurement, make([]float32, width)
-			if r.Reason == contest.OK && len(m.Prediction) < width {
-				return e, nil, fmt.Errorf("a prediction of %s is missing", e.Submission)
-			} else if r.Reason == contest.OK {
+			if r.Reason == contest.OK {
+				if len(m.Prediction) < width {
+					return e, nil, fmt.Errorf("a prediction of %s is missing", e.Submission)
+				}
 				copy(final, m.Prediction[len(m.Prediction)-width:])
 			}
-			rows, e.Results = append(rows, final), append(e.Results, Result{r.Position, r.Reason, m.FLOPs, m.Wall, r.Residual, r.Multiplier, r.FinalMSE, r.Score})
+			rows = append(rows, final)
+			e.Results = append(e.Results, Result{r.Position, r.Reason, m.FLOPs, m.Wall, r.Residual, r.Multiplier, r.FinalMSE, r.Score})
 		}
 	}
 	return e, writeMatrix(rows), nil

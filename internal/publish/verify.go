@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"math"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,8 +39,8 @@ var (
 	filePattern = regexp.MustCompile(`^(predictions/)?[^/]+$`)
 )
 
-// A Verdict is what Verify found.
-type Verdict struct {
+// A Verification is what Verify found.
+type Verification struct {
 	OK       bool     `json:"ok"`
 	Round    string   `json:"round"`
 	Entries  int      `json:"entries"`
@@ -54,26 +52,33 @@ type Verdict struct {
 }
 
 type verifier struct {
-	Verdict
-	dir     string
+	Verification
+	files   fs.FS
 	results Results
 	unread  map[string]bool // the files that are missing or too large
 }
 
-// Verify recomputes every score and rank of a published folder, and checks each file against its hash.
-func Verify(dir string) Verdict {
-	v := &verifier{Verdict: Verdict{Problems: []string{}}, dir: dir, unread: map[string]bool{}}
+// Verify recomputes every score and rank of a published folder, or of its zip file, and checks each file against its hash.
+func Verify(path string) Verification {
+	v := &verifier{Verification: Verification{Problems: []string{}}, unread: map[string]bool{}}
+	if err := withFiles(path, v.check); err != nil {
+		v.note("%s: %v", path, err)
+	}
+	if v.Count > mostProblems {
+		v.Problems = append(v.Problems, fmt.Sprintf("and %d more", v.Count-mostProblems))
+	}
+	v.OK = v.Count == 0
+	return v.Verification
+}
+
+func (v *verifier) check(files fs.FS) {
+	v.files = files
 	listed := v.checkSums()
 	if v.readResults() {
 		v.checkFiles(listed)
 		v.checkScores()
 		v.checkRanks()
 	}
-	if v.Count > mostProblems {
-		v.Problems = append(v.Problems, fmt.Sprintf("and %d more", v.Count-mostProblems))
-	}
-	v.OK = v.Count == 0
-	return v.Verdict
 }
 
 func (v *verifier) note(format string, args ...any) {
@@ -83,21 +88,38 @@ func (v *verifier) note(format string, args ...any) {
 	}
 }
 
-// find gives the path of a file of at most limit bytes. If there is none, it says so once.
-func (v *verifier) find(name string, limit int) (path string, ok bool) {
+// find gives the size of a file of at most limit bytes. If there is none, it says so once.
+func (v *verifier) find(name string, limit int) (size int64, ok bool) {
 	if v.unread[name] {
-		return "", false
+		return 0, false
 	}
-	path = filepath.Join(v.dir, filepath.FromSlash(name))
-	info, err := os.Lstat(path)
-	switch {
-	case err != nil || !info.Mode().IsRegular() || !filePattern.MatchString(name):
+	info, err := fs.Lstat(v.files, name)
+	if err != nil || !info.Mode().IsRegular() || !filePattern.MatchString(name) {
 		v.noteMissing(name)
-	case info.Size() > int64(limit):
+		return 0, false
+	}
+	if info.Size() > int64(limit) {
 		v.unread[name] = true
 		v.note("%s has %d bytes, and may have %d", name, info.Size(), limit)
+		return 0, false
 	}
-	return path, !v.unread[name]
+	return info.Size(), true
+}
+
+// copy passes on a file of the size that find gave, and reports whether it could.
+func (v *verifier) copy(to io.Writer, name string, size int64) bool {
+	file, err := v.files.Open(name)
+	if err != nil {
+		v.noteMissing(name)
+		return false
+	}
+	defer file.Close()
+	n, err := io.Copy(to, io.LimitReader(file, size+1))
+	if err != nil || n != size {
+		v.noteMissing(name)
+		return false
+	}
+	return true
 }
 
 func (v *verifier) noteMissing(name string) {
@@ -107,16 +129,15 @@ func (v *verifier) noteMissing(name string) {
 
 // read is nil for a file that cannot be read.
 func (v *verifier) read(name string, limit int) []byte {
-	path, ok := v.find(name, limit)
+	size, ok := v.find(name, limit)
 	if !ok {
 		return nil
 	}
-	data, err := input.ReadFile(path, int64(limit))
-	if err != nil {
-		v.noteMissing(name)
+	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	if !v.copy(data, name, size) {
 		return nil
 	}
-	return data
+	return data.Bytes()
 }
 
 func (v *verifier) checkSums() map[string]bool {
@@ -143,27 +164,11 @@ func (v *verifier) checkSum(name, stated string) {
 		v.note("%s lists %q, which is no file of a published folder", sumsFile, name)
 		return
 	}
-	path, ok := v.find(name, largestFile)
-	if !ok {
-		return
-	}
-	switch sum, err := hashFile(path); {
-	case err != nil:
-		v.noteMissing(name)
-	case sum != stated:
+	size, ok := v.find(name, largestFile)
+	hash := sha256.New()
+	if ok && v.copy(hash, name, size) && fmt.Sprintf("%x", hash.Sum(nil)) != stated {
 		v.note("%s was changed: it does not have its hash in %s", name, sumsFile)
 	}
-}
-
-func hashFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return fmt.Sprintf("%x", hash.Sum(nil)), err
 }
 
 func (v *verifier) readResults() bool {
@@ -220,12 +225,11 @@ func (v *verifier) checkFiles(listed map[string]bool) {
 			v.note("%s has no hash in %s", name, sumsFile)
 		}
 	}
-	folder := os.DirFS(v.dir)
-	_ = fs.WalkDir(folder, ".", func(name string, file fs.DirEntry, err error) error {
+	_ = fs.WalkDir(v.files, ".", func(name string, file fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			v.note("%s cannot be listed, so files may have been added to it", name)
-		case !file.IsDir() && !expected[name] && !leftByHosting(folder, name, file):
+		case !file.IsDir() && !expected[name] && !leftByHosting(v.files, name, file):
 			v.note("%s was added: the results do not name it", name)
 		}
 		return nil
@@ -273,7 +277,7 @@ func checkResult(rules contest.Rulebook, stated Result, final, truth []float32) 
 		}
 		final = nil
 	}
-	switch r := scoring.Rescore(rules, final, truth, stated.FLOPs, stated.Wall, stated.Residual); {
+	switch r := scoring.ScoreFinalLayer(rules, final, truth, stated.FLOPs, stated.Wall, stated.Residual); {
 	case final != nil && r.Reason != contest.OK:
 		return fmt.Sprintf("it has passed, but its figures give %s", r.Reason)
 	case differ(stated.FinalMSE, r.FinalMSE):

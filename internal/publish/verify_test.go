@@ -1,9 +1,7 @@
 package publish
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -14,7 +12,6 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/report"
-	"graderd/internal/rulebook"
 	"graderd/internal/scoring"
 	"graderd/internal/testbed"
 )
@@ -42,7 +39,7 @@ func written(t *testing.T, change func(*Results)) string {
 		r.MLPs = append(r.MLPs, MLP{Index: i})
 		truth = append(truth, make([]float32, rules.Width))
 	}
-	files := map[string][]byte{truthFile: writeMatrix(truth)}
+	files := map[string][]byte{}
 	for i, team := range []struct {
 		name         string
 		usual, first float32
@@ -51,7 +48,7 @@ func written(t *testing.T, change func(*Results)) string {
 		rows := slices.Repeat([][]float32{slices.Repeat([]float32{team.usual}, rules.Width)}, mlps)
 		rows[0] = slices.Repeat([]float32{team.first}, rules.Width)
 		for mlp, row := range rows {
-			scored := scoring.Rescore(rules, row, truth[mlp], 0, 0, 0)
+			scored := scoring.ScoreFinalLayer(rules, row, truth[mlp], 0, 0, 0)
 			e.Results = append(e.Results, Result{Index: mlp, Reason: contest.OK, Multiplier: scored.Multiplier, FinalMSE: scored.FinalMSE, Score: scored.Score})
 			e.Score += scored.Score / mlps
 		}
@@ -59,14 +56,10 @@ func written(t *testing.T, change func(*Results)) string {
 		r.Entries = append(r.Entries, e)
 	}
 	change(&r)
-	var rulesText bytes.Buffer
-	testbed.Must(t, rulebook.Write(&rulesText, rules))
-	files[rulesFile] = rulesText.Bytes()
-	var err error
-	files[resultsFile], err = json.Marshal(r)
-	testbed.Must(t, err)
-	files[pageFile], err = page(r)
-	testbed.Must(t, err)
+	testbed.Must(t, writeSummary(r, truth, func(name string, data []byte) error {
+		files[name] = data
+		return nil
+	}))
 	dir := t.TempDir()
 	var sums []byte
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -78,7 +71,7 @@ func written(t *testing.T, change func(*Results)) string {
 }
 
 // wantProblem takes no phrase for a sound folder.
-func wantProblem(t *testing.T, v Verdict, phrase string) {
+func wantProblem(t *testing.T, v Verification, phrase string) {
 	t.Helper()
 	problems := strings.Join(v.Problems, "\n")
 	if v.OK != (phrase == "") || !strings.Contains(problems, phrase) {
@@ -131,7 +124,7 @@ func TestAFolderNamesThePublicationThatItReplaces(t *testing.T) {
 		if v := Verify(dir); !v.OK || v.Replaces != digest {
 			t.Errorf("got %+v, want it to replace %q", v, digest)
 		}
-		for name, phrase := range map[string]string{pageFile: "<code>" + digest + "</code>", resultsFile: `"replaces":"` + digest} {
+		for name, phrase := range map[string]string{pageFile: "<code>" + digest + "</code>", resultsFile: `"replaces": "` + digest} {
 			data, err := os.ReadFile(filepath.Join(dir, name))
 			testbed.Must(t, err)
 			if strings.Contains(string(data), phrase) != (digest != "") {

@@ -23,21 +23,21 @@ const (
 	Prediction   Cause = "prediction"
 )
 
-// A Mark is what one MLP's score is made of.
-type Mark struct {
+// An MLPScore is what one MLP's score is made of.
+type MLPScore struct {
 	Reason                   contest.Reason
 	FLOPs, Budget            int64
 	Compute, FinalMSE, Score float64
 }
 
 // priced is the price of the residual time, to the FLOP.
-func (m Mark) priced() float64 { return math.Round(m.Compute - float64(m.FLOPs)) }
+func (m MLPScore) priced() float64 { return math.Round(m.Compute - float64(m.FLOPs)) }
 
 // Causes weighs each cause by how far it has moved the scores of MLPs.
 type Causes map[Cause]float64
 
-// Add takes the two marks of one MLP.
-func (c Causes) Add(before, after Mark, sameTruth bool) {
+// Add takes the two scores of one MLP.
+func (c Causes) Add(before, after MLPScore, sameTruth bool) {
 	if before.Score == after.Score {
 		return
 	}

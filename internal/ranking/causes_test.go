@@ -8,14 +8,14 @@ import (
 )
 
 func TestEachMoveHasItsCause(t *testing.T) {
-	mark := func(flops, budget int64, priced, mse float64) Mark {
+	mark := func(flops, budget int64, priced, mse float64) MLPScore {
 		compute := float64(flops) + priced
-		return Mark{contest.OK, flops, budget, compute, mse, mse * max(0.1, compute/float64(budget))}
+		return MLPScore{contest.OK, flops, budget, compute, mse, mse * max(0.1, compute/float64(budget))}
 	}
-	failed := func(reason contest.Reason, mse float64) Mark { return Mark{reason, 7, 1000, 7, mse, mse} }
+	failed := func(reason contest.Reason, mse float64) MLPScore { return MLPScore{reason, 7, 1000, 7, mse, mse} }
 	usual := mark(200, 1000, 0, 3)
 	for want, all := range map[string][]struct {
-		before, after Mark
+		before, after MLPScore
 		sameTruth     bool
 	}{
 		"[]":                   {{usual, usual, true}, {mark(10, 1000, 0, 3), mark(20, 1000, 5, 3), true}, {failed(contest.Raised, 1), failed(contest.Crashed, 1), true}},

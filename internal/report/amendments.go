@@ -3,8 +3,9 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"graderd/internal/contest"
 	"graderd/internal/rulebook"
@@ -34,25 +35,32 @@ func Amendments(all []contest.Amendment) (views []Amendment) {
 }
 
 // SuiteChanges says what an amendment does to the MLPs.
-func SuiteChanges(before, after contest.Round, audience Audience) (changes []string) {
-	for _, sealed := range []bool{false, true} {
-		was, is, kind := before.Part(sealed), after.Part(sealed), map[bool]string{false: "public", true: "sealed"}[sealed]
-		var dropped []string
-		for _, position := range is.Dropped {
-			if !slices.Contains(was.Dropped, position) {
-				dropped = append(dropped, fmt.Sprint(position))
-			}
+func SuiteChanges(before, after contest.Round, audience Audience) []string {
+	return slices.Concat(
+		partChanges("public", before.Public, after.Public, false),
+		partChanges("sealed", before.Sealed, after.Sealed, audience != Admin && !after.Unsealed))
+}
+
+// partChanges does not say which MLPs were dropped if they are secret.
+func partChanges(kind string, before, after contest.Part, secret bool) (changes []string) {
+	var dropped []string
+	for _, position := range after.Dropped {
+		if !slices.Contains(before.Dropped, position) {
+			dropped = append(dropped, fmt.Sprint(position))
 		}
-		switch {
-		case len(dropped) == 0:
-		case sealed && audience != Admin && !after.Unsealed:
-			changes = append(changes, fmt.Sprintf("%d of the sealed MLPs no longer count.", len(dropped)))
-		default:
-			changes = append(changes, fmt.Sprintf("These %s MLPs no longer count: %s.", kind, strings.Join(dropped, ", ")))
-		}
-		if was.Bake != is.Bake {
-			changes = append(changes, fmt.Sprintf("The %s MLPs have new truth, from %s.", kind, samples(is.Noise)))
-		}
+	}
+	n := len(dropped)
+	verb := english.PluralWord(n, "counts", "count")
+	switch {
+	case n == 0:
+	case secret:
+		changes = append(changes, fmt.Sprintf("%d of the %s MLPs no longer %s.", n, kind, verb))
+	default:
+		noun := english.PluralWord(n, "MLP with the number", "MLPs with the numbers")
+		changes = append(changes, fmt.Sprintf("The %s %s %s no longer %s.", kind, noun, english.WordSeries(dropped, "and"), verb))
+	}
+	if before.Bake != after.Bake {
+		changes = append(changes, fmt.Sprintf("The %s MLPs have new truth, from %s.", kind, samples(after.Noise)))
 	}
 	return changes
 }

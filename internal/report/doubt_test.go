@@ -91,12 +91,12 @@ func TestTieMarksAndLikelyRanksAgree(t *testing.T) {
 
 func TestComparisonSaysWhenItHasTooFewMLPs(t *testing.T) {
 	for mlps, want := range map[int]string{
-		5: "These 5 MLP(s) cannot tell a and b apart; that takes at least 6.",
+		5: "5 MLPs cannot tell a and b apart; that takes at least 6.",
 		6: "a is better than b, by more than chance explains.",
 	} {
 		c := Comparison{Paired: ranking.Pair(slices.Repeat([]float64{1}, mlps), slices.Repeat([]float64{2}, mlps))}
 		c.A.ID, c.B.ID = "a", "b"
-		if got := c.Verdict(); got != want {
+		if got := c.Conclusion(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

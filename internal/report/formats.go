@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 // Figure shows a number that may be missing, to four digits.
@@ -18,13 +21,25 @@ func Figure(value *float64) string {
 	return fmt.Sprintf("%.4g", *value)
 }
 
-// Score shows a score that may be missing. All have an exponent, so that a column of them can be compared at a glance.
-func Score(value *float64) string {
+// Score shows a score that may be missing. It has six digits, since leaders can differ in the fifth, and always
+// an exponent, so that a column of scores can be compared at a glance.
+func Score(value *float64) string { return scientific(value, 6) }
+
+// Rough is like Score, for figures that decide no rank, such as an interval's ends.
+func Rough(value *float64) string { return scientific(value, 3) }
+
+func scientific(value *float64, digits int) string {
 	if value == nil {
 		return "-"
 	}
-	return fmt.Sprintf("%.3e", *value)
+	return strconv.FormatFloat(*value, 'e', digits-1, 64)
 }
+
+// MLPs is a count with its noun: "1 MLP" or "2 MLPs".
+func MLPs(n int) string { return english.Plural(n, "MLP", "MLPs") }
+
+// byteOrderMark tells Excel that a file is UTF-8. Without it, Excel garbles names.
+const byteOrderMark = "\ufeff"
 
 // CSV writes rows for a spreadsheet. Numbers keep every digit, nil is empty, and all else goes through Cell.
 func CSV(w io.Writer, rows ...[]any) error {
@@ -44,6 +59,9 @@ func CSV(w io.Writer, rows ...[]any) error {
 				records[i][j] = Cell(fmt.Sprint(cell))
 			}
 		}
+	}
+	if _, err := io.WriteString(w, byteOrderMark); err != nil {
+		return err
 	}
 	return csv.NewWriter(w).WriteAll(records)
 }

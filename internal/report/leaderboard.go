@@ -6,6 +6,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"gonum.org/v1/gonum/stat"
 
 	"graderd/internal/contest"
@@ -17,7 +19,9 @@ type Leaderboard struct {
 	Round      Round   `json:"round"`
 	MLPs       int     `json:"mlps"`
 	MonteCarlo float64 `json:"monte_carlo_score"` // of plain sampling with the whole budget
-	Entries    []Entry `json:"entries"`
+	// TruthNoise is the final-layer MSE that an exact prediction would get. It is nil if the dataset does not say.
+	TruthNoise *float64 `json:"truth_noise_mse"`
+	Entries    []Entry  `json:"entries"`
 }
 
 // An Entry is one line of a Leaderboard.
@@ -72,6 +76,7 @@ func PageOfLeaderboard(standings contest.Standings, ranges Ranges, audience Audi
 	}
 	board := Leaderboard{Round: NewRound(round), MLPs: round.Ranked(), Entries: []Entry{}}
 	board.MonteCarlo = monteCarlo(round.Rules, standings.Variances[:board.MLPs])
+	board.TruthNoise = truthNoise(round, standings.Variances[:board.MLPs])
 	for i, best := range standings.Best {
 		s := Summarize(best.Grading, audience)
 		entry := Entry{
@@ -108,29 +113,42 @@ func budgetSamples(rules contest.Rulebook) float64 {
 
 // Basis says which MLPs count.
 func (l Leaderboard) Basis() string {
-	if l.Round.Final && !l.Round.Unsealed {
-		return fmt.Sprintf("its %d sealed MLPs, which only admins see until it is unsealed", l.Round.Sealed)
+	round := l.Round
+	all := "all " + MLPs(l.MLPs)
+	if l.MLPs == 1 {
+		all = "the one MLP"
 	}
-	if l.Round.Nominations > 0 && l.Round.Unsealed {
-		return fmt.Sprintf("all %d MLPs, among nominated submissions", l.MLPs)
+	switch {
+	case round.Final && !round.Unsealed:
+		return fmt.Sprintf("its %s, which only admins see until it is unsealed", english.Plural(round.Sealed, "sealed MLP", "sealed MLPs"))
+	case round.Nominations > 0 && round.Unsealed:
+		return all + ", among nominated submissions"
+	case round.Sealed > 0 && !round.Unsealed:
+		return fmt.Sprintf("the %s; the %s once the round is unsealed",
+			english.Plural(l.MLPs, "public MLP", "public MLPs"), english.Plural(round.Sealed, "sealed one counts", "sealed ones count"))
 	}
-	if l.Round.Sealed > 0 && !l.Round.Unsealed {
-		return fmt.Sprintf("the %d public MLPs; the %d sealed ones count once the round is unsealed", l.MLPs, l.Round.Sealed)
-	}
-	return fmt.Sprintf("all %d MLPs", l.MLPs)
+	return all
 }
 
 // WriteText writes the leaderboard for a terminal.
 func (l Leaderboard) WriteText(w io.Writer) error {
-	_, err := fmt.Fprintf(w, "Round %s, ranked by %s.\nLower is better. Monte Carlo with the whole budget scores %s.\n"+
-		"LIKELY RANKS have a place for each entry that these MLPs cannot tell from this one. A ~ says that the next is such an entry.\n\n",
-		l.Round.Name, l.Basis(), Score(&l.MonteCarlo))
-	if err != nil {
-		return err
+	rows := [][]any{
+		{fmt.Sprintf("Round %s, ranked by %s.", l.Round.Name, l.Basis())},
+		{fmt.Sprintf("Lower is better. Monte Carlo with the whole budget scores %s.", Rough(&l.MonteCarlo))},
 	}
-	rows := [][]any{{"RANK", "PARTICIPANT", "SCORE", "95% INTERVAL", "x MONTE CARLO", "FAILED MLPS", "SUBMISSION", "LIKELY RANKS"}}
+	if note := l.NoiseNote(); note != "" {
+		rows = append(rows, []any{note})
+	}
+	rows = append(rows,
+		[]any{"LIKELY RANKS have a place for each entry that these MLPs cannot tell from this one. A ~ says that the next is such an entry."},
+		[]any{},
+		[]any{"RANK", "PARTICIPANT", "SCORE", "95% INTERVAL", "x MONTE CARLO", "FAILED MLPS", "SUBMISSION", "LIKELY RANKS"})
 	for _, e := range l.Entries {
-		rows = append(rows, []any{e.Rank, e.Participant, Score(&e.Score), e.Interval(), Score(e.Ratio), e.Failed, e.Submission, e.Ranks() + map[bool]string{true: " ~"}[e.TiedWithNext]})
+		ranks := e.Ranks()
+		if e.TiedWithNext {
+			ranks += " ~"
+		}
+		rows = append(rows, []any{e.Rank, e.Participant, Score(&e.Score), e.Interval(), Rough(e.Ratio), e.Failed, e.Submission, ranks})
 	}
 	return Table(w, rows...)
 }
@@ -140,7 +158,7 @@ func (e Entry) Interval() string {
 	if e.Low == nil {
 		return Figure(nil)
 	}
-	return Score(e.Low) + " to " + Score(e.High)
+	return Rough(e.Low) + " to " + Rough(e.High)
 }
 
 // Ranks is the range of ranks in words.
@@ -154,10 +172,10 @@ func (e Entry) Ranks() string {
 // WriteCSV writes the leaderboard for a spreadsheet.
 func (l Leaderboard) WriteCSV(w io.Writer) error {
 	rows := [][]any{{"rank", "participant", "submission", "submitted_at", "score", "score_low", "score_high", "monte_carlo_ratio", "final_layer_mse", "n_failed_mlps",
-		"rank_low", "rank_high", "tied_with_next"}}
+		"rank_low", "rank_high", "tied_with_next", "truth_noise_mse"}}
 	for _, e := range l.Entries {
 		rows = append(rows, []any{e.Rank, e.Participant, e.Submission, e.SubmittedAt.UTC().Format(time.RFC3339), e.Score, e.Low, e.High, e.Ratio, e.FinalMSE, e.Failed,
-			e.RankLow, e.RankHigh, e.TiedWithNext})
+			e.RankLow, e.RankHigh, e.TiedWithNext, l.TruthNoise})
 	}
 	return CSV(w, rows...)
 }

@@ -56,7 +56,7 @@ func TestLeaderboardLeavesOutWhatItCannotWorkOut(t *testing.T) {
 	s.Variances[0] = 0
 	var out strings.Builder
 	testbed.Must(t, NewLeaderboard(s, Participant).WriteCSV(&out))
-	if _, row, _ := strings.Cut(out.String(), "\n"); row != `1,"'@team, ""a""",,0001-01-01T00:00:00Z,4,,,,40,0,1,1,false`+"\n" {
+	if _, row, _ := strings.Cut(out.String(), "\n"); row != `1,"'@team, ""a""",,0001-01-01T00:00:00Z,4,,,,40,0,1,1,false,`+"\n" {
 		t.Errorf("got %s", row)
 	}
 }

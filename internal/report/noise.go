@@ -43,3 +43,24 @@ func NoiseWarning(n contest.Noise, rules *contest.Rulebook) string {
 	}
 	return fmt.Sprintf("truth of only %s samples is so noisy that it could decide the ranking. Bake at least %s%s.", humanize.Comma(n.Samples), humanize.Comma(least), basis)
 }
+
+// truthNoise takes the variances of a round's first MLPs. It is nil unless the truth of each has a known number of samples.
+func truthNoise(round contest.Round, variances []float64) *float64 {
+	var sum float64
+	for i, variance := range variances {
+		samples := round.Part(i >= round.Public.Count).Noise.Samples
+		if samples == 0 {
+			return nil
+		}
+		sum += variance / float64(samples)
+	}
+	return new(sum / float64(len(variances)))
+}
+
+// NoiseNote says how much of each entry's error is the truth's own. It is empty if that is unknown.
+func (l Leaderboard) NoiseNote() string {
+	if l.TruthNoise == nil {
+		return ""
+	}
+	return fmt.Sprintf("The truth is itself sampled. Its noise adds about %s to every entry's final-layer MSE, and that times the entry's multiplier to its score.", Rough(l.TruthNoise))
+}

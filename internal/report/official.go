@@ -22,6 +22,7 @@ type OfficialRow struct {
 	Participant string         `json:"participant"`
 	Status      contest.State  `json:"status"`
 	Failure     contest.Reason `json:"failure_reason,omitempty"`
+	Exclusion   string         `json:"exclusion,omitempty"` // disqualified, withdrawn or late
 	Official    *float64       `json:"official_score"`
 	Score       *float64       `json:"score"` // as on the leaderboard
 	FullScore   *float64       `json:"score_all_mlps"`
@@ -36,7 +37,7 @@ func NewOfficial(round string, gradings []contest.Grading) Official {
 	for _, g := range gradings {
 		seen, all := Summarize(g, Participant), Summarize(g, Admin)
 		row := OfficialRow{
-			ID: seen.ID, Participant: seen.Participant, Status: g.State, Failure: all.Failure,
+			ID: seen.ID, Participant: seen.Participant, Status: g.State, Failure: all.Failure, Exclusion: all.Exclusion(),
 			Official: g.Submission.OfficialScore, Score: seen.Score, FullScore: all.Score,
 		}
 		if row.Score != nil {
@@ -72,7 +73,7 @@ func (r OfficialRow) Outcome() string {
 	if r.Score != nil {
 		return Score(r.Score)
 	}
-	return cmp.Or(string(r.Failure), string(r.Status))
+	return cmp.Or(string(r.Failure), r.Exclusion, string(r.Status))
 }
 
 // Change is the difference as a share of the official score.

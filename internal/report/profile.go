@@ -56,26 +56,30 @@ func otherLines(seconds float64) contest.Line {
 // A ProfileRow is a line's time, summed over MLPs.
 type ProfileRow struct {
 	contest.Line
-	Place string // such as "estimator.py:12", or empty for a row that is no line
-	Each  float64
-	Share float64
+	Place    string // such as "estimator.py:12", or empty for a row that is no line
+	Each     float64
+	Fraction float64
 }
 
-// Profile sums the MLPs' profiles, and keeps the dearest lines.
+// Profile sums the MLPs' profiles, and keeps the costliest lines.
 func (r *Results) Profile() (rows []ProfileRow) {
 	var lines, kept []contest.Line
 	var mlps, total float64
 	for _, mlp := range r.MLPs {
-		lines, mlps = append(lines, mlp.Profile...), mlps+float64(min(1, len(mlp.Profile)))
+		if len(mlp.Profile) > 0 {
+			lines = append(lines, mlp.Profile...)
+			mlps++
+		}
 	}
 	for i, line := range contest.SumLines(lines) {
-		if total += line.Seconds; i >= summedLines && line.File != clientRow {
+		total += line.Seconds
+		if i >= summedLines && line.File != clientRow {
 			line = otherLines(line.Seconds)
 		}
 		kept = append(kept, line)
 	}
 	for _, line := range contest.SumLines(kept) {
-		row := ProfileRow{Line: line, Each: line.Seconds / mlps, Share: line.Seconds / total}
+		row := ProfileRow{Line: line, Each: line.Seconds / mlps, Fraction: line.Seconds / total}
 		if !slices.Contains([]string{clientRow, otherRow, tasksRow}, line.File) {
 			row.Place = fmt.Sprintf("%s:%d", line.File, line.Line)
 		}
@@ -89,7 +93,7 @@ func (r *Results) Profile() (rows []ProfileRow) {
 func (r *Results) writeProfile(out *strings.Builder) {
 	rows := [][]any{{"IN ALL", "PER MLP", "SHARE", "LINE", "FUNCTION", "SOURCE"}}
 	for _, row := range r.Profile() {
-		rows = append(rows, []any{fmt.Sprintf("%.3f s", row.Seconds), fmt.Sprintf("%.3f s", row.Each), fmt.Sprintf("%.0f%%", 100*row.Share),
+		rows = append(rows, []any{fmt.Sprintf("%.3f s", row.Seconds), fmt.Sprintf("%.3f s", row.Each), fmt.Sprintf("%.0f%%", 100*row.Fraction),
 			row.Place, row.Function, fmt.Sprintf("%.80s", row.Source)})
 	}
 	if len(rows) > 1 {

@@ -9,6 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
+	"graderd/internal/admission"
 	"graderd/internal/contest"
 	"graderd/internal/ranking"
 )
@@ -35,6 +38,8 @@ type Report struct {
 	// The rest is absent from a local grading's.
 	Submission *Summary  `json:"submission,omitempty"`
 	Ahead      *int      `json:"gradings_ahead,omitempty"` // in the queue
+	Unsealed   bool      `json:"unsealed,omitempty"`       // the round is
+	PromotedTo string    `json:"promoted_to,omitempty"`    // the submission that a trial became
 	Others     []Summary `json:"other_gradings,omitempty"`
 	Reproduce  []string  `json:"reproduce,omitempty"`      // commands
 	AtHome     []string  `json:"run_at_home,omitempty"`    // commands that need no root, and nothing filled in
@@ -66,7 +71,7 @@ type Summary struct {
 	SealedReasons map[contest.Reason]int `json:"sealed_reasons,omitempty"`
 	Failure       contest.Reason         `json:"failure_reason,omitempty"`
 
-	// Nominated is the participant's own choice. Flags, and the Clearance of them, are for admins.
+	// Nominated is the participant's own choice, while that can still count. Flags, and the Clearance of them, are for admins.
 	Nominated bool               `json:"nominated,omitempty"`
 	Clearance *contest.Clearance `json:"clearance,omitempty"`
 
@@ -94,8 +99,16 @@ func (s Summary) AIcrowdStatus() string {
 	return cmp.Or(words[s.Status], "failed")
 }
 
-// Standing is what else to know of the submission, in a word or none.
-func (s Summary) Standing() string {
+// Label names the submission by its file, if that is known, and by its id, since many files have the same name.
+func (s Summary) Label() string {
+	if s.FileName == "" {
+		return s.ID
+	}
+	return fmt.Sprintf("%s (%s)", s.FileName, s.ID)
+}
+
+// Exclusion says in a word what keeps the submission off every leaderboard, if anything does.
+func (s Summary) Exclusion() string {
 	switch {
 	case s.Disqualification != nil:
 		return "disqualified"
@@ -103,10 +116,27 @@ func (s Summary) Standing() string {
 		return "withdrawn"
 	case s.Late:
 		return "late"
+	}
+	return ""
+}
+
+// StatusWord is the Status for people. They read "cancelled" only if there is no better reason.
+func (s Summary) StatusWord() string {
+	if s.Status == contest.Cancelled && s.Exclusion() != "" {
+		return s.Exclusion()
+	}
+	return string(s.Status)
+}
+
+// Note is what to know of the submission beside its StatusWord, in a word or none.
+func (s Summary) Note() string {
+	switch {
 	case s.Trial:
 		return "trial"
 	case s.Nominated:
 		return "nominated"
+	case s.Status != contest.Cancelled:
+		return s.Exclusion()
 	}
 	return ""
 }
@@ -121,11 +151,11 @@ func Local(rules contest.Rulebook, run contest.Run) Report {
 
 // New reports on a grading, given all of its results.
 func New(g contest.Grading, results []contest.Result, audience Audience) Report {
-	r := Report{Status: g.State, Failure: failure(g, audience), Rules: g.Round.Rules, Submission: new(Summarize(g, audience))}
+	r := Report{Status: g.State, Failure: failure(g, audience), Rules: g.Round.Rules, Submission: new(Summarize(g, audience)), Unsealed: g.Round.Unsealed}
 	if hidden(g, audience) {
 		results = slices.DeleteFunc(slices.Clone(results), func(r contest.Result) bool { return r.Sealed })
 	}
-	evidence := (g.Submission.Disqualification != nil || g.Submission.Withdrawal != nil || g.Submission.Late) && audience == Admin
+	evidence := r.Submission.Exclusion() != "" && audience == Admin
 	if (g.State == contest.Graded || evidence) && len(results) > 0 {
 		r.Results = newResults(g.Round.Rules, results, audience)
 	}
@@ -184,7 +214,9 @@ func Summarize(g contest.Grading, audience Audience) Summary {
 		Status: g.State, SubmittedAt: g.Submission.SubmittedAt, EndedAt: g.EndedAt, Total: g.Round.Public.Count,
 		FileName: g.Submission.FileName, Description: g.Submission.Description, Trial: g.Submission.Trial,
 	}
-	if s.Nominated = g.Submission.Nominated; audience == Admin {
+	s.Disqualification, s.Withdrawal, s.Late = g.Submission.Disqualification, g.Submission.Withdrawal, g.Submission.Late
+	s.Nominated = g.Submission.Nominated && g.State != contest.Failed && g.State != contest.Cancelled
+	if audience == Admin {
 		s.Clearance = g.Submission.Clearance
 	}
 	seen, reasons := []contest.Tally{g.Public}, map[contest.Reason]int{}
@@ -205,10 +237,10 @@ func Summarize(g contest.Grading, audience Audience) Summary {
 			score, finalMSE := ranking.Mean(seen...)
 			s.Score, s.FinalMSE = &score, &finalMSE
 		}
-		s.Message = "Graded: " + countFailures(reasons, "MLPs")
+		s.Message = "Graded: " + countFailures(reasons, "MLP")
 		if hidden(g, audience) && g.Round.Sealed.Count > 0 {
 			s.SealedReasons = g.Sealed.Reasons
-			s.Message = "Graded: " + countFailures(reasons, "public MLPs") + "; " + countFailures(g.Sealed.Reasons, "sealed MLPs")
+			s.Message = "Graded: " + countFailures(reasons, "public MLP") + "; " + countFailures(g.Sealed.Reasons, "sealed MLP")
 		}
 		s.Message += "."
 	case contest.Failed:
@@ -216,7 +248,7 @@ func Summarize(g contest.Grading, audience Audience) Summary {
 	case contest.Queued:
 		s.Message = "Waiting for a free slot."
 	case contest.Running:
-		s.Message = fmt.Sprintf("Running: %d of %d MLPs are done.", s.Done, s.Total)
+		s.Message = fmt.Sprintf("Running: %d of %s %s done.", s.Done, MLPs(s.Total), english.PluralWord(s.Done, "is", "are"))
 		if s.Done == s.Total && hidden(g, audience) && g.Round.Sealed.Count > 0 {
 			s.Message = "Running: the public MLPs are done, and the sealed ones show no progress."
 		}
@@ -225,22 +257,28 @@ func Summarize(g contest.Grading, audience Audience) Summary {
 	case contest.Cancelled:
 		s.Message = "An admin cancelled this grading."
 	}
-	if s.Late = g.Submission.Late; s.Late {
-		s.Message = "This submission was sent after the deadline, as the organisers have since set it, so it is not ranked."
-	}
-	if s.Withdrawal = g.Submission.Withdrawal; s.Withdrawal != nil {
-		s.Message = "This submission was withdrawn."
-	}
-	if s.Disqualification = g.Submission.Disqualification; s.Disqualification != nil {
-		s.Message = "An admin disqualified this submission. Ask the organisers why."
-		if why := s.Disqualification.Why; why != "" {
-			s.Message = "An admin disqualified this submission: " + why
-		}
-	}
+	s.Message = cmp.Or(exclusionMessage(g.Submission), s.Message)
 	return s
 }
 
-func countFailures(reasons map[contest.Reason]int, what string) string {
+func exclusionMessage(s contest.Submission) string {
+	const withdrawn = "This submission was withdrawn. Its results are no longer shown, and it is on no leaderboard and not nominated. "
+	switch {
+	case s.Disqualification != nil && s.Disqualification.Why == "":
+		return "An admin disqualified this submission. Ask the organisers why."
+	case s.Disqualification != nil:
+		return "An admin disqualified this submission: " + s.Disqualification.Why
+	case s.Withdrawal != nil && s.Withdrawal.UsedQuota:
+		return withdrawn + "It had started, so it still counts for its day's quota."
+	case s.Withdrawal != nil:
+		return withdrawn + fmt.Sprintf("Its quota came back, as it does for up to %d a day.", admission.MaxFree)
+	case s.Late:
+		return "This submission was sent after the deadline, as the organisers have since set it, so it is not ranked."
+	}
+	return ""
+}
+
+func countFailures(reasons map[contest.Reason]int, noun string) string {
 	total, listed := 0, ""
 	for _, reason := range slices.Sorted(maps.Keys(reasons)) {
 		total += reasons[reason]
@@ -251,7 +289,7 @@ func countFailures(reasons map[contest.Reason]int, what string) string {
 	if listed != "" {
 		listed = " (" + listed[2:] + ")"
 	}
-	return fmt.Sprintf("%d of %d %s passed%s", reasons[contest.OK], total, what, listed)
+	return fmt.Sprintf("%d of %s passed%s", reasons[contest.OK], english.Plural(total, noun, noun+"s"), listed)
 }
 
 // Link is the address at which whoever has it sees the participant's view of a grading.

@@ -113,7 +113,7 @@ func TestUnfinishedGradingTellsNothingOfSealedMLPs(t *testing.T) {
 func TestSummaryCountsWhatTheAudienceMaySee(t *testing.T) {
 	g, results := graded(result(contest.TimeExhausted, 8, "third"))
 	for audience, want := range map[Audience]string{
-		Participant: "2 20 2 Graded: 1 of 2 public MLPs passed (1 exception); 0 of 1 sealed MLPs passed (1 time_exhausted).",
+		Participant: "2 20 2 Graded: 1 of 2 public MLPs passed (1 exception); 0 of 1 sealed MLP passed (1 time_exhausted).",
 		Admin:       "4 40 3 Graded: 1 of 3 MLPs passed (1 exception, 1 time_exhausted).",
 	} {
 		r := New(g, results, audience)

@@ -65,6 +65,7 @@ type MLP struct {
 	Message  string         `json:"message"`
 	Cause    int            `json:"cause,omitempty"` // the same number for MLPs that failed in the same way
 	Warnings []string       `json:"warnings,omitempty"`
+	Caught   string         `json:"caught,omitempty"` // tells of an error of flopscope's after which the entry went on
 	Output   string         `json:"output"`
 	Measured Measured       `json:"measured"`
 	Profile  []contest.Line `json:"residual_profile,omitempty"`
@@ -96,6 +97,27 @@ type Audit struct {
 	Flag           string           `json:"flag,omitempty"`
 	Figures        *contest.Figures `json:"residual_figures,omitempty"`
 	Suspect        bool             `json:"suspect,omitempty"` // the flag is about the entry, not the host
+}
+
+// A CaughtError is one that the entry went on after, on some MLPs.
+type CaughtError struct {
+	Note string
+	MLPs []int
+}
+
+// CaughtErrors lists the first few different ones.
+func (r *Results) CaughtErrors() (all []CaughtError) {
+	const most = 5
+	for _, mlp := range r.MLPs {
+		i := slices.IndexFunc(all, func(e CaughtError) bool { return e.Note == mlp.Caught })
+		switch {
+		case i >= 0:
+			all[i].MLPs = append(all[i].MLPs, mlp.Index)
+		case mlp.Caught != "" && len(all) < most:
+			all = append(all, CaughtError{mlp.Caught, []int{mlp.Index}})
+		}
+	}
+	return all
 }
 
 func newResults(rules contest.Rulebook, results []contest.Result, audience Audience) *Results {
@@ -147,7 +169,7 @@ func newMLP(rules contest.Rulebook, r contest.Result, audience Audience) MLP {
 		FinalMSE: r.FinalMSE, LayerMSE: r.LayerMSE, AllLayersMSE: stat.Mean(r.LayerMSE, nil),
 		BudgetExhausted: r.Reason == contest.BudgetExhausted, TimeExhausted: r.Reason == contest.TimeExhausted,
 		ResidualExhausted: r.Reason == contest.ResidualExhausted, CombinedBudgetExhausted: r.Reason == contest.CombinedBudgetExhausted,
-		Reason: r.Reason, Message: r.Message, Output: m.Output,
+		Reason: r.Reason, Message: r.Message, Caught: scoring.CaughtNote(m), Output: m.Output,
 		Measured: Measured{m.FLOPs, m.Operations, m.Wall, r.Residual, m.PeakMemory, m.PeakArrayMemory, m.CPU, m.Stolen, r.Runs, ifSet(r.Machine)},
 		Profile:  profile(r),
 	}

@@ -49,6 +49,14 @@ func (r Round) State() string {
 	return "open"
 }
 
+// Suite counts the round's MLPs in words.
+func (r Round) Suite() string {
+	if r.Unsealed {
+		return fmt.Sprintf("%d public, %d unsealed", r.Public, r.Sealed)
+	}
+	return fmt.Sprintf("%d public, %d sealed", r.Public, r.Sealed)
+}
+
 // Limits puts the rulebook in sentences.
 func (r Round) Limits() []string {
 	rules := r.Rules

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"graderd/internal/contest"
 )
@@ -62,7 +63,7 @@ func (r Report) WriteText(w io.Writer) error {
 		section(&out, "Output", Screen(f.Output))
 	}
 	if r.Results != nil {
-		r.Results.writeTrouble(&out)
+		r.Results.writeFailures(&out)
 		r.Results.writeProfile(&out)
 	}
 	if len(r.GuardsOff) > 0 {
@@ -74,11 +75,14 @@ func (r Report) WriteText(w io.Writer) error {
 
 func (r Report) headline() (rows [][]any) {
 	if s := r.Submission; s != nil {
-		rows = append(rows, []any{"Submission", fmt.Sprintf("%s by %s, in round %s", s.ID, s.Participant, s.Round)})
+		rows = append(rows, []any{"Submission", fmt.Sprintf("%s by %s, in round %s", s.Label(), s.Participant, s.Round)})
 		if s.Description != "" {
 			rows = append(rows, []any{"Description", s.Description})
 		}
-		if s.Trial {
+		switch {
+		case r.PromotedTo != "":
+			rows = append(rows, []any{"Trial", fmt.Sprintf("It is not ranked. It was submitted for real as %s.", r.PromotedTo)})
+		case s.Trial:
 			rows = append(rows, []any{"Trial", fmt.Sprintf("It is not ranked. `graderd promote %s` submits it for real.", s.ID)})
 		}
 	}
@@ -86,7 +90,7 @@ func (r Report) headline() (rows [][]any) {
 	switch {
 	case r.Failure != nil:
 		rows = append(rows, []any{"Status", "Failed: " + r.Failure.Reason})
-		if s := r.Submission; s != nil && (s.Disqualification != nil || s.Withdrawal != nil || s.Late) {
+		if s := r.Submission; s != nil && s.Exclusion() != "" {
 			rows = append(rows, []any{"", r.Submission.Message})
 		}
 	case r.Submission != nil:
@@ -96,10 +100,10 @@ func (r Report) headline() (rows [][]any) {
 		for _, mlp := range r.Results.MLPs {
 			reasons[mlp.Reason]++
 		}
-		rows = append(rows, []any{"Status", "Graded: " + countFailures(reasons, "MLPs") + "."})
+		rows = append(rows, []any{"Status", "Graded: " + countFailures(reasons, "MLP") + "."})
 	}
 	if r.Ahead != nil {
-		rows = append(rows, []any{"Ahead of it", fmt.Sprint(*r.Ahead, " grading(s)")})
+		rows = append(rows, []any{"Ahead of it", english.Plural(*r.Ahead, "grading", "")})
 	}
 	if results := r.Results; results != nil {
 		rows = append(rows,
@@ -114,7 +118,7 @@ func (r Report) headline() (rows [][]any) {
 	return rows
 }
 
-func (r *Results) writeTrouble(out *strings.Builder) {
+func (r *Results) writeFailures(out *strings.Builder) {
 	rows := [][]any{{"MLP", "NAME", "REASON", "MESSAGE"}}
 	var traced *MLP
 	for _, mlp := range r.MLPs {
@@ -136,6 +140,9 @@ func (r *Results) writeTrouble(out *strings.Builder) {
 	if len(rows) > 1 {
 		out.WriteString("\n")
 		_ = Table(out, rows...)
+	}
+	for _, caught := range r.CaughtErrors() {
+		section(out, fmt.Sprintf("Note on %d of %s", len(caught.MLPs), MLPs(len(r.MLPs))), caught.Note)
 	}
 	if traced != nil {
 		section(out, fmt.Sprintf("Traceback of MLP %d", traced.Index), *traced.Traceback)

@@ -34,7 +34,7 @@ func TestCellIsNeverAFormula(t *testing.T) {
 	}
 	var out strings.Builder
 	testbed.Must(t, CSV(&out, []any{-1, -0.5, new(1e-9), nil, (*float64)(nil), "-1", contest.Reason("=a")}))
-	if out.String() != "-1,-0.5,1e-09,,,'-1,'=a\n" {
+	if out.String() != "\ufeff-1,-0.5,1e-09,,,'-1,'=a\n" {
 		t.Errorf("got %s", &out)
 	}
 }

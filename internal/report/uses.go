@@ -9,19 +9,19 @@ import (
 	"graderd/internal/contest"
 )
 
-// nearShare of a limit or more earns a passing MLP a warning.
-const nearShare = 0.9
+// nearFraction of a limit or more earns a passing MLP a warning.
+const nearFraction = 0.9
 
 // A Use is how much of one limit an MLP took.
 type Use struct {
 	Name        string
-	Share       float64
+	Fraction    float64
 	Used, Limit string         // with their units
 	Reason      contest.Reason // of an MLP that goes over
 }
 
 // Near reports whether the limit is within 10%.
-func (u Use) Near() bool { return u.Share >= nearShare }
+func (u Use) Near() bool { return u.Fraction >= nearFraction }
 
 // Uses lists an MLP's share of each limit that the rulebook has.
 func Uses(rules contest.Rulebook, m Measured) []Use {
@@ -47,7 +47,7 @@ func Uses(rules contest.Rulebook, m Measured) []Use {
 func warnings(rules contest.Rulebook, m Measured) (near []string) {
 	for _, use := range Uses(rules, m) {
 		if use.Near() {
-			near = append(near, fmt.Sprintf("used %.0f%% of the limit on %s", 100*use.Share, use.Name))
+			near = append(near, fmt.Sprintf("used %.0f%% of the limit on %s", 100*use.Fraction, use.Name))
 		}
 	}
 	return near

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"graderd/internal/contest"
 	"graderd/internal/ranking"
 	"graderd/internal/standing"
 )
@@ -22,8 +23,10 @@ type BoardRow struct {
 	Old         *Place          `json:"old"`
 	New         *Place          `json:"new"`
 	Causes      []ranking.Cause `json:"causes"` // empty if only others have moved
-	// Pending is set if the target round has yet to judge the old place's submission.
+	// Pending is set if the target round has yet to judge a submission that the new place depends on.
 	Pending bool `json:"pending,omitempty"`
+	// LeftOut says why the old place's submission has no result in the re-score, if the participant's place is another for that.
+	LeftOut string `json:"left_out,omitempty"`
 }
 
 // A Place is a line of a leaderboard.
@@ -46,22 +49,17 @@ func newBoard(effect standing.Effect, causes map[string][]ranking.Cause) Board {
 	}
 	for i, e := range before {
 		if _, stays := rows[e.Participant]; !stays {
-			rows[e.Participant], board.Rows = len(board.Rows), append(board.Rows, BoardRow{Participant: e.Participant})
+			rows[e.Participant] = len(board.Rows)
+			board.Rows = append(board.Rows, BoardRow{Participant: e.Participant})
 		}
 		board.Rows[rows[e.Participant]].Old = &Place{i + 1, e.Submission, e.Score}
 	}
-	pending := map[string]bool{}
-	for _, submission := range effect.Waiting {
-		pending[submission] = true
-	}
+	progress := newProgress(effect)
 	for i := range board.Rows {
 		row := &board.Rows[i]
-		row.Causes, row.Pending = []ranking.Cause{}, row.Old != nil && pending[row.Old.Submission]
-		for _, place := range []*Place{row.Old, row.New} {
-			if place != nil && row.scoreMove() > 0 {
-				row.Causes = append(row.Causes, slices.DeleteFunc(slices.Clone(causes[place.Submission]), func(c ranking.Cause) bool { return slices.Contains(row.Causes, c) })...)
-			}
-		}
+		row.Causes = row.causes(causes)
+		row.Pending = progress.pending(*row)
+		row.LeftOut = progress.leftOut(*row)
 		if row.Moved() {
 			board.Movers++
 		}
@@ -70,6 +68,62 @@ func newBoard(effect standing.Effect, causes map[string][]ranking.Cause) Board {
 		return cmp.Or(cmp.Compare(b.rankMove(len(rows)), a.rankMove(len(rows))), cmp.Compare(b.scoreMove(), a.scoreMove()))
 	})
 	return board
+}
+
+// causes gathers those of the row's submissions.
+func (r BoardRow) causes(bySubmission map[string][]ranking.Cause) []ranking.Cause {
+	all := []ranking.Cause{}
+	for _, place := range []*Place{r.Old, r.New} {
+		if place == nil || r.scoreMove() == 0 {
+			continue
+		}
+		for _, cause := range bySubmission[place.Submission] {
+			if !slices.Contains(all, cause) {
+				all = append(all, cause)
+			}
+		}
+	}
+	return all
+}
+
+// progress is how far a re-score has come with each submission and participant.
+type progress struct {
+	states     map[string]contest.State // of the submissions that it selects
+	waiting    map[string]bool          // submissions that the target round has yet to judge
+	unfinished map[string]bool          // participants
+}
+
+func newProgress(effect standing.Effect) progress {
+	p := progress{map[string]contest.State{}, map[string]bool{}, map[string]bool{}}
+	for _, submission := range effect.Waiting {
+		p.waiting[submission] = true
+	}
+	for _, pair := range effect.Pairs {
+		p.states[pair.Submission] = pair.New.State
+		if !pair.New.State.Ended() {
+			p.waiting[pair.Submission] = true
+			p.unfinished[pair.Participant] = true
+		}
+	}
+	return p
+}
+
+func (p progress) pending(r BoardRow) bool {
+	return r.Old != nil && p.waiting[r.Old.Submission] || r.New == nil && p.unfinished[r.Participant]
+}
+
+func (p progress) leftOut(r BoardRow) string {
+	if r.Old == nil || r.scoreMove() == 0 || p.pending(r) {
+		return ""
+	}
+	state, selected := p.states[r.Old.Submission]
+	switch {
+	case !selected && r.New == nil:
+		return "not selected"
+	case state == contest.Cancelled:
+		return "cancelled"
+	}
+	return ""
 }
 
 // Moved reports whether the rank, the score or the submission differs.

@@ -77,7 +77,7 @@ func compare(ctx context.Context, q store.Queries, id int64) (c comparison, err 
 }
 
 func (c comparison) add(r store.ChangedResult, m store.Match) {
-	before, after := mark(c.From, r.Before), mark(c.To, r.After)
+	before, after := mlpScore(c.From, r.Before), mlpScore(c.To, r.After)
 	if before.Reason != after.Reason || before.FLOPs != after.FLOPs {
 		c.changes[r.Submission] = append(c.changes[r.Submission], Change{r.Position, m.Name, before.Reason, after.Reason, before.FLOPs, after.FLOPs})
 	}
@@ -86,8 +86,8 @@ func (c comparison) add(r store.ChangedResult, m store.Match) {
 	}
 }
 
-func mark(round contest.Round, r contest.Result) ranking.Mark {
-	return ranking.Mark{Reason: r.Reason, FLOPs: r.Measurement.FLOPs, Budget: round.Rules.FLOPBudget, Compute: r.Compute, FinalMSE: r.FinalMSE, Score: r.Score}
+func mlpScore(round contest.Round, r contest.Result) ranking.MLPScore {
+	return ranking.MLPScore{Reason: r.Reason, FLOPs: r.Measurement.FLOPs, Budget: round.Rules.FLOPBudget, Compute: r.Compute, FinalMSE: r.FinalMSE, Score: r.Score}
 }
 
 // ranks reports whether a round's leaderboard counts the MLP at a position, which may be nil.

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"graderd/internal/contest"
 	"graderd/internal/ranking"
 	"graderd/internal/report"
@@ -104,17 +106,14 @@ func suiteNotes(c comparison) []string {
 		return append([]string{}, report.SuiteChanges(c.From, c.To, report.Admin)...)
 	}
 	notes := []string{}
-	for _, note := range []struct {
-		mlps int
-		text string
-	}{
-		{c.suites.Dropped, "%d MLP(s) are only in the old suite."},
-		{c.suites.Added, "%d MLP(s) are only in the new suite."},
-		{c.suites.NewTruth, "%d MLP(s) have the same weights but other truth."},
-	} {
-		if note.mlps > 0 {
-			notes = append(notes, fmt.Sprintf(note.text, note.mlps))
-		}
+	if n := c.suites.Dropped; n > 0 {
+		notes = append(notes, english.Plural(n, "MLP is", "MLPs are")+" only in the old suite.")
+	}
+	if n := c.suites.Added; n > 0 {
+		notes = append(notes, english.Plural(n, "MLP is", "MLPs are")+" only in the new suite.")
+	}
+	if n := c.suites.NewTruth; n > 0 {
+		notes = append(notes, english.Plural(n, "MLP has", "MLPs have")+" the same weights but other truth.")
 	}
 	return notes
 }
@@ -124,8 +123,8 @@ func caveat(from, to contest.Round) string {
 	if from.Ranked() == to.Ranked() {
 		return ""
 	}
-	return fmt.Sprintf("Old scores count %d MLP(s) and new scores count %d, as on the two leaderboards. The CSV also has scores over all MLPs.",
-		from.Ranked(), to.Ranked())
+	return fmt.Sprintf("Old scores count %s and new scores count %d, as on the two leaderboards. The CSV also has scores over all MLPs.",
+		report.MLPs(from.Ranked()), to.Ranked())
 }
 
 func ranked(side standing.Side, rank int) Side {

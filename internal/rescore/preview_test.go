@@ -93,17 +93,17 @@ flopscope  "0.12.3"  "0.10.0"
 
 The leaderboard of main as it is, and as it would be. 3 teams move, listed first.
 
-PARTICIPANT  OLD RANK  NEW RANK  OLD SCORE  NEW SCORE  CAUSE
-=team-a      2         -         1.000e+00  -          verdict
-team-e       4         2         2.250e+00  2.250e+00  others moved
-team-b       3         3         2.000e+00  2.500e+00  verdict, bill, residual time
-team-f       1         1         5.000e-01  5.000e-01  no change
+PARTICIPANT  OLD RANK  NEW RANK  OLD SCORE    NEW SCORE    CAUSE
+=team-a      2         -         1.00000e+00  -            verdict
+team-e       4         2         2.25000e+00  2.25000e+00  others moved
+team-b       3         3         2.00000e+00  2.50000e+00  verdict, bill, residual time
+team-f       1         1         5.00000e-01  5.00000e-01  no change
 
-SUBMISSION  PARTICIPANT  OLD SCORE  NEW SCORE      NEW VERDICTS  NEW BILLS  CAUSE
-a           =team-a      1.000e+00  import_failed  0             0          verdict
-b           team-b       2.000e+00  9.000e+00      1             2          verdict, bill
-c           team-b       3.000e+00  2.500e+00      0             0          residual time
-d           team-b       4.000e+00  parked         0             0          
+SUBMISSION  PARTICIPANT  OLD SCORE    NEW SCORE      NEW VERDICTS  NEW BILLS  CAUSE
+a           =team-a      1.00000e+00  import_failed  0             0          verdict
+b           team-b       2.00000e+00  9.00000e+00    1             2          verdict, bill
+c           team-b       3.00000e+00  2.50000e+00    0             0          residual time
+d           team-b       4.00000e+00  parked         0             0          
 
 SUBMISSION  MLP  NAME  OLD REASON  NEW REASON        OLD FLOPS  NEW FLOPS
 b           0    one   ok          ok                10         20
@@ -132,8 +132,8 @@ func TestPreviewWarnsWhenOnlyOneSideCountsTheSealedMLPs(t *testing.T) {
 	}{
 		{sealed, sealed, ""},
 		{unsealed, unsealed, ""},
-		{unsealed, sealed, "Old scores count 5 MLP(s) and new scores count 2"},
-		{sealed, unsealed, "Old scores count 2 MLP(s) and new scores count 5"},
+		{unsealed, sealed, "Old scores count 5 MLPs and new scores count 2"},
+		{sealed, unsealed, "Old scores count 2 MLPs and new scores count 5"},
 	} {
 		var out strings.Builder
 		testbed.Must(t, newPreview(comparison{Effect: standing.Effect{From: test.from, To: test.to}}).WriteText(&out))
@@ -153,5 +153,38 @@ d,team-b,graded,parked,4,,,,8,,0,0,,
 	testbed.Must(t, newPreview(example()).WriteCSV(&out))
 	if header, rows, _ := strings.Cut(out.String(), "\n"); rows != want || strings.Count(header, ",") != 13 {
 		t.Errorf("got:\n%s", &out)
+	}
+}
+
+func TestEachTeamsRowSaysWhyItMoves(t *testing.T) {
+	other := standing.Line{Submission: "b2", Participant: "team-b", Score: 3}
+	pair := func(id string, side standing.Side) []standing.Pair {
+		return []standing.Pair{{Submission: id, Participant: "team-b", Old: scored(2), New: side}}
+	}
+	for name, c := range map[string]struct {
+		pairs []standing.Pair
+		after []standing.Line
+		want  string
+	}{
+		"its best is running":      {pair("b", standing.Side{State: contest.Running}), nil, "not judged yet"},
+		"its nominee is waiting":   {pair("b2", standing.Side{State: contest.Queued}), nil, "not judged yet"},
+		"none was selected":        {nil, nil, "not selected"},
+		"its best was cancelled":   {pair("b", standing.Side{State: contest.Cancelled}), nil, "cancelled"},
+		"it nominated another":     {pair("b2", scored(2)), []standing.Line{other}, "another of its submissions counts"},
+		"the target had a grading": {pair("b", scored(2)), []standing.Line{{Submission: "b", Participant: "team-b", Score: 3}}, "the re-score replaces its grading"},
+		"it stays, unselected":     {nil, []standing.Line{lineB}, "no change"},
+	} {
+		effect := standing.Effect{To: contest.Round{Final: true}, Source: []standing.Line{lineB}, After: c.after, Pairs: c.pairs}
+		if got := newPreview(comparison{Effect: effect}).Leaderboard.Rows[0].Why(); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestProgressCountsOneInTheSingular(t *testing.T) {
+	p := Preview{Rescore: contest.Rescore{State: "open", Total: 1, Ended: 1}, ReusedMLPs: 1, RerunMLPs: 1}
+	const want = "1 of 1 grading has ended; it is ready to apply. 1 MLP is judged from stored runs, and 1 runs again."
+	if got := p.Progress(); got != want {
+		t.Errorf("got %q", got)
 	}
 }

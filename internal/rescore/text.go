@@ -17,7 +17,7 @@ import (
 
 // Progress says in a sentence how far the re-score has come.
 func (p Preview) Progress() string {
-	text := fmt.Sprintf("%d of %d gradings have ended", p.Ended, p.Total)
+	text := fmt.Sprintf("%d of %s %s ended", p.Ended, english.Plural(p.Total, "grading", ""), english.PluralWord(p.Ended, "has", "have"))
 	switch {
 	case p.Outdated:
 		text = fmt.Sprintf("Round %s was amended after this started, so it cannot be applied. Cancel it, and start it again", p.To)
@@ -29,12 +29,13 @@ func (p Preview) Progress() string {
 		text = "Every grading was cancelled, so there is nothing to apply"
 	}
 	if p.Cancelled > 0 && p.Cancelled < p.Total {
-		text += fmt.Sprintf(". Of those, %d were cancelled", p.Cancelled)
+		text += fmt.Sprintf(". Of those, %s cancelled", english.Plural(p.Cancelled, "was", "were"))
 	}
 	if p.Late > 0 {
 		text += fmt.Sprintf(". Applying does not wait for the %d that came late", p.Late)
 	}
-	return fmt.Sprintf("%s. %d MLPs are judged from stored runs, and %d run again.", text, p.ReusedMLPs, p.RerunMLPs)
+	return fmt.Sprintf("%s. %s judged from stored runs, and %s again.", text,
+		english.Plural(p.ReusedMLPs, "MLP is", "MLPs are"), english.Plural(p.RerunMLPs, "runs", "run"))
 }
 
 // Route says which rounds the re-score is about.
@@ -58,8 +59,8 @@ func (p Preview) BoardTitle() string {
 		english.Plural(p.Leaderboard.Movers, "team moves", "teams move"))
 }
 
-// Picked says which submissions the re-score is of.
-func (p Preview) Picked() string {
+// Selected says which submissions the re-score is of.
+func (p Preview) Selected() string {
 	s, conditions := p.Selection, []string{}
 	if s.Best {
 		conditions = append(conditions, "each participant's best")
@@ -95,10 +96,16 @@ func (r BoardRow) Why() string {
 	switch {
 	case r.Pending:
 		return "not judged yet"
+	case r.LeftOut != "":
+		return r.LeftOut
 	case len(r.Causes) > 0:
 		return listCauses(r.Causes)
 	case r.Old == nil:
 		return "new on this leaderboard"
+	case r.New == nil:
+		return "none of its submissions counts"
+	case r.Old.Submission != r.New.Submission:
+		return "another of its submissions counts"
 	case r.scoreMove() > 0:
 		return "the re-score replaces its grading"
 	case r.Moved():
@@ -188,7 +195,7 @@ func (p Preview) WriteText(w io.Writer) error {
 
 	var out strings.Builder
 	fmt.Fprintf(&out, "Re-score %d %s is %s. %s\n", p.ID, p.Route(), p.State, p.Progress())
-	_ = report.Table(&out, []any{"Submissions", p.Picked()}, []any{"Reason", cmp.Or(p.Why, "none was given")}, []any{"Digest", p.Digest})
+	_ = report.Table(&out, []any{"Submissions", p.Selected()}, []any{"Reason", cmp.Or(p.Why, "none was given")}, []any{"Digest", p.Digest})
 	table := func(rows [][]any, ifEmpty string) {
 		if len(rows) == 1 {
 			rows = [][]any{{ifEmpty}}

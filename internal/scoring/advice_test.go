@@ -23,6 +23,7 @@ func TestAdviceFitsTheException(t *testing.T) {
 		{"TypeError: 'list' object cannot be interpreted as an integer", "", "See the traceback", "See the traceback"},
 		{"OSError: [Errno 28] No space left on device", "", "scratch_dir", "scratch_dir"},
 		{"TypeError: Estimator.predict() takes 2 positional arguments but 3 were given", "", "predict(self, mlp, budget)", "predict(self, mlp, budget)"},
+		{"AttributeError: property 'shape' of 'RemoteArray' object has no setter", "", "x = x.reshape(...)", "x = x.reshape(...)"},
 		{"KeyError: 1", "", "See the traceback", "See the traceback"},
 	} {
 		e := contest.Exception{Traceback: c.traceback}

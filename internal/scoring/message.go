@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"graderd/internal/contest"
 )
@@ -25,10 +26,10 @@ func message(rules contest.Rulebook, r contest.Result) string {
 		return fmt.Sprintf("predict() ran for %.2f s; the wall-clock limit is %.2f s. Use fewer or cheaper operations: free ones take time too.",
 			m.Wall, rules.WallLimit)
 	case contest.ResidualExhausted:
-		return fmt.Sprintf("predict() %s; the limit is %.3f s. %sMove Python loops into array operations.", spent(r), rules.ResidualLimit, dearestLine(m))
+		return fmt.Sprintf("predict() %s; the limit is %.3f s. %sMove Python loops into array operations.", spent(r), rules.ResidualLimit, costliestLine(m))
 	case contest.CombinedBudgetExhausted:
 		return fmt.Sprintf("predict() %s, which with its %s FLOPs comes to %s; the budget is %s. %sMove Python loops into array operations, or leave more FLOPs unused.",
-			spent(r), humanize.Comma(m.FLOPs), humanize.Commaf(float64(int64(r.Compute))), humanize.Comma(rules.FLOPBudget), dearestLine(m))
+			spent(r), humanize.Comma(m.FLOPs), humanize.Commaf(float64(int64(r.Compute))), humanize.Comma(rules.FLOPBudget), costliestLine(m))
 	case contest.Crashed:
 		return crashMessage("predict()", m)
 	case contest.Raised:
@@ -56,7 +57,7 @@ func spent(r contest.Result) string {
 	return fmt.Sprintf("spent %.3f s outside flopscope", r.Residual)
 }
 
-func dearestLine(m contest.Measurement) string {
+func costliestLine(m contest.Measurement) string {
 	if m.Samples == nil || len(m.Samples.Lines) == 0 {
 		return ""
 	}
@@ -67,7 +68,7 @@ func dearestLine(m contest.Measurement) string {
 func budgetMessage(rules contest.Rulebook, m contest.Measurement) string {
 	refused, budget := m.Refused, humanize.Comma(rules.FLOPBudget)
 	if refused == nil { // an older measurement
-		return fmt.Sprintf("predict() had used %s of its %s FLOPs when an operation no longer fitted. %s", humanize.Comma(m.FLOPs), budget, dearest(m))
+		return fmt.Sprintf("predict() had used %s of its %s FLOPs when an operation no longer fitted. %s", humanize.Comma(m.FLOPs), budget, costliestOperations(m))
 	}
 	text := fmt.Sprintf("%s%s costs %s FLOPs, and %s of the budget's %s were left. ", refused.Operation, whereIn(m.Exception), humanize.Commaf(refused.Price), humanize.Comma(refused.Left), budget)
 	switch {
@@ -76,10 +77,10 @@ func budgetMessage(rules contest.Rulebook, m contest.Measurement) string {
 	case refused.Price > float64(m.FLOPs):
 		return text + "It costs more than all before it: make it smaller."
 	}
-	return text + dearest(m)
+	return text + costliestOperations(m)
 }
 
-func dearest(m contest.Measurement) string {
+func costliestOperations(m contest.Measurement) string {
 	if m.FLOPs == 0 {
 		return "That operation alone costs more than the budget: make it smaller."
 	}
@@ -89,7 +90,7 @@ func dearest(m contest.Measurement) string {
 	var parts []string
 	for _, name := range names[:min(3, len(names))] {
 		if op := m.Operations[name]; op.FLOPs > 0 {
-			parts = append(parts, fmt.Sprintf("%s (%.0f%%, %d calls)", name, 100*float64(op.FLOPs)/float64(m.FLOPs), op.Calls))
+			parts = append(parts, fmt.Sprintf("%s (%.0f%%, %s)", name, 100*float64(op.FLOPs)/float64(m.FLOPs), english.Plural(int(op.Calls), "call", "")))
 		}
 	}
 	return "Cut down on " + strings.Join(parts, ", ") + "."
@@ -167,6 +168,11 @@ func Cause(rules contest.Rulebook, r contest.Result) string {
 		return fmt.Sprint(m.OutOfArrayMemory, whereIn(m.Exception))
 	case contest.BudgetExhausted:
 		return fmt.Sprint(m.Refused != nil && m.Refused.Price > float64(m.FLOPs), whereIn(m.Exception))
+	case contest.ResidualExhausted, contest.CombinedBudgetExhausted:
+		if m.Samples == nil || len(m.Samples.Lines) == 0 {
+			return ""
+		}
+		return fmt.Sprint(m.Samples.Lines[0].File, ":", m.Samples.Lines[0].Line)
 	case contest.Raised:
 		e := cmp.Or(m.Exception, &contest.Exception{})
 		return e.Type + whereIn(e) + advice(rules, *e)
@@ -178,9 +184,23 @@ func Cause(rules contest.Rulebook, r contest.Result) string {
 }
 
 func exceptionMessage(what string, rules contest.Rulebook, e contest.Exception) string {
-	text := fmt.Sprintf("%s raised %s%s", what, e.Type, whereIn(&e))
-	if said, _, _ := strings.Cut(e.Message, "\n"); said != "" {
-		text += fmt.Sprintf(": %.300s", strings.TrimSuffix(said, "."))
+	return fmt.Sprintf("%s raised %s. %s", what, describe(e), advice(rules, e))
+}
+
+// CaughtNote tells of a call that flopscope refused, and after which the entry went on. It is empty if there was none.
+func CaughtNote(m contest.Measurement) string {
+	if m.Caught == nil {
+		return ""
 	}
-	return text + ". " + advice(rules, e)
+	note := fmt.Sprintf("A call of flopscope's raised %s. Your code caught that, and went on. %s", describe(*m.Caught), firstHint(clientHints, *m.Caught))
+	return strings.TrimSpace(note)
+}
+
+// describe is one short line, with no full stop.
+func describe(e contest.Exception) string {
+	said, _, _ := strings.Cut(e.Message, "\n")
+	if said == "" {
+		return e.Type + whereIn(&e)
+	}
+	return fmt.Sprintf("%s%s: %.300s", e.Type, whereIn(&e), strings.TrimSuffix(said, "."))
 }

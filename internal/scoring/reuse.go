@@ -20,13 +20,14 @@ func Reuse(stored contest.Record, to contest.Round, suite contest.Suite) contest
 	if plan.Failure != nil || visible(stored.Round) != visible(to) {
 		return plan
 	}
-	j := newJudge(stored, to, suite)
+	u := newReuser(stored, to, suite)
 	for _, span := range to.Spans() {
-		outcome, ok := j.shard(span)
+		outcome, ok := u.shard(span)
 		if !ok {
 			continue
 		}
-		if plan.Reused[span.First] = outcome; outcome.Failure != nil && !span.Sealed {
+		plan.Reused[span.First] = outcome
+		if outcome.Failure != nil && !span.Sealed {
 			return contest.Plan{Failure: outcome.Failure, Reused: map[int]contest.StoredOutcome{span.First: outcome}}
 		}
 	}
@@ -51,50 +52,52 @@ type identity struct {
 	seed    int64
 }
 
-// A place is where an MLP was run.
-type place struct {
+// A location is where an MLP was run.
+type location struct {
 	contest.Span
 	position, index int
 }
 
-type judge struct {
-	stored contest.Record
-	to     contest.Round
-	suite  contest.Suite
-	places map[identity]place
+// A reuser judges the runs of one stored grading for another round.
+type reuser struct {
+	stored    contest.Record
+	to        contest.Round
+	suite     contest.Suite
+	locations map[identity]location
 }
 
-func newJudge(stored contest.Record, to contest.Round, suite contest.Suite) judge {
-	j := judge{stored, to, suite, map[identity]place{}}
+func newReuser(stored contest.Record, to contest.Round, suite contest.Suite) reuser {
+	u := reuser{stored, to, suite, map[identity]location{}}
 	for _, span := range stored.Round.Spans() {
 		if _, done := stored.Shards[span.First]; done {
 			for index, position := range span.Positions(stored.Round.Dropped()) {
 				mlp := stored.Suite[position]
-				j.places[identity{mlp.WeightsSHA256, mlp.Seed}] = place{span, position, index}
+				u.locations[identity{mlp.WeightsSHA256, mlp.Seed}] = location{span, position, index}
 			}
 		}
 	}
-	return j
+	return u
 }
 
-func (j judge) shard(span contest.Span) (outcome contest.StoredOutcome, ok bool) {
+func (u reuser) shard(span contest.Span) (outcome contest.StoredOutcome, ok bool) {
 	var seen []int
 	ok = true
-	for _, position := range span.Positions(j.to.Dropped()) {
-		mlp := j.suite[position]
-		at, ran := j.places[identity{mlp.WeightsSHA256, mlp.Seed}]
-		if !ran || j.wouldShow(at.Span, span) {
+	for _, position := range span.Positions(u.to.Dropped()) {
+		mlp := u.suite[position]
+		at, ran := u.locations[identity{mlp.WeightsSHA256, mlp.Seed}]
+		if !ran || u.wouldShow(at.Span, span) {
 			return outcome, false
 		}
-		was := j.stored.Shards[at.First]
+		was := u.stored.Shards[at.First]
 		if !slices.Contains(seen, at.First) {
 			seen = append(seen, at.First)
 			outcome.Host, outcome.Image, outcome.Calibration = was.Host, was.Image, was.Calibration
 			outcome.Setups = append(outcome.Setups, was.Setups...)
-			var sure bool
-			if outcome.Failure, sure = j.setups(was.Run); outcome.Failure != nil || !sure {
+			var enough bool
+			outcome.Failure, enough = u.setups(was.Run)
+			if outcome.Failure != nil || !enough {
 				outcome.Results = nil
-				return outcome, sure
+				return outcome, enough
 			}
 		}
 		if at.index >= len(was.Results) {
@@ -102,39 +105,44 @@ func (j judge) shard(span contest.Span) (outcome contest.StoredOutcome, ok bool)
 		}
 		old := was.Results[at.index]
 		old.Position, old.Sealed = position, span.Sealed
-		result, sure := j.result(old, j.stored.Suite[at.position], mlp)
-		outcome.Results, ok = append(outcome.Results, result), ok && sure
+		result, enough := u.result(old, u.stored.Suite[at.position], mlp)
+		outcome.Results = append(outcome.Results, result)
+		ok = ok && enough
 	}
 	return outcome, ok
 }
 
 // wouldShow reports whether using a stored shard's run for a new shard could give away MLPs that are still sealed. Their worker may have
 // told of them in anything that it returned. So the run may only go where all of them are sealed too, and are unsealed along with it.
-func (j judge) wouldShow(stored, span contest.Span) bool {
-	from := j.stored.Round
+func (u reuser) wouldShow(stored, span contest.Span) bool {
+	from := u.stored.Round
 	switch {
-	case !stored.Sealed || from.Unsealed || from.Name == j.to.Name:
+	case !stored.Sealed || from.Unsealed || from.Name == u.to.Name:
 		return false
-	case !span.Sealed || j.to.Unsealed:
+	case !span.Sealed || u.to.Unsealed:
 		return true
 	}
-	return slices.ContainsFunc(stored.Positions(from.Dropped()), func(seen int) bool {
-		return !slices.ContainsFunc(j.to.Positions(true), func(position int) bool { return j.suite[position].WeightsSHA256 == j.stored.Suite[seen].WeightsSHA256 })
+	staysSealed := map[string]bool{}
+	for _, position := range u.to.Positions(true) {
+		staysSealed[u.suite[position].WeightsSHA256] = true
+	}
+	return slices.ContainsFunc(stored.Positions(from.Dropped()), func(position int) bool {
+		return !staysSealed[u.stored.Suite[position].WeightsSHA256]
 	})
 }
 
-func (j judge) setups(run contest.Run) (_ *contest.Failure, sure bool) {
+func (u reuser) setups(run contest.Run) (_ *contest.Failure, enough bool) {
 	for _, m := range run.Setups {
-		if failure := SetupFailure(j.to.Rules, m); failure != nil {
-			return failure, !SetupDisturbed(j.to.Rules, m).Failed
+		if failure := SetupFailure(u.to.Rules, m); failure != nil {
+			return failure, !SetupDisturbed(u.to.Rules, m).Failed
 		}
 	}
 	return nil, run.Failure == nil // or else it was stopped for a lateness that is none now
 }
 
 // result reports whether the stored run is enough to judge the MLP.
-func (j judge) result(old contest.Result, was, mlp contest.MLP) (r contest.Result, sure bool) {
-	before, rules, m := j.stored.Round.Rules, j.to.Rules, old.Measurement
+func (u reuser) result(old contest.Result, was, mlp contest.MLP) (r contest.Result, enough bool) {
+	before, rules, m := u.stored.Round.Rules, u.to.Rules, old.Measurement
 	r = Score(rules, mlp, m)
 	r.Measurement.Prediction = nil
 	r.Position, r.Sealed, r.Runs, r.Machine, r.Prediction = old.Position, old.Sealed, old.Runs, old.Machine, old.Prediction
@@ -158,7 +166,8 @@ func (j judge) result(old contest.Result, was, mlp contest.MLP) (r contest.Resul
 		return r, false
 	}
 
-	if coarse := m.Samples != nil && m.Samples.Interval > contest.SampleInterval.Seconds()/2; coarse && needsCloserLook(rules, r) != "" && needsCloserLook(before, old) == "" {
+	coarse := m.Samples != nil && m.Samples.Interval > contest.SampleInterval.Seconds()/2
+	if coarse && needsCloserLook(rules, r) != "" && needsCloserLook(before, old) == "" {
 		return r, false
 	}
 

@@ -83,11 +83,12 @@ func mse(prediction, truth []float32) float64 {
 	return floats.Dot(errors, errors) / float64(len(errors))
 }
 
-// Rescore judges what a published result holds: the final layer of an MLP that passed, and its bill.
+// ScoreFinalLayer judges what a published result holds: the final layer of an MLP that passed, and its bill.
 // It also says which limit that bill breaks, if any. For an MLP that failed, final is nil.
-func Rescore(rules contest.Rulebook, final, truth []float32, flops int64, wall, residual float64) (r contest.Result) {
+func ScoreFinalLayer(rules contest.Rulebook, final, truth []float32, flops int64, wall, residual float64) (r contest.Result) {
 	m := contest.Measurement{FLOPs: flops, Wall: wall, Prediction: final}
-	if r.Multiplier = 1; final == nil {
+	r.Multiplier = 1
+	if final == nil {
 		final = make([]float32, len(truth))
 	} else {
 		rules.Depth = 1

@@ -55,8 +55,8 @@ func TestVerdictsScoresAndMessages(t *testing.T) {
 		"one row":                     {gated, measurement{Returned: &contest.Returned{Shape: []int64{3}}}, contest.BadShape, 4, "one row for each layer"},
 		"not finite":                  {gated, measurement{Prediction: []float32{inf, inf - inf, 0, 0, 0, 0}}, contest.NonFinite, 4, "2 of the 6 values"},
 		"the dearest operations": {gated, measurement{BudgetRefused: true, FLOPs: 1000, Operations: map[string]contest.Operation{
-			"add": {FLOPs: 100, Calls: 5}, "matmul": {FLOPs: 900, Calls: 2}, "zeros": {Calls: 9},
-		}}, contest.BudgetExhausted, 4, "Cut down on matmul (90%, 2 calls), add (10%, 5 calls)."},
+			"add": {FLOPs: 100, Calls: 1}, "matmul": {FLOPs: 900, Calls: 2}, "zeros": {Calls: 9},
+		}}, contest.BudgetExhausted, 4, "Cut down on matmul (90%, 2 calls), add (10%, 1 call)."},
 	} {
 		r := Score(c.rules, mlp, c.m)
 		if r.Reason != c.reason || r.Score != c.score || !strings.Contains(r.Message, c.says) || (r.Message == "") != (c.reason == contest.OK) {

@@ -42,8 +42,8 @@ func (m mark) Left() float64 { return m.X - m.Width/2 }
 // Height is a bar's.
 func (m mark) Height() float64 { return 100 - m.Y - m.Foot }
 
-// place makes the ith of n marks, at a height from 0 to 1. The least is still visible.
-func place(i, n int, height float64, class, title, link string) mark {
+// newMark makes the ith of n marks, at a height from 0 to 1. The least is still visible.
+func newMark(i, n int, height float64, class, title, link string) mark {
 	step := 100 / float64(n)
 	return mark{step * (float64(i) + 0.5), 100 - 100*min(1, max(0.015, height)), min(0.75*step, 8), 0, class, title, link}
 }
@@ -66,15 +66,15 @@ func limitCharts(rules contest.Rulebook, mlps []report.MLP) []chart {
 			}
 			class := "ok"
 			switch {
-			case use.Share > 1 || use.Reason == mlp.Reason && (use.Near() || use.Reason == contest.BudgetExhausted):
+			case use.Fraction > 1 || use.Reason == mlp.Reason && (use.Near() || use.Reason == contest.BudgetExhausted):
 				class = "bad"
 			case use.Near():
 				class = "near"
 			case mlp.Reason != contest.OK:
 				class = "idle"
 			}
-			title := fmt.Sprintf("MLP %d: %s of the limit (%s)", mlp.Index, percent(use.Share), mlp.Reason)
-			charts[j].Marks = append(charts[j].Marks, place(i, len(mlps), use.Share/limitTop, class, title, anchor(mlp)))
+			title := fmt.Sprintf("MLP %d: %s of the limit (%s)", mlp.Index, percent(use.Fraction), mlp.Reason)
+			charts[j].Marks = append(charts[j].Marks, newMark(i, len(mlps), use.Fraction/limitTop, class, title, anchor(mlp)))
 		}
 	}
 	return charts
@@ -92,7 +92,7 @@ func scoreChart(mlps []report.MLP) chart {
 		if mlp.Reason != contest.OK {
 			class = "bad"
 		}
-		c.Marks = append(c.Marks, place(i, len(mlps), scale.at(mlp.Score), class, fmt.Sprintf("MLP %d: %.4g (%s)", mlp.Index, mlp.Score, mlp.Reason), anchor(mlp)))
+		c.Marks = append(c.Marks, newMark(i, len(mlps), scale.at(mlp.Score), class, fmt.Sprintf("MLP %d: %.4g (%s)", mlp.Index, mlp.Score, mlp.Reason), anchor(mlp)))
 	}
 	return c
 }
@@ -112,7 +112,7 @@ func layerChart(results *report.Results) chart {
 	scale := newLogScale(means)
 	c.Ticks = scale.ticks()
 	for i, mse := range means {
-		c.Marks = append(c.Marks, place(i, len(means), scale.at(mse), "ok", fmt.Sprintf("layer %d: %.4g", i+1, mse), ""))
+		c.Marks = append(c.Marks, newMark(i, len(means), scale.at(mse), "ok", fmt.Sprintf("layer %d: %.4g", i+1, mse), ""))
 	}
 	return c
 }
@@ -147,7 +147,8 @@ type intervalPlot struct{ scale logScale }
 func newIntervalPlot(board report.Leaderboard) intervalPlot {
 	values := []float64{board.MonteCarlo}
 	for _, entry := range board.Entries {
-		if values = append(values, entry.Score); entry.High != nil {
+		values = append(values, entry.Score)
+		if entry.High != nil {
 			values = append(values, *entry.Low, *entry.High)
 		}
 	}
@@ -159,17 +160,25 @@ func (p intervalPlot) X(score float64) string { return fmt.Sprintf("%.2f%%", 3+9
 
 // differenceChart has a bar for each MLP, which grows up where A is worse and down where it is better.
 func differenceChart(c report.Comparison) chart {
-	largest, n := c.Largest(), len(c.ByMLP)
+	top, n := roundUp(c.Largest()), len(c.ByMLP)
 	plot := chart{
 		Title: "A's score less B's", Note: "below zero, A is better", First: fmt.Sprint("MLP ", c.ByMLP[0].Index), Last: fmt.Sprint("MLP ", c.ByMLP[n-1].Index),
-		Ticks: []tick{{0, fmt.Sprintf("%.0e", largest), false}, {50, "0", true}, {100, fmt.Sprintf("%.0e", -largest), false}},
+		Ticks: []tick{{0, fmt.Sprintf("%.0e", top), false}, {50, "0", true}, {100, fmt.Sprintf("%.0e", -top), false}},
 	}
 	for i, mlp := range c.ByMLP {
-		m := place(i, n, 0.5+max(0, mlp.Difference)/largest/2, "ok", fmt.Sprintf("MLP %d: %s", mlp.Index, report.Score(&mlp.Difference)), "")
-		if m.Foot = 50 + 50*min(0, mlp.Difference)/largest; mlp.Difference > 0 {
+		m := newMark(i, n, 0.5+max(0, mlp.Difference)/top/2, "ok", fmt.Sprintf("MLP %d: %s", mlp.Index, report.Rough(&mlp.Difference)), "")
+		m.Foot = 50 + 50*min(0, mlp.Difference)/top
+		if mlp.Difference > 0 {
 			m.Class = "near"
 		}
 		plot.Marks = append(plot.Marks, m)
 	}
 	return plot
+}
+
+// roundUp rounds a positive number up to one digit, so that an axis can end exactly at its label.
+func roundUp(value float64) float64 {
+	const slack = 1e-9 // for the division's rounding
+	unit := max(math.Pow10(int(math.Floor(math.Log10(value)))), math.SmallestNonzeroFloat64)
+	return unit * math.Ceil(value/unit-slack)
 }

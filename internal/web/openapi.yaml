@@ -655,6 +655,7 @@ components:
       properties:
         round: { $ref: "#/components/schemas/Round" }
         mlps: { type: integer, description: How many MLPs count. }
+        truth_noise_mse: { type: number, nullable: true, description: The final-layer MSE that an exact prediction would get. }
         monte_carlo_score: { type: number, description: The score of plain sampling with the whole budget. }
         next_offset: { $ref: "#/components/schemas/NextOffset" }
         entries:
@@ -743,6 +744,8 @@ components:
         rules: { $ref: "#/components/schemas/Rulebook" }
         results: { $ref: "#/components/schemas/Results" }
         submission: { $ref: "#/components/schemas/Summary" }
+        unsealed: { type: boolean, description: The round is unsealed. }
+        promoted_to: { type: string, description: The submission that a trial became. }
         gradings_ahead: { type: integer, description: While it is queued. The count stops at 1000. }
         other_gradings: { type: array, items: { $ref: "#/components/schemas/Summary" } }
         reproduce: &texts { type: array, items: *text }
@@ -795,6 +798,7 @@ components:
         message: *text
         cause: { type: integer, description: The same number for the MLPs that failed in the same way. }
         warnings: *texts
+        caught: { type: string, description: Tells of an error of flopscope's after which the entry went on. }
         output: *text
         sealed: *bool
         residual_profile:
@@ -939,6 +943,7 @@ components:
                   participant: *text
                   old: &place { type: object, nullable: true, properties: { rank: *int, submission: *text, score: *number } }
                   new: *place
+                  left_out: { type: string, enum: [not selected, cancelled] }
                   pending: { type: boolean, description: An amendment has yet to judge its submission. }
                   causes: &causes { type: array, items: { type: string, enum: [verdict, bill, residual time, truth, suite, budget, prediction] } }
         submissions:
@@ -986,6 +991,7 @@ components:
               participant: *text
               status: { $ref: "#/components/schemas/Status" }
               failure_reason: { $ref: "#/components/schemas/FailureReason" }
+              exclusion: { type: string, enum: [disqualified, withdrawn, late] }
               official_score: *optionalNumber
               score: *optionalNumber
               score_all_mlps: *optionalNumber

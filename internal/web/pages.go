@@ -18,6 +18,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"graderd/internal/contest"
 	"graderd/internal/dispatch"
@@ -35,6 +36,10 @@ var functions = template.FuncMap{
 	"screen":      report.Screen,
 	"score":       report.Score,
 	"scored":      func(v float64) string { return report.Score(&v) },
+	"rough":       report.Rough,
+	"roughly":     func(v float64) string { return report.Rough(&v) },
+	"mlps":        report.MLPs,
+	"count":       func(n int, noun string) string { return english.Plural(n, noun, noun+"s") },
 	"ordinal":     func(i int) int { return i + 1 },
 	"mostRows":    func() int { return dispatch.OverviewRows },
 	"comma":       humanize.Comma,

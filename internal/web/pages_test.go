@@ -55,11 +55,11 @@ func TestDownloadedRulesAreTheRounds(t *testing.T) {
 }
 
 func TestFailuresAreGroupedWithTheCommonestFirst(t *testing.T) {
-	got := troubles(&report.Results{Score: 2, MLPs: []report.MLP{
+	got := failureGroups(&report.Results{Score: 2, MLPs: []report.MLP{
 		{Reason: contest.NonFinite, Cause: 1, Score: 1}, {Reason: contest.OK, Score: 1},
 		{Reason: contest.Raised, Cause: 2, Score: 2, Message: "a"}, {Reason: contest.Raised, Cause: 2, Score: 2, Message: "b"}, {Reason: contest.Raised, Cause: 2, Score: 4, Message: "a"},
 	}})
-	if len(got) != 2 || got[0].Reason != contest.Raised || len(got[0].MLPs) != 3 || len(got[0].Examples) != 2 || math.Abs(got[0].Share-0.8) > 1e-12 {
+	if len(got) != 2 || got[0].Reason != contest.Raised || len(got[0].MLPs) != 3 || len(got[0].Examples) != 2 || math.Abs(got[0].Fraction-0.8) > 1e-12 {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -39,18 +39,18 @@ type submissionPage struct {
 	Nomination  *nomination
 	Rivals      []report.Summary // the participant's other graded submissions, to compare with
 	Passed      int
-	Troubles    []trouble
+	Failures    []failureGroup
 	Near        []report.MLP // that passed close to a limit
 	Limits      []chart
 	Accuracy    []chart
 }
 
-// A trouble is the MLPs that failed in one way.
-type trouble struct {
+// A failureGroup is the MLPs that failed in one way.
+type failureGroup struct {
 	Reason   contest.Reason
 	MLPs     []report.MLP
 	Examples []report.MLP
-	Share    float64 // of the score
+	Fraction float64 // of the score
 }
 
 func presented(find func(*call) (report.Report, error)) func(*call) (submissionPage, error) {
@@ -67,7 +67,7 @@ func presented(find func(*call) (report.Report, error)) func(*call) (submissionP
 			return p, err
 		}
 		p.Passed = len(r.Results.MLPs) - r.Results.Failed
-		p.Troubles = troubles(r.Results)
+		p.Failures = failureGroups(r.Results)
 		p.Near = slices.DeleteFunc(slices.Clone(r.Results.MLPs), func(m report.MLP) bool { return len(m.Warnings) == 0 })
 		p.Limits = limitCharts(r.Rules, r.Results.MLPs)
 		p.Accuracy = []chart{scoreChart(r.Results.MLPs), layerChart(r.Results)}
@@ -98,21 +98,22 @@ func (p submissionPage) Link(grading int64) string {
 	return fmt.Sprintf("?grading=%d", grading)
 }
 
-// troubles puts the most frequent cause first.
-func troubles(results *report.Results) []trouble {
-	var all []trouble
+// failureGroups puts the most frequent cause first.
+func failureGroups(results *report.Results) []failureGroup {
+	var all []failureGroup
 	for _, mlp := range results.MLPs {
 		if mlp.Reason == contest.OK {
 			continue
 		}
-		i := slices.IndexFunc(all, func(t trouble) bool { return t.MLPs[0].Cause == mlp.Cause })
+		i := slices.IndexFunc(all, func(t failureGroup) bool { return t.MLPs[0].Cause == mlp.Cause })
 		if i < 0 {
-			i, all = len(all), append(all, trouble{Reason: mlp.Reason, Examples: []report.MLP{mlp}})
+			i = len(all)
+			all = append(all, failureGroup{Reason: mlp.Reason, Examples: []report.MLP{mlp}})
 		}
 		t := &all[i]
 		t.MLPs = append(t.MLPs, mlp)
 		if results.Score > 0 {
-			t.Share += mlp.Score / results.Score / float64(len(results.MLPs))
+			t.Fraction += mlp.Score / results.Score / float64(len(results.MLPs))
 		}
 		// Other reasons' messages differ only in their figures.
 		known := slices.ContainsFunc(t.Examples, func(m report.MLP) bool { return m.Message == mlp.Message })
@@ -120,17 +121,17 @@ func troubles(results *report.Results) []trouble {
 			t.Examples = append(t.Examples, mlp)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b trouble) int { return cmp.Compare(len(b.MLPs), len(a.MLPs)) })
+	slices.SortStableFunc(all, func(a, b failureGroup) int { return cmp.Compare(len(b.MLPs), len(a.MLPs)) })
 	return all
 }
 
 type operation struct {
 	Name string
 	contest.Operation
-	Share float64
+	Fraction float64
 }
 
-// operations lists what an MLP called, dearest first.
+// operations lists what an MLP called, costliest first.
 func operations(m report.Measured) []operation {
 	var all []operation
 	for _, name := range slices.Sorted(maps.Keys(m.Operations)) {

@@ -16,7 +16,16 @@ document.addEventListener("submit", (event) => {
   request.open("POST", event.submitter?.getAttribute("formaction") ?? form.action);
   request.responseType = "document";
   request.upload.onprogress = ({ loaded, total }) => Object.assign(bar, { max: total, value: loaded });
-  request.onerror = () => show(false, "The upload broke off. Send it again; it cannot count twice.");
+  request.onerror = async () => {
+    try {
+      await form.archive.files[0]?.arrayBuffer();
+    } catch {
+      // A browser refuses to read a file that has changed since it was chosen.
+      form.archive.value = "";
+      return show(false, "The file was changed or moved after you chose it. Choose it again.");
+    }
+    show(false, "The upload broke off. Send it again; it cannot count twice.");
+  };
   request.onload = () => {
     if (request.status === 200) {
       show(false);

@@ -15,7 +15,7 @@ vars(_zmq)["Again"] = type("Again", (Exception,), {})
 
 from flopscope import _connection, _dispatch  # noqa: E402 (it imports zmq)
 
-from . import hurry  # noqa: E402
+from . import caught, hurry  # noqa: E402
 
 
 class _Socket:
@@ -28,13 +28,28 @@ class _Socket:
         self._reply = b""
 
     def send(self, request: bytes) -> None:
+        handled = sys.exc_info()[1]
+        if handled is not None:
+            caught.note_handling(handled)
         self._reply = self._transport.request(request)
 
     def recv(self) -> bytes:
         return self._reply
 
 
+_stock_raise = _connection.raise_from_response
+
+
+def _raise_refusal(kind: str, message: str) -> None:
+    try:
+        _stock_raise(kind, message)
+    except Exception as error:
+        caught.note_refusal(error)
+        raise
+
+
 def install(transport: Transport) -> None:
+    _connection.raise_from_response = _raise_refusal
     _connection.Connection._ensure_connected = lambda _: _Socket(transport)
     if handles := sys.modules.get("flopscope._handles"):  # 0.7.0 never frees
         _connection.Connection._flush_pending_frees = lambda _: None

@@ -2,6 +2,8 @@
 
 import re
 import traceback
+from collections.abc import Iterable
+from types import FrameType
 
 from flopscope.errors import BudgetExhaustedError, FlopscopeServerError
 
@@ -35,14 +37,14 @@ def describe(error: BaseException) -> dict[str, object]:
         "budget": isinstance(error, BudgetExhaustedError),
         "memory": isinstance(error, MemoryError),
         "meter": isinstance(error, FlopscopeServerError),
-        "traits": _traits(error),
+        "traits": traits(frame for frame, _ in traceback.walk_tb(error.__traceback__)),
     }
 
 
-def _traits(error: BaseException) -> list[str]:
-    """Looks at the call of flopscope's in which the error arose, if it arose in one."""
+def traits(frames: Iterable[FrameType]) -> list[str]:
+    """Looks at the call of flopscope's in which an error arose, if it arose in one."""
     calls = []
-    for frame, _ in traceback.walk_tb(error.__traceback__):
+    for frame in frames:
         if frame.f_code.co_filename.startswith(CLIENT):
             calls.append(frame)
         elif not frame.f_code.co_filename.startswith((*_UNDERNEATH, *STANDARD)):

@@ -10,7 +10,7 @@ import flopscope.numpy as fnp
 from flopscope._remote_array import RemoteArray
 from whestbench import MLP, SetupContext
 
-from . import processes, signals, threads
+from . import caught, processes, signals, threads
 from .errors import describe
 from .loader import load
 from .places import ROOT
@@ -56,6 +56,7 @@ class Estimator:
                 lambda returned: self._hand_over(returned, (depth, width)),
             )
         return outcome | {
+            "caught": caught.take(),  # setup()'s goes with the first MLP
             "residual": max(context.residual_wall_time_s or 0.0, self._stopwatch.residual()),
             # An operation that was broken off may have left an array that nothing will free.
             "spent": self._transport.mended

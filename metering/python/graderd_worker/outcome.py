@@ -19,15 +19,14 @@ def parse(payload: bytes, nonce: str) -> dict[str, Any]:
     if not math.isfinite(residual):
         raise BrokenProtocolError(f"a residual time of {residual}")
     facts = {key: said.get(key) is True for key in ("imported", "spent")}
-    outcome = {"client_residual": max(0.0, residual), **facts}
+    outcome: dict[str, Any] = {"client_residual": max(0.0, residual), **facts}
 
     if "error" in said:
         error = said["error"]
-        texts = {key: _text(error, key) for key in ("type", "message", "traceback")}
         kinds = {key: _field(error, key, bool) for key in ("budget", "memory", "meter")}
-        said_traits = _field(error, "traits", list) if "traits" in error else []
-        traits = " ".join(trait for trait in ("client", "tuple") if trait in said_traits)
-        return outcome | {"error": texts | kinds | {"traits": traits}}
+        return outcome | {"error": _exception(error) | kinds}
+    if said.get("caught"):
+        outcome["caught"] = _exception(said["caught"])
     if "returned" in said:
         returned = said["returned"]
         shape = _field(returned, "shape", list)[:8] if returned["shape"] is not None else None
@@ -37,6 +36,12 @@ def parse(payload: bytes, nonce: str) -> dict[str, Any]:
     if "result" in said:
         return outcome | {"result": _text(said, "result")}
     return outcome
+
+
+def _exception(error: dict[str, Any]) -> dict[str, object]:
+    texts: dict[str, object] = {key: _text(error, key) for key in ("type", "message", "traceback")}
+    said_traits = _field(error, "traits", list) if "traits" in error else []
+    return texts | {"traits": " ".join(trait for trait in ("client", "tuple") if trait in said_traits)}
 
 
 def _field(message: object, key: str, kind: type[T]) -> T:

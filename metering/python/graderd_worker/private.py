@@ -27,6 +27,7 @@ NAMES = {
     ],
     "estimator": [
         "flopscope._connection:Connection._ensure_connected",
+        "flopscope._connection:raise_from_response",
         "flopscope._dispatch:_total_dispatch_ns",
         "flopscope._dispatch:dispatch_span",
         "flopscope._remote_array:RemoteArray.handle_id",

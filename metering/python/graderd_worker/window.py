@@ -138,9 +138,10 @@ class Window:
         self._allocation_failed |= "MemoryError" in reply["error_type"] + reply["message"][:60]
 
     def _conclude(self, said: dict[str, Any]) -> dict[str, Any]:
+        exception = said.get("error") or said.get("caught")
+        if exception and library.has(exception["message"]):
+            exception["traits"] += " library"
         if error := said.get("error"):
-            if library.has(error["message"]):
-                error["traits"] += " library"
             # The estimator's word that an error escaped counts only if the meter caused one.
             return said | {
                 "refused": self._server.refused() if error["budget"] else None,
