@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 
@@ -32,12 +33,12 @@ func TestASubmissionReadsAsWhatBecameOfIt(t *testing.T) {
 		"nominated, and failed": {contest.Failed, contest.Submission{Nominated: true}, "failed", "", "no luck"},
 	} {
 		g, _ := graded()
-		g.State, g.Submission, g.Failure = c.state, c.submission, &contest.Failure{Message: "no luck"}
+		g.State, g.Submission, g.Failure = c.state, c.submission, &contest.Failure{Reason: contest.ImportFailed, Message: "no luck"}
 		s := Summarize(g, Participant)
 		if s.Status != c.state || s.StatusWord() != c.word || s.Note() != c.note || s.Nominated != (c.note == "nominated") || !strings.Contains(s.Message, c.says) {
 			t.Errorf("%s: got the word %q and the note %q for %+v", name, s.StatusWord(), s.Note(), s)
 		}
-		if got := NewOfficial("main", []contest.Grading{g}).Rows[0].Outcome(); got != c.word {
+		if got := NewOfficial("main", []contest.Grading{g}).Rows[0].Outcome(); got != cmp.Or(string(s.Failure), c.word) {
 			t.Errorf("%s: beside its official score it reads %q", name, got)
 		}
 	}
