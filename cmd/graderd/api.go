@@ -3,34 +3,35 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
-	"net/url"
 	"os"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"graderd/internal/admission"
+	"graderd/internal/api"
 	"graderd/internal/client"
 	"graderd/internal/contest"
 	"graderd/internal/intake"
 	"graderd/internal/rounds"
-	"graderd/internal/web"
 	"graderd/metering"
 	"graderd/queue"
 	"graderd/store"
 )
 
-// A command that has a route is a client of the API. Without a URL, the API's handler runs in the command's own process, on the database.
+// A command that has an operation calls it through a client: over HTTP, or without a URL in its own process, on the database.
 
 // remoteFlags point a command at a daemon's HTTP API.
 func remoteFlags(command *cobra.Command, c *client.Client) {
 	command.Flags().StringVar(&c.URL, "url", "", "the grader's `URL` (default $GRADERD_URL, or else this host's daemon)")
 	command.Flags().StringVar(&c.Token, "token", "", "your `TOKEN` (default $GRADERD_TOKEN, which other users cannot see)")
 	command.PreRunE = func(*cobra.Command, []string) error {
-		if c.URL = cmp.Or(c.URL, os.Getenv("GRADERD_URL")); c.URL == "" && c.Token != "" {
+		c.URL = cmp.Or(c.URL, os.Getenv("GRADERD_URL"))
+		if c.URL == "" && c.Token != "" {
 			return errors.New("--token needs the grader's address, in --url or GRADERD_URL")
 		}
 		c.Token = cmp.Or(c.Token, os.Getenv("GRADERD_TOKEN"))
@@ -38,56 +39,33 @@ func remoteFlags(command *cobra.Command, c *client.Client) {
 	}
 }
 
-type apiAction func(ctx context.Context, api client.Client, args []string) error
-
-// apiCommand is a command for anyone with a token.
-func (a *app) apiCommand(use, short, example string, args cobra.PositionalArgs, action apiAction) *cobra.Command {
-	var remote client.Client
-	command := a.command(use, short, example, args, func(ctx context.Context, args []string) error {
-		if remote.URL != "" {
-			return action(ctx, remote, args)
-		}
-		return a.withStore(ctx, func(s *store.Store) error { return action(ctx, a.localAPI(s), args) })
-	})
-	remoteFlags(command, &remote)
-	return command
-}
-
-// adminCommand is an apiCommand that prefers the database to GRADERD_URL, which a script may have set for a participant's token.
-func (a *app) adminCommand(use, short, example string, args cobra.PositionalArgs, action apiAction) *cobra.Command {
-	return a.eitherCommand(use, short, example, args, action, func(ctx context.Context, s *store.Store, args []string) error {
-		return action(ctx, a.localAPI(s), args)
-	})
-}
-
-// eitherCommand is an adminCommand that can do more where it has the database.
-func (a *app) eitherCommand(use, short, example string, args cobra.PositionalArgs, there apiAction, here func(context.Context, *store.Store, []string) error) *cobra.Command {
+// clientCommand is a command that calls the API. Unless it is for participants, it prefers the database to GRADERD_URL,
+// which a script may have set for a participant's token.
+func (a *app) clientCommand(spec api.Spec, args cobra.PositionalArgs, action func(context.Context, client.Client, []string) error) *cobra.Command {
 	var remote client.Client
 	var command *cobra.Command
-	command = a.command(use, short, example, args, func(ctx context.Context, args []string) error {
-		if a.goesRemote(command, remote) {
-			return there(ctx, remote, args)
+	forParticipants := spec.Access == api.AnyToken
+	command = a.command(spec.Command, spec.Summary, spec.Example, args, func(ctx context.Context, args []string) error {
+		asked := command.Flags().Changed("url") || command.Flags().Changed("token")
+		hasDatabase := os.Geteuid() == 0 || a.config.Postgres.URL != ""
+		if remote.URL != "" && (forParticipants || asked || !hasDatabase) {
+			return action(ctx, remote, args)
 		}
-		return a.withStore(ctx, func(s *store.Store) error { return here(ctx, s, args) })
+		return a.withStore(ctx, func(s *store.Store) error { return action(ctx, a.localClient(s), args) })
 	})
 	remoteFlags(command, &remote)
-	command.Flags().Lookup("url").Usage = "the grader's `URL` (default: the database, for root or with postgres.url set, or else $GRADERD_URL)"
-	refuseEmpty(command.Flags(), "url")
+	if !forParticipants {
+		command.Flags().Lookup("url").Usage = "the grader's `URL` (default: the database, for root or with postgres.url set, or else $GRADERD_URL)"
+		refuseEmpty(command.Flags(), "url")
+	}
 	return command
 }
 
-func (a *app) goesRemote(command *cobra.Command, remote client.Client) bool {
-	asked := command.Flags().Changed("url") || command.Flags().Changed("token")
-	return remote.URL != "" && (asked || os.Geteuid() != 0 && a.config.Postgres.URL == "")
-}
-
-func (a *app) localAPI(s *store.Store) client.Client {
+func (a *app) localClient(s *store.Store) client.Client {
 	quotas := admission.Quotas{Submissions: a.config.Serving.DailyQuota, Trials: a.config.Serving.DailyTrials}
-	options := web.Options{
-		Store: s, Intake: intake.Intake{Store: s, Quotas: quotas, TempDir: os.TempDir()}, Inbox: a.inbox,
-		Config: a.config.HTTP, Log: a.log, BuiltIn: metering.BuiltIn(),
-	}
-	return client.Client{URL: "http://graderd", Local: web.Local(options, userName())}
+	service := &api.Service{Store: s, Intake: intake.Intake{Store: s, Quotas: quotas, TempDir: os.TempDir()}, Inbox: a.inbox, BuiltIn: metering.BuiltIn()}
+	admin := contest.Token{Name: userName(), Role: contest.RoleAdmin}
+	return client.Client{Local: &api.Caller{Service: service, Token: admin, Arrived: time.Now(), Local: true}}
 }
 
 // inbox connects only when it is asked, since few commands need NATS.
@@ -99,62 +77,123 @@ func (a *app) inbox(ctx context.Context) (messages []rounds.Message, err error) 
 	return messages, err
 }
 
-// An order is an admin's action with a route, and how to print its answer.
-type order struct {
-	act store.Act
-	out format
+// usage gives the command of an operation whose declaration leaves that to us.
+func usage(e *api.Endpoint, use, example string) api.Spec {
+	spec := e.Spec
+	spec.Command, spec.Example = use, example
+	return spec
 }
 
-func (o *order) register(command *cobra.Command) *cobra.Command {
-	return audited(o.out.offerJSON(command), &o.act)
-}
-
-// send decodes the answer into a pointer, which may be nil. It prints the answer only as JSON.
-func (o *order) send(ctx context.Context, api client.Client, path string, fields client.Fields, answer any) error {
-	if fields == nil {
-		fields = client.Fields{}
-	}
-	if fields["why"] = o.act.Why; answer == nil {
-		answer = new(json.RawMessage)
-	}
-	if err := api.Post(ctx, path, nil, fields, answer); err != nil {
-		return err
-	}
-	return o.out.print(answer, func(io.Writer) error { return nil })
-}
-
-// orderCommand is an order on one thing, with no flags of its own. Done is a format that takes the thing's name.
-func (a *app) orderCommand(use, short, example, done string, route func(name string) (string, client.Fields)) *cobra.Command {
-	var o order
-	return o.register(a.adminCommand(use, short, example, cobra.ExactArgs(1), func(ctx context.Context, api client.Client, args []string) error {
-		path, fields := route(args[0])
-		err := o.send(ctx, api, path, fields, nil)
-		if err == nil {
-			say(done, args[0])
+// requestCommand is a clientCommand whose arguments and flags fill in a request, given as a pointer.
+func (a *app) requestCommand(spec api.Spec, request any, action func(context.Context, client.Client) error) *cobra.Command {
+	command := a.clientCommand(spec, requestArgs(request), func(ctx context.Context, grader client.Client, _ []string) error {
+		return action(ctx, grader)
+	})
+	requestFlags(command, request)
+	run := command.RunE
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if err := readArgs(request, args); err != nil {
+			return err
 		}
+		return run(command, args)
+	}
+	return command
+}
+
+// addDeclaredCommands adds those that the operations declare, each in its group.
+func (a *app) addDeclaredCommands(root *cobra.Command) {
+	for _, e := range api.All {
+		if e.Command == "" {
+			continue
+		}
+		var out format
+		spec, request := e.Spec, e.NewRequest()
+		groupName, rest, _ := strings.Cut(spec.Command, " ")
+		grouped := rest != "" && unicode.IsLower(rune(rest[0]))
+		if grouped {
+			spec.Command = rest
+		}
+		command := out.offerJSON(a.requestCommand(spec, request, func(ctx context.Context, grader client.Client) error {
+			return perform(ctx, grader, out, e, request)
+		}))
+		switch parent, _, _ := root.Find([]string{groupName}); {
+		case !grouped:
+			root.AddCommand(command)
+		case parent == root:
+			root.AddCommand(group(groupName, "The "+groupName+" commands", command))
+		default:
+			parent.AddCommand(command)
+		}
+	}
+}
+
+// perform calls an operation and says its outcome. It prints the answer only as JSON.
+func perform(ctx context.Context, grader client.Client, out format, e *api.Endpoint, request any) error {
+	answer, err := grader.Invoke(ctx, e, request)
+	if err != nil {
 		return err
+	}
+	outcome := e.Outcome(request, answer)
+	warn(outcome.Warnings)
+	say("%s", outcome.Text)
+	return out.print(answer, func(io.Writer) error { return nil })
+}
+
+// showCommand prints an operation's answer.
+func showCommand[Request any, Answer interface{ WriteText(io.Writer) error }](a *app, op api.Operation[Request, Answer], request *Request, use, example string) *cobra.Command {
+	var out format
+	return out.offerJSON(a.requestCommand(usage(op.Endpoint, use, example), request, func(ctx context.Context, grader client.Client) error {
+		answer, err := client.Call(ctx, grader, op, *request)
+		if err != nil {
+			return err
+		}
+		return out.print(answer, answer.WriteText)
 	}))
 }
 
-// on is the route of a verb on one of a collection.
-func on(collection, verb string) func(string) (string, client.Fields) {
-	return func(name string) (string, client.Fields) { return client.Path(collection, name, verb), nil }
+// A table is a command that prints a list.
+type table[T any] struct {
+	use, example string
+	limit        uint32 // the default of --limit; without one, the list is whole
+	header       string // with a tab between columns
+	row          func(T) []any
 }
 
-func viewOf(admin bool) url.Values {
-	if admin {
-		return url.Values{"view": {"admin"}}
+func tableCommand[Request, T any, P client.Paged[Request]](a *app, op api.Operation[Request, api.List[T]], request Request, t table[T]) *cobra.Command {
+	var out format
+	limit := uint32(api.Everything)
+	command := a.requestCommand(usage(op.Endpoint, t.use, t.example), &request, func(ctx context.Context, grader client.Client) error {
+		items, err := client.List[Request, T, P](ctx, grader, op, request, int(min(limit, api.Everything)))
+		if err != nil {
+			return err
+		}
+		return printList(out, items, t.header, t.row)
+	})
+	if t.limit > 0 {
+		command.Flags().Uint32Var(&limit, "limit", t.limit, "list at most `N`")
 	}
-	return url.Values{}
+	return out.offerJSON(command)
 }
 
-// poll asks until it is done, and less often as time goes on. After a first answer it outlasts an outage.
-func poll(ctx context.Context, api client.Client, ask func() (done bool, err error)) error {
+// numberedPage is the page that --page names.
+func numberedPage(number uint16) api.Page {
+	return api.Page{Offset: (max(1, int(number)) - 1) * api.DefaultPageSize, Limit: api.DefaultPageSize}
+}
+
+func sayIfMore(paging api.Paging) {
+	if paging.Next != nil {
+		say("\nThere is more: add --page %d.", *paging.Next/api.DefaultPageSize+1)
+	}
+}
+
+// poll asks until it is done, and less often as time goes on or if asking is slow. After a first answer it outlasts an outage.
+func poll(ctx context.Context, grader client.Client, ask func() (done bool, err error)) error {
 	pause, longest := 250*time.Millisecond, 3*time.Second
-	if api.Local != nil {
+	if grader.Local != nil {
 		pause, longest = pause/10, longest/10
 	}
 	for answered := false; ctx.Err() == nil; pause = min(2*pause, longest) {
+		began := time.Now()
 		done, err := ask()
 		passing := answered && (!contest.IsRefusal(err) || errors.Is(err, client.ErrTooManyRequests))
 		if done || err != nil && !passing {
@@ -163,7 +202,7 @@ func poll(ctx context.Context, api client.Client, ask func() (done bool, err err
 		answered = true
 		select {
 		case <-ctx.Done():
-		case <-time.After(pause):
+		case <-time.After(max(pause, min(time.Since(began), 10*longest))):
 		}
 	}
 	return ctx.Err()

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/url"
-	"os"
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"graderd/internal/api"
 	"graderd/internal/client"
 	"graderd/internal/contest"
 	"graderd/internal/intake"
@@ -25,122 +25,137 @@ type importSummary struct {
 	Statuses map[contest.State]int `json:"statuses"`
 }
 
+func (s importSummary) writeText(w io.Writer) error {
+	_, err := fmt.Fprintf(w, "Imported %s into %s. Already there: %d. Graded: %d. Failed: %d.\n`graderd round official %[2]s` sets their scores beside the official ones.\n",
+		english.Plural(s.Imported, "submission", ""), s.Round, s.Rows-s.Imported, s.Statuses[contest.Graded], s.Statuses[contest.Failed])
+	return err
+}
+
 func (a *app) importCommand() *cobra.Command {
 	var (
-		done importSummary
-		wait bool
-		act  store.Act
-		out  format
+		round string
+		wait  bool
+		act   store.Act
+		out   format
 	)
-	read := func(path string) ([]intake.Past, error) {
-		rows, ignored, err := intake.ReadPast(path, done.Round, time.Now())
-		if done.Rows = len(rows); len(ignored) > 0 {
+	spec := usage(api.Import.Endpoint, "import FILE.csv", "graderd import phase1/submissions.csv --round phase1 --wait")
+	spec.Summary = "Load and grade the submissions of a round that was graded elsewhere"
+	command := a.clientCommand(spec, cobra.ExactArgs(1), func(ctx context.Context, grader client.Client, args []string) error {
+		rows, ignored, err := intake.ReadPast(args[0], round, time.Now())
+		if len(ignored) > 0 {
 			say("These columns are not used: %.300s.", strings.Join(ignored, ", "))
 		}
-		return rows, err
-	}
-	command := a.eitherCommand("import FILE.csv", "Load and grade the submissions of a round that was graded elsewhere",
-		"graderd import phase1/submissions.csv --round phase1 --wait", cobra.ExactArgs(1),
-		func(ctx context.Context, api client.Client, args []string) error {
-			rows, err := read(args[0])
-			if err == nil {
-				done.Statuses, err = importRemotely(ctx, api, act, rows, wait)
-			}
-			if done.Imported = done.Rows; err != nil {
-				return err
-			}
-			return out.print(done, func(w io.Writer) error {
-				_, err := fmt.Fprintf(w, "Round %s has all %d submissions. %d are graded, and %d have failed.\n", done.Round, done.Rows, done.Statuses[contest.Graded], done.Statuses[contest.Failed])
-				return err
-			})
-		},
-		func(ctx context.Context, s *store.Store, args []string) error {
-			rows, err := read(args[0])
-			if err != nil {
-				return err
-			}
-			bar := newBar("Importing", len(rows))
-			done.Imported, err = intake.Intake{Store: s, TempDir: os.TempDir()}.Import(ctx, act, done.Round, rows, func() { _ = bar.Add(1) })
-			if _ = bar.Close(); err != nil {
-				return err
-			}
-			if done.Statuses, err = awaitImport(ctx, s, rows, wait); err != nil {
-				return err
-			}
-			return out.print(done, func(w io.Writer) error {
-				_, err := fmt.Fprintf(w, "Imported %d submissions into %s; %d were there already. %d are graded, and %d have failed.\n"+
-					"`graderd round official %[2]s` sets their scores beside the official ones.\n",
-					done.Imported, done.Round, done.Rows-done.Imported, done.Statuses[contest.Graded], done.Statuses[contest.Failed])
-				return err
-			})
-		})
-	command.Flags().StringVar(&done.Round, "round", "", "the `ROUND` to load them into, which may be closed")
+		if err != nil {
+			return err
+		}
+		done := importSummary{Round: round, Rows: len(rows)}
+		done.Imported, err = importRows(ctx, grader, act, round, rows)
+		if err != nil {
+			return err
+		}
+		done.Statuses, err = awaitImport(ctx, grader, round, rows, wait)
+		if err != nil {
+			return err
+		}
+		return out.print(done, done.writeText)
+	})
+	command.Flags().StringVar(&round, "round", "", "the `ROUND` to load them into, which may be closed")
 	command.Flags().BoolVar(&wait, "wait", false, "wait until all are graded")
 	require(command, "round")
 	return audited(out.offerJSON(command), &act)
 }
 
-// importRemotely checks the archives first. Only the grader can tell that an id is taken, and it is asked row by row.
-func importRemotely(ctx context.Context, api client.Client, act store.Act, rows []intake.Past, wait bool) (map[contest.State]int, error) {
+// importRows returns how many were new. With the database at hand, every row is checked before any is taken.
+// Over HTTP only the archives can be, and the grader tells row by row whether an id is taken.
+func importRows(ctx context.Context, grader client.Client, act store.Act, round string, rows []intake.Past) (int, error) {
+	bar := newBar("Importing", len(rows))
+	defer bar.Close()
+	if grader.Local != nil {
+		return grader.Local.Intake.Import(ctx, act, round, rows, func() { _ = bar.Add(1) })
+	}
 	if err := intake.CheckArchives(rows); err != nil {
-		return nil, err
+		return 0, err
 	}
-	summaries := make([]report.Summary, len(rows))
-	for i, row := range rows {
-		query := url.Values{"id": {row.ID}, "participant": {row.Participant}, "submitted_at": {row.SubmittedAt.Format(time.RFC3339Nano)}, "why": {act.Why}}
-		if row.OfficialScore != nil {
-			query.Set("official_score", fmt.Sprint(*row.OfficialScore))
-		}
-		archive, err := pack(row.Path)
-		if err == nil {
-			err = api.Post(ctx, client.Path("rounds", row.Round, "imports"), query, archive, &summaries[i])
-		}
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", row.Line, err)
-		}
+	before, err := countImported(ctx, grader, round, rows)
+	if err != nil {
+		return 0, err
 	}
-	states := map[contest.State]int{}
-	for _, summary := range summaries {
-		if wait && !summary.Status.Ended() {
-			r, err := (&view{remote: api, id: summary.ID, wait: true}).fetch(ctx)
-			if summary.Status = r.Status; err != nil {
-				return nil, err
-			}
+	for _, row := range rows {
+		if err := importRow(ctx, grader, act.Why, row); err != nil {
+			return 0, fmt.Errorf("line %d: %w", row.Line, err)
 		}
-		states[summary.Status]++
+		_ = bar.Add(1)
 	}
-	return states, nil
+	added := len(rows)
+	for _, count := range before {
+		added -= count
+	}
+	return added, nil
 }
 
-func awaitImport(ctx context.Context, s *store.Store, rows []intake.Past, wait bool) (states map[contest.State]int, err error) {
-	var ids []string
-	for _, row := range rows {
-		ids = append(ids, row.ID)
+func importRow(ctx context.Context, grader client.Client, why string, row intake.Past) (err error) {
+	request := api.ImportRequest{ID: row.ID, Participant: row.Participant, SubmittedAt: row.SubmittedAt.Format(time.RFC3339Nano), Why: why}
+	request.Round = row.Round
+	if row.OfficialScore != nil {
+		request.OfficialScore = fmt.Sprint(*row.OfficialScore)
 	}
-	bar := newBar("Grading", len(ids))
+	request.Archive, err = pack(row.Path)
+	if err != nil {
+		return err
+	}
+	_, err = client.Call(ctx, grader, api.Import, request)
+	return err
+}
+
+func awaitImport(ctx context.Context, grader client.Client, round string, rows []intake.Past, wait bool) (states map[contest.State]int, err error) {
+	bar := newBar("Grading", len(rows))
 	defer bar.Close()
-	err = s.Watch(ctx, time.Second, func() (bool, error) {
-		if err := patiently(ctx, func(ctx context.Context) (err error) { states, err = s.Progress(ctx, ids); return err }); err != nil || !wait {
-			return true, err
+	err = poll(ctx, grader, func() (bool, error) {
+		states, err = countImported(ctx, grader, round, rows)
+		if err != nil || !wait {
+			return err == nil, err
 		}
 		left := states[contest.Queued] + states[contest.Running]
-		if _ = bar.Set(len(ids) - left); left == 0 && states[contest.Parked] > 0 {
-			return true, fmt.Errorf("%d gradings are parked; `graderd queue` says why", states[contest.Parked])
+		_ = bar.Set(len(rows) - left)
+		if left == 0 && states[contest.Parked] > 0 {
+			return true, fmt.Errorf("%s parked; `graderd queue` says why", english.Plural(states[contest.Parked], "grading is", "gradings are"))
 		}
 		return left == 0, nil
 	})
 	return states, err
 }
 
+// countImported counts, by status, those of the rows that the round has.
+func countImported(ctx context.Context, grader client.Client, round string, rows []intake.Past) (map[contest.State]int, error) {
+	official, err := officialScores(ctx, grader, api.OfficialRequest{RoundName: api.RoundName{Round: round}})
+	statuses := map[string]contest.State{}
+	for _, row := range official.Rows {
+		statuses[row.ID] = row.Status
+	}
+	counts := map[contest.State]int{}
+	for _, row := range rows {
+		if status, found := statuses[row.ID]; found {
+			counts[status]++
+		}
+	}
+	return counts, err
+}
+
+func officialScores(ctx context.Context, grader client.Client, request api.OfficialRequest) (report.Official, error) {
+	all := report.Official{Round: request.Round, Rows: []report.OfficialRow{}}
+	err := client.Pages(ctx, grader, api.ListOfficial, request, api.Everything, func(page api.OfficialScores) { all.Rows = append(all.Rows, page.Items...) })
+	return all, err
+}
+
 func (a *app) officialCommand() *cobra.Command {
+	var request api.OfficialRequest
 	var out format
-	return out.offerCSV(a.adminCommand("official NAME", "Set imported submissions' scores beside the official ones, largest differences first",
-		"graderd round official phase1 --csv > differences.csv", cobra.ExactArgs(1),
-		func(ctx context.Context, api client.Client, args []string) error {
-			rows, err := client.List[report.OfficialRow](ctx, api, client.Path("rounds", args[0], "official"), nil, client.All)
-			if err != nil {
-				return err
-			}
-			return out.printSheet(report.Official{Round: args[0], Rows: append([]report.OfficialRow{}, rows...)})
-		}))
+	spec := usage(api.ListOfficial.Endpoint, "official NAME", "graderd round official phase1 --csv > differences.csv")
+	return out.offerCSV(a.requestCommand(spec, &request, func(ctx context.Context, grader client.Client) error {
+		official, err := officialScores(ctx, grader, request)
+		if err != nil {
+			return err
+		}
+		return out.printSheet(official)
+	}))
 }

@@ -5,47 +5,37 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"graderd/internal/api"
 	"graderd/internal/client"
 	"graderd/internal/report"
 )
 
 func (a *app) leaderboardCommand() *cobra.Command {
+	var request api.LeaderboardRequest
 	var out format
-	var admin bool
-	command := a.adminCommand("leaderboard ROUND", "Rank each participant's best submission, as participants see it",
-		"graderd leaderboard phase2 --csv > phase2.csv\ngraderd leaderboard phase2 --url https://grader.example.org", cobra.ExactArgs(1),
-		func(ctx context.Context, api client.Client, args []string) error {
-			board := report.Leaderboard{Entries: []report.Entry{}}
-			err := client.Pages(ctx, api, client.Path("rounds", args[0], "leaderboard"), viewOf(admin), client.All, func(page report.Leaderboard) {
-				page.Entries = append(board.Entries, page.Entries...)
-				board = page
-			})
-			if err != nil {
-				return err
-			}
-			return out.printSheet(board)
+	spec := usage(api.GetLeaderboard.Endpoint, "leaderboard ROUND", "graderd leaderboard phase2 --csv > phase2.csv\ngraderd leaderboard phase2 --url https://grader.example.org")
+	command := a.requestCommand(spec, &request, func(ctx context.Context, grader client.Client) error {
+		board := report.Leaderboard{Entries: []report.Entry{}}
+		err := client.Pages(ctx, grader, api.GetLeaderboard, request, api.Everything, func(page api.Leaderboard) {
+			page.Entries = append(board.Entries, page.Entries...)
+			board = page.Leaderboard
 		})
-	command.Flags().BoolVar(&admin, "admin", false, "show a final's scores before it is unsealed")
-	return out.offerCSV(command)
+		if err != nil {
+			return err
+		}
+		if board.Round.Final && !board.Round.Unsealed && request.Viewer != api.ViewFor(true) {
+			say("Final %s is sealed, so participants see no leaderboard. Add --admin to see its scores.", request.Round)
+			if out == (format{}) {
+				return nil
+			}
+		}
+		return out.printSheet(board)
+	})
+	return out.offerCSV(adminFlag(command, &request.Viewer, "show a final's scores before it is unsealed"))
 }
 
 func (a *app) compareCommand() *cobra.Command {
-	var (
-		out   format
-		round string
-		admin bool
-	)
-	command := a.apiCommand("compare A B", "Say whether two submissions differ by more than chance, and where", "graderd compare 1234 1240", cobra.ExactArgs(2),
-		func(ctx context.Context, api client.Client, args []string) error {
-			query := viewOf(admin)
-			query["a"], query["b"], query["round"] = args[:1], args[1:], []string{round}
-			comparison, err := client.Get[report.Comparison](ctx, api, "/compare", query)
-			if err != nil {
-				return err
-			}
-			return out.print(comparison, comparison.WriteText)
-		})
-	command.Flags().StringVar(&round, "round", "", "the `ROUND` (default: the one that A was sent to)")
-	command.Flags().BoolVar(&admin, "admin", false, "include sealed MLPs")
-	return out.offerJSON(command)
+	var request api.CompareRequest
+	command := showCommand(a, api.Compare, &request, "compare A B", "graderd compare 1234 1240")
+	return adminFlag(command, &request.Viewer, "include sealed MLPs")
 }

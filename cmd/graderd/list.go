@@ -2,64 +2,47 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"net/url"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"graderd/internal/client"
+	"graderd/internal/api"
+	"graderd/internal/contest"
 	"graderd/internal/report"
-	"graderd/store"
 )
 
 func (a *app) listCommand() *cobra.Command {
-	var (
-		participant, round, status, since, until string
-		limit                                    uint32
-		out                                      format
-	)
-	command := a.apiCommand("list", "List submissions and trials, latest first: yours, or for an admin everyone's", "graderd list --round phase2 --status graded --since 2026-03-01", cobra.NoArgs,
-		func(ctx context.Context, api client.Client, _ []string) error {
-			query := url.Values{"participant": {participant}, "round": {round}, "status": {status}, "since": {since}, "until": {until}, "trials": {"true"}}
-			all, err := client.List[report.Summary](ctx, api, "/submissions", query, int(min(limit, client.All)))
-			if err != nil {
-				return err
-			}
-			return printList(out, all, "ID\tPARTICIPANT\tROUND\tFILE\tSENT\tSTATUS\tSCORE\tFAILED MLPS\tNOTE", func(s report.Summary) []any {
-				return []any{s.ID, s.Participant, s.Round, cmp.Or(s.FileName, "-"), moment(s.SubmittedAt), s.StatusWord(), report.Score(s.Score), s.FailedMLPs(), s.Note()}
-			})
-		})
-	flags := command.Flags()
-	flags.StringVar(&participant, "participant", "", "only those of this `NAME`")
-	flags.StringVar(&round, "round", "", "only those in this `ROUND`")
-	flags.StringVar(&status, "status", "", "only those with this `STATUS`: queued, running, parked, graded, failed or cancelled")
-	flags.StringVar(&since, "since", "", "only those sent at or after this `TIME`: 2026-03-01 (UTC) or 2026-03-01T12:00:00+01:00")
-	flags.StringVar(&until, "until", "", "only those sent before this `TIME`")
-	refuseEmpty(flags, "participant", "round", "status", "since", "until")
-	flags.Uint32Var(&limit, "limit", 1000, "list at most `N`")
-	return out.offerJSON(command)
+	return tableCommand(a, api.ListSubmissions, api.SubmissionsRequest{Trials: true}, table[report.Summary]{
+		use: "list", example: "graderd list --round phase2 --status graded --since 2026-03-01\ngraderd list --only trials", limit: 1000,
+		header: "ID\tPARTICIPANT\tROUND\tFILE\tSENT\tSTATUS\tSCORE\tFAILED MLPS\tNOTE",
+		row: func(s report.Summary) []any {
+			return []any{s.ID, s.Participant, s.Round, cmp.Or(s.FileName, "-"), moment(s.SubmittedAt), s.StatusWord(), report.Score(s.Score), s.FailedMLPs(), s.Note()}
+		},
+	})
 }
 
 func (a *app) quotaCommand() *cobra.Command {
-	var participant string
-	var out format
-	command := a.apiCommand("quota ROUND", "Show how many submissions and trials are left today", "graderd quota phase2", cobra.ExactArgs(1),
-		func(ctx context.Context, api client.Client, args []string) error {
-			quota, err := client.Get[report.Quota](ctx, api, client.Path("rounds", args[0], "quota"), url.Values{"participant": {participant}})
-			if err != nil {
-				return err
-			}
-			return out.print(quota, quota.WriteText)
-		})
-	command.Flags().StringVar(&participant, "participant", "", "the participant's `NAME`, unless a participant's token gives it")
-	return out.offerJSON(command)
+	return showCommand(a, api.GetQuota, &api.QuotaRequest{}, "quota ROUND", "graderd quota phase2")
 }
 
-func (a *app) withdrawCommand() *cobra.Command {
-	var act store.Act
-	var out format
-	return audited(out.offerJSON(a.apiCommand("withdraw ID", "Take a submission off every leaderboard. This cannot be undone", "graderd withdraw 1234", cobra.ExactArgs(1),
-		func(ctx context.Context, api client.Client, args []string) error {
-			return actOnOwn(ctx, api, act, out, args[0], "withdraw", "Submission %s is withdrawn.")
-		})), &act)
+func (a *app) bansCommand() *cobra.Command {
+	return tableCommand(a, api.ListBans, api.Page{}, table[contest.Ban]{
+		use: "bans", example: "graderd bans",
+		header: "PARTICIPANT\tSINCE\tWHY",
+		row:    func(b contest.Ban) []any { return []any{b.Participant, moment(b.At), b.Why} },
+	})
+}
+
+func (a *app) auditCommand() *cobra.Command {
+	return tableCommand(a, api.ListAudit, api.AuditRequest{}, table[api.AuditEntry]{
+		use: "audit", example: "graderd audit --limit 20\ngraderd audit --action round --about phase2", limit: 1000,
+		header: "WHEN\tWHO\tACTION\tSUBJECT\tDETAIL\tWHY\tPAGES",
+		row: func(e api.AuditEntry) []any {
+			var pages []string
+			for _, link := range e.Links {
+				pages = append(pages, link.Path)
+			}
+			return []any{moment(e.At), e.Who, e.Action, e.Subject, e.Detail, e.Why, strings.Join(pages, " ")}
+		},
+	})
 }

@@ -58,14 +58,16 @@ func run() int {
 
 func newRoot(app *app) *cobra.Command {
 	root := group("graderd", "Grade submissions to WhestBench",
-		app.gradeCommand(), app.submitCommand(), app.promoteCommand(), app.reportCommand(), app.listCommand(), app.quotaCommand(), app.withdrawCommand(),
+		app.gradeCommand(), app.submitCommand(), app.promoteCommand(), app.reportCommand(), app.listCommand(), app.quotaCommand(),
 		app.compareCommand(), app.nominateCommand(), app.nominationsCommand(),
-		app.datasetCommand(), app.roundCommand(), app.leaderboardCommand(), app.rescoreCommand(), app.archiveCommand(), app.disqualifyCommand(), app.reinstateCommand(),
-		app.reviewCommand(), app.banCommand(), app.unbanCommand(), app.bansCommand(), app.eraseCommand(), app.publishCommand(), app.verifyCommand(),
+		app.datasetCommand(), app.roundCommand(), app.leaderboardCommand(), app.rescoreCommand(), app.archiveCommand(),
+		app.reviewCommand(), app.bansCommand(), app.publishCommand(), app.verifyCommand(),
 		app.importCommand(), app.predictionsCommand(), app.runtimeCommand(), app.tokenCommand(), app.auditCommand(),
-		app.serveCommand(), app.queueCommand(), app.hostsCommand(), app.attemptsCommand(), app.retryCommand(), app.cancelCommand(),
+		app.serveCommand(), app.queueCommand(), app.hostsCommand(), app.attemptsCommand(), app.retryCommand(),
 		app.doctorCommand(), app.imageCommand(), app.versionCommand(),
 	)
+	app.addDeclaredCommands(root)
+	root.SetFlagErrorFunc(plainFlagError)
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
 	completion.Example = "  graderd completion bash > graderd.bash"

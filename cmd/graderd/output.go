@@ -78,6 +78,12 @@ func writeTable[T any](w io.Writer, items []T, header string, row func(T) []any)
 // say tells a person what has happened, on stderr, so that stdout holds only results.
 func say(text string, args ...any) { fmt.Fprintln(os.Stderr, report.Plain(fmt.Sprintf(text, args...))) }
 
+func warn(warnings []string) {
+	for _, warning := range warnings {
+		say("WARNING: %s", warning)
+	}
+}
+
 func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05Z") }
 
 func newBar(title string, total int) *progressbar.ProgressBar {

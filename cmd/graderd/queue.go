@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"graderd/internal/api"
 	"graderd/internal/client"
 	"graderd/internal/contest"
 	"graderd/internal/dispatch"
@@ -15,14 +16,14 @@ import (
 
 func (a *app) queueCommand() *cobra.Command {
 	var out format
-	return out.offerJSON(a.adminCommand("queue", "Show what runs where, and what waits and why", "graderd queue", cobra.NoArgs,
-		func(ctx context.Context, api client.Client, _ []string) error {
-			overview, err := client.Get[dispatch.Overview](ctx, api, "/queue", nil)
-			if err != nil {
-				return err
-			}
-			return out.print(overview, func(w io.Writer) error { return writeOverview(w, overview) })
-		}))
+	spec := usage(api.GetQueue.Endpoint, "queue", "graderd queue")
+	return out.offerJSON(a.clientCommand(spec, cobra.NoArgs, func(ctx context.Context, grader client.Client, _ []string) error {
+		queue, err := client.Call(ctx, grader, api.GetQueue, struct{}{})
+		if err != nil {
+			return err
+		}
+		return out.print(queue.Overview, func(w io.Writer) error { return writeOverview(w, queue.Overview) })
+	}))
 }
 
 func writeOverview(w io.Writer, o dispatch.Overview) error {
@@ -60,62 +61,33 @@ func writeOverview(w io.Writer, o dispatch.Overview) error {
 
 func (a *app) hostsCommand() *cobra.Command {
 	var out format
-	return out.offerJSON(a.adminCommand("hosts", "List the hosts, and why any takes no work", "graderd hosts", cobra.NoArgs,
-		func(ctx context.Context, api client.Client, _ []string) error {
-			queue, err := client.Get[struct{ Hosts []contest.HostState }](ctx, api, "/queue", nil)
-			if err != nil {
-				return err
-			}
-			return printList(out, queue.Hosts, "HOST\tVERSION\tCORES\tRUNNING\tSEEN\tSTATUS", func(h contest.HostState) []any {
-				return []any{h.Name, h.Version, h.Cores, h.Running, moment(h.SeenAt), h.Status()}
-			})
-		}))
+	spec := api.Spec{Command: "hosts", Summary: "List the hosts, and why any takes no work", Example: "graderd hosts"}
+	return out.offerJSON(a.clientCommand(spec, cobra.NoArgs, func(ctx context.Context, grader client.Client, _ []string) error {
+		queue, err := client.Call(ctx, grader, api.GetQueue, struct{}{})
+		if err != nil {
+			return err
+		}
+		return printList(out, queue.Hosts, "HOST\tVERSION\tCORES\tRUNNING\tSEEN\tSTATUS", func(h contest.HostState) []any {
+			return []any{h.Name, h.Version, h.Cores, h.Running, moment(h.SeenAt), h.Status()}
+		})
+	}))
 }
 
 func (a *app) retryCommand() *cobra.Command {
-	var o order
-	var all bool
-	command := a.adminCommand("retry {ID | --all}", "Resume a submission's parked grading, and its parked updates to AIcrowd",
-		`graderd retry 1234 --why "the disk is replaced"`+"\ngraderd retry --all", cobra.MaximumNArgs(1),
-		func(ctx context.Context, api client.Client, args []string) error {
-			id := append(args, "")[0]
-			if all == (id != "") {
-				return contest.Refuse("give either a submission's id or --all")
-			}
-			var answer map[string]int
-			err := o.send(ctx, api, "/queue/retry", client.Fields{"submission": id}, &answer)
-			if err == nil {
-				say("Resumed %d parked shard(s) and update(s).", answer["resumed"])
-			}
-			return err
-		})
-	command.Flags().BoolVar(&all, "all", false, "resume everything that is parked")
-	return o.register(command)
-}
-
-func (a *app) cancelCommand() *cobra.Command {
 	var (
-		o       order
-		only    string
-		rescore int64
+		request api.RetryRequest
+		all     bool
+		out     format
 	)
-	command := a.adminCommand("cancel ID", "End a submission's unfinished gradings, kill their workers, and drop its parked updates to AIcrowd",
-		`graderd cancel 1234 --why "it holds the hosts up"`+"\ngraderd cancel 1234 --only updates", cobra.ExactArgs(1),
-		func(ctx context.Context, api client.Client, args []string) error {
-			if err := o.send(ctx, api, "/queue/cancel", client.Fields{"submission": args[0], "only": only, "rescore": rescore}, nil); err != nil {
-				return err
-			}
-			if only == "" {
-				say("What was unfinished of submission %s is cancelled.", args[0])
-			} else {
-				say("The unfinished %s of submission %s are cancelled.", only, args[0])
-			}
-			return nil
-		})
-	command.Flags().StringVar(&only, "only", "", "cancel only this `PART`: its gradings, or its updates that AIcrowd has not taken")
-	refuseEmpty(command.Flags(), "only")
-	command.Flags().Int64Var(&rescore, "rescore", 0, "cancel only its grading in the re-score with this `NUMBER`")
-	return o.register(command)
+	spec := usage(api.Retry.Endpoint, "retry {ID | --all}", `graderd retry 1234 --why "the disk is replaced"`+"\ngraderd retry --all")
+	command := a.requestCommand(spec, &request, func(ctx context.Context, grader client.Client) error {
+		if all == (request.Submission != "") {
+			return contest.Refuse("give either a submission's id or --all")
+		}
+		return perform(ctx, grader, out, api.Retry.Endpoint, &request)
+	})
+	command.Flags().BoolVar(&all, "all", false, "resume everything that is parked")
+	return out.offerJSON(command)
 }
 
 func (a *app) attemptsCommand() *cobra.Command {

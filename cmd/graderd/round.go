@@ -5,21 +5,21 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"graderd/internal/api"
 	"graderd/internal/client"
 	"graderd/internal/contest"
 	"graderd/internal/report"
-	"graderd/internal/rounds"
 	"graderd/internal/rulebook"
-	"graderd/store"
 )
 
 func (a *app) roundCommand() *cobra.Command {
 	return group("round", "Create, inspect, amend, close, check and unseal rounds", a.roundCreateCommand(), a.roundListCommand(), a.roundShowCommand(),
-		a.roundSetCommand(), a.amendCommand(), a.officialCommand(), a.closeCommand(), a.openCommand(), a.checkCommand(), a.unsealCommand())
+		a.amendCommand(), a.officialCommand(), a.checkCommand())
 }
 
 func sealing(r contest.Round) string {
@@ -43,66 +43,61 @@ func closing(r contest.Round) string {
 	return moment(*r.ClosesAt)
 }
 
-func warnOfLeaks(ctx context.Context, s *store.Store, round string) error {
-	warnings, err := rounds.Warnings(ctx, s.Queries, round)
-	for _, warning := range warnings {
-		say("WARNING: %s", warning)
-	}
-	return err
-}
-
 func (a *app) roundListCommand() *cobra.Command {
 	var out format
-	return out.offerJSON(a.adminCommand("list", "List the rounds", "graderd round list", cobra.NoArgs,
-		func(ctx context.Context, api client.Client, _ []string) error {
-			views, err := client.List[report.Round](ctx, api, "/rounds", viewOf(true), client.All)
-			if err != nil {
-				return err
-			}
-			var all []contest.Round
-			for _, view := range views {
-				all = append(all, *view.Definition)
-			}
-			return printList(out, all, "ROUND\tRULES\tPUBLIC\tSEALED\tCORES\tCLOSES\tDATASET\tSTATE", func(r contest.Round) []any {
-				return []any{r.Name, r.Rules.Name, r.Public.Count, sealing(r), r.Cores, closing(r), r.Dataset, state(r)}
-			})
-		}))
+	spec := usage(api.ListRounds.Endpoint, "list", "graderd round list")
+	return out.offerJSON(a.clientCommand(spec, cobra.NoArgs, func(ctx context.Context, grader client.Client, _ []string) error {
+		views, err := client.List(ctx, grader, api.ListRounds, api.RoundsRequest{Viewer: api.ViewFor(true)}, api.Everything)
+		if err != nil {
+			return err
+		}
+		var all []contest.Round
+		for _, view := range views {
+			all = append(all, *view.Definition)
+		}
+		return printList(out, all, "ROUND\tRULES\tPUBLIC\tSEALED\tCORES\tCLOSES\tDATASET\tSTATE", func(r contest.Round) []any {
+			return []any{r.Name, r.Rules.Name, r.Public.Count, sealing(r), r.Cores, closing(r), r.Dataset, state(r)}
+		})
+	}))
 }
 
 func (a *app) roundShowCommand() *cobra.Command {
 	var out format
 	var onlyRules bool
-	command := a.adminCommand("show NAME", "Show a round's suite and rulebook", "graderd round show phase2\ngraderd round show phase2 --rules > rules.toml", cobra.ExactArgs(1),
-		func(ctx context.Context, api client.Client, args []string) error {
-			view, err := client.Get[report.Round](ctx, api, client.Path("rounds", args[0]), viewOf(true))
-			if err != nil {
-				return err
+	request := api.RoundRequest{Viewer: api.ViewFor(true)}
+	spec := usage(api.GetRound.Endpoint, "show NAME", "graderd round show phase2\ngraderd round show phase2 --rules > rules.toml")
+	command := a.requestCommand(spec, &request, func(ctx context.Context, grader client.Client) error {
+		view, err := client.Call(ctx, grader, api.GetRound, request)
+		if err != nil {
+			return err
+		}
+		shown := shownRound{*view.Definition, view.Amendments}
+		return out.print(shown, func(w io.Writer) error {
+			if !onlyRules {
+				_ = report.Table(w, append(shown.rows(), []any{})...)
 			}
-			shown := shownRound{*view.Definition, view.Amendments}
-			return out.print(shown, func(w io.Writer) error {
-				if !onlyRules {
-					_ = report.Table(w, append(shown.rows(), []any{})...)
-				}
-				return rulebook.Write(w, view.Rules)
-			})
+			return rulebook.Write(w, view.Rules)
 		})
+	})
 	command.Flags().BoolVar(&onlyRules, "rules", false, "print only the rulebook, as a TOML file")
 	return out.offerJSON(command)
 }
 
 func (a *app) checkCommand() *cobra.Command {
+	var request api.RoundName
 	var out format
-	return out.offerJSON(a.adminCommand("check NAME", "List what stands between a round and sound results. Exits with 1 if anything does", "graderd round check final", cobra.ExactArgs(1),
-		func(ctx context.Context, api client.Client, args []string) error {
-			checked, err := client.Get[rounds.Report](ctx, api, client.Path("rounds", args[0], "check"), nil)
-			if err != nil {
-				return err
-			}
-			if err := out.print(checked, checked.WriteText); err != nil || checked.OK {
-				return err
-			}
-			return errFailed
-		}))
+	spec := usage(api.CheckRound.Endpoint, "check NAME", "graderd round check final")
+	spec.Summary += ". Exits with 1 if anything does"
+	return out.offerJSON(a.requestCommand(spec, &request, func(ctx context.Context, grader client.Client) error {
+		checked, err := client.Call(ctx, grader, api.CheckRound, request)
+		if err != nil {
+			return err
+		}
+		if err := out.print(checked, checked.WriteText); err != nil || checked.OK {
+			return err
+		}
+		return errFailed
+	}))
 }
 
 type shownRound struct {
@@ -120,10 +115,10 @@ func (r shownRound) rows() [][]any {
 		rows = append(rows, []any{"Nominations", r.Nominations})
 	}
 	if r.DailyQuota != nil {
-		rows = append(rows, []any{"Daily quota", *r.DailyQuota})
+		rows = append(rows, []any{"Daily quota", quotaText(*r.DailyQuota, "any number")})
 	}
 	if r.DailyTrials != nil {
-		rows = append(rows, []any{"Daily trials", *r.DailyTrials})
+		rows = append(rows, []any{"Daily trials", quotaText(*r.DailyTrials, "no trials")})
 	}
 	for _, part := range []struct {
 		title string
@@ -141,4 +136,11 @@ func (r shownRound) rows() [][]any {
 		rows = append(rows, []any{fmt.Sprint("Amendment ", a.Number), fmt.Sprintf("%s: %s Why: %s", when, strings.Join(a.Changes, " "), cmp.Or(a.Why, "-"))})
 	}
 	return rows
+}
+
+func quotaText(limit int, zero string) string {
+	if limit == 0 {
+		return "0 (" + zero + ")"
+	}
+	return strconv.Itoa(limit)
 }

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"graderd/internal/api"
 	"graderd/internal/client"
 	"graderd/internal/contest"
-	"graderd/internal/rounds"
 	"graderd/internal/rulebook"
 	"graderd/internal/runtimes"
 	"graderd/store"
@@ -16,79 +16,62 @@ import (
 
 func (a *app) amendCommand() *cobra.Command {
 	var (
-		amendment    rounds.Amendment
+		request      api.AmendRequest
 		rules, truth string
 		wait         bool
-		act          store.Act
 		out          format
 	)
-	command := a.eitherCommand("amend NAME", "Start a re-score that changes a round's rules, drops MLPs or replaces their truth",
-		`graderd round amend phase2 --drop full:7 --wait --why "its truth was baked wrongly"`, cobra.ExactArgs(1),
-		func(ctx context.Context, api client.Client, args []string) error {
-			if truth != "" {
-				return contest.Refuse("--truth does not work with --url, since the dataset must be on one of the grader's hosts")
-			}
-			text, err := remoteRules(ctx, api, rules)
-			var r contest.Rescore
-			if err == nil {
-				err = api.Post(ctx, client.Path("rounds", args[0], "amend"), nil, client.Fields{"rules": text, "drop": amendment.Drop, "why": act.Why}, &r)
-			}
+	spec := usage(api.Amend.Endpoint, "amend NAME", `graderd round amend phase2 --drop full:7 --wait --why "its truth was baked wrongly"`)
+	command := a.requestCommand(spec, &request, func(ctx context.Context, grader client.Client) (err error) {
+		if truth != "" && grader.Local == nil {
+			return contest.Refuse("--truth does not work with --url, since the dataset must be on one of the grader's hosts")
+		}
+		if rules != "" {
+			request.Rules, err = a.rulesText(ctx, grader, request.Why, rules)
 			if err != nil {
 				return err
 			}
-			return followRescore(ctx, api, r, wait, out)
-		},
-		func(ctx context.Context, s *store.Store, args []string) (err error) {
-			if rules != "" {
-				if amendment.Rules, err = a.sharedRules(ctx, s, act, rules); err != nil {
-					return err
-				}
-			}
-			if truth != "" {
-				if amendment.Truth, err = a.openDataset(ctx, truth); err != nil {
-					return err
-				}
-			}
-			r, amended, err := rounds.Amend(ctx, s, act, args[0], amendment)
+		}
+		if truth != "" {
+			request.Truth, err = a.openDataset(ctx, truth)
 			if err != nil {
 				return err
 			}
-			if truth != "" {
-				describeTruth(amended)
-			}
-			return followRescore(ctx, a.localAPI(s), r, wait, out)
-		})
+		}
+		started, err := client.Call(ctx, grader, api.Amend, request)
+		if err != nil {
+			return err
+		}
+		if truth != "" {
+			describeTruth(started.Amended)
+		}
+		return followRescore(ctx, grader, started.Rescore, wait, out)
+	})
 	flags := command.Flags()
 	flags.StringVar(&rules, "rules", "", "the new rulebook's `NAME` or file")
-	flags.StringSliceVar(&amendment.Drop, "drop", nil, "the `MLPS` that no longer count: splits, ranges such as full:7-9, or numbers in the round")
 	flags.StringVar(&truth, "truth", "", "a `DATASET` with a better bake of the same weights")
 	flags.BoolVar(&wait, "wait", false, "wait until it can be applied")
-	refuseEmpty(flags, "rules", "drop", "truth")
+	refuseEmpty(flags, "rules", "truth")
 	command.MarkFlagsOneRequired("rules", "drop", "truth")
-	audited(out.offerJSON(command), &act)
-	flags.Lookup("why").Usage = "the `REASON`, which the round's page shows to everyone once it is applied"
-	return command
+	return out.offerJSON(command)
 }
 
-func (a *app) sharedRules(ctx context.Context, s *store.Store, act store.Act, nameOrPath string) (*contest.Rulebook, error) {
-	versions, err := a.sharedVersions(ctx, s, act)
-	if err != nil {
-		return nil, err
+// rulesText is a rulebook's text, checked against the grader's versions of flopscope.
+func (a *app) rulesText(ctx context.Context, grader client.Client, why, nameOrPath string) (string, error) {
+	if grader.Local != nil { // this host may have a version that the database lacks
+		if _, err := a.sharedVersions(ctx, grader.Local.Store, store.Act{Who: userName(), Why: why}); err != nil {
+			return "", err
+		}
 	}
-	rules, err := rulebook.Load(nameOrPath, versions)
-	return &rules, err
-}
-
-// remoteRules is a rulebook's text, checked against the grader's versions of flopscope. No name gives no text.
-func remoteRules(ctx context.Context, api client.Client, nameOrPath string) (string, error) {
-	known, err := client.List[contest.Runtime](ctx, api, "/runtimes", nil, client.All)
-	if err != nil || nameOrPath == "" {
+	known, err := client.List(ctx, grader, api.ListRuntimes, api.Page{}, api.Everything)
+	if err != nil {
 		return "", err
 	}
 	rules, err := rulebook.Load(nameOrPath, runtimes.Versions(known))
-	var text strings.Builder
-	if err == nil {
-		err = rulebook.Write(&text, rules)
+	if err != nil {
+		return "", err
 	}
+	var text strings.Builder
+	err = rulebook.Write(&text, rules)
 	return text.String(), err
 }

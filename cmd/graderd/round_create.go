@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"graderd/internal/api"
 	"graderd/internal/contest"
 	"graderd/internal/dataset"
 	"graderd/internal/report"
@@ -30,16 +31,19 @@ type roundPlan struct {
 
 func (a *app) roundCreateCommand() *cobra.Command {
 	var (
-		plan   roundPlan
-		round  contest.Round
-		closed bool
-		act    store.Act
-		out    format
+		plan     roundPlan
+		settings api.SettingChanges
+		risk     api.TruthRisk
+		round    contest.Round
+		closed   bool
+		act      store.Act
+		out      format
 	)
 	command := a.storeCommand("create NAME", "Create a round: a rulebook, a suite of MLPs and a number of cores",
 		"graderd round create phase2 --rules v2-phase2 --dataset ./my-dataset --public full:0-49 --sealed full:50-99", cobra.ExactArgs(1),
 		func(ctx context.Context, s *store.Store, args []string) error {
-			if round.Name = args[0]; closed {
+			round.Name, round.Settings, round.PublicTruth = args[0], settings.Apply(contest.Settings{}), risk.PublicTruth
+			if closed {
 				round.ClosesAt = new(time.Now())
 			}
 			if err := plan.check(round); err != nil {
@@ -64,7 +68,9 @@ func (a *app) roundCreateCommand() *cobra.Command {
 			}
 			say("Round %s has %d public and %d sealed MLPs under %s.", round.Name, round.Public.Count, round.Sealed.Count, round.Rules.Name)
 			describeTruth(round)
-			return errors.Join(warnOfLeaks(ctx, s, round.Name), out.print(round, func(io.Writer) error { return nil }))
+			warnings, err := rounds.Warnings(ctx, s.Queries, round.Name)
+			warn(warnings)
+			return errors.Join(err, out.print(round, func(io.Writer) error { return nil }))
 		})
 	plan.source.register(command)
 	flags := command.Flags()
@@ -75,8 +81,8 @@ func (a *app) roundCreateCommand() *cobra.Command {
 	flags.IntVar(&round.Cores, "cores", 1, "give each worker `N` cores")
 	flags.BoolVar(&closed, "closed", false, "take no submissions, as for the target of a re-score")
 	flags.BoolVar(&round.Final, "final", false, "make a final: it has only --sealed MLPs, and a re-score fills it")
-	publicTruthFlag(flags, &round.PublicTruth)
-	settingsFlags(flags, &round.Settings)
+	requestFlags(command, &risk)
+	requestFlags(command, &settings)
 	command.MarkFlagsMutuallyExclusive("final", "public")
 	return audited(out.offerJSON(command), &act)
 }

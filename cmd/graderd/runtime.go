@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"graderd/internal/api"
 	"graderd/internal/client"
 	"graderd/internal/contest"
 	"graderd/internal/doctor"
@@ -47,7 +48,7 @@ func (a *app) runtimeListCommand() *cobra.Command {
 		func(ctx context.Context, _ []string) (err error) {
 			var known []contest.Runtime
 			if command.Flags().Changed("url") {
-				known, err = client.List[contest.Runtime](ctx, remote, "/runtimes", nil, client.All)
+				known, err = client.List(ctx, remote, api.ListRuntimes, api.Page{}, api.Everything)
 			} else {
 				err = a.withStoreIfAny(ctx, func(s *store.Store) (err error) { known, err = s.Runtimes(ctx); return err })
 				known = runtimes.Merge(metering.BuiltIn(), known, a.runtimeFolder().List())

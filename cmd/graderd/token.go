@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -68,10 +69,11 @@ func (a *app) tokenRevokeCommand() *cobra.Command {
 	var act store.Act
 	return audited(a.storeCommand("revoke ID", "Revoke a token, with effect from its next request", `graderd token revoke 3 --why "it was posted in a forum"`, cobra.ExactArgs(1),
 		func(ctx context.Context, s *store.Store, args []string) error {
-			id, err := parseNumber("token", args[0])
-			if err == nil {
-				err = s.RevokeToken(ctx, act, id)
+			id, err := strconv.ParseInt(args[0], 10, 64)
+			if err != nil {
+				return contest.Refuse("%q is not the number of a token; `graderd token list` has them", args[0])
 			}
+			err = s.RevokeToken(ctx, act, id)
 			if err == nil {
 				say("Token %d is revoked.", id)
 			}

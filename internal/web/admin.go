@@ -1,73 +1,68 @@
 package web
 
 import (
-	"context"
-	"net/http"
+	"fmt"
+	"net/url"
 
+	"graderd/internal/api"
 	"graderd/internal/contest"
-	"graderd/internal/dispatch"
-	"graderd/internal/standing"
-	"graderd/store"
+	"graderd/internal/report"
 )
 
-type queue struct {
-	dispatch.Overview
-	Hosts []contest.HostState `json:"hosts"`
-}
-
-func (c *call) queue() (q queue, err error) {
-	if q.Overview, err = c.Store.Overview(c.ctx); err == nil {
-		q.Hosts, err = c.Store.Hosts(c.ctx)
-	}
-	return q, err
-}
-
 type queuePage struct {
-	queue
+	api.Queue
 	Runtimes []contest.Runtime
 }
 
-func (c *call) queuePage() (p queuePage, err error) {
-	if p.queue, err = c.queue(); err == nil {
-		p.Runtimes, err = c.allRuntimes()
+func (c *call) queuePage() (queuePage, error) {
+	queue, err := api.GetQueue.Call(c.ctx, c.caller(), struct{}{})
+	if err != nil {
+		return queuePage{}, err
 	}
-	return p, err
+	runtimes, err := api.ListRuntimes.Call(c.ctx, c.caller(), everything)
+	return queuePage{queue, runtimes.Items}, err
 }
 
-func (c *call) retry(o order) (map[string]int, error) {
-	resumed, err := c.Store.Retry(c.ctx, o.act, o.Submission)
-	return map[string]int{"resumed": resumed}, err
+type auditPage struct {
+	api.List[api.AuditEntry]
+	Filter url.Values
 }
 
-func (c *call) cancel(o order) (map[string]string, error) {
-	if o.Submission == "" {
-		return nil, deny(http.StatusBadRequest, "name the submission to cancel")
+func (c *call) auditPage() (auditPage, error) {
+	entries, err := ask(c, api.ListAudit, api.AuditRequest{})
+	return auditPage{entries, c.r.URL.Query()}, err
+}
+
+type rescoresPage struct {
+	api.List[contest.Rescore]
+	Rounds []report.Round
+}
+
+func (c *call) rescoresPage() (rescoresPage, error) {
+	rescores, err := ask(c, api.ListRescores, api.Page{})
+	if err != nil {
+		return rescoresPage{}, err
 	}
-	cancelled := map[string]string{"cancelled": o.Submission}
-	return cancelled, cancelPart(c.ctx, c.Store, o.act, o.Submission, o.Only, o.Rescore)
+	rounds, err := c.allRounds()
+	return rescoresPage{rescores, rounds}, err
 }
 
-// cancelPart ends what is unfinished of a submission: all of it, only its "gradings" or its "updates", or its grading in one re-score.
-func cancelPart(ctx context.Context, s *store.Store, act store.Act, submission, only string, rescore int64) error {
-	switch {
-	case only != "" && only != "gradings" && only != "updates":
-		return contest.Refuse("only is %.40q; it must be gradings or updates", only)
-	case only == "updates" && rescore != 0:
-		return contest.Refuse("updates belong to no re-score; leave the re-score out")
-	case only == "updates":
-		return s.DropUpdates(ctx, act, submission)
-	case rescore != 0:
-		return standing.CancelInRescore(ctx, s, act, submission, rescore)
-	case only == "gradings":
-		return standing.CancelGradings(ctx, s, act, submission)
+func (c *call) previewPage() (api.Preview, error) {
+	return ask(c, api.GetPreview, api.PreviewRequest{Page: api.Page{Limit: api.DefaultPageSize}})
+}
+
+func (c *call) previewCSV() error {
+	preview, err := ask(c, api.GetPreview, api.PreviewRequest{})
+	if err != nil {
+		return err
 	}
-	return standing.Cancel(ctx, s, act, submission)
+	return c.download(fmt.Sprintf("rescore-%d.csv", preview.ID), csvType, preview.WriteCSV)
 }
 
-func (c *call) audit() (list[contest.AuditEntry], error) {
-	return paged(c, func(page store.Page) ([]contest.AuditEntry, error) {
-		return c.Store.Audit(c.ctx, store.AuditFilter{}, page)
-	})
+func (c *call) officialCSV() error {
+	scores, err := ask(c, api.ListOfficial, api.OfficialRequest{Page: everything})
+	if err != nil {
+		return err
+	}
+	return c.download(scores.Round+"-official.csv", csvType, report.Official{Round: scores.Round, Rows: scores.Items}.WriteCSV)
 }
-
-func toAudit[T any](T) string { return "/admin/audit" }

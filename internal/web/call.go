@@ -13,6 +13,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"graderd/internal/api"
 	"graderd/internal/contest"
 	"graderd/internal/report"
 )
@@ -29,6 +30,10 @@ type call struct {
 	status  int
 	sent    url.Values // the fields of its form
 	refusal refusal
+}
+
+func (c *call) caller() *api.Caller {
+	return &api.Caller{Service: c.service, Token: c.token, Arrived: c.began}
 }
 
 // A denial is a refusal with a status of its own.
@@ -52,7 +57,7 @@ func statusOf(err error) int {
 		return http.StatusNotFound
 	case errors.Is(err, contest.ErrConflict), errors.Is(err, contest.ErrClosed):
 		return http.StatusConflict
-	case errors.Is(err, contest.ErrBanned):
+	case errors.Is(err, contest.ErrBanned), errors.Is(err, api.ErrForbidden):
 		return http.StatusForbidden
 	case errors.Is(err, contest.ErrQuota):
 		return http.StatusTooManyRequests
@@ -75,7 +80,6 @@ func messageOf(err error) string {
 func (c *call) fail(err error) {
 	status, message := statusOf(err), messageOf(err)
 	switch {
-	case c.local != nil:
 	case status == http.StatusInternalServerError:
 		message = "the grader has a fault of its own; try again shortly"
 		if c.ctx.Err() == nil {
@@ -86,11 +90,11 @@ func (c *call) fail(err error) {
 	}
 	switch {
 	case c.api:
-		err = c.json(status, map[string]string{"error": message})
+		err = c.json(status, api.Error{Error: message})
 	case status == http.StatusUnauthorized:
-		err = c.page(status, "login", loginPage{Problem: message, Next: c.afterLogin()})
+		err = c.page(status, c.frame("login", loginPage{Problem: message, Next: c.afterLogin()}))
 	default:
-		err = c.page(status, "error", struct{ Title, Message string }{http.StatusText(status), message})
+		err = c.page(status, c.frame("error", struct{ Title, Message string }{http.StatusText(status), message}))
 	}
 	if err != nil {
 		c.Log.Error("could not show an error", zap.Error(err))
@@ -127,15 +131,4 @@ func (c *call) attach(name string) {
 func (c *call) download(name, contentType string, render func(io.Writer) error) error {
 	c.attach(name)
 	return c.send(http.StatusOK, contentType, render)
-}
-
-// answer makes a route of the API from what finds its data.
-func answer[T any](status int, find func(*call) (T, error)) func(*call) error {
-	return func(c *call) error {
-		data, err := find(c)
-		if err != nil {
-			return err
-		}
-		return c.json(status, data)
-	}
 }

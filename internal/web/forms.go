@@ -1,12 +1,16 @@
 package web
 
 import (
+	"cmp"
 	"errors"
+	"maps"
 	"net/http"
 	"net/url"
 	"path"
 	"regexp"
+	"strings"
 
+	"graderd/internal/api"
 	"graderd/internal/rounds"
 )
 
@@ -27,58 +31,54 @@ func (f frame) Sent(form string) url.Values {
 	return f.Refusal.values
 }
 
-// A home is the page that a form is on. Its address may use the path values of the form's action.
-type home struct {
-	address string
-	serve   func(*call) error
+// Filled is Sent for a form that a link may fill in, by naming it in the query. Nobody's reason comes from a link.
+func (f frame) Filled(form string) url.Values {
+	if f.query.Get("fill") != form {
+		return f.Sent(form)
+	}
+	values := maps.Clone(f.query)
+	values.Del("why")
+	return values
 }
 
 var pathValue = regexp.MustCompile(`\{\w+\}`)
 
-// then makes a form's route from its action and the page to see afterwards.
-func then[T any](action func(*call) (T, error), next func(T) string, h home) func(*call) error {
-	return h.form(func(c *call) error {
-		done, err := action(c)
-		if err == nil {
-			c.redirect(next(done))
-		}
-		return err
-	})
-}
-
-// stay is then for a form that leads back to its own page.
-func stay[T any](action func(*call) (T, error), h home) func(*call) error {
-	return func(c *call) error { return then(action, func(T) string { return h.of(c) }, h)(c) }
-}
-
-func (h home) of(c *call) string {
-	return pathValue.ReplaceAllStringFunc(h.address, func(name string) string { return url.PathEscape(c.r.PathValue(name[1 : len(name)-1])) })
-}
-
-// form shows the page again if serve refuses.
-func (h home) form(serve func(*call) error) func(*call) error {
+// serveForm runs an operation for a form. It leads on to a page that tells the outcome, or shows the form's own page again with the refusal.
+func serveForm(e *api.Endpoint, form api.Form, showPage func(*call) error) func(*call) error {
 	return func(c *call) error {
-		err := serve(c)
-		if err == nil {
-			return nil
+		address := pathValue.ReplaceAllStringFunc(form.Page, func(name string) string {
+			return url.PathEscape(c.r.PathValue(strings.Trim(name, "{}")))
+		})
+		request, answer, err := c.run(e, c.readForm)
+		if err != nil {
+			return c.refuseForm(err, address, showPage)
 		}
-		status := statusOf(err)
-		if status == http.StatusInternalServerError {
-			return err
+		if download, ok := answer.(api.Download); ok {
+			return c.stream(download)
 		}
-		if errors.Is(err, rounds.ErrStalePage) {
-			c.sent = url.Values{"why": c.sent["why"]}
-		}
-		address := h.of(c)
-		c.refusal = refusal{messageOf(err), address, status, path.Base(c.r.URL.Path), c.sent}
-		page, _ := url.Parse(address) // its parts are escaped
-		if c.r = c.r.Clone(c.ctx); page != nil {
-			c.r.URL = page
-		}
-		if h.serve(c) != nil { // its page is missing too
-			c.refusal = refusal{}
-			return err
-		}
+		outcome := e.Outcome(request, answer)
+		outcome.Page = cmp.Or(outcome.Page, address)
+		c.leaveOutcome(outcome)
+		c.redirect(outcome.Page)
 		return nil
 	}
+}
+
+func (c *call) refuseForm(err error, address string, showPage func(*call) error) error {
+	status := statusOf(err)
+	page, badAddress := url.Parse(address)
+	if status == http.StatusInternalServerError || badAddress != nil {
+		return err
+	}
+	if errors.Is(err, rounds.ErrStalePage) {
+		c.sent = url.Values{"why": c.sent["why"]}
+	}
+	c.refusal = refusal{messageOf(err), address, status, path.Base(c.r.URL.Path), c.sent}
+	c.r = c.r.Clone(c.ctx)
+	c.r.URL = page
+	if showPage(c) != nil { // its page is missing too
+		c.refusal = refusal{}
+		return err
+	}
+	return nil
 }

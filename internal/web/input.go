@@ -1,16 +1,20 @@
 package web
 
 import (
-	"cmp"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
+	"reflect"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"graderd/internal/api"
+	"graderd/internal/submission"
 )
 
 const (
@@ -21,32 +25,8 @@ const (
 
 func (c *call) query(name string) string { return c.r.URL.Query().Get(name) }
 
-// number reads a whole number from the query.
-func (c *call) number(name string, absent, least, most int) (int, error) {
-	text := c.query(name)
-	if text == "" {
-		return absent, nil
-	}
-	n, err := strconv.Atoi(text)
-	if err != nil || n < least || n > most {
-		return 0, deny(http.StatusBadRequest, "%s is %.40q; it must be a whole number from %d to %d", name, text, least, most)
-	}
-	return n, nil
-}
-
-func yesOrNo(fields url.Values, name string) (bool, error) {
-	yes, err := strconv.ParseBool(cmp.Or(fields.Get(name), "false"))
-	if err != nil {
-		return false, deny(http.StatusBadRequest, "%s is %.40q; it must be true or false", name, fields.Get(name))
-	}
-	return yes, nil
-}
-
 // limitBody bounds the request's body in size and time, and makes every failure to read it the client's.
 func (c *call) limitBody(size int64, patience time.Duration) error {
-	if c.local != nil {
-		return nil
-	}
 	if c.r.ContentLength > size {
 		return tooLarge(size)
 	}
@@ -88,8 +68,124 @@ func (c *call) parseForm() error {
 		return unreadable(err)
 	}
 	c.sent = c.r.PostForm
-	for _, values := range c.sent {
-		values[0] = strings.ReplaceAll(values[0], "\r\n", "\n") // as a browser sends a line's end
+	return nil
+}
+
+// fill sets a request's fields from the path, and from the values of a query or a form.
+// A blank value is one that was left out, since a browser sends them all.
+func (c *call) fill(request any, values url.Values, places ...api.Place) error {
+	for _, field := range api.Fields(request) {
+		if field.In == api.InPath {
+			if err := field.Parse(field.Key, c.r.PathValue(field.Key)); err != nil {
+				return deny(http.StatusNotFound, "%s", err)
+			}
+		}
+		if !slices.Contains(places, field.In) {
+			continue
+		}
+		for _, text := range values[field.Key] {
+			if text == "" {
+				continue
+			}
+			if err := field.Parse(field.Key, text); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
+}
+
+func (c *call) readAddress(request any) error { return c.fill(request, c.r.URL.Query(), api.InQuery) }
+
+// readMessage reads a request of the API, and leaves an archive to be streamed.
+func (c *call) readMessage(request any) error {
+	if err := c.readAddress(request); err != nil {
+		return err
+	}
+	if upload := api.UploadOf(request); upload != nil {
+		if strings.HasPrefix(c.r.Header.Get("Content-Type"), "multipart/") {
+			return deny(http.StatusBadRequest, "send the archive itself as the body, not a form; with curl, use --data-binary @FILE")
+		}
+		err := c.limitBody(submission.MaxArchiveBytes, uploadTime)
+		upload.Archive = c.r.Body
+		return err
+	}
+	if !api.TakesJSON(request) {
+		return nil
+	}
+	if err := c.limitBody(maxFormBytes, formTime); err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(c.r.Body)
+	decoder.DisallowUnknownFields() // a misspelt condition would widen a selection
+	if err := decoder.Decode(request); err != nil {
+		return unreadable(err)
+	}
+	return nil
+}
+
+// readForm reads the same request from a page's form.
+func (c *call) readForm(request any) error {
+	var err error
+	if submit, ok := request.(*api.SubmitRequest); ok {
+		err = c.openUploadForm(submit)
+	} else {
+		err = c.parseForm()
+	}
+	if err != nil {
+		return err
+	}
+	values := url.Values{}
+	for _, field := range api.Fields(request) {
+		for _, text := range c.sent[field.Key] {
+			text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")) // as a browser ends a line
+			if _, err := time.Parse("2006-01-02T15:04", text); err == nil && field.Type == reflect.TypeFor[*time.Time]() {
+				text += ":00Z" // a browser gives no zone, and the pages ask for UTC
+			}
+			values.Add(field.Key, text)
+		}
+	}
+	return c.fill(request, values, api.InQuery, api.InJSON, api.InForm)
+}
+
+// openUploadForm finds the choice of a trial in the address, since a form's buttons come after its file.
+func (c *call) openUploadForm(request *api.SubmitRequest) error {
+	name, content, err := c.formFile("archive")
+	if err != nil {
+		return err
+	}
+	c.sent.Set("trial", c.query("trial"))
+	c.sent.Set("file_name", name)
+	request.Archive, request.FromPerson = content, true
+	return nil
+}
+
+// formFile reads a form's fields up to its file, which it leaves to be streamed. The file must so come last.
+func (c *call) formFile(field string) (name string, content io.Reader, err error) {
+	const mostFields = 8
+	if err := c.limitBody(submission.MaxArchiveBytes+maxFormBytes, uploadTime); err != nil {
+		return "", nil, err
+	}
+	form, err := c.r.MultipartReader()
+	if err != nil {
+		return "", nil, unreadable(err)
+	}
+	c.sent = url.Values{}
+	for range mostFields {
+		part, err := form.NextPart()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return "", nil, unreadable(err)
+		}
+		if part.FormName() == field {
+			return part.FileName(), clientBody{part}, nil
+		}
+		value, err := io.ReadAll(io.LimitReader(part, maxFormBytes))
+		if err != nil {
+			return "", nil, unreadable(err)
+		}
+		c.sent.Set(part.FormName(), string(value))
+	}
+	return "", nil, deny(http.StatusBadRequest, "the form has no %s", field)
 }

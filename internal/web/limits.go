@@ -76,3 +76,13 @@ func (u *uploads) begin(token int64, limit int) (end func(), err error) {
 		u.byToken[token]--
 	}, nil
 }
+
+// uploading counts an upload against the token's limit while take runs.
+func (c *call) uploading(take func() error) error {
+	end, err := c.uploads.begin(c.token.ID, c.Config.UploadsPerToken)
+	if err != nil {
+		return err
+	}
+	defer end()
+	return take()
+}

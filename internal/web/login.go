@@ -17,7 +17,7 @@ var ownPage = regexp.MustCompile(`^/(submissions|admin|compare)[A-Za-z0-9/_-]*(\
 
 type loginPage struct{ Problem, Next string }
 
-func (c *call) loginPage() error { return c.page(http.StatusOK, "login", loginPage{}) }
+func (c *call) loginPage() error { return c.page(http.StatusOK, c.frame("login", loginPage{})) }
 
 // afterLogin is the page that the caller was after, if it is one of ours.
 func (c *call) afterLogin() string {
@@ -39,7 +39,7 @@ func (c *call) login() error {
 	} else if err != nil {
 		return err
 	}
-	c.setCookie(secret, int(cookieLife.Seconds()))
+	c.setCookie(cookieName, secret, "/", int(cookieLife.Seconds()))
 	switch {
 	case c.afterLogin() != "":
 		c.redirect(c.afterLogin())
@@ -52,14 +52,14 @@ func (c *call) login() error {
 }
 
 func (c *call) logout() error {
-	c.setCookie("", -1)
+	c.setCookie(cookieName, "", "/", -1)
 	c.redirect("/")
 	return nil
 }
 
-func (c *call) setCookie(secret string, seconds int) {
+func (c *call) setCookie(name, value, path string, seconds int) {
 	http.SetCookie(c.w, &http.Cookie{
-		Name: cookieName, Value: secret, Path: "/", MaxAge: seconds,
+		Name: name, Value: value, Path: path, MaxAge: seconds,
 		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: strings.HasPrefix(c.Config.PublicURL, "https:"),
 	})
 }

@@ -10,8 +10,10 @@ import (
 	"io/fs"
 	"mime"
 	"net/http"
+	"net/url"
 	"path"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -20,6 +22,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"graderd/internal/api"
 	"graderd/internal/contest"
 	"graderd/internal/dispatch"
 	"graderd/internal/report"
@@ -27,7 +30,7 @@ import (
 	"graderd/internal/submission"
 )
 
-//go:embed assets templates openapi.yaml
+//go:embed assets templates
 var files embed.FS
 
 var functions = template.FuncMap{
@@ -59,7 +62,7 @@ var functions = template.FuncMap{
 	"news":        news,
 	"nonce":       rand.Text,
 	"noise":       report.Noise,
-	"longestWhy":  func() int { return longestWhy },
+	"longestWhy":  func() int { return api.LongestWhy },
 }
 
 // pages holds each file of templates/pages by name, together with the parts that all share.
@@ -82,12 +85,43 @@ type frame struct {
 	Version string
 	Page    any
 	Refusal refusal
+	Done    api.Outcome  // of the form that led here
+	Ban     *contest.Ban // of the participant who is signed in
+	Pager   pager
+	query   url.Values
 }
 
-func (c *call) page(status int, name string, data any) error {
+// A pager has the queries of a list's neighbouring pages, where there are any.
+type pager struct{ Sooner, Later string }
+
+func (c *call) pagerOf(data any) pager {
+	list, ok := data.(interface{ Neighbours() (_, _ *int) })
+	if !ok {
+		return pager{}
+	}
+	link := func(offset *int) string {
+		if offset == nil {
+			return ""
+		}
+		query := c.r.URL.Query()
+		query.Set("offset", strconv.Itoa(*offset))
+		return "?" + query.Encode()
+	}
+	previous, next := list.Neighbours()
+	return pager{link(previous), link(next)}
+}
+
+func (c *call) frame(name string, data any) frame {
+	return frame{
+		Name: name, Token: c.token, Admin: c.isAdmin(), ForLink: c.r.PathValue("key") != "", Version: c.Version,
+		Page: data, Refusal: c.refusal, Pager: c.pagerOf(data), query: c.r.URL.Query(),
+	}
+}
+
+func (c *call) page(status int, f frame) error {
 	return c.send(status, "text/html; charset=utf-8", func(w io.Writer) error {
 		var html strings.Builder
-		if err := pages[name].Execute(&html, frame{name, c.token, c.isAdmin(), c.r.PathValue("key") != "", c.Version, data, c.refusal}); err != nil {
+		if err := pages[f.Name].Execute(&html, f); err != nil {
 			return err
 		}
 		// The templates escape markup. This shows what else could mislead: escapes, and marks that reorder text.
@@ -103,7 +137,15 @@ func show[T any](name string, find func(*call) (T, error)) func(*call) error {
 		if err != nil {
 			return err
 		}
-		return c.page(cmp.Or(c.refusal.status, http.StatusOK), name, data)
+		f := c.frame(name, data)
+		f.Done = c.takeOutcome()
+		if c.token.Role == contest.RoleParticipant {
+			f.Ban, err = c.Store.BanOf(c.ctx, c.token.Name)
+		}
+		if err != nil {
+			return err
+		}
+		return c.page(cmp.Or(c.refusal.status, http.StatusOK), f)
 	}
 }
 
@@ -114,16 +156,22 @@ func (c *call) redirect(to string) {
 
 func (c *call) asset() error {
 	name := "assets/" + c.r.PathValue("file")
-	return c.file(name, mime.TypeByExtension(path.Ext(name)))
-}
-
-func (c *call) openAPI() error { return c.file("openapi.yaml", "application/yaml") }
-
-func (c *call) file(name, contentType string) error {
 	data, err := files.ReadFile(name)
 	if err != nil {
 		return c.noRoute()
 	}
+	return c.file(data, mime.TypeByExtension(path.Ext(name)))
+}
+
+func (c *call) openAPI() error {
+	description, err := api.OpenAPI()
+	if err != nil {
+		return err
+	}
+	return c.file(description, "application/yaml")
+}
+
+func (c *call) file(data []byte, contentType string) error {
 	c.w.Header().Set("Cache-Control", "max-age=600")
 	return c.send(http.StatusOK, contentType, func(w io.Writer) error {
 		_, err := w.Write(data)

@@ -1,117 +1,141 @@
 package web
 
 import (
-	"context"
-	"crypto/subtle"
-	"errors"
-	"math"
-	"net/http"
+	"cmp"
+	"net/url"
 	"slices"
 
+	"graderd/internal/admission"
+	"graderd/internal/api"
 	"graderd/internal/contest"
 	"graderd/internal/report"
-	"graderd/store"
+	"graderd/internal/standing"
 )
 
-// Report finds a grading and shows it to an audience, with its place in the queue and the submission's other gradings.
-func Report(ctx context.Context, s *store.Store, lookup store.Lookup, audience report.Audience) (report.Report, error) {
-	lookup.Unapplied = audience == report.Admin
-	record, err := s.Record(ctx, lookup)
-	if err != nil {
-		return report.Report{}, err
-	}
-	return reportOf(ctx, s, record, audience)
+type submissionsPage struct {
+	api.List[report.Summary]
+	Filter   url.Values
+	Statuses []contest.State
+	Rounds   []report.Round
+	Open     []report.Round
+	Quotas   []report.Quota // a participant's, in the open rounds
+	quotas   admission.Quotas
 }
 
-func reportOf(ctx context.Context, s *store.Store, record store.Record, audience report.Audience) (report.Report, error) {
-	r := report.New(record.Grading, record.Results, audience)
-	r.Ahead = record.Ahead
-	if record.Undecided {
-		r.Submission.Clearance = nil // of other findings
+func (c *call) submissionsPage() (p submissionsPage, err error) {
+	p.Filter, p.quotas = c.r.URL.Query(), c.Intake.Quotas
+	p.Statuses = []contest.State{contest.Queued, contest.Running, contest.Parked, contest.Graded, contest.Failed, contest.Cancelled}
+	p.List, err = ask(c, api.ListSubmissions, api.SubmissionsRequest{Trials: true})
+	if err != nil {
+		return p, err
 	}
-	for _, other := range record.Others {
-		r.Others = append(r.Others, report.Summarize(other, audience))
+	p.Rounds, err = c.allRounds()
+	if err != nil {
+		return p, err
 	}
-	attempts, err := s.Attempts(ctx, record.Grading.ID)
-	for _, a := range attempts {
-		public := a.FirstMLP < record.Grading.Round.FirstSealed()
-		if public && a.Ending == contest.AttemptDone && a.Detail != nil && !slices.Contains(r.Images, a.Detail.Image) {
-			r.Images = append(r.Images, a.Detail.Image)
+	p.Open = slices.DeleteFunc(slices.Clone(p.Rounds), func(r report.Round) bool { return r.Closed })
+	if c.token.Role != contest.RoleParticipant {
+		return p, nil
+	}
+	for _, round := range p.Open {
+		quota, err := api.GetQuota.Call(c.ctx, c.caller(), api.QuotaRequest{RoundName: api.RoundName{Round: round.Name}})
+		if err != nil {
+			return p, err
+		}
+		p.Quotas = append(p.Quotas, quota)
+	}
+	return p, nil
+}
+
+// InSealedFinal reports whether a grading is one that only the admins' view shows.
+func (p submissionsPage) InSealedFinal(s report.Summary) bool {
+	return slices.ContainsFunc(p.Rounds, func(r report.Round) bool { return r.Name == s.Round && r.Final && !r.Unsealed })
+}
+
+// TakesTrials reports whether any open round does.
+func (p submissionsPage) TakesTrials() bool {
+	return slices.ContainsFunc(p.Open, func(r report.Round) bool { return *p.quotas.Limit(r.Settings, true, contest.FromParticipant) > 0 })
+}
+
+// Filtered reports whether the list leaves anything out.
+func (p submissionsPage) Filtered() bool {
+	return slices.ContainsFunc([]string{"round", "status", "since", "until", "only"}, func(name string) bool { return p.Filter.Get(name) != "" })
+}
+
+// News says how the latest submission to end did, for screen readers.
+func (p submissionsPage) News() string {
+	var last report.Summary
+	for _, s := range p.Items {
+		if s.EndedAt != nil && (last.EndedAt == nil || s.EndedAt.After(*last.EndedAt)) {
+			last = s
 		}
 	}
-	return r, err
+	return news(last)
 }
 
-// record answers alike for a submission that is missing and one that the caller may not see.
-func (c *call) record(lookup store.Lookup, audience report.Audience, allowed func(contest.Submission) bool) (store.Record, error) {
-	lookup.Unapplied, lookup.Hidden = audience == report.Admin, c.isAdmin()
-	record, err := c.Store.Record(c.ctx, lookup)
-	if errors.Is(err, contest.ErrNotFound) || err == nil && !allowed(record.Grading.Submission) {
-		return store.Record{}, deny(http.StatusNotFound, "there is no such submission or grading, or it is not yours")
+func news(s report.Summary) string {
+	if !s.Status.Ended() && s.Status != contest.Parked {
+		return ""
 	}
-	return record, err
-}
-
-func (c *call) owns(s contest.Submission) bool {
-	return c.token.Role != contest.RoleParticipant || s.Participant == c.token.Name
-}
-
-// lookup is the grading that the address names.
-func (c *call) lookup() (store.Lookup, error) {
-	grading, err := c.number("grading", 0, 1, math.MaxInt)
-	return store.Lookup{Submission: c.r.PathValue("id"), Round: c.query("round"), Grading: int64(grading)}, err
-}
-
-func (c *call) reportIf(audience report.Audience, allowed func(contest.Submission) bool) (report.Report, error) {
-	lookup, err := c.lookup()
-	if err != nil {
-		return report.Report{}, err
+	text := cmp.Or(s.FileName, s.ID) + ": " + s.Message
+	if s.Score != nil {
+		text += " Score " + report.Score(s.Score) + "."
 	}
-	record, err := c.record(lookup, audience, allowed)
-	if err != nil {
-		return report.Report{}, err
-	}
-	return reportOf(c.ctx, c.Store, record, audience)
-}
-
-func (c *call) report() (report.Report, error) {
-	audience, err := c.audience()
-	if err != nil {
-		return report.Report{}, err
-	}
-	return c.reportIf(audience, c.owns)
-}
-
-// summary is that of a submission's current grading.
-func (c *call) summary(id string, audience report.Audience) (report.Summary, error) {
-	record, err := c.Store.Record(c.ctx, store.Lookup{Submission: id, Hidden: c.isAdmin()})
-	if err != nil {
-		return report.Summary{}, err
-	}
-	return report.Summarize(record.Grading, audience), nil
+	return text
 }
 
 func (c *call) linkedReport() (report.Report, error) {
 	c.w.Header().Set("Referrer-Policy", "no-referrer")
 	c.w.Header().Set("X-Robots-Tag", "noindex")
 	c.token = contest.Token{} // the page is the same for all, and has no form that would need a referrer
-	return c.reportIf(report.Participant, func(s contest.Submission) bool {
-		return subtle.ConstantTimeCompare([]byte(s.LinkKey), []byte(c.r.PathValue("key"))) == 1
-	})
+	var grading api.GradingID
+	if err := c.readAddress(&grading); err != nil {
+		return report.Report{}, err
+	}
+	return c.service.LinkedReport(c.ctx, grading, c.r.PathValue("key"))
 }
 
-// participant is whom a request is about: the one it names, who for a participant's token must be its owner.
-func (c *call) participant(named string) (name string, err error) {
-	if named != "" {
-		if name, err = contest.PersonName(named); err != nil {
-			return "", err
-		}
+// rivals lists the latest submissions of the same participant that one can be compared with.
+func (c *call) rivals(s report.Summary) ([]report.Summary, error) {
+	if c.token.Role == "" || !s.Current {
+		return nil, nil
 	}
-	if c.token.Role != contest.RoleParticipant {
-		return name, nil
+	request := api.SubmissionsRequest{Participant: s.Participant, Round: s.Round, Status: contest.Graded}
+	graded, err := api.ListSubmissions.Call(c.ctx, c.caller(), request)
+	return slices.DeleteFunc(graded.Items, func(other report.Summary) bool { return other.ID == s.ID }), err
+}
+
+// A nomination is where a submission stands among its participant's nominees.
+type nomination struct {
+	Round    report.Round
+	Nominees []standing.Nominee
+	Counts   bool
+}
+
+// nominationOf is nil where a submission cannot be nominated.
+func (c *call) nominationOf(s report.Summary) (*nomination, error) {
+	round, err := c.Store.Round(c.ctx, s.Round)
+	if err != nil || round.Nominations == 0 || c.token.Role == "" || !s.Current || s.Status.Ended() && s.Score == nil {
+		return nil, err
 	}
-	if name != "" && name != c.token.Name {
-		return "", deny(http.StatusForbidden, "this token is for %q, not %q", c.token.Name, name)
+	n := &nomination{Round: report.NewRound(round)}
+	n.Nominees, err = standing.ListNominees(c.ctx, c.Store.Queries, round, s.Participant)
+	for _, nominee := range n.Nominees {
+		n.Counts = n.Counts || nominee.Submission == s.ID
 	}
-	return c.token.Name, nil
+	return n, err
+}
+
+type comparisonPage struct {
+	report.Comparison
+	Chart     chart
+	AdminView bool
+}
+
+func (c *call) comparisonPage() (comparisonPage, error) {
+	comparison, err := ask(c, api.Compare, api.CompareRequest{})
+	if err != nil {
+		return comparisonPage{}, err
+	}
+	return comparisonPage{comparison, differenceChart(comparison), c.adminView()}, nil
 }

@@ -1,4 +1,4 @@
-// Package web serves the pages and the JSON API. What it shows of a grading comes from package report.
+// Package web serves the pages, and the operations of package api as JSON routes and as forms.
 package web
 
 import (
@@ -9,6 +9,7 @@ import (
 	"github.com/go-chi/httprate"
 	"go.uber.org/zap"
 
+	"graderd/internal/api"
 	"graderd/internal/config"
 	"graderd/internal/contest"
 	"graderd/internal/intake"
@@ -36,24 +37,23 @@ type server struct {
 	origins *http.CrossOriginProtection
 	tokens  knownTokens
 	uploads uploads
-	ranges  knownRanges
-	local   *contest.Token // the caller of every request, for Local
+	service *api.Service
 }
 
 // New returns the handler of every page and of /api/v1.
-func New(options Options) http.Handler { return newHandler(options, nil) }
-
-func newHandler(options Options, local *contest.Token) http.Handler {
+func New(options Options) http.Handler {
 	s := &server{
-		Options: options, limiter: httprate.NewRateLimiter(options.Config.RequestsPerMinute, time.Minute),
-		origins: http.NewCrossOriginProtection(), uploads: uploads{byToken: map[int64]int{}}, local: local,
-		ranges: knownRanges{byRound: map[string]versionedRanges{}},
+		Options: options,
+		limiter: httprate.NewRateLimiter(options.Config.RequestsPerMinute, time.Minute),
+		origins: http.NewCrossOriginProtection(),
+		uploads: uploads{byToken: map[int64]int{}},
+		service: &api.Service{Store: options.Store, Intake: options.Intake, Inbox: options.Inbox, BuiltIn: options.BuiltIn},
 	}
 	mux := http.NewServeMux()
 	for _, r := range routes {
 		mux.Handle(r.pattern, s.handler(r))
 	}
-	mux.Handle("/", s.handler(route{"/", anyone, (*call).noRoute}))
+	mux.Handle("/", s.handler(route{"/", api.Anyone, (*call).noRoute}))
 	return mux
 }
 

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"graderd/internal/api"
 	"graderd/internal/contest"
 	"graderd/internal/report"
 	"graderd/store"
@@ -35,16 +36,19 @@ func (c *call) readGrant(key string) (store.Grant, error) {
 
 // whest makes a route of the protocol. The client would keep repeating a request that is refused with 429.
 func whest(find func(*call) (any, error)) func(*call) error {
-	return answer(http.StatusOK, func(c *call) (any, error) {
+	return func(c *call) error {
 		if c.token.Role != "" && c.token.Role != contest.RoleParticipant {
-			return nil, deny(http.StatusForbidden, "`whest submit` needs a participant's token, and this one has the role %s", c.token.Role)
+			return deny(http.StatusForbidden, "`whest submit` needs a participant's token, and this one has the role %s", c.token.Role)
 		}
 		data, err := find(c)
 		if errors.Is(err, contest.ErrQuota) {
-			err = deny(http.StatusForbidden, "%s", err)
+			return deny(http.StatusForbidden, "%s", err)
 		}
-		return data, err
-	})
+		if err != nil {
+			return err
+		}
+		return c.json(http.StatusOK, data)
+	}
 }
 
 type object = map[string]any
@@ -54,7 +58,7 @@ func (c *call) whestUser() (any, error) {
 }
 
 func (c *call) whestEligibility() (any, error) {
-	_, err := c.Intake.Admit(c.ctx, contest.Submission{Participant: c.token.Name, Round: c.r.PathValue("name"), SubmittedAt: c.began, Sender: c.sender()})
+	_, err := c.Intake.Admit(c.ctx, contest.Submission{Participant: c.token.Name, Round: c.r.PathValue("name"), SubmittedAt: c.began, Sender: contest.FromParticipant})
 	if !contest.IsRefusal(err) {
 		return object{"submissions_allowed": true}, err
 	}
@@ -66,7 +70,7 @@ func (c *call) whestEligibility() (any, error) {
 }
 
 func (c *call) whestGrant() (any, error) {
-	round, err := c.findRound(c.query("challenge_id"))
+	round, err := c.round(c.query("challenge_id"), api.Viewer{})
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +90,7 @@ func (c *call) whestUpload() (any, error) {
 		return nil, err
 	}
 	c.token = g.Token
-	sub := contest.Submission{ID: fmt.Sprint(g.Submission), Participant: g.Name, Round: g.Round, FileName: name, SubmittedAt: c.began, Sender: c.sender()}
+	sub := contest.Submission{ID: fmt.Sprint(g.Submission), Participant: g.Name, Round: g.Round, FileName: name, SubmittedAt: c.began, Sender: contest.FromParticipant}
 	return object{}, c.uploading(func() error {
 		_, err := c.Intake.TakeFromPerson(c.ctx, sub, "", content)
 		return err
@@ -111,7 +115,7 @@ func (c *call) whestCreate() (any, error) {
 		return nil, err
 	}
 	id := fmt.Sprint(g.Submission)
-	if _, err := c.record(store.Lookup{Submission: id}, report.Participant, c.owns); err != nil {
+	if _, err := c.caller().OwnGrading(c.ctx, id); err != nil {
 		return nil, err
 	}
 	// The upload has made the submission, so a long description is cut and not refused.
@@ -120,10 +124,10 @@ func (c *call) whestCreate() (any, error) {
 }
 
 func (c *call) whestStatus() (any, error) {
-	record, err := c.record(store.Lookup{Submission: c.r.PathValue("id")}, report.Participant, c.owns)
+	grading, err := c.caller().OwnGrading(c.ctx, c.r.PathValue("id"))
 	if err != nil {
 		return nil, err
 	}
-	s := report.Summarize(record.Grading, report.Participant)
+	s := report.Summarize(grading, report.Participant)
 	return object{"grading_status_cd": s.AIcrowdStatus(), "score": s.Score, "score_secondary": s.FinalMSE, "grading_message": report.Plain(s.Message)}, nil
 }

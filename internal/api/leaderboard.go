@@ -1,9 +1,8 @@
-package web
+package api
 
 import (
 	"context"
 	"maps"
-	"math"
 	"slices"
 	"sync"
 
@@ -11,6 +10,46 @@ import (
 	"graderd/internal/report"
 	"graderd/store"
 )
+
+// A LeaderboardRequest asks for a round's leaderboard.
+type LeaderboardRequest struct {
+	RoundName
+	Viewer
+	Page
+}
+
+// A Leaderboard is a page of one.
+type Leaderboard struct {
+	report.Leaderboard
+	Paging
+}
+
+// GetLeaderboard ranks a round.
+var GetLeaderboard = declare(Spec{
+	Route:   "GET /rounds/{name}/leaderboard",
+	Access:  Anyone,
+	Summary: "Rank each participant's best submission, as participants see it",
+}, func(ctx context.Context, c *Caller, r LeaderboardRequest) (Leaderboard, error) {
+	audience, err := c.audience(r.Viewer)
+	if err != nil {
+		return Leaderboard{}, err
+	}
+	if _, err := c.findRound(ctx, r.Round); err != nil {
+		return Leaderboard{}, err
+	}
+	standings, err := c.Store.Standings(ctx, r.Round, r.lookAhead())
+	if err != nil {
+		return Leaderboard{}, err
+	}
+	ranges, err := c.ranges.of(ctx, c.Store, standings)
+	if err != nil {
+		return Leaderboard{}, err
+	}
+	board := report.PageOfLeaderboard(standings, ranges, audience)
+	entries := listOf(r.Page, board.Entries)
+	board.Entries = entries.Items
+	return Leaderboard{board, entries.Paging}, nil
+})
 
 // knownRanges keeps each round's ranges of ranks until its leaderboard changes, since even one page of them needs every team's scores.
 type knownRanges struct {
@@ -49,60 +88,9 @@ func (k *knownRanges) of(ctx context.Context, s *store.Store, standings contest.
 		}
 	}
 	now.Ranges = report.NewRanges(gradings, counted)
+	if k.byRound == nil {
+		k.byRound = map[string]versionedRanges{}
+	}
 	k.byRound[round.Name] = now
 	return now.Ranges, nil
-}
-
-type leaderboard struct {
-	report.Leaderboard
-	paging
-}
-
-func (c *call) standings(page store.Page) (none report.Leaderboard, err error) {
-	audience, err := c.audience()
-	if err != nil {
-		return none, err
-	}
-	round, err := c.findRound(c.r.PathValue("name"))
-	if err != nil {
-		return none, err
-	}
-	standings, err := c.Store.Standings(c.ctx, round.Name, page)
-	if err != nil {
-		return none, err
-	}
-	ranges, err := c.ranges.of(c.ctx, c.Store, standings)
-	return report.PageOfLeaderboard(standings, ranges, audience), err
-}
-
-func (c *call) leaderboard() (board leaderboard, err error) {
-	entries, err := paged(c, func(page store.Page) (_ []report.Entry, err error) {
-		board.Leaderboard, err = c.standings(page)
-		return board.Entries, err
-	})
-	board.Entries, board.paging = entries.Items, entries.paging
-	return board, err
-}
-
-type leaderboardPage struct {
-	leaderboard
-	Plot      intervalPlot
-	Quota     *int
-	AdminView bool
-}
-
-func (c *call) leaderboardPage() (p leaderboardPage, err error) {
-	if p.leaderboard, err = c.leaderboard(); err == nil {
-		p.Round, err = c.roundFor(report.Participant)
-	}
-	p.Plot, p.Quota, p.AdminView = newIntervalPlot(p.Leaderboard), c.Intake.Quotas.Limit(p.Round.Settings, false, contest.FromParticipant), c.adminView()
-	return p, err
-}
-
-func (c *call) leaderboardCSV() error {
-	board, err := c.standings(store.Page{Limit: math.MaxInt32})
-	if err != nil {
-		return err
-	}
-	return c.download(board.Round.Name+".csv", csvType, board.WriteCSV)
 }

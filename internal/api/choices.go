@@ -1,0 +1,92 @@
+package api
+
+import (
+	"context"
+
+	"graderd/internal/report"
+	"graderd/internal/standing"
+	"graderd/store"
+)
+
+// A ChoiceRequest is an act of a participant's on their submission, or of someone who acts for them. It needs no reason.
+type ChoiceRequest struct {
+	SubmissionID
+	Why string `query:"why" maxLength:"500" doc:"the REASON, for the audit log"`
+}
+
+// choose makes a choice about a submission that the caller may see. It answers with the submission as it is afterwards.
+func (c *Caller) choose(ctx context.Context, r ChoiceRequest, choice func(store.Act) error) (report.Summary, error) {
+	if _, err := c.OwnGrading(ctx, r.ID); err != nil {
+		return report.Summary{}, err
+	}
+	if err := choice(c.act(r.Why)); err != nil {
+		return report.Summary{}, err
+	}
+	return c.summary(ctx, r.ID, report.Participant)
+}
+
+// Nominate chooses a submission to count.
+var Nominate = declare(Spec{
+	Route:   "POST /submissions/{id}/nominate",
+	Access:  AnyToken,
+	Summary: "Choose a submission to count when its round is unsealed, and in a final",
+	Forms:   []Form{{submissionPage + "/nominate", submissionPage}},
+}, func(ctx context.Context, c *Caller, r ChoiceRequest) (report.Summary, error) {
+	return c.choose(ctx, r, func(act store.Act) error { return standing.Nominate(ctx, c.Store, act, r.ID, false) })
+}).then(func(r ChoiceRequest, _ report.Summary) Outcome { return said("Submission %s is nominated.", r.ID) })
+
+// Unnominate takes that back.
+var Unnominate = declare(Spec{
+	Route:   "POST /submissions/{id}/unnominate",
+	Access:  AnyToken,
+	Summary: "Take a nomination back",
+	Forms:   []Form{{submissionPage + "/unnominate", submissionPage}},
+}, func(ctx context.Context, c *Caller, r ChoiceRequest) (report.Summary, error) {
+	return c.choose(ctx, r, func(act store.Act) error { return standing.Nominate(ctx, c.Store, act, r.ID, true) })
+}).then(func(r ChoiceRequest, _ report.Summary) Outcome { return said("Submission %s is not nominated.", r.ID) })
+
+var _ = declare(Spec{
+	Route:   "POST /submissions/{id}/withdraw",
+	Access:  AnyToken,
+	Summary: "Take a submission off every leaderboard. This cannot be undone",
+	Details: "It is refused once the round has closed.",
+	Command: "withdraw ID",
+	Example: "graderd withdraw 1234",
+	Forms:   []Form{{submissionPage + "/withdraw", submissionPage}},
+}, func(ctx context.Context, c *Caller, r ChoiceRequest) (report.Summary, error) {
+	return c.choose(ctx, r, func(act store.Act) error { return standing.Withdraw(ctx, c.Store, act, r.ID) })
+}).then(func(_ ChoiceRequest, s report.Summary) Outcome {
+	text := noun(s) + " is withdrawn."
+	if !s.Trial {
+		text += " Its score, its place on any leaderboard and any nomination went with it."
+	}
+	if s.Withdrawal != nil && s.Withdrawal.UsedQuota {
+		return said("%s It had started, so its quota does not come back.", text)
+	}
+	return said("%s Any quota that it took has come back.", text)
+})
+
+// A NomineesRequest asks for a round's nominees.
+type NomineesRequest struct {
+	RoundName
+	Participant string `query:"participant" doc:"only those of this NAME"`
+	Page
+}
+
+// ListNominees lists the submissions that count.
+var ListNominees = declare(Spec{
+	Route:   "GET /rounds/{name}/nominations",
+	Access:  AnyToken,
+	Summary: "List the submissions that count as things stand: yours, or for an admin everyone's",
+}, func(ctx context.Context, c *Caller, r NomineesRequest) (none List[standing.Nominee], err error) {
+	round, err := c.findRound(ctx, r.Round)
+	if err != nil {
+		return none, err
+	}
+	participant, err := c.participant(r.Participant)
+	if err != nil {
+		return none, err
+	}
+	all, err := standing.ListNominees(ctx, c.Store.Queries, round, participant)
+	return pageOf(r.Page, all), err
+})
