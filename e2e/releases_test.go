@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"graderd/internal/api"
 	"graderd/internal/client"
 	"graderd/internal/contest"
 	"graderd/internal/ranking"
@@ -44,7 +45,9 @@ func TestEarlierReleasesFilesStillOpen(t *testing.T) {
 
 			expectSameViews(t, d, dir)
 			expectSameCount(t, database)
-			_, err = client.Client{URL: d.URL, Token: readText(t, filepath.Join(dir, "token"))}.Report(t.Context(), "graded", "", false)
+			var request api.ReportRequest
+			request.ID = "graded"
+			_, err = client.Call(t.Context(), client.Client{URL: d.URL, Token: readText(t, filepath.Join(dir, "token"))}, api.GetReport, request)
 			testbed.Must(t, err)
 
 			p := connectPipeline(t, privateNATS(t, site, "pipeline"))

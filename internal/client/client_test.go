@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"graderd/internal/api"
 	"graderd/internal/contest"
 )
 
@@ -24,14 +25,13 @@ func TestStrangeAnswersBecomeClearErrors(t *testing.T) {
 		{301, "", `redirects to "/moved"`, true},
 		{502, "<html>", "502 Bad Gateway", false},
 		{200, "<html>", "read the answer", false},
-		{200, "{}", "not a report", false},
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Location", "/moved")
 			w.WriteHeader(c.status)
 			_, _ = io.WriteString(w, c.body)
 		}))
-		_, err := Client{URL: server.URL}.Report(t.Context(), "a1", "", false)
+		_, err := Call(t.Context(), Client{URL: server.URL}, api.GetQueue, struct{}{})
 		server.Close()
 		if err == nil || !strings.Contains(err.Error(), c.want) || contest.IsRefusal(err) != c.refusal || errors.Is(err, ErrTooManyRequests) != (c.status == 429) {
 			t.Errorf("%d %s gave %v", c.status, c.body, err)
@@ -39,10 +39,22 @@ func TestStrangeAnswersBecomeClearErrors(t *testing.T) {
 	}
 }
 
-func TestBadURLOrIDIsRefusedWithoutARequest(t *testing.T) {
-	for url, id := range map[string]string{"grader.example": "a1", "localhost:8480": "a1", "http://": "a1", "": "../queue"} {
-		if _, err := (Client{URL: url}).Report(t.Context(), id, "", false); !contest.IsRefusal(err) {
-			t.Errorf("%q and %q gave %v", url, id, err)
+func TestBadURLIsRefusedWithoutARequest(t *testing.T) {
+	for _, url := range []string{"grader.example", "localhost:8480", "http://", ""} {
+		if _, err := Call(t.Context(), Client{URL: url}, api.GetQueue, struct{}{}); !contest.IsRefusal(err) {
+			t.Errorf("%q gave %v", url, err)
+		}
+	}
+}
+
+func TestANameCannotLeadToAnotherRoute(t *testing.T) {
+	for name, want := range map[string]string{"..": "%2E%2E", "../queue?x": "%2E%2E%2Fqueue%3Fx"} {
+		request, err := Client{URL: "https://grader.example"}.encode(t.Context(), api.CheckRound.Endpoint, &api.RoundName{Round: name})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := request.URL.EscapedPath(); got != "/api/v1/rounds/"+want+"/check" {
+			t.Errorf("%q leads to %s", name, got)
 		}
 	}
 }

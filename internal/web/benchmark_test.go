@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"graderd/internal/api"
 	"graderd/internal/report"
 	"graderd/internal/standing"
 	"graderd/internal/testbed"
@@ -98,7 +99,7 @@ func BenchmarkRanges(b *testing.B) {
 	bed := filledBed(b, 10_000)
 	_, err := bed.connect().Exec(b.Context(), `UPDATE rounds SET unsealed = true; UPDATE results SET score = random() WHERE grading IN (SELECT grading FROM standings)`)
 	testbed.Must(b, err)
-	s := &server{Options: Options{Store: bed.store}, ranges: knownRanges{byRound: map[string]versionedRanges{}}}
+	s := &server{Options: Options{Store: bed.store}, service: &api.Service{Store: bed.store}}
 	timed := func(serve func(*call) error) time.Duration {
 		c := &call{server: s, w: httptest.NewRecorder(), r: httptest.NewRequest(http.MethodGet, "/", nil), ctx: b.Context()}
 		c.r.SetPathValue("name", "large")
@@ -107,14 +108,14 @@ func BenchmarkRanges(b *testing.B) {
 		return time.Since(started)
 	}
 	bare := show("leaderboard", func(c *call) (p leaderboardPage, err error) {
-		standings, err := c.Store.Standings(c.ctx, "large", store.Page{Limit: defaultPageSize})
-		p.Leaderboard = report.PageOfLeaderboard(standings, nil, report.Participant)
-		p.Plot = newIntervalPlot(p.Leaderboard)
+		standings, err := c.Store.Standings(c.ctx, "large", store.Page{Limit: api.DefaultPageSize})
+		p.Leaderboard.Leaderboard = report.PageOfLeaderboard(standings, nil, report.Participant)
+		p.Plot = newIntervalPlot(p.Leaderboard.Leaderboard)
 		return p, err
 	})
 	whole := show("leaderboard", (*call).leaderboardPage)
 	first := timed(whole)
-	testbed.Must(b, standing.Disqualify(b.Context(), bed.store, store.Act{}, decode[leaderboard](b, bed.get("admin", "/api/v1/rounds/large/leaderboard")).Entries[0].Submission))
+	testbed.Must(b, standing.Disqualify(b.Context(), bed.store, store.Act{}, decode[api.Leaderboard](b, bed.get("admin", "/api/v1/rounds/large/leaderboard")).Entries[0].Submission))
 	changed := timed(whole)
 	var with, without time.Duration
 	for b.Loop() {

@@ -45,7 +45,7 @@ func (b *bed) rescoreWithFlag(to, flag string) {
 }
 
 func TestFlagInAFinalIsShownFromTheSourceRoundAndInTheFinalsCheck(t *testing.T) {
-	b, api := newBed(t), loadAPI(t)
+	b, spec := newBed(t), loadAPI(t)
 	b.addRound("prize", testbed.Rules(), 0, 3, func(r *contest.Round) { r.Final = true })
 	b.submit("a1", "team-a", "main")
 	b.gradeWithFlag("")
@@ -58,7 +58,7 @@ func TestFlagInAFinalIsShownFromTheSourceRoundAndInTheFinalsCheck(t *testing.T) 
 	lacks(t, page, "It has no flags")
 	want := []string{"rank 1, submission a1 of team-a, waits for a review among the suspects: `graderd review show a1`"}
 	notes := func() []string {
-		all := decode[rounds.Report](t, b.callAPI(api, 200, "admin", "GET /api/v1/rounds/{name}/check", "prize", "")).Notes
+		all := decode[rounds.Report](t, b.callAPI(spec, 200, "admin", "GET /api/v1/rounds/{name}/check", "prize", "")).Notes
 		// All of a bed's rounds have the same MLPs, which is noted too.
 		return slices.DeleteFunc(all, func(note string) bool { return strings.HasPrefix(note, "participants can study") })
 	}
@@ -78,7 +78,7 @@ func TestFlagInAFinalIsShownFromTheSourceRoundAndInTheFinalsCheck(t *testing.T) 
 	}
 
 	b.expect(303, "admin", "POST /admin/review/a1/reopen", why)
-	unsealed := decode[report.Round](t, b.callAPI(api, 200, "admin", "POST /api/v1/rounds/{name}/unseal", "prize", whyJSON))
+	unsealed := decode[report.Round](t, b.callAPI(spec, 200, "admin", "POST /api/v1/rounds/{name}/unseal", "prize", whyJSON))
 	if !slices.Contains(unsealed.Warnings, want[0]) {
 		t.Errorf("unsealing warns of %q, but not of %q", unsealed.Warnings, want[0])
 	}
@@ -120,16 +120,18 @@ func TestClearingCoversNeitherAnotherListNorALaterCopy(t *testing.T) {
 }
 
 func TestClearingANamedFindingNeedsNoKind(t *testing.T) {
-	b, api := newBed(t), loadAPI(t)
+	b, spec := newBed(t), loadAPI(t)
 	b.submit("a1", "team-a", "main")
 	b.submit("b1", "team-b", "main")
 	b.grade()
-	findings := decode[review.Evidence](t, b.callAPI(api, 200, "admin", "GET /api/v1/submissions/{id}/evidence", "b1", "")).Findings
+	findings := decode[review.Evidence](t, b.callAPI(spec, 200, "admin", "GET /api/v1/submissions/{id}/evidence", "b1", "")).Findings
 	if len(findings) != 2 || findings[1].Kind != review.Copied {
 		t.Fatalf("the findings are %+v", findings)
 	}
-	body := b.callAPI(api, 200, "admin", "POST /api/v1/submissions/{id}/clear", "b1", fmt.Sprintf(`{"why": "test", "findings": [%q]}`, findings[1].ID))
-	if got := decode[cleared](t, body).Waiting; !slices.Equal(got, []review.Kind{review.Suspects}) {
+	body := b.callAPI(spec, 200, "admin", "POST /api/v1/submissions/{id}/clear", "b1", fmt.Sprintf(`{"why": "test", "findings": [%q]}`, findings[1].ID))
+	if got := decode[struct {
+		Waiting []review.Kind `json:"still_waiting"`
+	}](t, body).Waiting; !slices.Equal(got, []review.Kind{review.Suspects}) {
 		t.Errorf("it still waits among %v", got)
 	}
 	b.waitsIn("b1", review.Suspects)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"graderd/internal/api"
 	"graderd/internal/contest"
 	"graderd/internal/publish"
 	"graderd/internal/report"
@@ -133,8 +134,8 @@ func TestRangesOfRanksAreTheSameOnEveryPageAndFollowTheLeaderboard(t *testing.T)
 	}
 	b.grade()
 	for _, teams := range []int{4, 3} {
-		whole := decode[leaderboard](t, b.get("nobody", "/api/v1/rounds/main/leaderboard")).Entries
-		second := decode[leaderboard](t, b.get("nobody", "/api/v1/rounds/main/leaderboard?offset=1&limit=1")).Entries[0]
+		whole := decode[api.Leaderboard](t, b.get("nobody", "/api/v1/rounds/main/leaderboard")).Entries
+		second := decode[api.Leaderboard](t, b.get("nobody", "/api/v1/rounds/main/leaderboard?offset=1&limit=1")).Entries[0]
 		if !cmp.Equal(whole[1], second) || second.RankHigh != teams || !second.TiedWithNext {
 			t.Errorf("of %d equal teams, the second is %+v on its own page, and %+v among all", teams, second, whole[1])
 		}

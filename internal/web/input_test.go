@@ -1,12 +1,14 @@
 package web
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"testing"
 
+	"graderd/internal/api"
 	"graderd/internal/client"
 	"graderd/internal/contest"
 	"graderd/internal/report"
@@ -34,7 +36,7 @@ func TestBadInputIsRefusedWithItsReason(t *testing.T) {
 		{"GET /api/v1/submissions?offset=-1", "", 400, "offset is"},
 		{"GET /api/v1/submissions/a1?grading=1e3", "", 400, "whole number"},
 		{"GET /api/v1/submissions/a1?view=all", "", 400, "participant or admin"},
-		{"GET /api/v1/rescores/one", "", 404, "no re-score"},
+		{"GET /api/v1/rescores/one", "", 404, "whole number"},
 		{"POST /api/v1/submissions?round=main", archive, 400, "name the participant"},
 		{"POST /api/v1/submissions?round=none&participant=team-a", archive, 404, "no round"},
 		{"POST /api/v1/submissions?round=main&participant=team-a&id=a.b", archive, 400, "letters, digits"},
@@ -44,7 +46,7 @@ func TestBadInputIsRefusedWithItsReason(t *testing.T) {
 		{"POST /submissions", strings.TrimSuffix(multipartForm("round", "main", "participant", "team-a", "archive", archive), "\r\n--edge--\r\n"), 400, "cannot be read"},
 		{"POST /submissions", "round=main", 400, "cannot be read"},
 		{"POST /api/v1/queue/cancel", `{"submission": "a1", "why": " "}`, 400, "say why"},
-		{"POST /api/v1/queue/cancel", `{"why": "test"}`, 400, "name the submission"},
+		{"POST /api/v1/queue/cancel", `{"why": "test"}`, 400, "submission is required"},
 		{"POST /api/v1/queue/cancel", `{"submission": "a1", "only": "both", "why": "test"}`, 400, "gradings or updates"},
 		{"POST /admin/queue/cancel", "submission=a1&only=updates&rescore=1&why=test", 400, "belong to no re-score"},
 		{"POST /admin/queue/cancel", "submission=a1&only=updates&why=test", 404, "waits for AIcrowd"},
@@ -53,7 +55,7 @@ func TestBadInputIsRefusedWithItsReason(t *testing.T) {
 		{"POST /login", "token=" + huge, 413, "64 KiB"},
 		{"POST /api/v1/rescores", `{"from": "main", "to": "main", "why": "test", "selection": {"id": ["a1"]}}`, 400, "unknown field"},
 		{"POST /api/v1/rescores", `{"from": "main", "to": "main", "why": "test", "selection": {"ids": []}}`, 400, "ids is empty"},
-		{"POST /admin/rescores", "from=main&to=main&why=test&since=yesterday", 400, "must be a date"},
+		{"POST /admin/rescores", "from=main&to=main&why=test&since=yesterday", 400, "write a day"},
 		{"POST /admin/rescores/1/apply", "why=test", 409, "have not ended"},
 	} {
 		contains(t, b.expect(c.status, "admin", c.line, c.body).body, c.reason)
@@ -89,11 +91,11 @@ func TestPagesOfAListJoinUp(t *testing.T) {
 	var ranks []int
 	for next := new(0); next != nil; {
 		query := fmt.Sprint("?limit=2&offset=", *next)
-		page := decode[list[report.Summary]](t, b.get("pipeline", "/api/v1/submissions"+query))
+		page := decode[api.List[report.Summary]](t, b.get("pipeline", "/api/v1/submissions"+query))
 		for _, summary := range page.Items {
 			ids = append(ids, summary.ID)
 		}
-		for _, entry := range decode[leaderboard](t, b.get("nobody", "/api/v1/rounds/main/leaderboard"+query)).Entries {
+		for _, entry := range decode[api.Leaderboard](t, b.get("nobody", "/api/v1/rounds/main/leaderboard"+query)).Entries {
 			ranks = append(ranks, entry.Rank)
 		}
 		next = page.Next
@@ -121,16 +123,24 @@ func TestRescoreFormPassesItsSelectionOn(t *testing.T) {
 func TestClientSubmitsReportsAndPassesRefusalsOn(t *testing.T) {
 	b := newBed(t, func(o *Options) { o.Intake.Quotas.Submissions = 1 })
 	c := client.Client{URL: b.url + "/", Token: b.secrets["team-a"]}
-	summary, err := c.Submit(t.Context(), strings.NewReader(string(b.archive)), contest.Submission{Round: "main"})
+	submit := func() (report.Summary, error) {
+		return client.Call(t.Context(), c, api.Submit, api.SubmitRequest{Round: "main", Upload: api.Upload{Archive: bytes.NewReader(b.archive)}})
+	}
+	fetch := func(id string, admin bool) (report.Report, error) {
+		request := api.ReportRequest{Viewer: api.ViewFor(admin)}
+		request.ID = id
+		return client.Call(t.Context(), c, api.GetReport, request)
+	}
+	summary, err := submit()
 	testbed.Must(t, err)
 	b.grade()
-	got, err := c.Report(t.Context(), summary.ID, "", false)
+	got, err := fetch(summary.ID, false)
 	testbed.Must(t, err)
 	if summary.Participant != "team-a" || len(got.Results.MLPs) != 3 || got.Results.MLPs[1].Reason != contest.Raised {
 		t.Errorf("got %+v, and then %+v", summary, got)
 	}
-	_, overQuota := c.Submit(t.Context(), strings.NewReader(string(b.archive)), contest.Submission{Round: "main"})
-	_, notAdmin := c.Report(t.Context(), summary.ID, "", true)
+	_, overQuota := submit()
+	_, notAdmin := fetch(summary.ID, true)
 	for reason, err := range map[string]error{"the quota is 1": overQuota, "an admin's token": notAdmin} {
 		if !contest.IsRefusal(err) || !strings.Contains(err.Error(), reason) {
 			t.Errorf("got %v, want a refusal with %q", err, reason)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"graderd/internal/api"
 	"graderd/internal/rounds"
 	"graderd/internal/submission"
 	"graderd/internal/testbed"
@@ -86,7 +87,7 @@ func TestUnsealingWaitsForAnUploadThatBeganInTime(t *testing.T) {
 	contains(t, unseal(409), "round main has 1 grading unfinished")
 	b.grade()
 	unseal(200)
-	if board := decode[leaderboard](t, b.get("nobody", "/api/v1/rounds/main/leaderboard")); len(board.Entries) != 1 || board.Entries[0].Participant != "team-a" {
+	if board := decode[api.Leaderboard](t, b.get("nobody", "/api/v1/rounds/main/leaderboard")); len(board.Entries) != 1 || board.Entries[0].Participant != "team-a" {
 		t.Errorf("the leaderboard has %+v", board.Entries)
 	}
 }

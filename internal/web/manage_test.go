@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"graderd/internal/api"
 	"graderd/internal/contest"
 	"graderd/internal/report"
 	"graderd/internal/rounds"
@@ -123,7 +124,7 @@ func TestDeadlineBeforeAnAcceptedSubmissionNeedsConsentToUnrankIt(t *testing.T) 
 }
 
 func TestApplyingIsRefusedOnceThePreviewIsOutOfDate(t *testing.T) {
-	b, api := newBed(t), loadAPI(t)
+	b, spec := newBed(t), loadAPI(t)
 	b.submit("a1", "team-a", "main")
 	b.submit("b1", "team-b", "main")
 	b.grade()
@@ -136,10 +137,10 @@ func TestApplyingIsRefusedOnceThePreviewIsOutOfDate(t *testing.T) {
 
 	page := stale.send(409)
 	contains(t, page, "Re-score 1 would now do something else than the preview showed")
-	b.callAPI(api, 409, "admin", "POST /api/v1/rescores/{id}/apply", "1", fmt.Sprintf(`{"why": "test", "digest": %q}`, stale.Get("digest")))
+	b.callAPI(spec, 409, "admin", "POST /api/v1/rescores/{id}/apply", "1", fmt.Sprintf(`{"why": "test", "digest": %q}`, stale.Get("digest")))
 	lacks(t, b.get("nobody", "/rounds/other"), "team-a")
 	b.formIn(page, "apply").send(303)
-	if board := decode[leaderboard](t, b.get("nobody", "/api/v1/rounds/other/leaderboard")); len(board.Entries) != 1 || board.Entries[0].Submission != "a1" {
+	if board := decode[api.Leaderboard](t, b.get("nobody", "/api/v1/rounds/other/leaderboard")); len(board.Entries) != 1 || board.Entries[0].Submission != "a1" {
 		t.Errorf("the leaderboard has %+v", board.Entries)
 	}
 
@@ -150,7 +151,7 @@ func TestApplyingIsRefusedOnceThePreviewIsOutOfDate(t *testing.T) {
 	page = stale.send(409)
 	contains(t, page, "was amended after re-score 2 started", "<code>graderd rescore cancel 2</code>")
 	lacks(t, page, `id="apply"`)
-	if got := decode[contest.Rescore](t, b.callAPI(api, 200, "admin", "GET /api/v1/rescores/{id}", "2", "")); !got.Outdated || got.State != contest.RescoreOpen {
+	if got := decode[contest.Rescore](t, b.callAPI(spec, 200, "admin", "GET /api/v1/rescores/{id}", "2", "")); !got.Outdated || got.State != contest.RescoreOpen {
 		t.Errorf("the re-score is %+v", got)
 	}
 }

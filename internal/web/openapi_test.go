@@ -13,19 +13,20 @@ import (
 	"github.com/getkin/kin-openapi/routers"
 	"github.com/google/go-cmp/cmp"
 
+	"graderd/internal/api"
 	"graderd/internal/testbed"
 )
 
-func TestOpenAPIFileDescribesExactlyTheRoutesOfTheAPI(t *testing.T) {
+func TestOpenAPIDescribesExactlyTheRoutesOfTheAPI(t *testing.T) {
 	served, described := map[string]bool{}, map[string]bool{} // whether each needs no token
 	for _, route := range routes {
-		if strings.Contains(route.pattern, " /api/") {
-			served[route.pattern] = route.access == anyone
+		if strings.Contains(route.pattern, " /api/") && !strings.HasSuffix(route.pattern, ".yaml") {
+			served[route.pattern] = route.access == api.Anyone
 		}
 	}
 	for path, item := range loadAPI(t).Paths.Map() {
 		for method, operation := range item.Operations() {
-			described[method+" /api/v1"+path] = operation.Security != nil && len(*operation.Security) == 0
+			described[method+" /api/v1"+path] = operation.Security == nil
 		}
 	}
 	if diff := cmp.Diff(served, described); diff != "" {
@@ -35,10 +36,12 @@ func TestOpenAPIFileDescribesExactlyTheRoutesOfTheAPI(t *testing.T) {
 
 func loadAPI(t *testing.T) *openapi3.T {
 	t.Helper()
-	api, err := openapi3.NewLoader().LoadFromFile("openapi.yaml")
+	text, err := api.OpenAPI()
 	testbed.Must(t, err)
-	testbed.Must(t, api.Validate(t.Context()))
-	return api
+	description, err := openapi3.NewLoader().LoadFromData(text)
+	testbed.Must(t, err)
+	testbed.Must(t, description.Validate(t.Context()))
+	return description
 }
 
 // forbidExtras makes a field that the file does not describe an error.
@@ -50,24 +53,24 @@ func forbidExtras(ref *openapi3.SchemaRef) {
 	if len(schema.Properties) > 0 {
 		schema.AdditionalProperties.Has = new(false)
 	}
-	for _, inner := range append(slices.Collect(maps.Values(schema.Properties)), schema.Items, schema.AdditionalProperties.Schema) {
+	for _, inner := range slices.Concat(slices.Collect(maps.Values(schema.Properties)), schema.AllOf, openapi3.SchemaRefs{schema.Items, schema.AdditionalProperties.Schema}) {
 		forbidExtras(inner)
 	}
 }
 
 // callAPI is expect for a route with one value in its path. It holds both the request and the answer to the API's description.
-func (b *bed) callAPI(api *openapi3.T, status int, who, pattern, value, body string) string {
+func (b *bed) callAPI(spec *openapi3.T, status int, who, pattern, value, body string) string {
 	b.t.Helper()
 	line := pathValue.ReplaceAllLiteralString(pattern, value)
 	got := b.expect(status, who, line, body)
-	checkAgainst(b.t, api, pattern, b.request(who, line, body), got)
+	checkAgainst(b.t, spec, pattern, b.request(who, line, body), got)
 	return got.body
 }
 
-func checkAgainst(t testing.TB, api *openapi3.T, pattern string, request *http.Request, got reply) {
+func checkAgainst(t testing.TB, spec *openapi3.T, pattern string, request *http.Request, got reply) {
 	t.Helper()
 	method, path, _ := strings.Cut(pattern, " /api/v1")
-	item := api.Paths.Value(path)
+	item := spec.Paths.Value(path)
 	operation := item.GetOperation(method)
 	for _, response := range operation.Responses.Map() {
 		for _, media := range response.Value.Content {
@@ -79,7 +82,7 @@ func checkAgainst(t testing.TB, api *openapi3.T, pattern string, request *http.R
 	mux.ServeHTTP(nil, request) // fills in the path's values
 	input := &openapi3filter.RequestValidationInput{
 		Request: request, PathParams: map[string]string{"id": request.PathValue("id"), "name": request.PathValue("name")},
-		Route: &routers.Route{Spec: api, Path: path, PathItem: item, Method: method, Operation: operation},
+		Route: &routers.Route{Spec: spec, Path: path, PathItem: item, Method: method, Operation: operation},
 		Options: &openapi3filter.Options{
 			AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, ExcludeRequestBody: request.Header.Get("Content-Type") == "application/gzip",
 		},

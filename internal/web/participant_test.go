@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"graderd/internal/api"
 	"graderd/internal/report"
 	"graderd/internal/testbed"
 	"graderd/store"
@@ -13,7 +14,7 @@ import (
 
 func (b *bed) listed(query string) (ids []string) {
 	b.t.Helper()
-	for _, s := range decode[list[report.Summary]](b.t, b.get("team-a", "/api/v1/submissions?"+query)).Items {
+	for _, s := range decode[api.List[report.Summary]](b.t, b.get("team-a", "/api/v1/submissions?"+query)).Items {
 		ids = append(ids, s.ID)
 	}
 	return ids

@@ -197,7 +197,7 @@ func finishingTrials(b *bed) (all []trial) {
 }
 
 func TestEveryRouteAnswersEachRoleAsDocumented(t *testing.T) {
-	b, api := newBed(t), loadAPI(t)
+	b, spec := newBed(t), loadAPI(t)
 	b.submit("a1", "team-a", "main")
 	b.grade()
 	b.expect(202, "admin", "POST /api/v1/submissions?round=main&participant=team-a&id=junk", "not an archive")
@@ -220,8 +220,8 @@ func TestEveryRouteAnswersEachRoleAsDocumented(t *testing.T) {
 			if who != "admin" || !strings.Contains(path, "view=admin") && trial.want != admins(got.status) {
 				lacks(t, got.body, "secret-", "secret:", "too much CPU")
 			}
-			if strings.HasPrefix(path, "/api/") {
-				checkAgainst(t, api, trial.pattern, b.request(who, method+" "+path, trial.body), got)
+			if strings.HasPrefix(path, "/api/") && !strings.HasSuffix(path, ".yaml") {
+				checkAgainst(t, spec, trial.pattern, b.request(who, method+" "+path, trial.body), got)
 			}
 		}
 	}

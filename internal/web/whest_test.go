@@ -85,7 +85,7 @@ func TestWhestUploadsToThePublicURLOrElseToTheHostThatItAsked(t *testing.T) {
 }
 
 func TestDescriptionFromWhestIsKeptAndShownAsText(t *testing.T) {
-	b, api := newBed(t), loadAPI(t)
+	b, spec := newBed(t), loadAPI(t)
 	for _, c := range []struct{ sent, kept, shown string }{
 		{" a <b>wider</b> net\n", "a <b>wider</b> net", "a &lt;b&gt;wider&lt;/b&gt; net"},
 		{strings.Repeat("é", 1001), strings.Repeat("é", 1000), strings.Repeat("é", 1000)},
@@ -96,7 +96,7 @@ func TestDescriptionFromWhestIsKeptAndShownAsText(t *testing.T) {
 		b.whestCreate(404, "team-b", key, "not theirs to describe")
 		b.whestCreate(200, "team-a", key, c.sent)
 		id := b.listed("")[0]
-		if got := decode[report.Report](t, b.callAPI(api, 200, "team-a", "GET /api/v1/submissions/{id}", id, "")).Submission.Description; got != c.kept {
+		if got := decode[report.Report](t, b.callAPI(spec, 200, "team-a", "GET /api/v1/submissions/{id}", id, "")).Submission.Description; got != c.kept {
 			t.Errorf("%q was kept as %q", c.sent, got)
 		}
 		contains(t, b.get("team-a", "/submissions/"+id), `id="description">`+c.shown+"</p>")
