@@ -160,7 +160,7 @@ func finishingTrials(b *bed) (all []trial) {
 		{"POST /admin/review/{id}/reopen", "", why, admins(303), nil},
 		{"POST /admin/review/{id}/disqualify", "", why, admins(303), nil},
 		{"POST /admin/review/{id}/reinstate", "", why + "&restore=true", admins(303), nil},
-		{"POST /api/v1/submissions/{id}/clear", "", `{"why": "test", "kind": "noise", "findings": null}`, admins(200), nil},
+		{"POST /api/v1/submissions/{id}/clear", "", `{"why": "test", "kind": "suspects", "findings": null}`, admins(200), nil},
 		{"GET /api/v1/review", "", "", admins(200), nil},
 		{"GET /api/v1/review", "/api/v1/review?kind=copies", "", admins(200), nil},
 		{"GET /api/v1/submissions/{id}/evidence", "", "", admins(200), nil},
