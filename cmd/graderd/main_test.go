@@ -14,7 +14,7 @@ import (
 
 var (
 	// commandLine matches a call of graderd, up to a comment, a pipe or a redirection.
-	commandLine = regexp.MustCompile(`(?m)^ *graderd ([^#|>\n]+)`)
+	commandLine = regexp.MustCompile(`(?m)^ *(?:\w+=\$\()?graderd ([^#|>\n]+)`)
 	shellWord   = regexp.MustCompile(`"[^"]*"|\S+`)
 	shellBlock  = regexp.MustCompile("(?s)```sh(?:ell)?\n(.*?)```")
 )
