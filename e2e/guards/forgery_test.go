@@ -63,7 +63,7 @@ os._exit(0)`}).Run, contest.OK, contest.ResidualExhausted)
 	}
 }
 
-// The log has the figures of docs/security.md.
+// The log has the figures of docs/performance.md.
 func TestFarmedAllowanceIsBoundedByTrafficAndFlagged(t *testing.T) {
 	outcome := newRig(t).run(t, entry{mlps: 4, predict: `match mlp.seed:
     case 0:

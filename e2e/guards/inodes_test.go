@@ -100,7 +100,7 @@ func wantPadded(t *testing.T, before, after map[string]uint64, least int32) int3
 	return int32(after["the counter"] - before["the counter"])
 }
 
-// The amounts are those in docs/security.md. Change the two together.
+// The amounts are those in docs/leaks.md. Change the two together.
 func TestInodeNumbersDoNotTellAPublicWorkerWhatASealedOneSent(t *testing.T) {
 	r := soleRig(t)
 	// The first sealed slot unpacks an image, whose files would count towards the first secret.
