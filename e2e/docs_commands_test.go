@@ -21,7 +21,7 @@ var printedByPage = map[string][]string{
 	"publishing.md":   {"1 team-b", "2 team-a"},
 	"rescoring.md":    {"v1-warmup (flopscope 0.7.0)", "and 0 run again", "Amendment 1"},
 	"review.md":       {"may-1", "it is a second account"},
-	"round-import.md": {"2 are graded"},
+	"round-import.md": {"Graded: 2"},
 	"rounds.md":       {"summer", "flop_budget = 272000000000"},
 	"runtimes.md":     {"A rulebook may name flopscope 0.12.4", `"0.10.0"  "0.12.4"`},
 }
