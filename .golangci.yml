@@ -29,7 +29,7 @@ linters:
         pure:
           list-mode: lax
           files:
-            - "**/internal/{admission,config,dataset,embedded,filecache,input,ranking,report,room,rulebook,runtimes,sampler,schedule,scoring,submission}/*.go"
+            - "**/internal/{admission,config,dataset,dispatch,embedded,filecache,input,ranking,report,rulebook,runtimes,sampler,scoring,submission}/*.go"
             - "**/sandbox/*.go"
             - "!$test"
           allow:
@@ -50,17 +50,12 @@ linters:
         services:
           list-mode: lax
           files: ["**/{queue,store}/*.go", "!$test"]
-          allow:
-            - graderd/internal/admission
-            - graderd/internal/contest
-            - graderd/internal/ranking
-            - graderd/internal/schedule
-            - graderd/migrations
-          deny: [{ pkg: graderd/, desc: "queue and store know nothing of each other, or of what is above" }]
+          allow: [graderd/internal/contest, graderd/migrations]
+          deny: [{ pkg: graderd/, desc: "queue and store hold no rules, and know nothing of each other" }]
         grader:
           list-mode: lax
           files: ["**/internal/grader/*.go", "!$test"]
-          allow: [graderd/internal/contest, graderd/internal/room, graderd/internal/scoring, graderd/internal/submission]
+          allow: [graderd/internal/contest, graderd/internal/dispatch, graderd/internal/scoring, graderd/internal/submission]
           deny: [{ pkg: graderd/, desc: grader knows its workers only as an interface }]
         workers:
           files: ["**/internal/{doctor,host}/*.go", "!$test"]
@@ -69,7 +64,7 @@ linters:
             - { pkg: graderd/queue, desc: grading needs no NATS }
         # web imports only these and the layers below them, and so never containerd.
         serving:
-          files: ["**/internal/{client,intake,loop,outbox,publish,rescore,review,rounds,standing,web}/*.go", "!$test"]
+          files: ["**/internal/{blob,client,intake,loop,outbox,people,publish,rescore,review,rounds,shards,standing,web}/*.go", "!$test"]
           deny:
             - { pkg: graderd/sandbox, desc: serving runs no containers }
             - { pkg: graderd/metering, desc: serving runs no containers }

@@ -19,12 +19,13 @@ const amendedMLPs = 100
 
 // copyGradings gives submission "model" $1 to $2 twins. Each has predictions of its own, which differ in one value.
 var copyGradings = []string{
+	`INSERT INTO participants (name) SELECT 'team-' || n / 5 FROM generate_series($1::int, $2) n ON CONFLICT DO NOTHING`,
 	`INSERT INTO submissions (id, participant, round, archive, aicrowd_id, link_key, submitted_at)
-		SELECT n, 'team-' || n / 5, round, archive, '', link_key, now() FROM submissions, generate_series($1::int, $2) n WHERE id = 'model'`,
+		SELECT n, (SELECT id FROM participants WHERE name = 'team-' || n / 5), round, archive, '', link_key, now() FROM submissions, generate_series($1::int, $2) n WHERE id = 'model'`,
 	`INSERT INTO gradings (submission, round, amendment, current, state, public, sealed, public_score, full_score, ended_at)
 		SELECT n, round, amendment, true, state, public, sealed, public_score, full_score, ended_at
 		FROM gradings, generate_series($1::int, $2) n WHERE submission = 'model' AND current`,
-	`INSERT INTO shards (grading, first, count, sealed, cores, participant, state, attempt) SELECT g.id, first, count, h.sealed, cores, participant, h.state, attempt
+	`INSERT INTO shards (grading, first, count, sealed, cores, participant, class, turn, state, attempt) SELECT g.id, first, count, h.sealed, cores, participant, class, turn, h.state, attempt
 		FROM ` + twins + ` JOIN shards h ON h.grading = model.id`,
 	`INSERT INTO attempts SELECT mine.id, number, a.host, started_at, a.ended_at, ending, a.cause, detail FROM ` + twins + `
 		JOIN shards h ON h.grading = model.id JOIN attempts a ON a.shard = h.id JOIN shards mine ON (mine.grading, mine.first) = (g.id, h.first)`,

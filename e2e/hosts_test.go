@@ -84,12 +84,16 @@ func TestAllThatNATSLosesIsMadeAgain(t *testing.T) {
 	front := services.site("front", "grading.enabled=false", "grading.lease_s=2").Start()
 	front.CreateRound("one", testbed.Rules(), "--public", "full:0-4")
 	p, db := services.pipeline(), databaseOf(t, front.Site)
-	// A host that is alive on paper makes the daemon release the shards, which then wait in NATS.
+	// A host that is alive on paper makes the daemon publish tickets, which then wait in NATS.
 	_, err := db.Exec(t.Context(), `INSERT INTO hosts VALUES ('idle', '', false, 2, '', '1 hour', now())`)
 	testbed.Must(t, err)
 	p.submit("first", "team-a", "one", examplePath("zeros"))
 	p.await("first", "accepted")
-	db.await("2", `SELECT count(*) FROM shards WHERE state = 'offered'`)
+	_, js := connectNATS(t, services.nats.URL("graderd"))
+	testbed.Eventually(t, "two tickets wait", func() bool {
+		work, err := js.Stream(t.Context(), "GRADERD_WORK")
+		return err == nil && work.CachedInfo().State.Msgs == 2
+	})
 
 	node := services.nats[0]
 	node.Stop(syscall.SIGKILL)

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"graderd/internal/contest"
+	"graderd/internal/people"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 	"graderd/store"
 )
@@ -14,8 +16,8 @@ func TestEveryAdminActionIsAuditedOnceAndNoRefusedOne(t *testing.T) {
 	b.addRound("main", 3, 2, 1)
 	b.submit("small", "a-1", "b-1")
 	b.park(b.claim())
-	get(b.Retry(b.ctx, admin, ""))(t)
-	wantError(t, errOf(b.Retry(b.ctx, admin, "")), contest.ErrNotFound)
+	get(shards.Retry(b.ctx, b.Store, admin, ""))(t)
+	wantError(t, errOf(shards.Retry(b.ctx, b.Store, admin, "")), contest.ErrNotFound)
 	must(t, standing.Cancel(b.ctx, b.Store, admin, "a-1"))
 	applied := b.applied("main", 1)
 	must(t, standing.Revert(b.ctx, b.Store, admin, applied))
@@ -23,9 +25,9 @@ func TestEveryAdminActionIsAuditedOnceAndNoRefusedOne(t *testing.T) {
 	must(t, standing.CancelRescore(b.ctx, b.Store, admin, b.rescore("small", "small", contest.Selection{})))
 	must(t, b.close("main", new(noon.Add(12*time.Hour))))
 	b.unseal("main")
-	token, _, err := b.CreateToken(b.ctx, admin, contest.RoleParticipant, "team-a")
+	token, _, err := people.CreateToken(b.ctx, b.Store, admin, contest.RoleParticipant, "team-a")
 	must(t, err)
-	must(t, b.RevokeToken(b.ctx, admin, token))
+	must(t, people.RevokeToken(b.ctx, b.Store, admin, token))
 
 	entries := get(b.Audit(b.ctx, store.AuditFilter{}, all))(t)
 	wantLines(t, each(entries, func(e contest.AuditEntry) string { return e.Action + " " + e.Subject }),
@@ -41,23 +43,23 @@ func TestEveryAdminActionIsAuditedOnceAndNoRefusedOne(t *testing.T) {
 
 func TestTokenWorksUntilRevokedAndItsSecretIsNotStored(t *testing.T) {
 	b := newBed(t)
-	id, secret, err := b.CreateToken(b.ctx, admin, contest.RoleParticipant, " e\u0301quipe ")
+	id, secret, err := people.CreateToken(b.ctx, b.Store, admin, contest.RoleParticipant, " e\u0301quipe ")
 	must(t, err)
-	_, other, err := b.CreateToken(b.ctx, admin, contest.RoleAdmin, "admin")
+	_, other, err := people.CreateToken(b.ctx, b.Store, admin, contest.RoleAdmin, "admin")
 	must(t, err)
 	token := get(b.Authenticate(b.ctx, secret))(t)
 	equal(t, token, contest.Token{ID: id, Role: contest.RoleParticipant, Name: "\u00e9quipe", CreatedAt: token.CreatedAt})
 	equal(t, get(value[int](b.ctx, b.Pool(), `SELECT count(*) FROM tokens t, audit a
 		WHERE strpos(concat(t, a, encode(t.sha256, 'escape')), $1) > 0`, secret))(t), 0)
 
-	must(t, b.RevokeToken(b.ctx, admin, id))
+	must(t, people.RevokeToken(b.ctx, b.Store, admin, id))
 	for _, wrong := range []string{secret, "", other + "x"} {
 		wantError(t, errOf(b.Authenticate(b.ctx, wrong)), contest.ErrNotFound)
 	}
 	equal(t, get(b.Authenticate(b.ctx, other))(t).Role, contest.RoleAdmin)
 	equal(t, each(get(b.Tokens(b.ctx))(t), func(token contest.Token) bool { return token.Revoked }), []bool{true, false})
-	wantError(t, b.RevokeToken(b.ctx, admin, 99), contest.ErrNotFound)
-	if _, _, err := b.CreateToken(b.ctx, admin, "root", "team-a"); !contest.IsRefusal(err) {
+	wantError(t, people.RevokeToken(b.ctx, b.Store, admin, 99), contest.ErrNotFound)
+	if _, _, err := people.CreateToken(b.ctx, b.Store, admin, "root", "team-a"); !contest.IsRefusal(err) {
 		t.Errorf("an unknown role: got %v", err)
 	}
 }

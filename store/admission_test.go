@@ -9,7 +9,7 @@ import (
 
 	"graderd/internal/admission"
 	"graderd/internal/contest"
-	"graderd/store"
+	"graderd/internal/shards"
 )
 
 // readThen calls last when the end of its text is first read.
@@ -40,7 +40,7 @@ func TestUnsealingWhileAnArchiveIsStoredRefusesItWhateverTheServersIsolation(t *
 	b.sql(`ALTER DATABASE ` + b.Pool().Config().ConnConfig.Database + ` SET default_transaction_isolation = 'repeatable read'`)
 	b.Pool().Reset()
 	// By its end the first chunk is stored, so the transaction has begun to read.
-	wantError(t, b.acceptThen(b.submission("main", "a-1"), strings.Repeat("x", store.ChunkSize+1), func() { b.unseal("main") }), contest.ErrClosed)
+	wantError(t, b.acceptThen(b.submission("main", "a-1"), strings.Repeat("x", (1<<20)+1), func() { b.unseal("main") }), contest.ErrClosed)
 	wantLines(t, b.archives())
 }
 
@@ -63,9 +63,9 @@ func TestNewSubmissionJoinsNoRescoreIntoAnUnsealedRound(t *testing.T) {
 	equal(t, get(b.Rescore(b.ctx, id))(t).Total, 1)
 }
 
-func (b *bed) oversize(c store.Claim) {
+func (b *bed) oversize(c shards.Job) {
 	b.t.Helper()
-	must(b.t, b.RecordFault(b.ctx, c.Lease, store.Fault{Cause: "host_too_small", Max: maxFaults, Oversized: true}))
+	must(b.t, shards.RecordFault(b.ctx, b.Store, c.Lease, shards.Fault{Cause: "host_too_small", Max: maxFaults, Oversized: true}))
 }
 
 func TestOversizedEntriesAreBoundedForEachParticipant(t *testing.T) {
@@ -92,7 +92,7 @@ func TestOversizedEntriesAreBoundedForEachParticipant(t *testing.T) {
 	b.sql(`UPDATE shards SET oversized_at = oversized_at + interval '24 hours'`)
 
 	// On a larger host, nothing is lost.
-	get(b.Retry(b.ctx, admin, ""))(t)
+	get(shards.Retry(b.ctx, b.Store, admin, ""))(t)
 	must(t, another())
 	equal(t, len(b.drain(1)), 6*3+1)
 }
@@ -102,7 +102,7 @@ func TestOtherFaultsAndRescoresDoNotCountAsOversized(t *testing.T) {
 	for _, id := range numbered("a", admission.MaxOversized) {
 		b.submit("small", id)
 		b.oversize(b.claim())
-		get(b.Retry(b.ctx, admin, id))(t)
+		get(shards.Retry(b.ctx, b.Store, admin, id))(t)
 		b.park(b.claim())
 	}
 	b.rescore("small", "small", contest.Selection{})
@@ -117,7 +117,7 @@ func TestOversizedSealedShardStopsNoPublicOne(t *testing.T) {
 	b.submit("main", "a-1")
 	first, second, sealed := b.claim(), b.claim(), b.claim()
 	b.finish(first, 1)
-	must(t, b.HandBack(b.ctx, second.Lease))
+	must(t, shards.HandBack(b.ctx, b.Store, second.Lease))
 	b.oversize(sealed)
 	wantLines(t, b.drain(1), "a-1")
 }

@@ -5,16 +5,23 @@ import (
 	"fmt"
 
 	"graderd/internal/contest"
-
-	"github.com/jackc/pgx/v5"
 )
 
-// An Act says which admin does something, and why.
-type Act struct{ Who, Why string }
+// An Act says who does something, and why.
+type Act struct {
+	Who, Why string
+	Detail   string // what it changes
+}
 
-// record goes in the action's own transaction, so that neither happens without the other.
-func (a Act) record(ctx context.Context, tx pgx.Tx, action string, subject any) error {
-	return exec(ctx, tx, `INSERT INTO audit (who, action, subject, why) VALUES ($1, $2, $3, $4)`, a.Who, action, fmt.Sprint(subject), a.Why)
+// Changing adds what the act changes.
+func (a Act) Changing(format string, values ...any) Act {
+	a.Detail = fmt.Sprintf(format, values...)
+	return a
+}
+
+// Audit records an act in the transaction that carries it out, so that neither happens without the other.
+func (t Tx) Audit(ctx context.Context, act Act, action string, subject any) error {
+	return exec(ctx, t, "AddAuditEntry", args{"who": act.Who, "action": action, "subject": fmt.Sprint(subject), "detail": act.Detail, "why": act.Why})
 }
 
 // An AuditFilter picks entries of the audit log. Every condition that is set must hold.
@@ -25,19 +32,11 @@ type AuditFilter struct {
 }
 
 // Audit lists what admins did, latest first.
-func (s *Store) Audit(ctx context.Context, f AuditFilter, page Page) (_ []contest.AuditEntry, err error) {
-	defer doing(&err, "read the audit log")
-	return list[contest.AuditEntry](ctx, s.pool, `SELECT at, who, action, subject, '', why FROM audit
-		WHERE $3 IN ('', who) AND starts_with(action, $4) AND strpos(lower(subject || ' ' || why), lower($5)) > 0 ORDER BY id DESC OFFSET $1 LIMIT $2`,
-		page.Offset, page.Limit, f.Who, f.Action, f.About)
-}
-
-// Audit records an act in the transaction that carries it out.
-func (t Tx) Audit(ctx context.Context, act Act, action string, subject any) error {
-	return act.record(ctx, t.tx, action, subject)
+func (s *Store) Audit(ctx context.Context, f AuditFilter, page Page) ([]contest.AuditEntry, error) {
+	return list[contest.AuditEntry](ctx, s, "Audit", args{"who": f.Who, "action": f.Action, "about": f.About, "offset": page.Offset, "limit": page.Limit})
 }
 
 // ForgetNominations deletes what the audit log has of one person's choices about a submission.
 func (t Tx) ForgetNominations(ctx context.Context, who, submission string) error {
-	return exec(ctx, t.db, `DELETE FROM audit WHERE action IN ('nominate', 'nominate remove') AND subject = $1 AND who = $2`, submission, who)
+	return exec(ctx, t, "ForgetNominations", args{"who": who, "submission": submission})
 }

@@ -34,7 +34,7 @@ func BenchmarkLongQueue(b *testing.B) {
 					}
 					tickets := q.offer()
 					lap("Offer")
-					c := get(q.Claim(q.ctx, tickets[0], roomy))(b)
+					c := get(q.claimIn(tickets[n%len(tickets)].Lane, plenty))(b)
 					lap("Claim")
 					q.finish(c, 1)
 					lap("RecordOutcome")

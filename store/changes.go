@@ -53,7 +53,7 @@ func (s *Store) Watch(ctx context.Context, period time.Duration, check func() (d
 func (s *Store) Listen(ctx context.Context) {
 	for ctx.Err() == nil {
 		if conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig); err == nil {
-			for _, err = conn.Exec(ctx, `LISTEN graderd`); err == nil; _, err = conn.WaitForNotification(ctx) {
+			for _, err = conn.Exec(ctx, statements["Listen"].sql); err == nil; _, err = conn.WaitForNotification(ctx) {
 				s.changes.wake()
 			}
 			_ = conn.Close(context.WithoutCancel(ctx))

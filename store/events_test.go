@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"graderd/internal/contest"
+	"graderd/internal/outbox"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 )
 
@@ -21,7 +23,7 @@ func (b *bed) report(failing map[string]error) (sent []string) {
 		}
 		return failing[e.Submission]
 	}
-	for get(b.ReportEvent(b.ctx, send))(b.t) {
+	for get(outbox.SendUpdate(b.ctx, b.Store, send))(b.t) {
 		// No pause may run out on a slow machine.
 		b.sql(`UPDATE events SET aicrowd_due = aicrowd_due + interval '1 hour' WHERE aicrowd_tries > 0`)
 	}
@@ -113,11 +115,11 @@ func TestFailedUpdateHoldsBackOnlyItsOwnSubmission(t *testing.T) {
 	b.submit("small", "a-1", "b-1", "c-1")
 	b.drain(1)
 	wantLines(t, b.report(map[string]error{"a-1": io.EOF, "b-1": contest.Refuse("400")}), "c-1 accepted", "c-1 progress", "c-1 graded")
-	wantLines(t, notes(get(b.Overview(b.ctx))(t).Updates), "a-1 : trying again: EOF", "b-1 : parked: 400")
+	wantLines(t, notes(get(shards.Overview(b.ctx, b.Store))(t).Updates), "a-1 : trying again: EOF", "b-1 : parked: 400")
 
 	b.sql(`UPDATE events SET aicrowd_due = aicrowd_due - interval '1 year'`)
 	wantLines(t, b.report(nil), "a-1 accepted", "a-1 progress", "a-1 graded")
-	equal(t, get(b.Retry(b.ctx, admin, "b-1"))(t), 1)
+	equal(t, get(shards.Retry(b.ctx, b.Store, admin, "b-1"))(t), 1)
 	wantLines(t, b.report(nil), "b-1 progress", "b-1 graded") // the refused one is out of date
 }
 
@@ -125,7 +127,7 @@ func TestUpdateInFlightIsNeitherRepeatedNorOvertaken(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1", "b-1")
 	b.drain(1)
-	get(b.ReportEvent(b.ctx, func(e contest.Event) error {
+	get(outbox.SendUpdate(b.ctx, b.Store, func(e contest.Event) error {
 		equal(t, headline(e), "a-1 accepted")
 		wantLines(t, b.report(nil), "b-1 accepted", "b-1 progress", "b-1 graded")
 		equal(t, len(b.news()), 6)

@@ -2,10 +2,14 @@ package store
 
 import "github.com/jackc/pgx/v5/pgxpool"
 
-const (
-	ChunkSize   = chunkSize
-	MaxRefusals = maxRefusals
-)
+// Statements gives the SQL of each by its name.
+func Statements() map[string]string {
+	all := map[string]string{}
+	for name, s := range statements {
+		all[name] = s.sql
+	}
+	return all
+}
 
 func (s *Store) Pool() *pgxpool.Pool { return s.pool }
 

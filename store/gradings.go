@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -9,24 +11,6 @@ import (
 
 	"graderd/internal/contest"
 )
-
-// gradingJSON is the contest.Grading of the rows in gradingTables.
-var gradingJSON = `jsonb_build_object('id', g.id, 'submission', to_jsonb(s), 'round', ` + roundAs(`g.amendment`) + `,
-		'rescore', g.rescore, 'current', g.current, 'state', g.state, 'created_at', g.created_at, 'ended_at', g.ended_at,
-		'failure', g.failure, 'failed_sealed', g.failed_sealed,
-		'public', CASE WHEN g.ended_at IS NOT NULL THEN g.public
-			ELSE (SELECT jsonb_build_object('done', coalesce(sum(progress), 0)) FROM shards WHERE grading = g.id AND NOT sealed) END,
-		'sealed', CASE WHEN g.ended_at IS NOT NULL THEN g.sealed
-			ELSE (SELECT jsonb_build_object('done', coalesce(sum(progress), 0)) FROM shards WHERE grading = g.id AND sealed) END)`
-
-const gradingTables = ` gradings g JOIN submissions s ON s.id = g.submission JOIN rounds r ON r.name = g.round `
-
-const noSubmission = "there is no submission %.100q"
-
-// findGradings takes the rest of a query over gradingTables, from after its WHERE.
-func findGradings(ctx context.Context, q querier, where string, args ...any) ([]contest.Grading, error) {
-	return values[contest.Grading](ctx, q, `SELECT `+gradingJSON+` FROM`+gradingTables+`WHERE `+where, args...)
-}
 
 // A Record is all that is stored of one grading.
 type Record struct {
@@ -52,63 +36,59 @@ type Lookup struct {
 	Hidden bool
 }
 
-const sealedFinal = `(r.final AND NOT r.unsealed)`
+func (l Lookup) names(g contest.Grading) bool {
+	if l.Grading != 0 {
+		return g.ID == l.Grading
+	}
+	return (g.Current || g.Submission.Trial) && g.Round.Name == cmp.Or(l.Round, g.Submission.Round)
+}
 
 // Record finds a grading with its results.
 func (s *Store) Record(ctx context.Context, l Lookup) (record Record, err error) {
-	defer doing(&err, "read a grading of %.100q", l.Submission)
-	err = s.snapshot(ctx, func(tx pgx.Tx) error {
-		all, err := findGradings(ctx, tx, `g.submission = $1 AND ($2 OR ($3 OR NOT r.hidden) AND NOT `+sealedFinal+` AND (g.rescore IS NULL
-			OR (SELECT state FROM rescores WHERE id = g.rescore) IN (`+rescoreApplied+`, `+rescoreReverted+`))) ORDER BY g.id DESC`, l.Submission, l.Unapplied, l.Hidden)
+	err = s.Read(ctx, fmt.Sprintf("read a grading of %.100q", l.Submission), func(q Queries) error {
+		all, err := values[contest.Grading](ctx, q, "GradingsOfSubmission", args{"submission": l.Submission, "unapplied": l.Unapplied, "hidden": l.Hidden})
 		if err != nil {
 			return err
 		}
 		if len(all) == 0 {
-			return contest.RefuseAs(contest.ErrNotFound, noSubmission, l.Submission)
+			return contest.NoSubmission(l.Submission)
 		}
-		chosen := slices.IndexFunc(all, func(g contest.Grading) bool {
-			if l.Grading != 0 {
-				return g.ID == l.Grading
-			}
-			return (g.Current || g.Submission.Trial) && (g.Round.Name == l.Round || l.Round == "" && g.Round.Name == g.Submission.Round)
-		})
+		chosen := slices.IndexFunc(all, l.names)
 		if chosen < 0 {
-			return contest.RefuseAs(contest.ErrNotFound, "submission %q has no such grading", l.Submission)
+			return contest.NoGrading(l.Submission)
 		}
-		record.Grading = all[chosen]
-		record.Others = slices.Delete(all, chosen, chosen+1)
-		record.Undecided, err = value[bool](ctx, tx, `SELECT g.flagged AND NOT `+decided+` FROM`+gradingTables+`WHERE g.id = $1`, record.Grading.ID)
-		if err != nil {
+		g := all[chosen]
+		record.Grading, record.Others = g, slices.Delete(all, chosen, chosen+1)
+		if record.Undecided, err = value[bool](ctx, q, "Undecided", args{"grading": g.ID}); err != nil {
 			return err
 		}
-		switch g := record.Grading; {
+		switch {
 		case g.State == contest.Graded, g.Submission.Disqualification != nil, g.Submission.Withdrawal != nil, g.Submission.Late:
-			record.Results, err = findResults(ctx, tx, g)
+			record.Results, err = collect(ctx, q, "Results", args{"grading": g.ID, "round": g.Round}, scanResult)
 		case g.State == contest.Queued && g.Rescore == 0:
-			record.Ahead, err = countAhead(ctx, tx, g.ID)
+			record.Ahead, err = value[*int](ctx, q, "CountAhead", args{"grading": g.ID, "limit": MaxAhead})
 		}
 		return err
 	})
 	return record, err
 }
 
-func findResults(ctx context.Context, q querier, g contest.Grading) ([]contest.Result, error) {
-	rows := query(ctx, q, `SELECT x.detail, m.sampling FROM results x JOIN`+suiteTable(`$2`)+`m USING (position)
-		WHERE x.grading = $1 ORDER BY x.position`, g.ID, g.Round)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (result contest.Result, err error) {
-		var sampling *contest.Breakdown
-		err = row.Scan(&result, &sampling)
-		result.Sampling = sampling
-		return result, err
-	})
+func scanResult(row pgx.CollectableRow) (result contest.Result, err error) {
+	var sampling *contest.Breakdown
+	err = row.Scan(&result, &sampling)
+	result.Sampling = sampling
+	return result, err
 }
 
-// countAhead follows the order of nextLive.
-func countAhead(ctx context.Context, q querier, grading int64) (*int, error) {
-	return value[*int](ctx, q, `SELECT (SELECT (SELECT count(*) FROM (
-			SELECT FROM shards o WHERE o.state = `+shardWaiting+` AND o.first = (SELECT min(first) FROM shards WHERE grading = o.grading) AND o.cores = mine.cores
-			AND (o.turn, o.followed, o.id) < (mine.turn, mine.followed, mine.id) AND mine.state = `+shardWaiting+` LIMIT $2) ahead)
-		FROM shards mine WHERE mine.grading = $1 AND mine.turn IS NOT NULL ORDER BY mine.first LIMIT 1)`, grading, MaxAhead)
+// Grading reads one that exists.
+func (q Queries) Grading(ctx context.Context, id int64) (contest.Grading, error) {
+	return value[contest.Grading](ctx, q, "Grading", args{"id": id})
+}
+
+// OwnGrading finds the grading that a submission's participant sees first.
+func (q Queries) OwnGrading(ctx context.Context, submission string) (contest.Grading, error) {
+	g, err := value[contest.Grading](ctx, q, "OwnGrading", args{"submission": submission})
+	return g, ifNone(err, contest.NoSubmission(submission))
 }
 
 // A Filter picks current gradings. Every condition that is set must hold.
@@ -124,14 +104,25 @@ type Filter struct {
 	OnlyTrials, OnlyWithdrawn, OnlyNominated bool
 }
 
-// Find lists what a Filter picks, latest first.
-func (s *Store) Find(ctx context.Context, f Filter, page Page) (_ []contest.Grading, err error) {
-	defer doing(&err, "list the submissions")
-	whose := `$1 = '' ORDER BY g.id DESC`
-	if f.Participant != "" {
-		whose = `s.participant = $1 ORDER BY s.submitted_at DESC, g.id DESC`
+// Find lists what a Filter picks, with the latest submission first.
+func (s *Store) Find(ctx context.Context, f Filter, page Page) ([]contest.Grading, error) {
+	return values[contest.Grading](ctx, s, "Find", args{
+		"participant": f.Participant, "round": f.Round, "status": string(f.Status), "since": f.Since, "until": f.Until,
+		"hidden": f.Hidden, "finals": f.Finals, "trials": f.Trials || f.OnlyTrials,
+		"only_trials": f.OnlyTrials, "only_withdrawn": f.OnlyWithdrawn, "only_nominated": f.OnlyNominated,
+		"offset": page.Offset, "limit": page.Limit,
+	})
+}
+
+// Imports lists the current gradings that imported submissions have in a round.
+func (s *Store) Imports(ctx context.Context, round string) ([]contest.Grading, error) {
+	if _, err := s.Round(ctx, round); err != nil {
+		return nil, err
 	}
-	return findGradings(ctx, s.pool, `(g.current OR $10 AND s.trial) AND (s.trial OR NOT $11) AND (s.withdrawal IS NOT NULL OR NOT $12) AND (s.nominated OR NOT $13) AND $2 IN ('', g.round) AND $3 IN ('', g.state) AND ($6 OR NOT r.hidden) AND ($7 OR NOT `+sealedFinal+`)
-		AND s.submitted_at >= coalesce($4::timestamptz, '-infinity') AND s.submitted_at < coalesce($5::timestamptz, 'infinity') AND `+whose+` OFFSET $8 LIMIT $9`,
-		f.Participant, f.Round, string(f.Status), f.Since, f.Until, f.Hidden, f.Finals, page.Offset, page.Limit, f.Trials || f.OnlyTrials, f.OnlyTrials, f.OnlyWithdrawn, f.OnlyNominated)
+	return values[contest.Grading](ctx, s, "Imports", args{"round": round})
+}
+
+// Progress counts some submissions by the state of their current grading in the round that they were sent to.
+func (s *Store) Progress(ctx context.Context, submissions []string) (map[contest.State]int, error) {
+	return value[map[contest.State]int](ctx, s, "Progress", args{"submissions": submissions})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,8 +17,10 @@ import (
 
 	"graderd/internal/admission"
 	"graderd/internal/contest"
+	"graderd/internal/dispatch"
 	"graderd/internal/intake"
 	"graderd/internal/rounds"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 	"graderd/internal/testbed"
 	"graderd/store"
@@ -35,7 +38,6 @@ var (
 	admin = store.Act{Who: "admin", Why: "a test"}
 	noon  = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 	all   = store.Page{Limit: 1000}
-	roomy = store.Claimant{Host: "host", Term: term, Room: store.Room{Free: math.MaxInt64}, MaxFaults: maxFaults}
 )
 
 // A bed is a Store on a database of its own, with a host of one core and two rounds: "main", whose
@@ -123,25 +125,38 @@ func numbered(team string, n int) (ids []string) {
 	return ids
 }
 
-func (b *bed) offer() []store.Ticket {
+func (b *bed) offer() []shards.Ticket {
 	b.t.Helper()
-	return get(b.Offer(b.ctx, maxFaults))(b.t)
+	must(b.t, shards.ExpireLeases(b.ctx, b.Store, maxFaults))
+	return get(shards.Tickets(b.ctx, b.Store))(b.t)
 }
 
-// claim takes the next shard and, as the daemon does, offers another behind it.
-func (b *bed) claim() store.Claim {
-	b.t.Helper()
-	tickets := b.offer()
-	if len(tickets) == 0 {
-		b.t.Fatal("no shard was offered")
+var plenty = dispatch.Memory{Free: math.MaxInt64}
+
+// claimIn asks for a shard as the bed's host.
+func (b *bed) claimIn(lane contest.Lane, memory dispatch.Memory) (shards.Job, error) {
+	hosts, err := b.WorkingHosts(b.ctx)
+	if err != nil {
+		return shards.Job{}, err
 	}
-	c := get(b.Claim(b.ctx, tickets[0], roomy))(b.t)
-	b.offer()
-	return c
+	host := hosts[slices.IndexFunc(hosts, func(h contest.Host) bool { return h.Name == "host" })]
+	return shards.Claim(b.ctx, b.Store, shards.Claimant{Request: dispatch.Request{Host: host, Lane: lane, Memory: memory}, Term: term, MaxFaults: maxFaults})
+}
+
+// claim takes a shard from the lane with the oldest ticket that gives one.
+func (b *bed) claim() shards.Job {
+	b.t.Helper()
+	for _, ticket := range slices.SortedFunc(slices.Values(b.offer()), func(x, y shards.Ticket) int { return int(x.Shard - y.Shard) }) {
+		if job, err := b.claimIn(ticket.Lane, plenty); !errors.Is(err, shards.ErrNone) {
+			return get(job, err)(b.t)
+		}
+	}
+	b.t.Fatal("no shard could be claimed")
+	return shards.Job{}
 }
 
 // outcome gives every MLP of a claim the same score.
-func outcome(c store.Claim, score float64) (o contest.Outcome) {
+func outcome(c shards.Job, score float64) (o contest.Outcome) {
 	for i, mlp := range c.MLPs {
 		o.Results = append(o.Results, contest.Result{
 			Position: c.Span.First + i, Name: mlp.Name, Sealed: c.Span.Sealed, Reason: contest.OK, Score: score, FinalMSE: 2 * score,
@@ -150,13 +165,13 @@ func outcome(c store.Claim, score float64) (o contest.Outcome) {
 	return o
 }
 
-func (b *bed) finish(c store.Claim, score float64) {
+func (b *bed) finish(c shards.Job, score float64) {
 	b.t.Helper()
 	must(b.t, standing.RecordOutcome(b.ctx, b.Store, c.Lease, outcome(c, score)))
 }
 
 // drainWith runs shards until none is ready, and returns their submissions in order.
-func (b *bed) drainWith(run func(store.Claim) contest.Outcome) (order []string) {
+func (b *bed) drainWith(run func(shards.Job) contest.Outcome) (order []string) {
 	b.t.Helper()
 	for len(b.offer()) > 0 {
 		c := b.claim()
@@ -168,12 +183,12 @@ func (b *bed) drainWith(run func(store.Claim) contest.Outcome) (order []string) 
 
 func (b *bed) drain(score float64) []string {
 	b.t.Helper()
-	return b.drainWith(func(c store.Claim) contest.Outcome { return outcome(c, score) })
+	return b.drainWith(func(c shards.Job) contest.Outcome { return outcome(c, score) })
 }
 
-func (b *bed) park(c store.Claim) {
+func (b *bed) park(c shards.Job) {
 	b.t.Helper()
-	must(b.t, b.RecordFault(b.ctx, c.Lease, store.Fault{Cause: "no disk", Max: 1}))
+	must(b.t, shards.RecordFault(b.ctx, b.Store, c.Lease, shards.Fault{Cause: "no disk", Max: 1}))
 }
 
 func (b *bed) skipPauses() {

@@ -1,13 +1,14 @@
 package store_test
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
 
 	"graderd/internal/contest"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
-	"graderd/store"
 )
 
 func TestCancelInARescoreSparesTheLiveGrading(t *testing.T) {
@@ -44,14 +45,14 @@ func TestShardThatFailsTwiceOnAHostWaitsForAnother(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1")
 	for range 2 {
-		must(t, b.RecordFault(b.ctx, b.claim().Lease, store.Fault{Cause: "no weights", Max: 5}))
+		must(t, shards.RecordFault(b.ctx, b.Store, b.claim().Lease, shards.Fault{Cause: "no weights", Max: 5}))
 		b.skipPauses()
 	}
 	must(t, b.SetHost(b.ctx, contest.Host{Name: "other", Cores: 1}, term))
 	ticket := b.offer()[0]
-	wantError(t, errOf(b.Claim(b.ctx, ticket, roomy)), store.ErrElsewhere)
+	wantError(t, errOf(b.claimIn(ticket.Lane, plenty)), shards.ErrNone)
 	must(t, b.SetHost(b.ctx, contest.Host{Name: "other", Cores: 1}, 0))
-	must(t, errOf(b.Claim(b.ctx, ticket, roomy)))
+	must(t, errOf(b.claimIn(ticket.Lane, plenty)))
 }
 
 func TestRescoreYieldsToLiveShardsOfOtherCores(t *testing.T) {
@@ -68,7 +69,11 @@ func TestRescoreYieldsToLiveShardsOfOtherCores(t *testing.T) {
 	rescored, live := 0, 0
 	for live < 16 {
 		for _, ticket := range slices.Clone(b.offer()) {
-			c := get(b.Claim(b.ctx, ticket, roomy))(t)
+			c, err := b.claimIn(ticket.Lane, plenty)
+			if errors.Is(err, shards.ErrNone) {
+				continue
+			}
+			must(t, err)
 			if b.finish(c, 1); strings.HasPrefix(c.Grading.Submission.ID, "old") {
 				rescored++
 			} else {

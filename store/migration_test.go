@@ -8,7 +8,6 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"graderd/internal/contest"
-	"graderd/internal/dispatch"
 	"graderd/internal/standing"
 	"graderd/internal/testbed"
 	"graderd/migrations"
@@ -66,7 +65,7 @@ func TestMigrationCarriesOverEarlierDisqualifications(t *testing.T) {
 		"cancelled": "cancelled: ", "failed": "failed: ", "revived": "cancelled: ", "running": "failed: ",
 	})
 	wantLines(t, b.board("small"), "forgiven 2", "honest 3")
-	equal(t, get(b.Load(b.ctx))(t), dispatch.Load{Unpublished: 1, Unreported: 1})
+	equal(t, get(b.Load(b.ctx))(t), contest.Load{Unpublished: 1, Unreported: 1})
 	equal(t, get(values[string](b.ctx, b.Pool(), `SELECT state FROM shards`))(t), []string{"cancelled"})
 	equal(t, *b.publish("")[0].Grading, b.record("revived").Grading)
 	must(t, standing.Apply(b.ctx, b.Store, admin, 4, ""))

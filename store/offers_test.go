@@ -7,29 +7,26 @@ import (
 	"testing"
 
 	"graderd/internal/contest"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
-	"graderd/store"
 )
 
-// wantPromptGrading submits while a shard runs. Only that one and one offered behind it of each kind may come first.
-// How long a host stays with sealed shards while public ones wait is the host's affair, and is not counted.
+// wantPromptGrading submits while a shard runs. No other may then come first.
+// How long a host stays with one kind of shard while the other waits is the host's affair, and is not counted.
 func (b *bed) wantPromptGrading(round, id string) {
 	b.t.Helper()
 	running := b.claim()
 	b.submit(round, id)
 	b.finish(running, 1)
-	for others := map[bool]int{}; b.state(id) != contest.Graded; {
-		c, g := b.claim(), b.record(id).Grading
-		if c.Grading.Submission.ID != id && (!c.Span.Sealed || g.Public.Done == g.Round.Public.Count) {
-			if others[c.Span.Sealed]++; others[c.Span.Sealed] > 1 {
-				b.t.Fatalf("%s waits for one more shard, of %s", id, c.Grading.Submission.ID)
-			}
-		}
+	r := b.record(id).Grading.Round
+	for _, span := range r.Spans() {
+		c := get(b.claimIn(contest.Lane{Cores: r.Cores, Sealed: span.Sealed}, plenty))(b.t)
+		equal(b.t, c.Grading.Submission.ID, id)
 		b.finish(c, 1)
 	}
 }
 
-func TestBacklogDelaysASingleSubmissionByTwoShards(t *testing.T) {
+func TestBacklogDelaysASingleSubmissionByOneShard(t *testing.T) {
 	b := newBed(t)
 	b.addRound("long", 10, 10, 1)
 	b.submit("long", numbered("a", 50)...)
@@ -72,7 +69,7 @@ func TestOutageDoesNotPutABacklogFirst(t *testing.T) {
 	for range 10 {
 		b.park(b.claim())
 	}
-	equal(t, get(b.Retry(b.ctx, admin, ""))(t), 10)
+	equal(t, get(shards.Retry(b.ctx, b.Store, admin, ""))(t), 10)
 	b.wantPromptGrading("small", "b-1")
 }
 
@@ -82,7 +79,7 @@ func TestBacklogsAlternate(t *testing.T) {
 	b.finish(b.claim(), 1)
 	b.finish(b.claim(), 1)
 	b.submit("small", numbered("b", 4)...)
-	wantLines(t, b.drain(1), "a-2", "b-0", "b-1", "a-3", "b-2", "b-3", "a-4", "a-5")
+	wantLines(t, b.drain(1), "b-0", "a-2", "b-1", "a-3", "b-2", "b-3", "a-4", "a-5")
 }
 
 func TestSteadySubmittersDoNotStarveABacklog(t *testing.T) {
@@ -104,21 +101,19 @@ func TestLiveGoesFirstAndRescoresStillProgress(t *testing.T) {
 	b.submit("target", numbered("r", 4)...)
 	b.drain(1)
 	b.rescore("target", "target", contest.Selection{})
-	b.finish(b.claim(), 1) // which offers the second
+	b.finish(b.claim(), 1)
 	b.submit("small", numbered("a", 6)...)
-	order := b.drain(1)
-	slices.Sort(order[:2]) // both are offered before either is claimed
-	wantLines(t, order, "a-0", "r-1", "a-1", "a-2", "a-3", "r-2", "a-4", "a-5", "r-3")
+	wantLines(t, b.drain(1), "a-0", "a-1", "a-2", "a-3", "r-1", "a-4", "a-5", "r-2", "r-3")
 }
 
-func TestOneShardIsOfferedForEachSlotThatTakesWork(t *testing.T) {
+func TestOneTicketIsOfferedForEachSlotThatTakesWork(t *testing.T) {
 	b := newBed(t)
 	b.addRound("wide", 1, 0, 2)
 	b.setCores(0)
 	b.submit("small", numbered("a", 9)...)
 	b.submit("wide", numbered("b", 9)...)
 	cores := func() []int {
-		return slices.Sorted(slices.Values(each(b.offer(), func(t store.Ticket) int { return t.Cores })))
+		return slices.Sorted(slices.Values(each(b.offer(), func(t shards.Ticket) int { return t.Cores })))
 	}
 	must(t, b.SetHost(b.ctx, contest.Host{Name: "troubled", Cores: 8, Trouble: "no disk"}, term))
 	must(t, b.SetHost(b.ctx, contest.Host{Name: "gone", Cores: 8}, 0))
@@ -143,7 +138,7 @@ func TestRoundsWithOtherCoresKeepTheirOwnOrder(t *testing.T) {
 }
 
 func (b *bed) offeredKinds() []bool {
-	return each(b.offer(), func(t store.Ticket) bool { return t.Sealed })
+	return each(b.offer(), func(t shards.Ticket) bool { return t.Sealed })
 }
 
 func TestSealedShardsWaitUntilThePublicOnesHaveStarted(t *testing.T) {
@@ -160,7 +155,7 @@ func TestSealedShardsWaitUntilThePublicOnesHaveStarted(t *testing.T) {
 func TestEachKindIsOfferedOnlyToHostsThatRunIt(t *testing.T) {
 	b := newBed(t)
 	give := func(kind string) { must(t, b.SetHost(b.ctx, contest.Host{Name: "host", Cores: 1, MLPs: kind}, term)) }
-	waits := func() string { return get(b.Overview(b.ctx))(t).Waiting[0].Note }
+	waits := func() string { return get(shards.Overview(b.ctx, b.Store))(t).Waiting[0].Note }
 	give("sealed")
 	b.submit("main", "a-1")
 	equal(t, len(b.offer()), 0)
@@ -173,11 +168,8 @@ func TestEachKindIsOfferedOnlyToHostsThatRunIt(t *testing.T) {
 	give("sealed")
 	equal(t, get(b.Hosts(b.ctx))(t)[0].Status(), "grades only, sealed MLPs only")
 
-	// An offer in the wrong lane gives no shard.
-	ticket := b.offer()[0]
-	_, err := b.Claim(b.ctx, store.Ticket{Shard: ticket.Shard, Cores: 1}, roomy)
-	wantError(t, err, store.ErrStale)
-	equal(t, get(b.Claim(b.ctx, ticket, roomy))(t).Span.Sealed, true)
+	wantError(t, errOf(b.claimIn(contest.Lane{Cores: 1}, plenty)), shards.ErrNone)
+	equal(t, b.claim().Span.Sealed, true)
 }
 
 func TestRescoreDoesNotYieldToWorkThatNoHostRuns(t *testing.T) {
@@ -208,9 +200,9 @@ func TestNoBacklogKeepsPassingAnother(t *testing.T) {
 		waiting[served]--
 		for team, n := range waiting {
 			delete(passedBy, [2]string{served, team})
-			// One may have been on offer already, and one may fall in each of two turns.
+			// One may fall in each of two turns.
 			if pair := [2]string{team, served}; n > 0 && team != served {
-				if passedBy[pair]++; passedBy[pair] > 3 {
+				if passedBy[pair]++; passedBy[pair] > 2 {
 					t.Fatalf("at step %d, %s has passed %s %d times in a row", step, served, team, passedBy[pair])
 				}
 			}

@@ -7,8 +7,8 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/dispatch"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
-	"graderd/store"
 )
 
 var seconds = regexp.MustCompile(`\d+ s\b`)
@@ -19,7 +19,7 @@ func notes(items []dispatch.Item) []string {
 
 func TestOverviewSaysWhatRunsAndWhyTheRestWaits(t *testing.T) {
 	b := newBed(t)
-	equal(t, get(b.Overview(b.ctx))(t), dispatch.Overview{})
+	equal(t, get(shards.Overview(b.ctx, b.Store))(t), dispatch.Overview{})
 	b.addRound("wide", 1, 0, 4)
 	b.submit("small", "flagged", "parked", "paused")
 	c := b.claim()
@@ -27,7 +27,7 @@ func TestOverviewSaysWhatRunsAndWhyTheRestWaits(t *testing.T) {
 	suspect.Results[0].Flag = "much CPU time"
 	must(t, standing.RecordOutcome(b.ctx, b.Store, c.Lease, suspect))
 	b.park(b.claim())
-	must(t, b.RecordFault(b.ctx, b.claim().Lease, store.Fault{Cause: "no image", Max: maxFaults}))
+	must(t, shards.RecordFault(b.ctx, b.Store, b.claim().Lease, shards.Fault{Cause: "no image", Max: maxFaults}))
 	b.sql(`UPDATE shards SET not_before = now() + interval '1 hour' WHERE faults > 0`)
 	b.submit("main", "running", "behind")
 	must(t, b.Renew(b.ctx, b.claim().Lease, 1))
@@ -36,20 +36,20 @@ func TestOverviewSaysWhatRunsAndWhyTheRestWaits(t *testing.T) {
 	b.sql(`UPDATE gradings SET created_at = now() - interval '1 day' * CASE submission WHEN 'behind' THEN 1 ELSE 9 END
 		WHERE submission IN ('behind', 'parked', 'flagged')`)
 
-	o := get(b.Overview(b.ctx))(t)
+	o := get(shards.Overview(b.ctx, b.Store))(t)
 	wantLines(t, notes(o.Running), "running 0-1: on host, attempt 1, 1 of 2 done")
 	wantLines(t, notes(o.Parked), "parked 0-0: no disk")
 	wantLines(t, notes(o.Flagged), "flagged 0: much CPU time")
 	wantLines(t, each(notes(o.Waiting), func(note string) string { return seconds.ReplaceAllString(note, "N s") }),
-		"running 2-2: next for a free slot",
 		"paused 0-0: tries again in N s, after: no image",
+		"wide 0-0: no host that takes work has 4 cores",
+		"running 2-2: waits for its turn",
 		"behind 0-1: waits for its turn",
-		"wide 0-0: no host that takes work has 4 core(s)",
 		"flagged 0-0: a re-score or an import, behind live submissions")
 	load := get(b.Load(b.ctx))(t)
 	equal(t, int(load.OldestWaiting/86400), 1)
 	events := len(b.news())
-	equal(t, load, dispatch.Load{QueuedGradings: 3, RunningGradings: 2, ParkedGradings: 1, OldestWaiting: load.OldestWaiting, Unpublished: events, Unreported: events})
+	equal(t, load, contest.Load{QueuedGradings: 3, RunningGradings: 2, ParkedGradings: 1, OldestWaiting: load.OldestWaiting, Unpublished: events, Unreported: events})
 	equal(t, o.QueuedGradings, 3)
 }
 

@@ -2,9 +2,11 @@ package store
 
 import (
 	"context"
+	"embed"
 	"encoding/json"
 	"errors"
-	"slices"
+	"fmt"
+	"io/fs"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -13,79 +15,161 @@ import (
 	"graderd/internal/contest"
 )
 
-// A querier is the pool or a transaction.
-type querier interface {
-	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+// Each statement of the .sql files follows a line "-- name: NAME", and has named arguments such as @round.
+// Columns go into the struct fields of the same name. States are literals, since the planner matches only those to a partial index.
+//
+//go:embed *.sql
+var sqlFiles embed.FS
+
+type statement struct {
+	sql string
+	// byIndex is set by ":index" after the name, for a statement that reads the head of a queue. A queue fills faster than
+	// its statistics follow. Told that it is short, the planner would read all of it, and keep that plan.
+	byIndex bool
 }
 
-// query is the way in for all text, which it rids of what PostgreSQL refuses. The rows carry any error.
-func query(ctx context.Context, q querier, sql string, args ...any) pgx.Rows {
-	args = slices.Clone(args)
-	for i, arg := range args {
-		switch arg := arg.(type) {
-		case string:
-			args[i] = contest.CleanText(arg)
-		case []string:
-			texts := slices.Clone(arg)
-			for j, text := range texts {
-				texts[j] = contest.CleanText(text)
-			}
-			args[i] = texts
+var statements = func() map[string]statement {
+	all := map[string]statement{}
+	files, _ := fs.Glob(sqlFiles, "*.sql") // the pattern is valid
+	for _, file := range files {
+		text, _ := sqlFiles.ReadFile(file) // it is embedded
+		for _, block := range strings.Split(string(text), "-- name: ")[1:] {
+			heading, sql, _ := strings.Cut(block, "\n")
+			name, byIndex := strings.CutSuffix(heading, " :index")
+			all[name] = statement{sql, byIndex}
 		}
 	}
-	rows, _ := q.Query(ctx, sql, args...)
-	return rows
+	return all
+}()
+
+// args are a statement's arguments by name.
+type args map[string]any
+
+// cleaned is rid of the text that PostgreSQL refuses.
+func (a args) cleaned() pgx.StrictNamedArgs {
+	named := make(pgx.StrictNamedArgs, len(a))
+	for name, arg := range a {
+		switch arg := arg.(type) {
+		case string:
+			named[name] = contest.CleanText(arg)
+		case []string:
+			texts := make([]string, len(arg))
+			for i, text := range arg {
+				texts[i] = contest.CleanText(text)
+			}
+			named[name] = texts
+		default:
+			named[name] = arg
+		}
+	}
+	return named
 }
 
 // nulEscapes passes over an escaped backslash, which starts no escape.
 var nulEscapes = strings.NewReplacer(`\\`, `\\`, `\u0000`, `\ufffd`)
 
-// cleanJSON does for jsonb what query does for text. Package json already mends broken UTF-8.
+// cleanJSON does for jsonb what cleaned does for text. Package json already mends broken UTF-8.
 func cleanJSON(_ context.Context, conn *pgx.Conn) error {
 	marshal := func(v any) ([]byte, error) {
 		data, err := json.Marshal(v)
 		return []byte(nulEscapes.Replace(string(data))), err
 	}
-	conn.TypeMap().RegisterType(&pgtype.Type{Name: "jsonb", OID: pgtype.JSONBOID, Codec: &pgtype.JSONBCodec{Marshal: marshal, Unmarshal: json.Unmarshal}})
+	codec := &pgtype.JSONBCodec{Marshal: marshal, Unmarshal: json.Unmarshal}
+	conn.TypeMap().RegisterType(&pgtype.Type{Name: "jsonb", OID: pgtype.JSONBOID, Codec: codec})
 	return nil
 }
 
-// affected runs a statement and returns how many rows it changed.
-func affected(ctx context.Context, q querier, sql string, args ...any) (int, error) {
-	rows := query(ctx, q, sql, args...)
-	rows.Close()
-	return int(rows.CommandTag().RowsAffected()), rows.Err()
+// A batch is statements that go to the server together.
+type batch struct{ pgx.Batch }
+
+func (b *batch) add(name string, a args) *pgx.QueuedQuery {
+	s, known := statements[name]
+	if !known {
+		panic("store has no statement " + name)
+	}
+	if s.byIndex {
+		b.add("PreferIndexes", nil)
+		defer b.add("ResetPlanner", nil)
+	}
+	return b.Queue(s.sql, a.cleaned())
 }
 
-func exec(ctx context.Context, q querier, sql string, args ...any) error {
-	_, err := affected(ctx, q, sql, args...)
+// A runner is Queries, or a type that embeds it.
+type runner interface {
+	send(ctx context.Context, name string, b *batch) error
+}
+
+func (q Queries) send(ctx context.Context, name string, b *batch) error {
+	if err := q.db.SendBatch(ctx, &b.Batch).Close(); err != nil {
+		return fmt.Errorf("query %s: %w", name, err)
+	}
+	return nil
+}
+
+// read passes a statement's rows to use.
+func read(ctx context.Context, q runner, name string, a args, use func(pgx.Rows) error) error {
+	var b batch
+	b.add(name, a).Query(use)
+	return q.send(ctx, name, &b)
+}
+
+// affected runs a statement and returns how many rows it changed.
+func affected(ctx context.Context, q runner, name string, a args) (n int, err error) {
+	err = read(ctx, q, name, a, func(rows pgx.Rows) error {
+		rows.Close()
+		n = int(rows.CommandTag().RowsAffected())
+		return rows.Err()
+	})
+	return n, err
+}
+
+func exec(ctx context.Context, q runner, name string, a args) error {
+	_, err := affected(ctx, q, name, a)
 	return err
 }
 
-// list reads rows into structs, by the order of their fields.
-func list[T any](ctx context.Context, q querier, sql string, args ...any) ([]T, error) {
-	return pgx.CollectRows(query(ctx, q, sql, args...), pgx.RowToStructByPos[T])
+func collect[T any](ctx context.Context, q runner, name string, a args, scan pgx.RowToFunc[T]) (all []T, err error) {
+	err = read(ctx, q, name, a, func(rows pgx.Rows) error {
+		all, err = pgx.CollectRows(rows, scan)
+		return err
+	})
+	return all, err
 }
 
-// one is list for a single row.
-func one[T any](ctx context.Context, q querier, sql string, args ...any) (T, error) {
-	return pgx.CollectOneRow(query(ctx, q, sql, args...), pgx.RowToStructByPos[T])
+// list reads rows into structs.
+func list[T any](ctx context.Context, q runner, name string, a args) ([]T, error) {
+	return collect(ctx, q, name, a, pgx.RowToStructByNameLax[T])
 }
 
 // values reads rows of one column.
-func values[T any](ctx context.Context, q querier, sql string, args ...any) ([]T, error) {
-	return pgx.CollectRows(query(ctx, q, sql, args...), pgx.RowTo[T])
+func values[T any](ctx context.Context, q runner, name string, a args) ([]T, error) {
+	return collect(ctx, q, name, a, pgx.RowTo[T])
+}
+
+// one is list for a single row.
+func one[T any](ctx context.Context, q runner, name string, a args) (T, error) {
+	return first(list[T](ctx, q, name, a))
 }
 
 // value reads one row of one column.
-func value[T any](ctx context.Context, q querier, sql string, args ...any) (T, error) {
-	return pgx.CollectOneRow(query(ctx, q, sql, args...), pgx.RowTo[T])
+func value[T any](ctx context.Context, q runner, name string, a args) (T, error) {
+	return first(values[T](ctx, q, name, a))
 }
 
-// found turns the absence of a row into a refusal.
-func found(err error, format string, args ...any) error {
+func first[T any](rows []T, err error) (row T, _ error) {
+	switch {
+	case err != nil:
+		return row, err
+	case len(rows) == 0:
+		return row, pgx.ErrNoRows
+	}
+	return rows[0], nil
+}
+
+// ifNone replaces the error of a row that is missing.
+func ifNone(err, instead error) error {
 	if errors.Is(err, pgx.ErrNoRows) {
-		return contest.RefuseAs(contest.ErrNotFound, format, args...)
+		return instead
 	}
 	return err
 }

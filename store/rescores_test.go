@@ -10,6 +10,7 @@ import (
 	"graderd/internal/contest"
 	"graderd/internal/rescore"
 	"graderd/internal/rounds"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 	"graderd/store"
 )
@@ -265,7 +266,7 @@ func TestComparisonMatchesMLPsByTheirWeights(t *testing.T) {
 	round, suite := newRound("reversed", 3, 1, 1)
 	slices.Reverse(suite)
 	get(rounds.Create(b.ctx, b.Store, admin, round, suite))(t)
-	billed := func(c store.Claim, score float64) contest.Outcome {
+	billed := func(c shards.Job, score float64) contest.Outcome {
 		o := outcome(c, score)
 		for i, mlp := range c.MLPs {
 			o.Results[i].Measurement.FLOPs = mlp.Seed
@@ -274,9 +275,9 @@ func TestComparisonMatchesMLPsByTheirWeights(t *testing.T) {
 	}
 	b.submit("main", "a-1")
 	must(t, b.accept(b.submission("main", "b-1"), 0, invalid))
-	b.drainWith(func(c store.Claim) contest.Outcome { return billed(c, 5) })
+	b.drainWith(func(c shards.Job) contest.Outcome { return billed(c, 5) })
 	id := b.rescore("main", "reversed", contest.Selection{})
-	b.drainWith(func(c store.Claim) contest.Outcome {
+	b.drainWith(func(c shards.Job) contest.Outcome {
 		o := billed(c, 1)
 		if c.Span.First == 0 {
 			o.Results[0].Reason = contest.TimeExhausted

@@ -6,54 +6,79 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jackc/pgx/v5"
-
 	"graderd/internal/contest"
 )
 
-// recordResults stores the results of a shard that has just run, with their predictions.
-func recordResults(ctx context.Context, tx pgx.Tx, shard shardRow, results []contest.Result) error {
-	if len(results) != shard.Count {
-		return fmt.Errorf("shard %d has %d MLPs, but %d results", shard.Shard, shard.Count, len(results))
-	}
-	g, err := one[struct {
-		Round contest.Round
-		Trial bool
-	}](ctx, tx, `SELECT `+roundAs(`g.amendment`)+`, s.trial FROM`+gradingTables+`WHERE g.id = $1`, shard.Grading)
-	if err != nil {
-		return err
-	}
+// AddResults stores those of a shard that has just run, with the predictions that they have.
+func (t Tx) AddResults(ctx context.Context, grading int64, results []contest.Result) error {
 	results = slices.Clone(results)
-	var batch pgx.Batch
-	for i, position := range shard.Positions(g.Round.Dropped()) {
-		r := &results[i]
-		if r.Position != position {
-			return fmt.Errorf("shard %d has a result of MLP %d in place of %d", shard.Shard, r.Position, position)
-		}
-		r.Sealed = shard.Sealed
-		// Nothing judges a trial again.
-		if len(r.Measurement.Prediction) > 0 && !g.Trial {
+	var b batch
+	for i, r := range results {
+		if len(r.Measurement.Prediction) > 0 {
 			data := contest.FloatBytes(r.Measurement.Prediction)
 			sum := sha256.Sum256(data)
-			r.Prediction = fmt.Sprintf("%x", sum)
-			batch.Queue(`WITH known AS (UPDATE predictions SET stored_at = clock_timestamp(), data = coalesce(data, $2) WHERE sha256 = $1 RETURNING true)
-				INSERT INTO predictions SELECT $1, $2 WHERE NOT EXISTS (SELECT FROM known)`, sum[:], data)
+			results[i].Prediction = fmt.Sprintf("%x", sum)
+			b.add("AddPrediction", args{"sha256": sum[:], "data": data})
 		}
 	}
-	queueResults(&batch, shard.Grading, results, false)
-	return tx.SendBatch(ctx, &batch).Close()
+	b.addResults(grading, results, false)
+	return t.send(ctx, "AddResults", &b)
 }
 
-// queueResults takes results whose predictions are stored.
-func queueResults(batch *pgx.Batch, grading int64, results []contest.Result, reused bool) {
+func (b *batch) addResults(grading int64, results []contest.Result, reused bool) {
 	for _, r := range results {
-		batch.Queue(`INSERT INTO results VALUES ($1, $2, $3, $4, $5, $6, $7, $8, decode(nullif($9, ''), 'hex'))`,
-			grading, r.Position, r.Sealed, r.Reason, r.Measurement.FLOPs, r.FinalMSE, r.Score, r, r.Prediction)
+		b.add("AddResult", args{
+			"grading": grading, "position": r.Position, "sealed": r.Sealed, "reason": r.Reason, "flops": r.Measurement.FLOPs,
+			"final_mse": r.FinalMSE, "score": r.Score, "detail": r, "prediction": r.Prediction,
+		})
 	}
 	if slices.ContainsFunc(results, func(r contest.Result) bool { return r.Flag != "" }) {
-		// A flag that comes with a stored run is as old as that run, so a clearance still covers it.
-		batch.Queue(`UPDATE gradings g SET flagged = true, suspect = suspect OR $2,
-			flagged_at = greatest(flagged_at, coalesce((SELECT flagged_at FROM gradings WHERE id = g.source AND $3), now())) WHERE id = $1`,
-			grading, slices.ContainsFunc(results, contest.Result.Suspect), reused)
+		b.add("FlagGrading", args{"grading": grading, "suspect": slices.ContainsFunc(results, contest.Result.Suspect), "reused": reused})
 	}
+}
+
+// Scores lists a grading's results in order, with only their kinds, reasons, scores and final MSEs.
+func (t Tx) Scores(ctx context.Context, grading int64) ([]contest.Result, error) {
+	return list[contest.Result](ctx, t, "Scores", args{"grading": grading})
+}
+
+// A ShardTally is what a grading's state follows from.
+type ShardTally struct {
+	State                          contest.State // as it is stored
+	AllDone, AnyParked, AnyStarted bool
+	PublicDone, PublicStarted      bool // all of them
+	AnyBlocked                     bool
+	SealedFailure                  *contest.Failure
+}
+
+// TallyShards takes a grading that has some.
+func (t Tx) TallyShards(ctx context.Context, grading int64) (ShardTally, error) {
+	return one[ShardTally](ctx, t, "TallyShards", args{"grading": grading})
+}
+
+// SetState is for a state that is not final.
+func (t Tx) SetState(ctx context.Context, grading int64, state contest.State) error {
+	return exec(ctx, t, "SetState", args{"grading": grading, "state": state})
+}
+
+// Totals are those of a grading that has all its results.
+type Totals struct {
+	Public, Sealed contest.Tally
+	PublicScore    *float64 // a final has none
+	FullScore      float64
+}
+
+// SetGraded ends a grading.
+func (t Tx) SetGraded(ctx context.Context, grading int64, totals Totals) error {
+	return exec(ctx, t, "SetGraded", args{
+		"grading": grading, "public": totals.Public, "sealed": totals.Sealed, "public_score": totals.PublicScore, "full_score": totals.FullScore,
+	})
+}
+
+// SetFailed ends a grading, and stops its shards. Sealed says that it failed in a sealed one.
+func (t Tx) SetFailed(ctx context.Context, grading int64, failure *contest.Failure, sealed bool) error {
+	if err := exec(ctx, t, "SetFailed", args{"grading": grading, "failure": failure, "sealed": sealed, "flagged": failure.Flag != ""}); err != nil {
+		return err
+	}
+	return exec(ctx, t, "StopShards", args{"gradings": []int64{grading}})
 }

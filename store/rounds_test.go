@@ -8,7 +8,7 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/rounds"
-	"graderd/store"
+	"graderd/internal/shards"
 )
 
 func TestRoundComesBackAsCreated(t *testing.T) {
@@ -67,7 +67,7 @@ func TestUnsealRanksByAllMLPsAndTellsThePipelineOnce(t *testing.T) {
 	b.submit("main", "a-1", "a-2", "b-1")
 	b.submit("small", "c-1")
 	scores := map[string][2]float64{"a-1": {1, 100}, "a-2": {5, 5}, "b-1": {2, 2}, "c-1": {3}}
-	b.drainWith(func(c store.Claim) contest.Outcome {
+	b.drainWith(func(c shards.Job) contest.Outcome {
 		return outcome(c, scores[c.Grading.Submission.ID][c.Span.First/3])
 	})
 	wantLines(t, b.board("main"), "a-1 1", "b-1 2")

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"graderd/internal/contest"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 	"graderd/store"
 )
@@ -20,12 +21,12 @@ func (b *bed) endings(id string) []string {
 	})
 }
 
-func (b *bed) wantStale(c store.Claim) {
+func (b *bed) wantStale(c shards.Job) {
 	b.t.Helper()
 	wantError(b.t, b.Renew(b.ctx, c.Lease, 1), store.ErrStale)
 	wantError(b.t, standing.RecordOutcome(b.ctx, b.Store, c.Lease, outcome(c, 99)), store.ErrStale)
-	wantError(b.t, b.RecordFault(b.ctx, c.Lease, store.Fault{Max: 1}), store.ErrStale)
-	wantError(b.t, b.HandBack(b.ctx, c.Lease), store.ErrStale)
+	wantError(b.t, shards.RecordFault(b.ctx, b.Store, c.Lease, shards.Fault{Max: 1}), store.ErrStale)
+	wantError(b.t, shards.HandBack(b.ctx, b.Store, c.Lease), store.ErrStale)
 }
 
 // ageLeases also shortens them, as no lease is older than the database's start.
@@ -38,8 +39,8 @@ func TestShardsAddUpToAGrading(t *testing.T) {
 	b := newBed(t)
 	b.submit("main", "a-1")
 	equal(t, b.state("a-1"), contest.Queued)
-	claims := []store.Claim{b.claim(), b.claim(), b.claim()}
-	equal(t, each(claims, func(c store.Claim) contest.Span { return c.Span }), contest.Spans(3, 2, 2))
+	claims := []shards.Job{b.claim(), b.claim(), b.claim()}
+	equal(t, each(claims, func(c shards.Job) contest.Span { return c.Span }), contest.Spans(3, 2, 2))
 	equal(t, claims[1].MLPs, []contest.MLP{{Name: "mlp-2", Seed: 2, WeightsSHA256: "weights-2", Truth: []float32{2, 0.5}, FinalTruth: []float32{0.5}, AvgVariance: 0.5}})
 
 	must(t, b.Renew(b.ctx, claims[0].Lease, 1))
@@ -65,26 +66,26 @@ func TestShardsAddUpToAGrading(t *testing.T) {
 func TestOneOfManyClaimsAndOneOfManyOutcomesCounts(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1")
-	winner := func(errs []error) int {
+	winner := func(losers error, errs []error) int {
 		won := -1
 		for i, err := range errs {
 			if err == nil && won < 0 {
 				won = i
 			} else {
-				wantError(t, err, store.ErrStale)
+				wantError(t, err, losers)
 			}
 		}
 		return won
 	}
-	ticket, claims := b.offer()[0], make([]store.Claim, 5)
-	c := claims[winner(together(len(claims), func(i int) (err error) {
-		claims[i], err = b.Claim(b.ctx, ticket, roomy)
+	lane, claims := contest.Lane{Cores: 1}, make([]shards.Job, 5)
+	c := claims[winner(shards.ErrNone, together(len(claims), func(i int) (err error) {
+		claims[i], err = b.claimIn(lane, plenty)
 		return err
 	}))]
-	score := winner(together(5, func(i int) error { return standing.RecordOutcome(b.ctx, b.Store, c.Lease, outcome(c, float64(i))) }))
+	score := winner(store.ErrStale, together(5, func(i int) error { return standing.RecordOutcome(b.ctx, b.Store, c.Lease, outcome(c, float64(i))) }))
 	wantLines(t, b.board("small"), fmt.Sprint("a-1 ", score))
 	wantLines(t, b.news(), "a-1 accepted", "a-1 progress", "a-1 graded")
-	wantError(t, errOf(b.Claim(b.ctx, ticket, roomy)), store.ErrStale)
+	wantError(t, errOf(b.claimIn(lane, plenty)), shards.ErrNone)
 }
 
 func TestSilentHostLosesOnlyItsUnfinishedShard(t *testing.T) {
@@ -136,7 +137,7 @@ func TestFaultsBackOffThenParkUntilRetried(t *testing.T) {
 	for _, pause := range []float64{1, 2, 4} {
 		b.skipPauses()
 		c := b.claim()
-		must(t, b.RecordFault(b.ctx, c.Lease, store.Fault{Cause: "no disk", Max: maxFaults}))
+		must(t, shards.RecordFault(b.ctx, b.Store, c.Lease, shards.Fault{Cause: "no disk", Max: maxFaults}))
 		equal(t, get(value[float64](b.ctx, b.Pool(), `SELECT extract(epoch FROM not_before - max(ended_at)) FROM shards, attempts GROUP BY id`))(t), pause)
 		b.sql(`UPDATE shards SET not_before = not_before + interval '1 hour'`)
 		equal(t, len(b.offer()), 0)
@@ -145,9 +146,9 @@ func TestFaultsBackOffThenParkUntilRetried(t *testing.T) {
 	equal(t, len(b.offer()), 0)
 	equal(t, b.state("a-1"), contest.Parked)
 
-	wantError(t, errOf(b.Retry(b.ctx, admin, "b-1")), contest.ErrNotFound)
-	equal(t, get(b.Retry(b.ctx, admin, "a-1"))(t), 1)
-	must(t, b.RecordFault(b.ctx, b.claim().Lease, store.Fault{Max: maxFaults}))
+	wantError(t, errOf(shards.Retry(b.ctx, b.Store, admin, "b-1")), contest.ErrNotFound)
+	equal(t, get(shards.Retry(b.ctx, b.Store, admin, "a-1"))(t), 1)
+	must(t, shards.RecordFault(b.ctx, b.Store, b.claim().Lease, shards.Fault{Max: maxFaults}))
 	equal(t, b.state("a-1"), contest.Running)
 	b.skipPauses()
 	b.drain(1)
@@ -161,7 +162,7 @@ func TestParkedGradingBlocksNoOther(t *testing.T) {
 	b.submit("main", "b-1")
 	b.drain(1)
 	equal(t, each([]string{"a-1", "a-2", "b-1"}, b.state), []contest.State{contest.Parked, contest.Graded, contest.Graded})
-	equal(t, get(b.Retry(b.ctx, admin, ""))(t), 1)
+	equal(t, get(shards.Retry(b.ctx, b.Store, admin, ""))(t), 1)
 	wantLines(t, b.drain(1), "a-1")
 	equal(t, b.state("a-1"), contest.Graded)
 }
@@ -172,7 +173,7 @@ func TestHandingBackIsNoFault(t *testing.T) {
 	for range maxFaults + 1 {
 		c := b.claim()
 		must(t, b.Renew(b.ctx, c.Lease, 1))
-		must(t, b.HandBack(b.ctx, c.Lease))
+		must(t, shards.HandBack(b.ctx, b.Store, c.Lease))
 		b.wantStale(c)
 	}
 	equal(t, b.record("a-1").Grading.Public.Done, 0)
@@ -188,7 +189,7 @@ func TestFailureOfOneShardStopsTheOthers(t *testing.T) {
 	b.failSetup(failing, "public")
 	b.wantStale(running)
 	b.wantFailure("a-1", "public", false)
-	wantError(t, errOf(b.Retry(b.ctx, admin, "")), contest.ErrNotFound)
+	wantError(t, errOf(shards.Retry(b.ctx, b.Store, admin, "")), contest.ErrNotFound)
 	wantLines(t, b.board("main"))
 }
 
@@ -209,7 +210,7 @@ func TestFailureOfASealedShardAloneFailsTheGrading(t *testing.T) {
 			b := newBed(t)
 			b.addRound("long", 3, 4, 1)
 			b.submit("long", "a-1")
-			public, sealed, lastSealed := []store.Claim{b.claim(), b.claim()}, b.claim(), b.claim()
+			public, sealed, lastSealed := []shards.Job{b.claim(), b.claim()}, b.claim(), b.claim()
 			for _, c := range slices.Insert(public, sealedAt, sealed) {
 				if c.Span.Sealed {
 					b.failSetup(c, "sealed")
@@ -225,7 +226,7 @@ func TestFailureOfASealedShardAloneFailsTheGrading(t *testing.T) {
 	}
 }
 
-func (b *bed) failSetup(c store.Claim, message string) {
+func (b *bed) failSetup(c shards.Job, message string) {
 	b.t.Helper()
 	failure := &contest.Failure{Reason: contest.SetupFailed, Message: message}
 	must(b.t, standing.RecordOutcome(b.ctx, b.Store, c.Lease, contest.Outcome{Run: contest.Run{Failure: failure}}))
@@ -238,13 +239,13 @@ func (b *bed) wantFailure(id, message string, sealed bool) {
 		[]any{contest.Failed, &contest.Failure{Reason: contest.SetupFailed, Message: message}, sealed})
 }
 
-func TestCancelStopsRunningOfferedAndWaitingShards(t *testing.T) {
+func TestCancelStopsRunningAndWaitingShards(t *testing.T) {
 	b := newBed(t)
 	b.submit("main", "a-1")
 	running, offered := b.claim(), b.offer()[0]
 	must(t, standing.Cancel(b.ctx, b.Store, admin, "a-1"))
 	b.wantStale(running)
-	wantError(t, errOf(b.Claim(b.ctx, offered, roomy)), store.ErrStale)
+	equal(t, get(b.IsReady(b.ctx, offered.Lane, offered.Shard))(t), false)
 	wantLines(t, b.drain(1))
 	equal(t, b.state("a-1"), contest.Cancelled)
 	wantLines(t, b.endings("a-1"), "0.1 cancelled ")

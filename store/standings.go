@@ -2,63 +2,45 @@ package store
 
 import (
 	"context"
-
-	"github.com/jackc/pgx/v5"
+	"fmt"
 
 	"graderd/internal/contest"
 )
 
-// rankedScore is the score of a row of gradingTables that its leaderboard goes by.
-const rankedScore = `CASE WHEN r.unsealed OR r.final THEN g.full_score ELSE g.public_score END`
-
 // SetStandings replaces a round's leaderboard by some gradings: one participant's line, or with an empty name all of it.
 func (t Tx) SetStandings(ctx context.Context, round, participant string, gradings []int64) error {
-	var err error
+	var b batch
 	if participant == "" {
-		err = exec(ctx, t.db, `DELETE FROM standings WHERE round = $1`, round)
+		b.add("DeleteStandings", args{"round": round})
 	} else {
-		err = exec(ctx, t.db, `DELETE FROM standings WHERE round = $1 AND participant = $2`, round, participant)
+		b.add("DeleteStanding", args{"round": round, "participant": participant})
 	}
-	if err != nil || len(gradings) == 0 {
-		return err
-	}
-	return exec(ctx, t.db, `INSERT INTO standings SELECT g.round, s.participant, g.id, `+rankedScore+`, s.submitted_at FROM`+gradingTables+`WHERE g.id = ANY ($1)`, gradings)
+	b.add("AddStandings", args{"gradings": gradings})
+	return t.send(ctx, "SetStandings", &b)
 }
 
-// Standings returns a page of each participant's best grading. An index gives the order of ranking.Compare.
+// Standings returns a page of each participant's best grading, in the order of ranking.Compare.
 func (s *Store) Standings(ctx context.Context, round string, page Page) (standings contest.Standings, err error) {
-	defer doing(&err, "read the standings of round %.100q", round)
-	err = s.snapshot(ctx, func(tx pgx.Tx) (err error) {
-		standings.Offset = page.Offset
-		if standings.Round, err = (Queries{tx}).Round(ctx, round); err != nil {
+	standings.Offset = page.Offset
+	err = s.Read(ctx, fmt.Sprintf("read the standings of round %.100q", round), func(q Queries) (err error) {
+		if standings.Round, err = q.Round(ctx, round); err != nil {
 			return err
 		}
-		standings.Variances, err = values[float64](ctx, tx, `SELECT avg_variance FROM`+suiteTable(`$1`)+`m ORDER BY position`, standings.Round)
-		if err != nil {
+		if standings.Variances, err = values[float64](ctx, q, "Variances", args{"round": standings.Round}); err != nil {
 			return err
 		}
-		if standings.Version, err = value[string](ctx, tx, standingsVersion, round); err != nil {
+		if standings.Version, err = q.StandingsVersion(ctx, round); err != nil {
 			return err
 		}
-		standings.Best, err = list[contest.Standing](ctx, tx, `SELECT `+gradingJSON+`,
-			ARRAY(SELECT score FROM results WHERE grading = g.id ORDER BY position)
-			FROM (SELECT * FROM standings WHERE round = $1 ORDER BY score, submitted_at, participant COLLATE "C" OFFSET $2 LIMIT $3) best
-			CROSS JOIN LATERAL (SELECT * FROM gradings WHERE id = best.grading OFFSET 0) g
-			CROSS JOIN LATERAL (SELECT * FROM submissions WHERE id = g.submission OFFSET 0) s
-			JOIN rounds r ON r.name = g.round
-			ORDER BY best.score, best.submitted_at, best.participant COLLATE "C"`, round, page.Offset, page.Limit)
+		standings.Best, err = list[contest.Standing](ctx, q, "Standings", args{"round": round, "offset": page.Offset, "limit": page.Limit})
 		return err
 	})
 	return standings, err
 }
 
-// standingsVersion changes with any line of round $1's leaderboard. A grading's scores change only as to which of them count.
-const standingsVersion = `SELECT md5(ARRAY(SELECT grading FROM standings WHERE round = $1 ORDER BY grading)::text) || unsealed FROM rounds WHERE name = $1`
-
-// StandingsVersion is the Version that Standings would give now.
-func (q Queries) StandingsVersion(ctx context.Context, round string) (_ string, err error) {
-	defer doing(&err, "read the standings of round %.100q", round)
-	return value[string](ctx, q.db, standingsVersion, round)
+// StandingsVersion changes with any line of a round's leaderboard.
+func (q Queries) StandingsVersion(ctx context.Context, round string) (string, error) {
+	return value[string](ctx, q, "StandingsVersion", args{"round": round})
 }
 
 // A Line is one of a leaderboard, with its scores by MLP.
@@ -69,14 +51,31 @@ type Line struct {
 
 // Lines reads a whole leaderboard and its version. It leaves out the scores of the gradings that the caller knows.
 func (s *Store) Lines(ctx context.Context, round string, known []int64) (version string, lines []Line, err error) {
-	defer doing(&err, "read the scores of round %.100q", round)
-	err = s.snapshot(ctx, func(tx pgx.Tx) error {
-		if version, err = value[string](ctx, tx, standingsVersion, round); err != nil {
+	err = s.Read(ctx, fmt.Sprintf("read the scores of round %.100q", round), func(q Queries) (err error) {
+		if version, err = q.StandingsVersion(ctx, round); err != nil {
 			return err
 		}
-		lines, err = list[Line](ctx, tx, `SELECT grading, ARRAY(SELECT score FROM results WHERE grading = best.grading AND best.grading <> ALL ($2) ORDER BY position)
-			FROM standings best WHERE round = $1 ORDER BY score, submitted_at, participant COLLATE "C"`, round, append([]int64{}, known...))
+		lines, err = list[Line](ctx, q, "Lines", args{"round": round, "known": append([]int64{}, known...)})
 		return err
 	})
 	return version, lines, err
+}
+
+// A Publication is a folder of results that was written.
+type Publication struct {
+	Digest   string
+	Content  string // a hash of all but what it Replaces
+	Replaces string // a Digest, or empty
+	Board    string // the version of the leaderboard, if that is known
+}
+
+// LastPublication is zero for a round that has none.
+func (q Queries) LastPublication(ctx context.Context, round string) (Publication, error) {
+	last, err := one[Publication](ctx, q, "LastPublication", args{"round": round})
+	return last, ifNone(err, nil)
+}
+
+// AddPublication makes one the round's last.
+func (t Tx) AddPublication(ctx context.Context, round string, p Publication) error {
+	return exec(ctx, t, "AddPublication", args{"round": round, "digest": p.Digest, "content": p.Content, "replaces": p.Replaces, "board": p.Board})
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"graderd/internal/contest"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 	"graderd/store"
 )
@@ -46,7 +47,7 @@ func TestStandingsMatchANaiveModel(t *testing.T) {
 			b, random := newBed(t), rand.New(rand.NewPCG(seed, 0))
 			// grade draws from so few scores that ties are common.
 			grade := func(into map[string]entry) {
-				b.drainWith(func(c store.Claim) contest.Outcome {
+				b.drainWith(func(c shards.Job) contest.Outcome {
 					sub := c.Grading.Submission
 					if c.Span.First == 0 {
 						into[sub.ID] = entry{sub.ID, sub.Participant, float64(random.IntN(4)), float64(random.IntN(4)), random.IntN(6) == 0}

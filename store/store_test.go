@@ -1,11 +1,9 @@
 package store_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
-	"math/rand/v2"
 	"strings"
 	"sync"
 	"testing"
@@ -56,21 +54,6 @@ func TestPingTellsWhetherTheDatabaseAnswers(t *testing.T) {
 	}
 }
 
-func TestArchivesOfAnySizeComeBackWhole(t *testing.T) {
-	b := newBed(t)
-	for name, size := range map[string]int{"empty": 0, "short": 10, "one chunk": store.ChunkSize, "long": 2*store.ChunkSize + 1} {
-		data := get(io.ReadAll(io.LimitReader(rand.NewChaCha8([32]byte{}), int64(size))))(t)
-		must(t, errors.Join(together(2, func(int) error {
-			return b.ChangeWithArchive(b.ctx, "store it", name, testbed.Archive(string(data)), func(store.Tx) error { return nil })
-		})...))
-		var got bytes.Buffer
-		must(t, b.CopyArchive(b.ctx, name, &got))
-		if !bytes.Equal(got.Bytes(), data) {
-			t.Errorf("%s: got %d other bytes", name, got.Len())
-		}
-	}
-}
-
 // brokenAfter reads as so many zeros, and then fails.
 type brokenAfter int64
 
@@ -83,11 +66,10 @@ func (n brokenAfter) ReadAt(p []byte, offset int64) (int, error) {
 
 func TestInterruptedArchiveLeavesNothing(t *testing.T) {
 	b := newBed(t)
-	cut := io.NewSectionReader(brokenAfter(store.ChunkSize), 0, 2*store.ChunkSize)
+	const chunk = 1 << 20
+	cut := io.NewSectionReader(brokenAfter(chunk), 0, 2*chunk)
 	wantError(t, b.intake(0).Accept(b.ctx, b.submission("main", "a-1"), cut, nil), io.ErrClosedPipe)
-	if b.CopyArchive(b.ctx, "hash", io.Discard) == nil {
-		t.Error("half of the archive was stored")
-	}
+	equal(t, get(b.HasChunks(b.ctx, "hash"))(t), false)
 }
 
 func TestLatestImageOfARecipeWins(t *testing.T) {

@@ -3,66 +3,79 @@ package store
 import (
 	"context"
 	"crypto/rand"
-
-	"github.com/jackc/pgx/v5"
+	"time"
 
 	"graderd/internal/contest"
 )
 
-// AddSubmission stores one whose archive is stored, and returns its grading. That is queued, or with a failure ends at once.
-func (t Tx) AddSubmission(ctx context.Context, sub contest.Submission, round contest.Round, failure *contest.Failure) (grading int64, err error) {
-	spare := sub.Trial || failure != nil && !sub.Imported
-	err = exec(ctx, t.db, `INSERT INTO submissions (id, participant, round, archive, aicrowd_id, link_key, submitted_at, imported, official_score, trial, file_name, storage)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, CASE WHEN $12 THEN 'spare' ELSE 'kept' END)`,
-		sub.ID, sub.Participant, sub.Round, sub.Archive, sub.AIcrowdID, rand.Text(), sub.SubmittedAt, sub.Imported, sub.OfficialScore, sub.Trial, sub.FileName, spare)
-	if err != nil {
+// AddSubmission stores one whose archive is stored, and returns its grading, which has no shards yet.
+// A spare archive is one that uses no quota.
+func (t Tx) AddSubmission(ctx context.Context, sub contest.Submission, amendment int64, spare bool) (grading int64, err error) {
+	if err := exec(ctx, t, "AddParticipant", args{"name": sub.Participant}); err != nil {
 		return 0, err
 	}
-	grading, err = value[int64](ctx, t.db, `INSERT INTO gradings (submission, round, amendment, current) VALUES ($1, $2, $3, $4) RETURNING id`,
-		sub.ID, sub.Round, round.Amendment, !sub.Trial)
-	if err != nil {
-		return 0, err
-	}
-	if err := emit(ctx, t.tx, contest.Accepted, `g.id = $1`, grading); err != nil {
-		return 0, err
-	}
-	if failure != nil {
-		return grading, failGrading(ctx, t.tx, grading, failure, false)
-	}
-	return grading, enqueue(ctx, t.tx, sub, round, grading)
+	return value[int64](ctx, t, "AddSubmission", args{
+		"id": sub.ID, "participant": sub.Participant, "round": sub.Round, "archive": sub.Archive, "aicrowd_id": sub.AIcrowdID,
+		"link_key": rand.Text(), "submitted_at": sub.SubmittedAt, "imported": sub.Imported, "official_score": sub.OfficialScore,
+		"trial": sub.Trial, "file_name": sub.FileName, "spare": spare, "amendment": amendment,
+	})
 }
 
 // Describe gives a submission its participant's description, unless it has one.
-func (s *Store) Describe(ctx context.Context, submission, description string) (err error) {
-	defer doing(&err, "describe submission %q", submission)
-	return exec(ctx, s.pool, `UPDATE submissions SET description = $2 WHERE id = $1 AND description = ''`, submission, description)
+func (s *Store) Describe(ctx context.Context, submission, description string) error {
+	return exec(ctx, s, "Describe", args{"submission": submission, "description": description})
 }
 
-func enqueue(ctx context.Context, tx pgx.Tx, sub contest.Submission, round contest.Round, grading int64) (err error) {
-	spans, turn := round.Spans(), new(int64)
-	switch {
-	case sub.Imported:
-		turn = nil
-	case sub.Trial:
-		spans = round.TrialSpans()
-		*turn, err = trialTurn(ctx, tx, sub.Participant)
-	default:
-		*turn, err = takeTurn(ctx, tx, sub.Participant, round.Cores)
-	}
-	if err != nil {
+// SetOfficialScores takes them by submission, and passes over any that is not an import.
+func (t Tx) SetOfficialScores(ctx context.Context, scores map[string]float64) error {
+	return exec(ctx, t, "SetOfficialScores", args{"scores": scores})
+}
+
+// Started reports whether any shard of a submission has ever been claimed.
+func (t Tx) Started(ctx context.Context, submission string) (bool, error) {
+	return value[bool](ctx, t, "Started", args{"submission": submission})
+}
+
+// SetDisqualification dates the mark now. With nil it takes the mark off.
+func (t Tx) SetDisqualification(ctx context.Context, submissions []string, mark *contest.Disqualification) error {
+	return exec(ctx, t, "SetDisqualification", args{"submissions": submissions, "mark": mark})
+}
+
+// SetWithdrawal also ends the submission's nomination. Its archive is spare if it has used no quota.
+func (t Tx) SetWithdrawal(ctx context.Context, submission string, mark contest.Withdrawal) error {
+	return exec(ctx, t, "SetWithdrawal", args{"submission": submission, "mark": mark, "used_quota": mark.UsedQuota})
+}
+
+// SetLate marks submissions as sent after the deadline, or as sent in time.
+func (t Tx) SetLate(ctx context.Context, submissions []string, late bool) error {
+	return exec(ctx, t, "SetLate", args{"submissions": submissions, "late": late})
+}
+
+// SetNominations makes some submissions a participant's only choices in a round.
+func (t Tx) SetNominations(ctx context.Context, participant, round string, chosen []string) error {
+	return exec(ctx, t, "SetNominations", args{"participant": participant, "round": round, "chosen": chosen})
+}
+
+// SetClearance replaces a submission's. With nil it has none.
+func (t Tx) SetClearance(ctx context.Context, submission string, mark *contest.Clearance) error {
+	return exec(ctx, t, "SetClearance", args{"submission": submission, "mark": mark})
+}
+
+// Spares lists the archives that a participant has stored without using quota, latest first.
+func (t Tx) Spares(ctx context.Context, participant string) ([]contest.Spare, error) {
+	return list[contest.Spare](ctx, t, "Spares", args{"participant": participant})
+}
+
+// ReleaseArchives notes that some submissions no longer keep theirs. It lists those that no other submission keeps either.
+func (t Tx) ReleaseArchives(ctx context.Context, submissions []string) (unused []string, err error) {
+	return values[string](ctx, t, "ReleaseArchives", args{"submissions": submissions})
+}
+
+// DeleteOldTrials deletes a participant's trials that have no archive any more, but for so many latest and those since a time.
+func (t Tx) DeleteOldTrials(ctx context.Context, participant string, keep int, since time.Time) error {
+	old, err := values[string](ctx, t, "OldTrials", args{"participant": participant, "keep": keep, "since": since})
+	if err != nil || len(old) == 0 {
 		return err
 	}
-	return addShards(ctx, tx, round, spans, []int64{grading}, turn)
-}
-
-// addShards cuts new gradings of one round into shards. Those of a re-score or an import have no turn.
-func addShards(ctx context.Context, tx pgx.Tx, round contest.Round, spans []contest.Span, gradings []int64, turn *int64) error {
-	var firsts, counts []int
-	for _, span := range spans {
-		firsts, counts = append(firsts, span.First), append(counts, span.Count)
-	}
-	return exec(ctx, tx, `INSERT INTO shards (grading, first, count, sealed, cores, participant, turn)
-		SELECT g.id, span.first, span.count, span.first >= $4, $5, s.participant, $6
-		FROM gradings g JOIN submissions s ON s.id = g.submission, unnest($2::int[], $3::int[]) AS span (first, count)
-		WHERE g.id = ANY ($1) ORDER BY g.id, span.first`, gradings, firsts, counts, round.FirstSealed(), round.Cores, turn)
+	return exec(ctx, t, "DeleteSubmissions", args{"submissions": old})
 }

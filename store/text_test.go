@@ -2,14 +2,17 @@ package store_test
 
 import (
 	"errors"
-	"io"
 	"strings"
 	"testing"
 	"time"
 
 	"graderd/internal/contest"
+	"graderd/internal/dispatch"
+	"graderd/internal/outbox"
+	"graderd/internal/people"
 	"graderd/internal/rescore"
 	"graderd/internal/rounds"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 	"graderd/store"
 )
@@ -29,28 +32,28 @@ func TestTextThatPostgresRefusesIsStoredMended(t *testing.T) {
 	get(rounds.Create(b.ctx, b.Store, act, round, suite))(t)
 	sub := contest.Submission{ID: dirty, Participant: dirty, Round: "odd", Archive: dirty, AIcrowdID: dirty, SubmittedAt: noon}
 	must(t, errors.Join(
-		b.accept(sub, 1, nil), b.CopyArchive(b.ctx, dirty, io.Discard),
+		b.accept(sub, 1, nil), errOf(b.Chunk(b.ctx, dirty, 0)),
 		b.SetImage(b.ctx, dirty, dirty), b.SetHost(b.ctx, contest.Host{Name: dirty, Version: dirty, Trouble: dirty}, term),
 		b.Reject(b.ctx, dirty, dirty, contest.Rejection{Reason: dirty, Message: dirty})))
 
 	measured := contest.Measurement{Output: dirty, Exception: &contest.Exception{Message: dirty}, Operations: map[string]contest.Operation{dirty: {}}}
 	run := contest.Run{Setups: []contest.Measurement{measured}}
-	c := get(b.Claim(b.ctx, b.offer()[0], store.Claimant{Host: dirty, Term: term, Room: roomy.Room}))(t)
-	must(t, b.RecordFault(b.ctx, c.Lease, store.Fault{Cause: dirty, Max: 1, Detail: &contest.Outcome{Run: run}}))
-	get(b.Retry(b.ctx, act, dirty))(t)
-	b.drainWith(func(c store.Claim) contest.Outcome {
+	c := get(shards.Claim(b.ctx, b.Store, shards.Claimant{Request: dispatch.Request{Host: contest.Host{Name: dirty}, Lane: b.offer()[0].Lane, Memory: plenty}, Term: term}))(t)
+	must(t, shards.RecordFault(b.ctx, b.Store, c.Lease, shards.Fault{Cause: dirty, Max: 1, Detail: &contest.Outcome{Run: run}}))
+	get(shards.Retry(b.ctx, b.Store, act, dirty))(t)
+	b.drainWith(func(c shards.Job) contest.Outcome {
 		o := outcome(c, 1)
 		o.Results[0].Measurement, o.Results[0].Flag = measured, dirty
 		return o
 	})
 	id := get(rescore.Start(b.ctx, b.Store, noMessages, act, rescore.Order{From: "odd", To: "small", Selection: contest.Selection{IDs: []string{cleaned}}}))(t).ID
 	run.Failure = &contest.Failure{Traceback: dirty}
-	b.drainWith(func(store.Claim) contest.Outcome { return contest.Outcome{Run: run} })
+	b.drainWith(func(shards.Job) contest.Outcome { return contest.Outcome{Run: run} })
 	must(t, standing.Apply(b.ctx, b.Store, act, id, ""))
-	get(b.ReportEvent(b.ctx, func(contest.Event) error { return errors.New(dirty) }))(t)
+	get(outbox.SendUpdate(b.ctx, b.Store, func(contest.Event) error { return errors.New(dirty) }))(t)
 	get(b.PublishEvents(b.ctx, dirty, time.Hour, func(contest.Event) error { return nil }))(t)
 
-	record, overview := b.record(dirty), get(b.Overview(b.ctx))(t)
+	record, overview := b.record(dirty), get(shards.Overview(b.ctx, b.Store))(t)
 	attempt := get(b.Attempts(b.ctx, record.Grading.ID))(t)[0]
 	_, rejection, err := b.LastRejection(b.ctx, dirty)
 	must(t, err)
@@ -71,13 +74,13 @@ func TestTextThatPostgresRefusesIsStoredMended(t *testing.T) {
 func TestLookingUpTextThatPostgresRefusesIsARefusal(t *testing.T) {
 	b := newBed(t)
 	round, suite := newRound(dirty, 1, 0, 1)
-	_, _, badName := b.CreateToken(b.ctx, admin, contest.RoleAdmin, dirty)
-	_, _, badRole := b.CreateToken(b.ctx, admin, dirty, "admin")
+	_, _, badName := people.CreateToken(b.ctx, b.Store, admin, contest.RoleAdmin, dirty)
+	_, _, badRole := people.CreateToken(b.ctx, b.Store, admin, dirty, "admin")
 	for i, err := range []error{
 		badName, badRole, errOf(rounds.Create(b.ctx, b.Store, admin, round, suite)),
 		errOf(b.Round(b.ctx, dirty)), errOf(b.Standings(b.ctx, dirty, all)), rounds.Unseal(b.ctx, b.Store, noMessages, admin, dirty),
 		errOf(b.Record(b.ctx, store.Lookup{Submission: dirty, Round: dirty})), errOf(b.admit(b.submission(dirty, dirty), 1)),
-		standing.Cancel(b.ctx, b.Store, admin, dirty), errOf(b.Retry(b.ctx, admin, dirty)), errOf(b.Authenticate(b.ctx, dirty)),
+		standing.Cancel(b.ctx, b.Store, admin, dirty), errOf(shards.Retry(b.ctx, b.Store, admin, dirty)), errOf(b.Authenticate(b.ctx, dirty)),
 		errOf(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: dirty, To: dirty})),
 		errOf(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Selection: contest.Selection{IDs: []string{dirty}}})),
 	} {

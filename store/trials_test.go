@@ -2,15 +2,15 @@ package store_test
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"graderd/internal/admission"
 	"graderd/internal/contest"
+	"graderd/internal/dispatch"
 	"graderd/internal/rescore"
-	"graderd/internal/schedule"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 	"graderd/store"
 )
@@ -22,41 +22,18 @@ func (b *bed) try(round, id string) {
 	must(b.t, b.accept(sub, 0, nil))
 }
 
-// takeOldest uses the tickets in the order in which they first went out, as the work queue does.
-func (b *bed) takeOldest(queue *[]store.Ticket) store.Claim {
-	b.t.Helper()
-	for _, ticket := range b.offer() {
-		if !slices.Contains(*queue, ticket) {
-			*queue = append(*queue, ticket)
-		}
-	}
-	for {
-		ticket := (*queue)[0]
-		c, err := b.Claim(b.ctx, ticket, roomy)
-		if *queue = (*queue)[1:]; errors.Is(err, store.ErrStale) {
-			continue
-		}
-		if must(b.t, err); c.Shard != ticket.Shard {
-			*queue = append([]store.Ticket{ticket}, *queue...)
-		}
-		return c
-	}
-}
-
 func TestTrialsPassABacklogButCannotStarveIt(t *testing.T) {
 	b := newBed(t)
 	b.setCores(4)
 	b.submit("small", numbered("real", 40)...)
-	var queue []store.Ticket
-	b.finish(b.takeOldest(&queue), 1)
+	b.finish(b.claim(), 1)
 	for _, id := range append(numbered("eager", 20), "late-0") {
 		b.try("small", id)
 	}
-	b.offer()
-	equal(t, get(b.Offered(b.ctx, 4))(t), schedule.Backlog{false: schedule.Trials})
+	equal(t, dispatch.BacklogOf(contest.Host{Cores: 4}, get(b.Lanes(b.ctx))(t)), dispatch.Backlog{false: dispatch.Trials})
 	var order []string
 	for range 34 {
-		c := b.takeOldest(&queue)
+		c := b.claim()
 		b.finish(c, 1)
 		order = append(order, c.Grading.Submission.ID)
 	}
@@ -135,7 +112,7 @@ func TestWithdrawingAnOversizedEntryDoesNotLiftTheLimitOnThose(t *testing.T) {
 	b := newBed(t)
 	for _, id := range numbered("a", admission.MaxOversized) {
 		b.submit("small", id)
-		must(t, b.RecordFault(b.ctx, b.claim().Lease, store.Fault{Oversized: true}))
+		must(t, shards.RecordFault(b.ctx, b.Store, b.claim().Lease, shards.Fault{Oversized: true}))
 		must(t, standing.Withdraw(b.ctx, b.Store, admin, id))
 	}
 	wantError(t, errOf(b.admit(b.submission("small", "a-more"), 0)), contest.ErrQuota)

@@ -6,8 +6,9 @@ import (
 	"time"
 
 	"graderd/internal/contest"
+	"graderd/internal/outbox"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
-	"graderd/store"
 )
 
 func (b *bed) unreported() int {
@@ -24,15 +25,15 @@ func TestRefusalThatMayPassIsTriedAFewTimesEvenAfterAnOutage(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1")
 	tries := func(answer error) (n int) {
-		for ; n < 2*store.MaxRefusals && get(b.ReportEvent(b.ctx, func(contest.Event) error { return answer }))(t); n++ {
+		for ; n < 2*outbox.MaxRefusals && get(outbox.SendUpdate(b.ctx, b.Store, func(contest.Event) error { return answer }))(t); n++ {
 			b.skipUpdatesPauses()
 		}
 		return n
 	}
-	equal(t, tries(io.EOF), 2*store.MaxRefusals)
-	equal(t, tries(store.ErrRefusedForNow), store.MaxRefusals)
-	get(b.Retry(b.ctx, admin, "a-1"))(t)
-	equal(t, tries(store.ErrRefusedForNow), store.MaxRefusals)
+	equal(t, tries(io.EOF), 2*outbox.MaxRefusals)
+	equal(t, tries(outbox.ErrRefusedForNow), outbox.MaxRefusals)
+	get(shards.Retry(b.ctx, b.Store, admin, "a-1"))(t)
+	equal(t, tries(outbox.ErrRefusedForNow), outbox.MaxRefusals)
 }
 
 func TestOldUpdatesGiveWayToTheLatest(t *testing.T) {
@@ -67,19 +68,19 @@ func TestUpdatesAndGradingsCanBeCancelledApart(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1", "b-1")
 	b.report(map[string]error{"a-1": contest.Refuse("403"), "b-1": contest.Refuse("403")})
-	must(t, b.DropUpdates(b.ctx, admin, "a-1"))
+	must(t, standing.CancelUpdates(b.ctx, b.Store, admin, "a-1"))
 	must(t, standing.CancelGradings(b.ctx, b.Store, admin, "b-1"))
 	equal(t, []contest.State{b.state("a-1"), b.state("b-1")}, []contest.State{contest.Queued, contest.Cancelled})
-	wantLines(t, notes(get(b.Overview(b.ctx))(t).Updates), "b-1 : parked: 403")
-	wantError(t, b.DropUpdates(b.ctx, admin, "a-1"), contest.ErrNotFound)
+	wantLines(t, notes(get(shards.Overview(b.ctx, b.Store))(t).Updates), "b-1 : parked: 403")
+	wantError(t, standing.CancelUpdates(b.ctx, b.Store, admin, "a-1"), contest.ErrNotFound)
 	wantError(t, standing.CancelGradings(b.ctx, b.Store, admin, "b-1"), contest.ErrNotFound)
 }
 
 func TestUpdateThatIsDroppedInFlightStaysDropped(t *testing.T) {
 	b := newBed(t)
 	b.submit("small", "a-1")
-	get(b.ReportEvent(b.ctx, func(contest.Event) error {
-		must(t, b.DropUpdates(b.ctx, admin, "a-1"))
+	get(outbox.SendUpdate(b.ctx, b.Store, func(contest.Event) error {
+		must(t, standing.CancelUpdates(b.ctx, b.Store, admin, "a-1"))
 		return io.EOF
 	}))(t)
 	equal(t, b.unreported(), 0)

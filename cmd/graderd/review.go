@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"graderd/internal/api"
+	"graderd/internal/blob"
 	"graderd/internal/client"
 	"graderd/internal/contest"
 	"graderd/store"
@@ -22,14 +23,14 @@ func (a *app) archiveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if kept, err := s.HasArchive(ctx, record.Grading.Submission.Archive); !kept {
+			if kept, err := blob.Archives(s.Queries).Has(ctx, record.Grading.Submission.Archive); !kept {
 				return cmp.Or(err, contest.Refuse("the archive of %s used no quota, and is no longer kept", args[0]))
 			}
 			file, err := os.Create(output)
 			if err != nil {
 				return contest.Refuse("--output: %w", err)
 			}
-			return errors.Join(s.CopyArchive(ctx, record.Grading.Submission.Archive, file), file.Close())
+			return errors.Join(blob.Archives(s.Queries).Copy(ctx, record.Grading.Submission.Archive, file), file.Close())
 		})
 	command.Flags().StringVar(&output, "output", "", "the `FILE` to write")
 	require(command, "output")

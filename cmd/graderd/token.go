@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"graderd/internal/contest"
+	"graderd/internal/people"
 	"graderd/store"
 )
 
@@ -33,7 +34,7 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			id, secret, err := s.CreateToken(ctx, act, contest.Role(role), name)
+			id, secret, err := people.CreateToken(ctx, s, act, contest.Role(role), name)
 			if err != nil {
 				return err
 			}
@@ -73,7 +74,7 @@ func (a *app) tokenRevokeCommand() *cobra.Command {
 			if err != nil {
 				return contest.Refuse("%q is not the number of a token; `graderd token list` has them", args[0])
 			}
-			err = s.RevokeToken(ctx, act, id)
+			err = people.RevokeToken(ctx, s, act, id)
 			if err == nil {
 				say("Token %d is revoked.", id)
 			}

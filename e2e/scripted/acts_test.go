@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"graderd/internal/contest"
+	"graderd/internal/people"
 	"graderd/internal/rescore"
 	"graderd/internal/rounds"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 	"graderd/store"
 )
@@ -113,11 +115,11 @@ func (g *game) park() (string, error) {
 	if !found {
 		return "", errNothing
 	}
-	return c.Grading.Submission.ID + " in " + c.Grading.Round.Name, g.RecordFault(g.ctx, c.Lease, store.Fault{Cause: "no disk", Max: 1})
+	return c.Grading.Submission.ID + " in " + c.Grading.Round.Name, shards.RecordFault(g.ctx, g.Store, c.Lease, shards.Fault{Cause: "no disk", Max: 1})
 }
 
 func (g *game) retry() (string, error) {
-	_, err := g.Retry(g.ctx, admin, "")
+	_, err := shards.Retry(g.ctx, g.Store, admin, "")
 	return "", err
 }
 
@@ -187,7 +189,7 @@ func (g *game) erase() (string, error) {
 		return "", errNothing
 	}
 	team := pick(g.random, teams...)
-	_, err := g.Erase(g.ctx, admin, team)
+	_, err := people.Erase(g.ctx, g.Store, admin, team)
 	for _, e := range g.entries {
 		e.erased = e.erased || e.team == team && err == nil
 	}

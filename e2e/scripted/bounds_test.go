@@ -3,13 +3,14 @@ package scripted
 import (
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 	"testing"
 	"time"
 
 	"graderd/internal/admission"
 	"graderd/internal/contest"
+	"graderd/internal/people"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 	"graderd/internal/testbed"
 	"graderd/store"
@@ -42,10 +43,11 @@ func TestErasingATeamTakesNoArchiveFromAnotherThatSendsTheSameBytes(t *testing.T
 		must(t, send("a"))
 		var both sync.WaitGroup
 		var erasing, sending error
-		both.Go(func() { _, erasing = b.Erase(b.ctx, admin, fmt.Sprint("a", i)) })
+		both.Go(func() { _, erasing = people.Erase(b.ctx, b.Store, admin, fmt.Sprint("a", i)) })
 		both.Go(func() { sending = send("b") })
 		both.Wait()
-		must(t, errors.Join(erasing, sending, b.CopyArchive(b.ctx, fmt.Sprint("same", i), io.Discard)))
+		must(t, errors.Join(erasing, sending))
+		expect(t, "true", get(b.HasChunks(b.ctx, fmt.Sprint("same", i)))(t))
 	}
 }
 
@@ -78,15 +80,7 @@ func TestAShardThatCannotBeReadIsParkedAndBlocksNobody(t *testing.T) {
 	b := newBed(t)
 	b.submit("a-1", "b-1")
 	b.sql(`UPDATE submissions SET submitted_at = '0001-01-01T00:00:00+01:00' WHERE id = 'a-1'`)
-	for tries := 0; tries < 20; tries++ {
-		for _, ticket := range get(b.Offer(b.ctx, 1))(t) {
-			c, err := b.Claim(b.ctx, ticket, store.Claimant{Host: "host", Term: time.Hour, Room: store.Room{Free: 1 << 40}, MaxFaults: 1})
-			if !errors.Is(err, store.ErrStale) {
-				must(t, err)
-				b.runShard(c)
-			}
-		}
-	}
+	b.drain()
 	expect(t, "parked [b-1]", b.text(`SELECT state FROM gradings WHERE submission = 'a-1'`), b.leaders("main"))
 }
 
@@ -97,13 +91,13 @@ func TestAGradingThatCannotBePlannedIsParkedAndBlocksNobody(t *testing.T) {
 	b.sql(`UPDATE results SET detail = '"damaged"' WHERE grading = (SELECT id FROM gradings WHERE submission = 'a-1')`)
 	id := get(b.tryAmend(b.withRules(func(r *contest.Rulebook) { r.Lambda = 100 })))(t)
 	expect(t, "0 parked graded", b.drain(), b.text(`SELECT string_agg(state, ' ' ORDER BY submission) FROM gradings WHERE rescore IS NOT NULL`))
-	get(b.Retry(b.ctx, admin, "a-1"))(t)
+	get(shards.Retry(b.ctx, b.Store, admin, "a-1"))(t)
 	expect(t, "8 <nil>", b.drain(), standing.Apply(b.ctx, b.Store, admin, id, ""))
 }
 
 func TestAWithdrawalWritesOnlyItsOwnTeamsLine(t *testing.T) {
 	b := newContest(t, "a-11", "a-22", "b-33")
-	const version = `SELECT xmin::text || ctid FROM standings WHERE participant = 'b'`
+	const version = `SELECT xmin::text || ctid FROM standings WHERE participant = (SELECT id FROM participants WHERE name = 'b')`
 	before := b.text(version)
 	must(t, standing.Withdraw(b.ctx, b.Store, admin, "a-11"))
 	expect(t, "[a-22 b-33] "+before, b.leaders("main"), b.text(version))

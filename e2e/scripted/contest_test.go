@@ -4,6 +4,7 @@ package scripted
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"math"
@@ -16,11 +17,13 @@ import (
 
 	"graderd/internal/admission"
 	"graderd/internal/contest"
+	"graderd/internal/dispatch"
 	"graderd/internal/grader"
 	"graderd/internal/intake"
 	"graderd/internal/report"
 	"graderd/internal/rescore"
 	"graderd/internal/rounds"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 	"graderd/internal/testbed"
 	"graderd/store"
@@ -153,14 +156,16 @@ func (a *actor) Predict(_ context.Context, mlp contest.MLP) (contest.Measurement
 	return m, nil
 }
 
-func (b *bed) claim() (_ store.Claim, found bool) {
+func (b *bed) claim() (_ shards.Job, found bool) {
 	b.t.Helper()
 	must(b.t, rescore.Judge(b.ctx, b.Store, time.Minute))
-	tickets := get(b.Offer(b.ctx, 1))(b.t)
-	if len(tickets) == 0 {
-		return store.Claim{}, false
+	for _, ticket := range get(shards.Tickets(b.ctx, b.Store))(b.t) {
+		request := dispatch.Request{Host: contest.Host{Name: "host", Cores: 8}, Lane: ticket.Lane, Memory: dispatch.Memory{Free: math.MaxInt64}}
+		if job, err := shards.Claim(b.ctx, b.Store, shards.Claimant{Request: request, Term: time.Hour}); !errors.Is(err, shards.ErrNone) {
+			return get(job, err)(b.t), true
+		}
 	}
-	return get(b.Claim(b.ctx, tickets[0], store.Claimant{Host: "host", Term: time.Hour, Room: store.Room{Free: math.MaxInt64}}))(b.t), true
+	return shards.Job{}, false
 }
 
 // step runs one shard, and reports whether there was one.
@@ -173,7 +178,7 @@ func (b *bed) step() bool {
 	return found
 }
 
-func (b *bed) runShard(c store.Claim) {
+func (b *bed) runShard(c shards.Job) {
 	b.t.Helper()
 	round := c.Grading.Round
 	job := grader.Job{Rules: round.Rules, Cores: 1, MLPs: c.MLPs, First: c.Span.First, Dropped: round.Dropped(), Sealed: c.Span.Sealed}

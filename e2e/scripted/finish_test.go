@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"graderd/internal/contest"
+	"graderd/internal/people"
 	"graderd/internal/publish"
 	"graderd/internal/rescore"
 	"graderd/internal/review"
@@ -119,7 +120,7 @@ func TestABanTakesAllScoresAndLiftingItGivesThemBack(t *testing.T) {
 func TestErasingLeavesNoNameInAnyTableAndTheOthersAsTheyWere(t *testing.T) {
 	b := newBed(t)
 	b.set(func(s *contest.Settings) { s.Nominations = 1 })
-	_, _, err := b.CreateToken(b.ctx, admin, contest.RoleParticipant, "zebra")
+	_, _, err := people.CreateToken(b.ctx, b.Store, admin, contest.RoleParticipant, "zebra")
 	for id, team := range map[string]string{"s1": "zebra", "s2": "other"} {
 		err = errors.Join(err, b.accept(contest.Submission{ID: id, Participant: team, Round: "main", Archive: id, SubmittedAt: b.clock}, 0, nil))
 	}
@@ -130,7 +131,7 @@ func TestErasingLeavesNoNameInAnyTableAndTheOthersAsTheyWere(t *testing.T) {
 	must(t, errors.Join(standing.Apply(b.ctx, b.Store, admin, id, ""), standing.Ban(b.ctx, b.Store, admin, "zebra")))
 	other := b.record("s2")
 
-	expect(t, "1", get(b.Erase(b.ctx, store.Act{Who: "admin", Why: "as zebra wishes"}, "zebra"))(t))
+	expect(t, "1", get(people.Erase(b.ctx, b.Store, store.Act{Who: "admin", Why: "as zebra wishes"}, "zebra"))(t))
 	for table := range strings.FieldsSeq(b.text(`SELECT string_agg(tablename, ' ') FROM pg_tables WHERE schemaname = 'public'`)) {
 		if row := b.text(`SELECT t FROM ` + table + ` t WHERE t::text LIKE '%zebra%' LIMIT 1`); row != "" {
 			t.Errorf("%s still has %s", table, row)

@@ -12,6 +12,7 @@ import (
 	"graderd/internal/publish"
 	"graderd/internal/rescore"
 	"graderd/internal/rounds"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 	"graderd/store"
 )
@@ -88,11 +89,11 @@ func TestAFinalIsNotFilledWhileATeamsOnlyEntryIsUnfinished(t *testing.T) {
 	_, err := b.tryFill("final")
 	refused(t, err, "unfinished (b-11); wait for the queue: `graderd queue`")
 	c, _ := b.claim()
-	must(t, b.RecordFault(b.ctx, c.Lease, store.Fault{Cause: "no disk", Max: 1}))
+	must(t, shards.RecordFault(b.ctx, b.Store, c.Lease, shards.Fault{Cause: "no disk", Max: 1}))
 	b.drain()
 	_, err = b.tryFill("final")
 	refused(t, err, "parked (b-11)")
-	get(b.Retry(b.ctx, admin, ""))(t)
+	get(shards.Retry(b.ctx, b.Store, admin, ""))(t)
 	b.drain()
 	b.fillAndApply("final")
 	b.unseal("final")

@@ -36,22 +36,10 @@ func WithArchive(sub contest.Submission, sha256 string, size int64) (contest.Sub
 	return sub, nil
 }
 
-// Facts are what is stored that bears on one submission.
-type Facts struct {
-	Earlier *contest.Submission // under the same id
-	Round   *contest.Round      // nil if there is none of that name
-	// Exposed is set if another round has unsealed some of this one's sealed MLPs since the submission was sent.
-	Exposed   bool
-	Oversized int // the participant's submissions that are parked as such
-	Banned    bool
-	ErasedAt  *time.Time // when a participant of that name last was
-	HasToken  bool
-}
-
 // Decide reports whether a submission is new, or refuses it. CheckQuota has the last word on a new one.
 //
 // A deadline goes by the time of sending, but an unsealing by the present: an archive may be written long after its upload began.
-func Decide(sub contest.Submission, f Facts) (isNew bool, err error) {
+func Decide(sub contest.Submission, f contest.AdmissionFacts) (isNew bool, err error) {
 	if e := f.Earlier; e != nil {
 		if e.Participant != sub.Participant || e.Round != sub.Round || e.Archive != sub.Archive || e.Trial != sub.Trial {
 			return false, contest.RefuseAs(contest.ErrConflict, "submission %q exists with another archive, participant or round; use a new id", sub.ID)

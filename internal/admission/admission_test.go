@@ -24,24 +24,24 @@ func TestWhatIsAdmitted(t *testing.T) {
 		return &contest.Submission{Participant: participant, Round: round, Archive: archive}
 	}
 	for name, c := range map[string]struct {
-		facts Facts
+		facts contest.AdmissionFacts
 		isNew bool
 		kind  error
 	}{
-		"a new one":                      {Facts{Round: open}, true, nil},
-		"a repeat, whatever came since":  {Facts{Earlier: &sent, Round: closing(-time.Hour, true)}, false, nil},
-		"its id with another archive":    {Facts{Earlier: earlier("team-a", "one", "other"), Round: open}, false, contest.ErrConflict},
-		"its id in another round":        {Facts{Earlier: earlier("team-a", "two", "hash"), Round: open}, false, contest.ErrConflict},
-		"another participant's id":       {Facts{Earlier: earlier("team-b", "one", "hash"), Round: open}, false, contest.ErrConflict},
-		"no such round":                  {Facts{}, true, contest.ErrNotFound},
-		"just before the deadline":       {Facts{Round: closing(time.Microsecond, false)}, true, nil},
-		"at the deadline":                {Facts{Round: closing(0, false)}, true, contest.ErrClosed},
-		"in time, but unsealed since":    {Facts{Round: closing(time.Hour, true)}, true, contest.ErrClosed},
-		"in time, but exposed elsewhere": {Facts{Round: closing(time.Hour, false), Exposed: true}, true, contest.ErrClosed},
-		"sent before an erasure":         {Facts{Round: open, ErasedAt: new(noon.Add(time.Second))}, true, contest.ErrBanned},
-		"sent after an erasure":          {Facts{Round: open, ErasedAt: new(noon.Add(-time.Second))}, true, nil},
-		"two that did not fit":           {Facts{Round: open, Oversized: 2}, true, nil},
-		"three that did not fit":         {Facts{Round: open, Oversized: 3}, true, contest.ErrQuota},
+		"a new one":                      {contest.AdmissionFacts{Round: open}, true, nil},
+		"a repeat, whatever came since":  {contest.AdmissionFacts{Earlier: &sent, Round: closing(-time.Hour, true)}, false, nil},
+		"its id with another archive":    {contest.AdmissionFacts{Earlier: earlier("team-a", "one", "other"), Round: open}, false, contest.ErrConflict},
+		"its id in another round":        {contest.AdmissionFacts{Earlier: earlier("team-a", "two", "hash"), Round: open}, false, contest.ErrConflict},
+		"another participant's id":       {contest.AdmissionFacts{Earlier: earlier("team-b", "one", "hash"), Round: open}, false, contest.ErrConflict},
+		"no such round":                  {contest.AdmissionFacts{}, true, contest.ErrNotFound},
+		"just before the deadline":       {contest.AdmissionFacts{Round: closing(time.Microsecond, false)}, true, nil},
+		"at the deadline":                {contest.AdmissionFacts{Round: closing(0, false)}, true, contest.ErrClosed},
+		"in time, but unsealed since":    {contest.AdmissionFacts{Round: closing(time.Hour, true)}, true, contest.ErrClosed},
+		"in time, but exposed elsewhere": {contest.AdmissionFacts{Round: closing(time.Hour, false), Exposed: true}, true, contest.ErrClosed},
+		"sent before an erasure":         {contest.AdmissionFacts{Round: open, ErasedAt: new(noon.Add(time.Second))}, true, contest.ErrBanned},
+		"sent after an erasure":          {contest.AdmissionFacts{Round: open, ErasedAt: new(noon.Add(-time.Second))}, true, nil},
+		"two that did not fit":           {contest.AdmissionFacts{Round: open, Oversized: 2}, true, nil},
+		"three that did not fit":         {contest.AdmissionFacts{Round: open, Oversized: 3}, true, contest.ErrQuota},
 	} {
 		isNew, err := Decide(sent, c.facts)
 		if isNew != c.isNew || !errors.Is(err, c.kind) || contest.IsRefusal(err) != (c.kind != nil) {

@@ -33,21 +33,9 @@ func (q Quotas) Limit(round contest.Settings, trial bool, sender contest.Sender)
 	return &limit
 }
 
-// Sent counts those of a participant's submissions of one day that are alike.
-type Sent struct {
-	Round    string
-	OwnQuota bool // its round has one for its kind
-	Trial    bool
-	State    contest.State
-	Failure  contest.Reason
-	// UsedQuota is set if they were withdrawn.
-	UsedQuota *bool
-	Count     int
-}
-
 // Used is how much of a round's quota for submissions or trials is gone. Rounds with no quota of their own share one.
 // What a fault of ours holds up, or an admin has cancelled, uses none.
-func Used(sent []Sent, round contest.Round, trial bool) int {
+func Used(sent []contest.Sent, round contest.Round, trial bool) int {
 	shared := round.DailyQuota == nil
 	if trial {
 		shared = round.DailyTrials == nil

@@ -40,23 +40,23 @@ func TestWhichQuotaHolds(t *testing.T) {
 
 func TestWhatUsesTheQuota(t *testing.T) {
 	for name, c := range map[string]struct {
-		sent Sent
+		sent contest.Sent
 		own  *int
 		want int
 	}{
-		"graded":                     {Sent{Round: "one", State: contest.Graded, Count: 2}, nil, 2},
-		"failed":                     {Sent{Round: "one", State: contest.Failed, Failure: contest.ImportFailed, Count: 2}, nil, 2},
-		"parked":                     {Sent{Round: "one", State: contest.Parked, Count: 2}, nil, 0},
-		"cancelled":                  {Sent{Round: "one", State: contest.Cancelled, Count: 2}, nil, 0},
-		"a trial":                    {Sent{Round: "one", Trial: true, Count: 2}, nil, 0},
-		"withdrawn after it ran":     {Sent{Round: "one", State: contest.Cancelled, UsedQuota: new(true), Count: 2}, nil, 2},
-		"withdrawn before":           {Sent{Round: "one", State: contest.Cancelled, UsedQuota: new(false), Count: 2}, nil, 0},
-		"too many invalid archives":  {Sent{Round: "one", State: contest.Failed, Failure: contest.InvalidSubmission, Count: MaxFree + 3}, nil, 3},
-		"in a round that shares":     {Sent{Round: "two", Count: 2}, nil, 2},
-		"in a round with its own":    {Sent{Round: "two", OwnQuota: true, Count: 2}, nil, 0},
-		"elsewhere, as this has one": {Sent{Round: "two", Count: 2}, new(5), 0},
+		"graded":                     {contest.Sent{Round: "one", State: contest.Graded, Count: 2}, nil, 2},
+		"failed":                     {contest.Sent{Round: "one", State: contest.Failed, Failure: contest.ImportFailed, Count: 2}, nil, 2},
+		"parked":                     {contest.Sent{Round: "one", State: contest.Parked, Count: 2}, nil, 0},
+		"cancelled":                  {contest.Sent{Round: "one", State: contest.Cancelled, Count: 2}, nil, 0},
+		"a trial":                    {contest.Sent{Round: "one", Trial: true, Count: 2}, nil, 0},
+		"withdrawn after it ran":     {contest.Sent{Round: "one", State: contest.Cancelled, UsedQuota: new(true), Count: 2}, nil, 2},
+		"withdrawn before":           {contest.Sent{Round: "one", State: contest.Cancelled, UsedQuota: new(false), Count: 2}, nil, 0},
+		"too many invalid archives":  {contest.Sent{Round: "one", State: contest.Failed, Failure: contest.InvalidSubmission, Count: MaxFree + 3}, nil, 3},
+		"in a round that shares":     {contest.Sent{Round: "two", Count: 2}, nil, 2},
+		"in a round with its own":    {contest.Sent{Round: "two", OwnQuota: true, Count: 2}, nil, 0},
+		"elsewhere, as this has one": {contest.Sent{Round: "two", Count: 2}, new(5), 0},
 	} {
-		if got := Used([]Sent{c.sent}, contest.Round{Name: "one", Settings: contest.Settings{DailyQuota: c.own}}, false); got != c.want {
+		if got := Used([]contest.Sent{c.sent}, contest.Round{Name: "one", Settings: contest.Settings{DailyQuota: c.own}}, false); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}
@@ -76,12 +76,12 @@ func TestTheQuotaEndsAtItsLimit(t *testing.T) {
 
 func TestOnlyTheLatestSparesAreKept(t *testing.T) {
 	const half = SpareBytes / 2
-	if got := Surplus([]Spare{{"a", half, false}, {"b", half, false}, {"c", 1, true}, {"d", 1, false}}); !slices.Equal(got, []string{"d"}) {
+	if got := Surplus([]contest.Spare{{Submission: "a", Bytes: half, Needed: false}, {Submission: "b", Bytes: half, Needed: false}, {Submission: "c", Bytes: 1, Needed: true}, {Submission: "d", Bytes: 1, Needed: false}}); !slices.Equal(got, []string{"d"}) {
 		t.Errorf("got %v", got)
 	}
-	var small []Spare
+	var small []contest.Spare
 	for i := range Spares + 2 {
-		small = append(small, Spare{fmt.Sprint(i), 1, false})
+		small = append(small, contest.Spare{Submission: fmt.Sprint(i), Bytes: 1, Needed: false})
 	}
 	if got := Surplus(small); !slices.Equal(got, []string{"200", "201"}) {
 		t.Errorf("got %v", got)

@@ -1,5 +1,7 @@
 package admission
 
+import "graderd/internal/contest"
+
 // Trials, invalid archives and early withdrawals use no quota, so what they store has bounds of its own.
 const (
 	// SpareBytes is how much of such archives a participant keeps. It is twice the largest.
@@ -8,15 +10,8 @@ const (
 	Spares = 200
 )
 
-// A Spare is the archive of a submission that has used no quota.
-type Spare struct {
-	Submission string
-	Bytes      int64
-	Needed     bool // by a grading that has not ended
-}
-
 // Surplus takes a participant's spares, latest first, and lists the submissions whose archives are to go.
-func Surplus(spares []Spare) (submissions []string) {
+func Surplus(spares []contest.Spare) (submissions []string) {
 	var bytes int64
 	for i, spare := range spares {
 		bytes += spare.Bytes

@@ -36,7 +36,7 @@ var Import = declare(Spec{
 	if err := c.Intake.Take(ctx, sub, r.Archive); err != nil {
 		return none, err
 	}
-	if err := c.Store.NoteImport(ctx, c.act(r.Why), sub.Round, []contest.Submission{sub}); err != nil {
+	if err := intake.NoteImport(ctx, c.Store, c.act(r.Why), sub.Round, []contest.Submission{sub}); err != nil {
 		return none, err
 	}
 	return c.summary(ctx, sub.ID, report.Admin)

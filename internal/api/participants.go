@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"graderd/internal/contest"
+	"graderd/internal/people"
 	"graderd/internal/standing"
 )
 
@@ -77,7 +78,7 @@ var _ = declare(Spec{
 	if err != nil {
 		return erased{}, err
 	}
-	submissions, err := c.Store.Erase(ctx, c.act(r.Why), name)
+	submissions, err := people.Erase(ctx, c.Store, c.act(r.Why), name)
 	return erased{submissions}, err
 }).then(func(r ParticipantRequest, _ erased) Outcome {
 	return Outcome{Text: r.Name + " is erased.", Page: "/admin/audit"}

@@ -8,6 +8,7 @@ import (
 	"graderd/internal/contest"
 	"graderd/internal/dispatch"
 	"graderd/internal/runtimes"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 )
 
@@ -25,7 +26,7 @@ var GetQueue = declare(Spec{
 	Summary: "Show what runs where, and what waits and why",
 	Details: "Each list stops at 100 rows.",
 }, func(ctx context.Context, c *Caller, _ struct{}) (Queue, error) {
-	overview, err := c.Store.Overview(ctx)
+	overview, err := shards.Overview(ctx, c.Store)
 	if err != nil {
 		return Queue{}, err
 	}
@@ -50,7 +51,7 @@ var Retry = declare(Spec{
 	Summary: "Resume a submission's parked grading, and its parked updates to AIcrowd",
 	Forms:   []Form{{"/admin/queue/retry", queuePage}},
 }, func(ctx context.Context, c *Caller, r RetryRequest) (Resumed, error) {
-	count, err := c.Store.Retry(ctx, c.act(r.Why), r.Submission)
+	count, err := shards.Retry(ctx, c.Store, c.act(r.Why), r.Submission)
 	return Resumed{count}, err
 }).then(func(_ RetryRequest, r Resumed) Outcome {
 	return said("Resumed %s.", english.Plural(r.Count, "parked shard or update", "parked shards and updates"))
@@ -80,7 +81,7 @@ var _ = declare(Spec{
 	case r.Only == "updates" && r.Rescore != 0:
 		err = contest.Refuse("updates belong to no re-score; leave the re-score out")
 	case r.Only == "updates":
-		err = c.Store.DropUpdates(ctx, act, r.Submission)
+		err = standing.CancelUpdates(ctx, c.Store, act, r.Submission)
 	case r.Rescore != 0:
 		err = standing.CancelInRescore(ctx, c.Store, act, r.Submission, r.Rescore)
 	case r.Only == "gradings":

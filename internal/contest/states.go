@@ -3,10 +3,9 @@ package contest
 // A ShardState is how far a shard has come.
 type ShardState string
 
-// A shard that is offered is on the work queue, for any host to claim.
+// A parked shard needs an admin.
 const (
 	ShardWaiting   ShardState = "waiting"
-	ShardOffered   ShardState = "offered"
 	ShardRunning   ShardState = "running"
 	ShardParked    ShardState = "parked"
 	ShardDone      ShardState = "done"

@@ -5,12 +5,12 @@ import (
 	"sync"
 
 	"graderd/internal/contest"
-	"graderd/internal/room"
+	"graderd/internal/dispatch"
 )
 
 // A memoryGate admits one job's shards by memory. Unless the rulebook's limits fit on every core, the others wait for the first one's first MLP.
 type memoryGate struct {
-	room     *room.Room
+	room     *dispatch.Room
 	mu       sync.Mutex
 	need     int64
 	measured chan struct{}
@@ -18,7 +18,7 @@ type memoryGate struct {
 }
 
 func newMemoryGate(job Job, cores int, bytes int64) *memoryGate {
-	g := &memoryGate{room: room.New(bytes, cores), measured: make(chan struct{})}
+	g := &memoryGate{room: dispatch.NewRoom(bytes, cores), measured: make(chan struct{})}
 	g.release = sync.OnceFunc(func() { close(g.measured) })
 	if (job.Rules.MemoryLimitMB+job.Rules.ArrayMemoryLimitMB)<<20 <= bytes/int64(cores) {
 		g.release()
@@ -40,13 +40,13 @@ func (g *memoryGate) run(ctx context.Context, h Host, shard Job) (contest.Outcom
 	} else {
 		<-g.measured
 	}
-	share := g.room.Join(g.raise(room.Unknown))
-	defer share.Leave()
+	share := g.room.Reserve(g.raise(dispatch.Unknown))
+	defer share.Release()
 	if err := share.Wait(ctx); err != nil {
 		return contest.Outcome{}, err
 	}
 	shard.Measured = func(_ int, peak int64) {
-		share.Resize(g.raise(room.Need(peak)))
+		share.Resize(g.raise(dispatch.NeedAfter(peak)))
 		g.release()
 	}
 	return RunShard(ctx, h, shard)

@@ -41,7 +41,7 @@ func (in Intake) Import(ctx context.Context, act store.Act, round string, rows [
 	if err := wrong.refusal(); err != nil {
 		return 0, err
 	}
-	if err := in.Store.NoteImport(ctx, act, round, all); err != nil {
+	if err := NoteImport(ctx, in.Store, act, round, all); err != nil {
 		return 0, err
 	}
 	for _, row := range fresh {
@@ -52,6 +52,22 @@ func (in Intake) Import(ctx context.Context, act store.Act, round string, rows [
 		progress()
 	}
 	return added, nil
+}
+
+// NoteImport audits an import, whose submissions are accepted one by one. Those that exist already take any official score that it gives.
+func NoteImport(ctx context.Context, s *store.Store, act store.Act, round string, submissions []contest.Submission) error {
+	scores := map[string]float64{}
+	for _, sub := range submissions {
+		if sub.OfficialScore != nil {
+			scores[sub.ID] = *sub.OfficialScore
+		}
+	}
+	return s.Change(ctx, fmt.Sprintf("note an import into round %q", round), func(tx store.Tx) error {
+		if err := tx.SetOfficialScores(ctx, scores); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, act, "import", fmt.Sprintf("%d submissions into %s", len(submissions), round))
+	})
 }
 
 // CheckArchives refuses the rows whose archives cannot be read.

@@ -13,7 +13,6 @@ import (
 	"graderd/internal/contest"
 	"graderd/internal/loop"
 	"graderd/internal/report"
-	"graderd/store"
 )
 
 // aicrowdTimeout must stay below the time for which the store lets a transaction idle.
@@ -35,7 +34,7 @@ func (o Outbox) DropUpdates(ctx context.Context) error {
 func (o Outbox) Report(ctx context.Context) error {
 	// The rest waits for the next call, well before this one's time runs out.
 	for start := time.Now(); time.Since(start) < loop.CallTimeout/2; {
-		some, err := o.Store.ReportEvent(ctx, func(e contest.Event) error { return o.tellAIcrowd(ctx, o.render(e)) })
+		some, err := SendUpdate(ctx, o.Store, func(e contest.Event) error { return o.tellAIcrowd(ctx, o.render(e)) })
 		if !some || err != nil {
 			return err
 		}
@@ -95,4 +94,4 @@ func (o Outbox) tellAIcrowd(ctx context.Context, e Event) error {
 
 type refusedForNow struct{ error }
 
-func (refusedForNow) Unwrap() error { return store.ErrRefusedForNow }
+func (refusedForNow) Unwrap() error { return ErrRefusedForNow }

@@ -9,6 +9,7 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/scoring"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 	"graderd/store"
 )
@@ -28,7 +29,7 @@ func Judge(ctx context.Context, s *store.Store, atMost time.Duration) error {
 			return err
 		}
 		for len(waiting) > 0 && time.Now().Before(end) {
-			var plans []store.Planned
+			var plans []shards.Planned
 			for results := 0; len(waiting) > 0 && results < resultsPerCommit; waiting = waiting[1:] {
 				plan, err := j.plan(ctx, waiting[0])
 				if err == nil {
@@ -54,7 +55,7 @@ func Judge(ctx context.Context, s *store.Store, atMost time.Duration) error {
 func (j *judge) planAlone(ctx context.Context, g store.Unplanned) (err error) {
 	const tries = 3
 	for range tries {
-		var plan store.Planned
+		var plan shards.Planned
 		if plan, err = j.plan(ctx, g); err == nil {
 			err = commit(ctx, j.store, plan)
 		}
@@ -62,13 +63,13 @@ func (j *judge) planAlone(ctx context.Context, g store.Unplanned) (err error) {
 			return err
 		}
 	}
-	return commit(ctx, j.store, store.Planned{Unplanned: g, Fault: "judge its stored runs: " + err.Error()})
+	return commit(ctx, j.store, shards.Planned{Unplanned: g, Fault: "judge its stored runs: " + err.Error()})
 }
 
-func commit(ctx context.Context, s *store.Store, plans ...store.Planned) error {
+func commit(ctx context.Context, s *store.Store, plans ...shards.Planned) error {
 	return s.Change(ctx, "commit what was judged again", func(tx store.Tx) error {
 		for _, p := range plans {
-			committed, err := tx.CommitPlan(ctx, p)
+			committed, err := shards.CommitPlan(ctx, tx, p)
 			if err == nil && committed {
 				err = standing.Progressed(ctx, tx, p.Grading)
 			}
@@ -88,7 +89,7 @@ type judge struct {
 	wanted   store.Wanted
 }
 
-func (j *judge) plan(ctx context.Context, g store.Unplanned) (p store.Planned, err error) {
+func (j *judge) plan(ctx context.Context, g store.Unplanned) (p shards.Planned, err error) {
 	p.Unplanned = g
 	if rounds := fmt.Sprint(g.From.Name, " ", g.From.Amendment, " ", g.To.Name, " ", g.To.Amendment); rounds != j.rounds {
 		j.rounds = ""

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"graderd/internal/blob"
 	"graderd/internal/contest"
 	"graderd/internal/input"
 	"graderd/internal/report"
@@ -72,11 +73,11 @@ func (f Finding) Title() string {
 
 func readSource(ctx context.Context, s *store.Store, sum, tempDir string) (files []File, err error) {
 	defer contest.Doing(&err, "read the submission's files")
-	if kept, err := s.HasArchive(ctx, sum); !kept {
+	if kept, err := blob.Archives(s.Queries).Has(ctx, sum); !kept {
 		return []File{}, err
 	}
 	var archive bytes.Buffer
-	if err := s.CopyArchive(ctx, sum, &archive); err != nil {
+	if err := blob.Archives(s.Queries).Copy(ctx, sum, &archive); err != nil {
 		return nil, err
 	}
 	dir, err := os.MkdirTemp(tempDir, "review-")

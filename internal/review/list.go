@@ -54,7 +54,7 @@ func ReadList(ctx context.Context, s *store.Store, kind Kind, decided bool, page
 		}
 	}
 	if err == nil && kind != Copied {
-		l.Cases, err = s.Flagged(ctx, kind == Suspects, decided, store.Page{Offset: page.Offset, Limit: page.Limit + 1})
+		l.Cases, err = flaggedCases(ctx, s, kind == Suspects, decided, store.Page{Offset: page.Offset, Limit: page.Limit + 1})
 	}
 	l.Groups = l.Groups[min(page.Offset, len(l.Groups)):]
 	l.More = len(l.Cases)+len(l.Groups) > page.Limit
@@ -72,4 +72,17 @@ func (k Kind) Meaning() string {
 		Copied:   "Each group has equal archives, or equal predictions, from several teams.",
 		Noise:    "The host may have cost these entries an MLP or a higher price. A re-score runs one again.",
 	}[k]
+}
+
+func flaggedCases(ctx context.Context, s *store.Store, suspect, decided bool, page store.Page) ([]contest.Case, error) {
+	flagged, err := s.FlaggedCases(ctx, suspect, decided, page)
+	cases := []contest.Case{}
+	for _, f := range flagged {
+		f.Note = f.Text()
+		if !decided {
+			f.Clearance = nil // of other findings
+		}
+		cases = append(cases, f.Case)
+	}
+	return cases, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"graderd/internal/contest"
 	"graderd/internal/standing"
@@ -44,7 +45,7 @@ func Amend(ctx context.Context, s *store.Store, act store.Act, name string, a Am
 			return r, amended, err
 		}
 	}
-	if a.Rules == nil && a.Truth == nil && len(a.Drop) == 0 {
+	if sameVersion(round, amended) {
 		return r, amended, contest.Refuse("that would change nothing; give other rules, MLPs to drop, or better truth")
 	}
 	err = s.Change(ctx, fmt.Sprintf("amend round %q", name), func(tx store.Tx) error {
@@ -100,9 +101,26 @@ func startAmendment(ctx context.Context, tx store.Tx, act store.Act, amended con
 	if err := tx.AddToRescore(ctx, r, standing.IDs(entries), false); err != nil {
 		return 0, err
 	}
+	act = act.Changing("%s", describeAmendment(round, amended))
 	return r.ID, tx.Audit(ctx, act, "round amend", fmt.Sprintf("%s: re-score %d, of %d submissions", round.Name, r.ID, len(entries)))
 }
 
 func sameVersion(a, b contest.Round) bool {
 	return a.Rules == b.Rules && a.Dataset == b.Dataset && reflect.DeepEqual(a.Public, b.Public) && reflect.DeepEqual(a.Sealed, b.Sealed)
+}
+
+func describeAmendment(round, amended contest.Round) string {
+	var changes []string
+	if round.Rules != amended.Rules {
+		changes = append(changes, Differences(round.Rules, amended.Rules))
+	}
+	for _, position := range amended.Dropped() {
+		if !slices.Contains(round.Dropped(), position) {
+			changes = append(changes, fmt.Sprint("drops MLP ", position))
+		}
+	}
+	if round.Public.Bake != amended.Public.Bake || round.Sealed.Bake != amended.Sealed.Bake {
+		changes = append(changes, "replaces truth")
+	}
+	return strings.Join(changes, ", ")
 }

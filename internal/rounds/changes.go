@@ -1,14 +1,15 @@
 package rounds
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
 	"strings"
 
 	"graderd/internal/contest"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 	"graderd/store"
 )
@@ -24,12 +25,34 @@ func Merge[T any](shown, edited, present T) (T, error) {
 			continue
 		}
 		if !same(merged.Field(i), was.Field(i)) && !same(merged.Field(i), is.Field(i)) {
-			key, _, _ := strings.Cut(merged.Type().Field(i).Tag.Get("json"), ",")
-			return present, changedSince(key)
+			return present, changedSince(keyOf(merged.Type().Field(i)))
 		}
 		merged.Field(i).Set(is.Field(i))
 	}
 	return present, nil
+}
+
+func keyOf(field reflect.StructField) string {
+	key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return key
+}
+
+// Differences says which fields of a struct have changed, and how.
+func Differences[T any](before, after T) string {
+	was, is := reflect.ValueOf(before), reflect.ValueOf(after)
+	show := func(v reflect.Value) any {
+		if v = reflect.Indirect(v); !v.IsValid() {
+			return "the default"
+		}
+		return v.Interface()
+	}
+	var changes []string
+	for i := range was.NumField() {
+		if old, now := show(was.Field(i)), show(is.Field(i)); old != now {
+			changes = append(changes, fmt.Sprintf("%s from %v to %v", keyOf(was.Type().Field(i)), old, now))
+		}
+	}
+	return cmp.Or(strings.Join(changes, ", "), "nothing")
 }
 
 func changedSince(what string) error {
@@ -73,12 +96,11 @@ func Set(ctx context.Context, s *store.Store, act store.Act, name string, change
 			}
 		}
 		if was.Secret() && !round.Secret() {
-			if err := tx.Announce(ctx, standing.IDs(entries)); err != nil {
+			if err := shards.Announce(ctx, tx, standing.IDs(entries)...); err != nil {
 				return err
 			}
 		}
-		settings, _ := json.Marshal(round.Settings) // numbers always encode
-		return tx.Audit(ctx, act, "round set", fmt.Sprintf("%s %s", name, settings))
+		return tx.Audit(ctx, act.Changing("%s", Differences(was.Settings, round.Settings)), "round set", name)
 	})
 }
 

@@ -38,7 +38,7 @@ func Create(ctx context.Context, s *store.Store, act store.Act, round contest.Ro
 		if err := tx.AddRound(ctx, round, suite); err != nil {
 			return err
 		}
-		return tx.Audit(ctx, act, "round create", round.Name)
+		return tx.Audit(ctx, act.Changing("rulebook %s, %d public and %d sealed MLPs", round.Rules.Name, round.Public.Count, round.Sealed.Count), "round create", round.Name)
 	})
 	return stored, err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"graderd/internal/contest"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 	"graderd/store"
 )
@@ -68,7 +69,7 @@ func unseal(ctx context.Context, tx store.Tx, act store.Act, f standing.Field) e
 			news = append(news, e.Grading)
 		}
 	}
-	if err := tx.Announce(ctx, news); err != nil {
+	if err := shards.Announce(ctx, tx, news...); err != nil {
 		return err
 	}
 	return tx.Audit(ctx, act, "round unseal", round.Name)

@@ -15,15 +15,16 @@ import (
 	"go.uber.org/zap"
 
 	"graderd/internal/contest"
+	"graderd/internal/dispatch"
 	"graderd/internal/grader"
 	"graderd/internal/loop"
-	"graderd/internal/room"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 	"graderd/store"
 )
 
 // runClaim makes one attempt at a shard, and commits how it ended.
-func (r *Runner) runClaim(ctx context.Context, claim store.Claim, memory *room.Share) {
+func (r *Runner) runClaim(ctx context.Context, claim shards.Job, memory *dispatch.Reservation) {
 	log := r.Log.With(zap.String("submission", claim.Grading.Submission.ID), zap.Int64("grading", claim.Grading.ID),
 		zap.Int("first_mlp", claim.Span.First), zap.Int("attempt", claim.Attempt))
 	log.Debug("running a shard")
@@ -39,12 +40,14 @@ func (r *Runner) runClaim(ctx context.Context, claim store.Claim, memory *room.S
 	switch {
 	case cause == nil:
 	case running.Err() != nil:
-		ending, commit = contest.AttemptHandedBack, func(ctx context.Context) error { return r.Store.HandBack(ctx, claim.Lease) }
+		ending, commit = contest.AttemptHandedBack, func(ctx context.Context) error { return shards.HandBack(ctx, r.Store, claim.Lease) }
 	case errors.Is(cause, grader.ErrCrowded):
-		ending, commit = contest.AttemptHandedBack, func(ctx context.Context) error { return r.Store.HandBackCrowded(ctx, claim.Lease, int(done.Load())) }
+		ending, commit = contest.AttemptHandedBack, func(ctx context.Context) error {
+			return shards.HandBackCrowded(ctx, r.Store, claim.Lease, int(done.Load()))
+		}
 	default:
-		fault := store.Fault{Cause: cause.Error(), Max: r.Config.Grading.MaxFaults, Detail: &outcome, Oversized: errors.Is(cause, grader.ErrHostTooSmall)}
-		ending, commit = contest.AttemptFault, func(ctx context.Context) error { return r.Store.RecordFault(ctx, claim.Lease, fault) }
+		fault := shards.Fault{Cause: cause.Error(), Max: r.Config.Grading.MaxFaults, Detail: &outcome, Oversized: errors.Is(cause, grader.ErrHostTooSmall)}
+		ending, commit = contest.AttemptFault, func(ctx context.Context) error { return shards.RecordFault(ctx, r.Store, claim.Lease, fault) }
 		log.Warn("a fault of ours ended a shard", zap.Error(cause))
 		r.suspect()
 	}
@@ -70,7 +73,7 @@ func (r *Runner) commit(ctx context.Context, lease store.Lease, write func(conte
 			return err
 		}
 		if refused++; refused >= tries {
-			return r.Store.RecordFault(ctx, lease, store.Fault{Cause: "store the results: " + err.Error(), Max: r.Config.Grading.MaxFaults})
+			return shards.RecordFault(ctx, r.Store, lease, shards.Fault{Cause: "store the results: " + err.Error(), Max: r.Config.Grading.MaxFaults})
 		}
 		return err
 	})
@@ -91,7 +94,7 @@ func (r *Runner) keepLease(ctx context.Context, lease store.Lease, done *atomic.
 }
 
 // attempt waits for memory, gathers a shard's files in a folder of its own, and grades it.
-func (r *Runner) attempt(ctx context.Context, claim store.Claim, job grader.Job, memory *room.Share) (outcome contest.Outcome, err error) {
+func (r *Runner) attempt(ctx context.Context, claim shards.Job, job grader.Job, memory *dispatch.Reservation) (outcome contest.Outcome, err error) {
 	if err := memory.Wait(ctx); err != nil {
 		return outcome, err
 	}

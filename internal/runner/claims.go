@@ -4,67 +4,84 @@ import (
 	"context"
 	"errors"
 
+	"graderd/internal/contest"
+	"graderd/internal/dispatch"
 	"graderd/internal/loop"
+	"graderd/internal/shards"
 	"graderd/queue"
-	"graderd/store"
 )
 
 // takeShard starts at most one shard. From the claim on, its lease in PostgreSQL keeps it safe.
-func (r *Runner) takeShard(ctx context.Context, lane queue.Lane) error {
+func (r *Runner) takeShard(ctx context.Context, lane contest.Lane) error {
 	if err := r.slots.await(ctx, lane); err != nil {
 		return err
 	}
-	shard, offer, err := r.Queue.NextOffer(ctx, lane)
-	if offer == nil {
+	named, ticket, err := r.Queue.NextOffer(ctx, queue.Lane(lane))
+	if ticket == nil {
 		return err
 	}
-	var slot *taken
+	var slot *slot
 	if ctx.Err() == nil {
 		slot = r.slots.take(lane)
 	}
 	if slot == nil {
-		offer.Later(0)
+		ticket.Later(0)
 		return nil
 	}
-	// A shard that does not fit here is first left to the other hosts once.
-	free, waiting := r.room.Free()
-	fresh := offer.Count == 1
-	room := store.Room{Free: free, MayWait: !waiting && !fresh, TrialMayWait: (!waiting || r.room.MayPass()) && !fresh, TrialsOnly: slot.trialsOnly}
+
 	// A claim that is interrupted may yet be committed, and would then wait out its lease.
 	claiming, cancel := loop.Outlast(ctx)
 	defer cancel()
-	ticket := store.Ticket{Shard: shard, Cores: lane.Cores, Sealed: lane.Sealed}
-	claim, err := r.Store.Claim(claiming, ticket, store.Claimant{Host: r.Config.Name, Term: r.Config.Grading.LeaseTerm(), Room: room, MaxFaults: r.Config.Grading.MaxFaults})
-	if err == nil {
-		if claim.Shard == shard {
-			offer.Ack()
-		} else {
-			offer.Later(0)
-		}
-		join := r.room.Join
-		if claim.Grading.Submission.Trial {
-			join = r.room.JoinFirst
-		}
-		r.slots.update(func() { slot.memory = join(claim.Need.Bytes) })
-		r.work.Go(func() {
-			defer r.slots.free(slot)
-			r.runClaim(ctx, claim, slot.memory)
-		})
-		return nil
+	fresh := ticket.Count == 1
+	job, err := shards.Claim(claiming, r.Store, r.claimant(slot, fresh))
+	claimed := err == nil
+	if claimed {
+		r.start(ctx, slot, job)
+	} else {
+		r.slots.free(slot)
 	}
-	r.slots.free(slot)
+
+	stillGood := false
+	if errors.Is(err, shards.ErrNone) || claimed && job.Shard != named {
+		stillGood, err = r.Store.IsReady(claiming, lane, named)
+	}
 	switch {
-	case errors.Is(err, store.ErrStale):
-		offer.Ack()
-	case errors.Is(err, store.ErrNoRoom):
-		if offer.Later(0); !fresh {
+	case err != nil:
+		ticket.Later(loop.Poll)
+	case !stillGood:
+		ticket.Ack()
+	default:
+		ticket.Later(0)
+		if !claimed && !fresh {
 			r.slots.awaitNews(ctx, slot)
 		}
-	case errors.Is(err, store.ErrElsewhere):
-		offer.Later(loop.Poll)
-	default:
-		offer.Later(loop.Poll)
-		return err
 	}
-	return nil
+	return err
+}
+
+// claimant does not wait for memory on a ticket's first delivery, so that a host with more of it gets its chance.
+func (r *Runner) claimant(slot *slot, fresh bool) shards.Claimant {
+	free, waiting := r.room.Free()
+	memory := dispatch.Memory{Free: free, MayWait: !fresh && !waiting, TrialMayWait: !fresh && (!waiting || r.room.MayPass())}
+	return shards.Claimant{
+		Request:   dispatch.Request{Host: r.asHost(), Lane: slot.Lane, TrialsOnly: slot.trialsOnly, Memory: memory},
+		Term:      r.Config.Grading.LeaseTerm(),
+		MaxFaults: r.Config.Grading.MaxFaults,
+	}
+}
+
+func (r *Runner) asHost() contest.Host {
+	return contest.Host{Name: r.Config.Name, Cores: len(r.host.Cores), MLPs: r.Config.Grading.MLPs}
+}
+
+func (r *Runner) start(ctx context.Context, slot *slot, job shards.Job) {
+	reserve := r.room.Reserve
+	if job.Grading.Submission.Trial {
+		reserve = r.room.ReserveFirst
+	}
+	r.slots.update(func() { slot.memory = reserve(job.Need.Bytes) })
+	r.work.Go(func() {
+		defer r.slots.free(slot)
+		r.runClaim(ctx, job, slot.memory)
+	})
 }

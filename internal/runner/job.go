@@ -6,14 +6,14 @@ import (
 
 	"go.uber.org/zap"
 
+	"graderd/internal/dispatch"
 	"graderd/internal/grader"
 	"graderd/internal/loop"
-	"graderd/internal/room"
-	"graderd/store"
+	"graderd/internal/shards"
 )
 
 // jobFor is a claim's job without its files.
-func (r *Runner) jobFor(ctx context.Context, log *zap.Logger, claim store.Claim, memory *room.Share, done *atomic.Int32) grader.Job {
+func (r *Runner) jobFor(ctx context.Context, log *zap.Logger, claim shards.Job, memory *dispatch.Reservation, done *atomic.Int32) grader.Job {
 	round, need := claim.Grading.Round, claim.Need
 	var known int64 // what the siblings have been told
 	if need.Measured {
@@ -28,7 +28,7 @@ func (r *Runner) jobFor(ctx context.Context, log *zap.Logger, claim store.Claim,
 			log.Error("a repeated operation differed from flopscope's own; this host now prices every operation", zap.String("difference", what))
 			r.slots.update(func() { r.slots.warning = "it prices every operation, since " + what })
 		},
-		Scout:  need.Bytes == room.Unknown,
+		Scout:  need.Bytes == dispatch.Unknown,
 		Yields: func() bool { return need.KilledAfter == nil && memory.Crowded() },
 		Measured: func(mlps int, peak int64) {
 			if need.KilledAfter != nil && mlps <= *need.KilledAfter {
@@ -36,10 +36,10 @@ func (r *Runner) jobFor(ctx context.Context, log *zap.Logger, claim store.Claim,
 			}
 			learning, cancel := context.WithTimeout(ctx, loop.Farewell)
 			defer cancel()
-			if peak > known && r.Store.LearnMemory(learning, claim.Lease, room.Need(peak)) == nil { // or else the next MLP tries again
-				known = room.Need(peak)
+			if peak > known && shards.LearnMemory(learning, r.Store, claim.Lease, dispatch.NeedAfter(peak)) == nil { // or else the next MLP tries again
+				known = dispatch.NeedAfter(peak)
 			}
-			r.slots.renew(func() { memory.Resize(max(room.Need(peak), known)) })
+			r.slots.renew(func() { memory.Resize(max(dispatch.NeedAfter(peak), known)) })
 		},
 	}
 }

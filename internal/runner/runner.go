@@ -11,9 +11,9 @@ import (
 
 	"graderd/internal/config"
 	"graderd/internal/contest"
+	"graderd/internal/dispatch"
 	"graderd/internal/host"
 	"graderd/internal/loop"
-	"graderd/internal/room"
 	"graderd/internal/sharing"
 	"graderd/queue"
 	"graderd/sandbox"
@@ -36,8 +36,8 @@ type Options struct {
 type Runner struct {
 	Options
 	slots  *slots
-	host   *host.Host // set by Run
-	room   *room.Room // likewise
+	host   *host.Host     // set by Run
+	room   *dispatch.Room // likewise
 	work   sync.WaitGroup
 	doubts int // faults so far; guarded by slots
 }
@@ -68,16 +68,16 @@ func (r *Runner) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.room = room.New(r.host.Runtime.Memory(), len(r.host.Cores))
+	r.room = dispatch.NewRoom(r.host.Runtime.Memory(), len(r.host.Cores))
 	r.slots.update(func() { r.slots.cores = len(r.host.Cores) })
 	r.work.Go(func() { r.watchHealth(ctx) })
 
 	r.work.Go(func() { loop.Repeat(ctx, r.Log, "see which shards wait", loop.OnChange(r.Store, r.noteBacklog)) })
 
 	// Each number of cores that rounds ask for has two lanes, one for each kind of shard.
-	served := map[queue.Lane]bool{}
+	served := map[contest.Lane]bool{}
 	serve := func(cores int) {
-		for _, lane := range []queue.Lane{{Cores: cores}, {Cores: cores, Sealed: true}} {
+		for _, lane := range []contest.Lane{{Cores: cores}, {Cores: cores, Sealed: true}} {
 			if !served[lane] && cores <= len(r.host.Cores) && r.Config.Grading.Runs(lane.Sealed) {
 				served[lane] = true
 				r.work.Go(func() {
@@ -115,9 +115,10 @@ func (r *Runner) openHost(ctx context.Context) (*host.Host, error) {
 }
 
 func (r *Runner) noteBacklog(ctx context.Context) error {
-	waiting, err := r.Store.Offered(ctx, len(r.host.Cores))
-	if err == nil {
-		r.slots.renew(func() { r.slots.waiting = waiting })
+	lanes, err := r.Store.Lanes(ctx)
+	if err != nil {
+		return err
 	}
-	return err
+	r.slots.renew(func() { r.slots.waiting = dispatch.BacklogOf(r.asHost(), lanes) })
+	return nil
 }

@@ -10,9 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"graderd/internal/room"
-	"graderd/internal/schedule"
-	"graderd/queue"
+	"graderd/internal/contest"
+	"graderd/internal/dispatch"
 )
 
 // slots decides when this host asks for another shard. The cores themselves are locked by package host.
@@ -21,25 +20,25 @@ type slots struct {
 	changed *sync.Cond
 	cores   int
 	trouble string // why the host takes no work
-	running []*taken
+	running []*slot
 	warning string
 	news    int
 
 	alternate bool // between public and sealed shards
-	batch     batch
-	waiting   schedule.Backlog
+	batch     dispatch.Batch
+	waiting   dispatch.Backlog
 }
 
-// taken is a shard for which cores are spoken for.
-type taken struct {
-	queue.Lane
+// A slot is the cores that are spoken for by one shard.
+type slot struct {
+	contest.Lane
 	at         time.Time
 	trialsOnly bool
 	news       int
-	memory     *room.Share // nil until it is claimed
+	memory     *dispatch.Reservation // nil until it is claimed
 }
 
-func (t *taken) cores() int {
+func (t *slot) cores() int {
 	if t.memory != nil && t.memory.Waits() {
 		return 0
 	}
@@ -58,9 +57,9 @@ func (s *slots) update(change func()) {
 	change()
 	idle := len(s.running) == 0
 	if idle {
-		s.batch = s.batch.next(time.Now(), s.waiting)
+		s.batch = s.batch.Next(time.Now(), s.waiting)
 	}
-	s.batch = s.batch.heed(time.Now(), idle, s.waiting)
+	s.batch = s.batch.NoteTrials(time.Now(), idle, s.waiting)
 	s.changed.Broadcast()
 }
 
@@ -71,7 +70,7 @@ func (s *slots) state() (cores int, trouble string) {
 }
 
 // admits reports whether the host may start a shard of the lane once its cores are free, and whether that must be a trial.
-func (s *slots) admits(lane queue.Lane) (may, trialsOnly bool) {
+func (s *slots) admits(lane contest.Lane) (may, trialsOnly bool) {
 	var starts []time.Time
 	alike := lane.Cores
 	for _, shard := range s.running {
@@ -80,14 +79,14 @@ func (s *slots) admits(lane queue.Lane) (may, trialsOnly bool) {
 			alike += shard.cores()
 		}
 	}
-	all, trials := s.batch.admits(lane.Sealed, time.Now(), starts, s.waiting)
+	all, trials := s.batch.Admits(lane.Sealed, time.Now(), starts, s.waiting)
 	all = all || !s.alternate
 	return s.trouble == "" && alike <= s.cores && (all || trials), !all
 }
 
 // await returns when there is room for a shard of the lane. A wide shard is taken as soon as
 // one core is free, and then waits for the rest: narrow ones would otherwise always come first.
-func (s *slots) await(ctx context.Context, lane queue.Lane) error {
+func (s *slots) await(ctx context.Context, lane contest.Lane) error {
 	s.waitUntil(ctx, func() bool {
 		total := 0
 		for _, shard := range s.running {
@@ -100,24 +99,24 @@ func (s *slots) await(ctx context.Context, lane queue.Lane) error {
 }
 
 // take counts a shard in until it is freed. It returns nil if the room that await found is gone.
-func (s *slots) take(lane queue.Lane) (shard *taken) {
+func (s *slots) take(lane contest.Lane) (shard *slot) {
 	s.update(func() {
 		if may, trialsOnly := s.admits(lane); may {
-			shard = &taken{Lane: lane, at: time.Now(), trialsOnly: trialsOnly, news: s.news}
+			shard = &slot{Lane: lane, at: time.Now(), trialsOnly: trialsOnly, news: s.news}
 			s.running = append(s.running, shard)
 		}
 	})
 	return shard
 }
 
-func (s *slots) free(shard *taken) {
+func (s *slots) free(shard *slot) {
 	s.update(func() {
 		if shard.memory != nil {
-			shard.memory.Leave()
+			shard.memory.Release()
 			s.news++
 		}
-		s.running = slices.DeleteFunc(s.running, func(other *taken) bool { return other == shard })
-		s.batch.longest = max(s.batch.longest, time.Since(shard.at))
+		s.running = slices.DeleteFunc(s.running, func(other *slot) bool { return other == shard })
+		s.batch = s.batch.Ended(time.Since(shard.at))
 	})
 }
 
@@ -130,7 +129,7 @@ func (s *slots) renew(change func()) {
 }
 
 // awaitNews returns once there has been news since a shard was taken.
-func (s *slots) awaitNews(ctx context.Context, since *taken) {
+func (s *slots) awaitNews(ctx context.Context, since *slot) {
 	s.waitUntil(ctx, func() bool { return s.news != since.news })
 }
 

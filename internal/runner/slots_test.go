@@ -5,7 +5,7 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"graderd/queue"
+	"graderd/internal/contest"
 )
 
 func TestSlotsAskForWorkOnlyWhenThereIsRoom(t *testing.T) {
@@ -27,12 +27,12 @@ func TestSlotsAskForWorkOnlyWhenThereIsRoom(t *testing.T) {
 			s := newSlots(false)
 			s.cores, s.trouble = 3, ""
 			for _, cores := range c.running {
-				s.take(queue.Lane{Cores: cores})
+				s.take(contest.Lane{Cores: cores})
 			}
 			s.trouble = c.trouble
 			ctx, cancel := context.WithCancel(t.Context())
 			result := make(chan error)
-			go func() { result <- s.await(ctx, queue.Lane{Cores: c.cores}) }()
+			go func() { result <- s.await(ctx, contest.Lane{Cores: c.cores}) }()
 			synctest.Wait()
 			cancel()
 			if got := <-result == nil; got != c.want {

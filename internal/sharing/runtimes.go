@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"graderd/internal/contest"
 	"graderd/internal/runtimes"
 	"graderd/metering"
 	"graderd/store"
@@ -38,13 +39,23 @@ func Offer(ctx context.Context, s *store.Store, folder runtimes.Folder, act stor
 		}
 		_, archive, err := folder.Get(r.Version)
 		if err == nil {
-			err = s.AddRuntime(ctx, act, r, archive)
+			err = addRuntime(ctx, s, act, r, archive)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func addRuntime(ctx context.Context, s *store.Store, act store.Act, r contest.Runtime, archive []byte) error {
+	return s.Change(ctx, "store flopscope "+r.Version, func(tx store.Tx) error {
+		added, err := tx.AddRuntime(ctx, r, archive)
+		if err != nil || !added {
+			return err
+		}
+		return tx.Audit(ctx, act, "runtime add", r.Version)
+	})
 }
 
 // ShareRuntimes is Runtimes for this host.

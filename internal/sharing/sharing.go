@@ -11,11 +11,13 @@ import (
 
 	"go.uber.org/zap"
 
+	"graderd/internal/blob"
 	"graderd/internal/config"
 	"graderd/internal/contest"
 	"graderd/internal/filecache"
 	"graderd/internal/host"
 	"graderd/internal/loop"
+	"graderd/internal/shards"
 	"graderd/metering"
 	"graderd/queue"
 	"graderd/sandbox"
@@ -38,7 +40,7 @@ func Share(ctx context.Context, q *queue.Queue, files filecache.Checker, sum, pa
 	if err != nil {
 		return err
 	}
-	if has, err := q.Files().Has(ctx, sum); has || err != nil {
+	if has, err := blob.Shared(q).Has(ctx, sum); has || err != nil {
 		return err
 	}
 	if err := files.Check(ctx, sum, path); err != nil {
@@ -49,14 +51,14 @@ func Share(ctx context.Context, q *queue.Queue, files filecache.Checker, sum, pa
 		return err
 	}
 	defer file.Close()
-	return q.Files().Put(ctx, sum, file, info.Size())
+	return blob.Shared(q).Put(ctx, sum, file, info.Size())
 }
 
 // fetch links a shared file to target, by way of the cache. A damaged copy in NATS is deleted, to be restored.
 func (f Files) fetch(ctx context.Context, sum, target string) error {
-	err := f.Link(ctx, sum, target, func(save func(io.Reader) error) error { return f.Queue.Files().Read(ctx, sum, save) })
+	err := f.Link(ctx, sum, target, func(save func(io.Reader) error) error { return blob.Shared(f.Queue).Read(ctx, sum, save) })
 	if errors.Is(err, filecache.ErrCorrupt) {
-		err = errors.Join(err, f.Queue.Files().Delete(ctx, sum))
+		err = errors.Join(err, blob.Shared(f.Queue).Delete(ctx, sum))
 	}
 	return err
 }
@@ -67,7 +69,7 @@ const lostWeights = "NATS has lost the weights %64s; run the round's `graderd ro
 // FetchWeights makes an MLP's weights appear at target.
 func (f Files) FetchWeights(ctx context.Context, sum, target string) error {
 	err := f.fetch(ctx, sum, target)
-	if errors.Is(err, queue.ErrNoObject) || errors.Is(err, filecache.ErrCorrupt) {
+	if errors.Is(err, blob.ErrNotFound) || errors.Is(err, filecache.ErrCorrupt) {
 		return fmt.Errorf(lostWeights, sum)
 	}
 	contest.Doing(&err, "fetch the weights %s", sum)
@@ -87,9 +89,9 @@ func (f Files) ResumeParked(ctx context.Context) error {
 		if _, err := fmt.Sscanf(cause, lostWeights, &sum); err != nil {
 			continue
 		}
-		has, err := f.Queue.Files().Has(ctx, sum)
+		has, err := blob.Shared(f.Queue).Has(ctx, sum)
 		if has {
-			err = f.Store.Resume(ctx, store.Act{Who: "graderd on " + f.Config.Name, Why: "the weights are back"}, cause)
+			err = shards.Resume(ctx, f.Store, store.Act{Who: "graderd on " + f.Config.Name, Why: "the weights are back"}, cause)
 		}
 		if err != nil {
 			return err
@@ -103,10 +105,7 @@ func (f Files) FetchArchive(ctx context.Context, sum, target string) error {
 	return f.Link(ctx, sum, target, func(save func(io.Reader) error) error {
 		ctx, cancel := context.WithTimeout(ctx, 5*loop.CallTimeout) // a frozen connection would hold the shard and its lease
 		defer cancel()
-		reader, writer := io.Pipe()
-		defer reader.Close()
-		go func() { writer.CloseWithError(f.Store.CopyArchive(ctx, sum, writer)) }()
-		return save(reader)
+		return blob.Archives(f.Store.Queries).Read(ctx, sum, save)
 	})
 }
 
@@ -124,7 +123,7 @@ func (f Files) ObtainImage(ctx context.Context, image sandbox.Image) (err error)
 		if err = f.fetch(ctx, sum, archive); err == nil {
 			return image.Unpack(ctx, archive)
 		}
-		if !errors.Is(err, queue.ErrNoObject) {
+		if !errors.Is(err, blob.ErrNotFound) {
 			return err
 		}
 	}
@@ -156,7 +155,7 @@ func (f Files) Restore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if has, err := f.Queue.Files().Has(ctx, shared); has || err != nil {
+	if has, err := blob.Shared(f.Queue).Has(ctx, shared); has || err != nil {
 		return err
 	}
 	if err := Share(ctx, f.Queue, f.Checker, ours, image.Archive()); errors.Is(err, filecache.ErrCorrupt) {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/dustin/go-humanize/english"
+
 	"graderd/internal/contest"
 	"graderd/store"
 )
@@ -24,7 +26,11 @@ func conclude(ctx context.Context, s *store.Store, act store.Act, id int64, verb
 		if err := fn(tx, r); err != nil {
 			return err
 		}
-		return tx.Audit(ctx, act, "rescore "+verb, id)
+		what := fmt.Sprintf("the re-score of round %s into round %s", r.From, r.To)
+		if r.Amendment {
+			what = "the amendment of round " + r.To
+		}
+		return tx.Audit(ctx, act.Changing("%s, with %s, is %s", what, english.Plural(r.Total, "grading", ""), to), "rescore "+verb, id)
 	})
 }
 
@@ -76,7 +82,7 @@ func liftDisqualifications(ctx context.Context, tx store.Tx, act store.Act, resc
 		return err
 	}
 	for _, submission := range submissions {
-		if err := tx.Audit(ctx, act, "reinstate", submission); err != nil {
+		if err := tx.Audit(ctx, act.Changing("by re-score %d", rescore), "reinstate", submission); err != nil {
 			return err
 		}
 	}

@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"graderd/internal/contest"
+	"graderd/internal/shards"
 	"graderd/store"
 )
 
@@ -35,7 +38,7 @@ func updateAndAnnounce(ctx context.Context, tx store.Tx, submissions ...string) 
 	if err != nil {
 		return err
 	}
-	return tx.Announce(ctx, IDs(gradings))
+	return shards.Announce(ctx, tx, IDs(gradings)...)
 }
 
 // IDs numbers some gradings.
@@ -74,7 +77,7 @@ func Reinstate(ctx context.Context, s *store.Store, act store.Act, submission st
 		if err := updateAndAnnounce(ctx, tx, submission); err != nil {
 			return err
 		}
-		return tx.Audit(ctx, act, "reinstate", submission)
+		return tx.Audit(ctx, act.Changing("without its scores"), "reinstate", submission)
 	})
 }
 
@@ -92,7 +95,7 @@ func Restore(ctx context.Context, s *store.Store, act store.Act, submission stri
 		if err := updateAndAnnounce(ctx, tx, submission); err != nil {
 			return err
 		}
-		return tx.Audit(ctx, act, "reinstate", submission)
+		return tx.Audit(ctx, act.Changing("with its scores"), "reinstate", submission)
 	})
 }
 
@@ -102,9 +105,12 @@ func lift(ctx context.Context, tx store.Tx, submission string) (bool, error) {
 	if err != nil || g.Submission.Disqualification == nil {
 		return false, err
 	}
-	banned, err := tx.Banned(ctx, g.Submission.Participant)
-	if err != nil || banned {
-		return false, cmp.Or(err, contest.RefuseAs(contest.ErrConflict, "%q is banned; lift the ban first", g.Submission.Participant))
+	ban, err := tx.BanOf(ctx, g.Submission.Participant)
+	if err != nil {
+		return false, err
+	}
+	if ban != nil {
+		return false, contest.RefuseAs(contest.ErrConflict, "%q is banned; lift the ban first", ban.Participant)
 	}
 	return true, tx.SetDisqualification(ctx, []string{submission}, nil)
 }
@@ -146,15 +152,19 @@ func Ban(ctx context.Context, s *store.Store, act store.Act, participant string)
 		if err := hold(ctx, tx, newly...); err != nil {
 			return err
 		}
-		return tx.Audit(ctx, act, "ban", participant)
+		return tx.Audit(ctx, act.Changing("disqualifies %s", english.Plural(len(newly), "submission", "")), "ban", participant)
 	})
 }
 
 // Unban lifts a ban, and restores the submissions that it disqualified.
 func Unban(ctx context.Context, s *store.Store, act store.Act, participant string) error {
 	return s.Change(ctx, fmt.Sprintf("lift the ban of %q", participant), func(tx store.Tx) error {
-		if err := tx.RemoveBan(ctx, participant); err != nil {
+		removed, err := tx.RemoveBan(ctx, participant)
+		if err != nil {
 			return err
+		}
+		if !removed {
+			return contest.RefuseAs(contest.ErrNotFound, "no participant %.100q is banned", participant)
 		}
 		submissions, err := tx.SubmissionsOf(ctx, participant)
 		if err != nil {
@@ -172,7 +182,7 @@ func Unban(ctx context.Context, s *store.Store, act store.Act, participant strin
 		if err := unhold(ctx, tx, banned...); err != nil {
 			return err
 		}
-		return tx.Audit(ctx, act, "unban", participant)
+		return tx.Audit(ctx, act.Changing("restores %s", english.Plural(len(banned), "submission", "")), "unban", participant)
 	})
 }
 

@@ -6,13 +6,14 @@ import (
 	"fmt"
 
 	"graderd/internal/contest"
+	"graderd/internal/shards"
 	"graderd/store"
 )
 
 // Cancel ends a submission's unfinished gradings, in re-scores too, and gives up on its parked updates to AIcrowd.
 func Cancel(ctx context.Context, s *store.Store, act store.Act, submission string) error {
 	return s.Change(ctx, fmt.Sprintf("cancel %.100q", submission), func(tx store.Tx) error {
-		updates, err := tx.DropParkedUpdates(ctx, submission)
+		updates, err := tx.DropUpdates(ctx, submission, true)
 		if err != nil {
 			return err
 		}
@@ -30,6 +31,20 @@ func CancelGradings(ctx context.Context, s *store.Store, act store.Act, submissi
 			return err
 		}
 		return tx.Audit(ctx, act, "cancel gradings", submission)
+	})
+}
+
+// CancelUpdates gives up on all of a submission's updates that AIcrowd has not taken, and leaves its gradings alone.
+func CancelUpdates(ctx context.Context, s *store.Store, act store.Act, submission string) error {
+	return s.Change(ctx, fmt.Sprintf("drop the updates of %.100q", submission), func(tx store.Tx) error {
+		n, err := tx.DropUpdates(ctx, submission, false)
+		if err != nil {
+			return err
+		}
+		if n == 0 {
+			return contest.RefuseAs(contest.ErrNotFound, "no submission %.100q has an update that waits for AIcrowd", submission)
+		}
+		return tx.Audit(ctx, act, "cancel updates", submission)
 	})
 }
 
@@ -64,7 +79,7 @@ func cancel(ctx context.Context, tx store.Tx, submission string, rescore int64) 
 	if err := updateSubmissions(ctx, tx, submission); err != nil {
 		return err
 	}
-	return tx.Announce(ctx, stops[contest.ByAdmin])
+	return shards.Announce(ctx, tx, stops[contest.ByAdmin]...)
 }
 
 // Cancellation says how each of a submission's gradings is stopped. One in an open re-score is left out of that,

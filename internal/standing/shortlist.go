@@ -112,6 +112,7 @@ func (list Shortlist) Complete(source string, present Shortlist) (completed Shor
 type Nominee struct {
 	Submission  string   `json:"submission"`
 	Participant string   `json:"participant"`
+	FileName    string   `json:"file_name,omitempty"`
 	Chosen      bool     `json:"chosen"`       // or else it fills a free place
 	PublicScore *float64 `json:"public_score"` // nil until it is graded
 }
@@ -132,7 +133,7 @@ func Nominees(round contest.Round, entries []store.Candidate) (nominees []Nomine
 	}
 	for _, f := range list.First(func(id string) bool { return running[id].Submission != "" }) {
 		e := running[f.Submission]
-		nominees = append(nominees, Nominee{e.Submission, e.Participant, e.Chosen, e.PublicScore})
+		nominees = append(nominees, Nominee{e.Submission, e.Participant, e.FileName, e.Chosen, e.PublicScore})
 	}
 	return nominees
 }

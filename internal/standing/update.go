@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"graderd/internal/contest"
+	"graderd/internal/shards"
 	"graderd/store"
 )
 
@@ -89,7 +90,7 @@ func updateRound(ctx context.Context, tx store.Tx, round contest.Round) error {
 	if err := Rank(ctx, tx, round, Everyone); err != nil {
 		return err
 	}
-	return tx.Announce(ctx, marked)
+	return shards.Announce(ctx, tx, marked...)
 }
 
 // updateSubmissions stores all that follows from a change to some submissions, in every round that has them.
@@ -128,7 +129,7 @@ func owner(gradings []store.Candidate) string {
 // RecordOutcome commits how a shard ended, and all that follows if its grading ends with it.
 func RecordOutcome(ctx context.Context, s *store.Store, lease store.Lease, outcome contest.Outcome) error {
 	return s.Change(ctx, fmt.Sprint("record the outcome of shard ", lease.Shard), func(tx store.Tx) error {
-		grading, err := tx.RecordOutcome(ctx, lease, outcome)
+		grading, err := shards.RecordOutcome(ctx, tx, lease, outcome)
 		if err != nil {
 			return err
 		}

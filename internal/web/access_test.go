@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"graderd/internal/people"
 	"graderd/internal/testbed"
 	"graderd/store"
 )
@@ -63,7 +64,7 @@ func TestRevokedTokenStopsWorkingAtOnce(t *testing.T) {
 	token, err := b.store.Authenticate(t.Context(), b.secrets["team-a"])
 	testbed.Must(t, err)
 	b.get("team-a", "/submissions")
-	testbed.Must(t, b.store.RevokeToken(t.Context(), store.Act{}, token.ID))
+	testbed.Must(t, people.RevokeToken(t.Context(), b.store, store.Act{}, token.ID))
 	contains(t, b.expect(401, "team-a", "GET /submissions", "").body, "unknown or revoked", `name="token"`)
 	b.expect(401, "team-a", "GET /api/v1/submissions", "")
 	b.expect(401, "nobody", "POST /login", "token="+b.secrets["team-a"])

@@ -18,7 +18,8 @@ import (
 
 // copies makes $1 more submissions like the one called model, spread over $2 participants, each with a score of its own.
 var copies = []string{
-	`INSERT INTO submissions SELECT (jsonb_populate_record(s, jsonb_build_object('id', 'copy-' || n, 'participant', 'team-' || n % $2::int))).*
+	`INSERT INTO participants (name) SELECT DISTINCT 'team-' || n % $2::int FROM generate_series(1, $1::int) n`,
+	`INSERT INTO submissions SELECT (jsonb_populate_record(s, jsonb_build_object('id', 'copy-' || n, 'participant', (SELECT id FROM participants WHERE name = 'team-' || n % $2::int)))).*
 		FROM submissions s, generate_series(1, $1::int) n`,
 	`INSERT INTO gradings OVERRIDING SYSTEM VALUE SELECT (jsonb_populate_record(g, jsonb_build_object(
 		'id', 1000000 + n, 'submission', 'copy-' || n, 'public_score', random(), 'flagged', n % $2::int % 10 = 0))).* FROM gradings g, generate_series(1, $1::int) n`,
@@ -26,8 +27,8 @@ var copies = []string{
 
 var copiedDetails = []string{
 	`INSERT INTO results SELECT g.id, position, x.sealed, reason, flops, final_mse, score, detail FROM gradings g, results x WHERE g.id > 1 ORDER BY 1, 2`,
-	`INSERT INTO shards (grading, first, count, sealed, cores, participant, state, attempt)
-		SELECT g.id, first, count, x.sealed, cores, participant, 'done', 1 FROM gradings g, shards x WHERE g.id > 1`,
+	`INSERT INTO shards (grading, first, count, sealed, cores, participant, class, turn, state, attempt)
+		SELECT g.id, first, count, x.sealed, cores, participant, class, turn, 'done', 1 FROM gradings g, shards x WHERE g.id > 1`,
 	`INSERT INTO attempts SELECT h.id, a.number, a.host, a.started_at, a.ended_at, a.ending, a.cause, a.detail
 		FROM shards h, (SELECT * FROM attempts LIMIT 1) a WHERE h.grading > 1`,
 	`INSERT INTO standings SELECT DISTINCT ON (participant) g.round, participant, g.id, public_score, submitted_at

@@ -19,10 +19,13 @@ import (
 	"graderd/internal/admission"
 	"graderd/internal/config"
 	"graderd/internal/contest"
+	"graderd/internal/dispatch"
 	"graderd/internal/intake"
+	"graderd/internal/people"
 	"graderd/internal/rescore"
 	"graderd/internal/rounds"
 	"graderd/internal/scoring"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 	"graderd/internal/submission"
 	"graderd/internal/testbed"
@@ -56,7 +59,7 @@ func newBed(t testing.TB, changes ...func(*Options)) *bed {
 	testbed.Must(t, b.store.Migrate(t.Context()))
 	testbed.Must(t, b.store.SetHost(t.Context(), contest.Host{Name: "host-1", Serving: true, Cores: 8}, time.Hour))
 	for name, role := range map[string]contest.Role{"team-a": contest.RoleParticipant, "team-b": contest.RoleParticipant, "pipeline": contest.RolePipeline, "admin": contest.RoleAdmin} {
-		_, b.secrets[name], err = b.store.CreateToken(t.Context(), store.Act{}, role, name)
+		_, b.secrets[name], err = people.CreateToken(t.Context(), b.store, store.Act{}, role, name)
 		testbed.Must(t, err)
 	}
 	rules := testbed.Rules()
@@ -113,16 +116,17 @@ func (b *bed) submit(id, participant, round string) {
 }
 
 // work hands each waiting shard to do.
-func (b *bed) work(do func(store.Claim) error) {
+func (b *bed) work(do func(shards.Job) error) {
 	b.t.Helper()
 	for {
-		tickets, err := b.store.Offer(b.t.Context(), 1)
+		tickets, err := shards.Tickets(b.t.Context(), b.store)
 		testbed.Must(b.t, err)
 		if len(tickets) == 0 {
 			return
 		}
 		for _, ticket := range tickets {
-			claim, err := b.store.Claim(b.t.Context(), ticket, store.Claimant{Host: "host-1", Term: time.Hour, Room: store.Room{Free: math.MaxInt64}})
+			request := dispatch.Request{Host: contest.Host{Name: "host-1"}, Lane: ticket.Lane, Memory: dispatch.Memory{Free: math.MaxInt64}}
+			claim, err := shards.Claim(b.t.Context(), b.store, shards.Claimant{Request: request, Term: time.Hour})
 			testbed.Must(b.t, err)
 			testbed.Must(b.t, do(claim))
 		}
@@ -138,7 +142,7 @@ func (b *bed) grade() {
 // gradeWithFlag gives MLP 0 another flag, or none.
 func (b *bed) gradeWithFlag(flag string) {
 	b.t.Helper()
-	b.work(func(c store.Claim) error {
+	b.work(func(c shards.Job) error {
 		rules, outcome := c.Grading.Round.Rules, contest.Outcome{Image: "0123456789abcdef"}
 		for i, mlp := range c.MLPs {
 			m := contest.Measurement{
@@ -166,8 +170,8 @@ func (b *bed) judge() { testbed.Must(b.t, rescore.Judge(b.t.Context(), b.store, 
 
 func (b *bed) park() {
 	b.t.Helper()
-	b.work(func(c store.Claim) error {
-		return b.store.RecordFault(b.t.Context(), c.Lease, store.Fault{Cause: "the disk is full", Max: 1})
+	b.work(func(c shards.Job) error {
+		return shards.RecordFault(b.t.Context(), b.store, c.Lease, shards.Fault{Cause: "the disk is full", Max: 1})
 	})
 }
 

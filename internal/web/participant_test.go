@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"graderd/internal/api"
+	"graderd/internal/people"
 	"graderd/internal/report"
 	"graderd/internal/testbed"
 	"graderd/store"
@@ -86,6 +87,6 @@ func TestAGrantOfWhestMakesOneSubmissionOfItsOwner(t *testing.T) {
 	old, err := b.store.CreateGrant(t.Context(), store.Grant{Token: token, Round: "main", Submission: 1}, -time.Second)
 	testbed.Must(t, err)
 	contains(t, create(403, "team-a", old), "too old")
-	testbed.Must(t, b.store.RevokeToken(t.Context(), store.Act{}, token.ID))
+	testbed.Must(t, people.RevokeToken(t.Context(), b.store, store.Act{}, token.ID))
 	upload(403, key, string(b.archive))
 }

@@ -7,6 +7,7 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/report"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 	"graderd/internal/testbed"
 	"graderd/store"
@@ -16,7 +17,7 @@ func (b *bed) failSetups(flag string) {
 	b.t.Helper()
 	// With one core, no shard is offered beside the one that fails.
 	testbed.Must(b.t, b.store.SetHost(b.t.Context(), contest.Host{Name: "host-1", Cores: 1}, time.Hour))
-	b.work(func(c store.Claim) error {
+	b.work(func(c shards.Job) error {
 		failure := &contest.Failure{Reason: contest.SetupFailed, Message: "The process was killed.", Flag: flag}
 		return standing.RecordOutcome(b.t.Context(), b.store, c.Lease, contest.Outcome{Run: contest.Run{Failure: failure}})
 	})

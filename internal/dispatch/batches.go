@@ -1,0 +1,78 @@
+package dispatch
+
+// Batches. A host that runs public and sealed workers in turns must let the last of one kind end before the
+// first of the other starts, and its other cores stand idle meanwhile. That wait is at most as long as the batch's
+// longest shard. So a batch goes on, while it has work, until it has lasted batchFactor times that long. Only
+// re-scores do not hold live work of the other kind up like that.
+//
+// A trial waits for no batch. A sealed one halts, has an interlude for it, and goes on. It then takes no notice of
+// trials for calmFactor times as long as that took, so that a stream of them cannot keep the cores idle.
+
+import (
+	"cmp"
+	"time"
+)
+
+const (
+	// batchFactor holds the cost of switching to about a seventh of the host's time at worst.
+	batchFactor = 6
+	// shortestBatch ends a batch whose shards this host cannot get.
+	shortestBatch = 2 * time.Second
+	calmFactor    = 2
+)
+
+// A Batch is a stretch of time in which a host runs one kind of shard. The zero Batch is public.
+type Batch struct {
+	sealed  bool
+	began   time.Time
+	longest time.Duration // of its shards that have ended
+
+	halted, calmUntil time.Time
+	interlude         bool // it has halted, and runs public shards
+}
+
+// Admits says which shards of one kind may start, beside those that started at these times.
+func (b Batch) Admits(sealed bool, now time.Time, running []time.Time, waiting Backlog) (all, trials bool) {
+	all = sealed == b.sealed && b.halted.IsZero() && !b.spent(now, running, waiting)
+	return all, !sealed && waiting[false] == Trials && (b.interlude || !b.sealed)
+}
+
+// NoteTrials takes note of the trials that wait.
+func (b Batch) NoteTrials(now time.Time, idle bool, waiting Backlog) Batch {
+	switch trial := b.sealed && waiting[false] == Trials; {
+	case trial && (idle || now.After(b.calmUntil)):
+		b.halted, b.interlude = cmp.Or(b.halted, now), b.interlude || idle
+	case !trial && !b.halted.IsZero() && (idle || !b.interlude):
+		b.calmUntil, b.halted, b.interlude = now.Add(calmFactor*now.Sub(b.halted)), time.Time{}, false
+	}
+	return b
+}
+
+// spent reports whether the batch should take no more shards. The running ones started at those times.
+func (b Batch) spent(now time.Time, running []time.Time, waiting Backlog) bool {
+	longest := b.longest
+	for _, start := range running {
+		longest = max(longest, now.Sub(start))
+	}
+	if waiting[b.sealed] == Rescores && waiting[!b.sealed] == Live {
+		longest = 0
+	}
+	return waiting[!b.sealed] != Nothing && now.Sub(b.began) >= max(shortestBatch, batchFactor*longest)
+}
+
+// Next is the batch that a host with no running shard should be in. With nothing to do it waits for public shards.
+func (b Batch) Next(now time.Time, waiting Backlog) Batch {
+	switch {
+	case waiting[b.sealed] == Nothing:
+		return Batch{sealed: waiting[true] > waiting[false], began: now}
+	case b.spent(now, nil, waiting):
+		return Batch{sealed: !b.sealed, began: now}
+	}
+	return b
+}
+
+// Ended takes note of a shard that ran for so long.
+func (b Batch) Ended(took time.Duration) Batch {
+	b.longest = max(b.longest, took)
+	return b
+}

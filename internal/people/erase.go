@@ -1,0 +1,40 @@
+package people
+
+import (
+	"context"
+
+	"github.com/dustin/go-humanize/english"
+
+	"graderd/internal/blob"
+	"graderd/store"
+)
+
+// Erase deletes a participant's submissions and tokens, with all that was made of them, and takes their name out of every record.
+// An archive or a prediction stays only if another participant has the same. It returns how many submissions there were.
+func Erase(ctx context.Context, s *store.Store, act store.Act, participant string) (int, error) {
+	var ids []string
+	err := s.Change(ctx, "erase a participant", func(tx store.Tx) error {
+		if err := tx.RequireParticipant(ctx, participant); err != nil {
+			return err
+		}
+		submissions, err := tx.SubmissionsOf(ctx, participant)
+		if err != nil {
+			return err
+		}
+		for _, sub := range submissions {
+			ids = append(ids, sub.ID)
+		}
+		// The entry comes first, so that the name goes out of its reason too.
+		if err := tx.Audit(ctx, act, "erase", "a participant with "+english.Plural(len(ids), "submission", "")); err != nil {
+			return err
+		}
+		if err := blob.DropArchives(ctx, tx, ids); err != nil {
+			return err
+		}
+		if err := tx.EraseSubmissions(ctx, ids); err != nil {
+			return err
+		}
+		return tx.EraseParticipant(ctx, participant, ids)
+	})
+	return len(ids), err
+}

@@ -1,0 +1,40 @@
+-- name: Rounds
+SELECT d.detail FROM rounds r JOIN round_details d USING (name, amendment) ORDER BY r.created_at;
+
+-- name: Round
+SELECT detail FROM round_details WHERE name = @name AND in_force;
+
+-- name: RoundVersion
+SELECT detail FROM round_details WHERE name = @name AND amendment = @amendment;
+
+-- name: Amendments
+SELECT x.id,
+    (SELECT detail FROM round_details WHERE name = x.to_round AND amendment = x.from_amendment),
+    (SELECT detail FROM round_details WHERE name = x.to_round AND amendment = x.id),
+    x.why, x.applied_at, x.reverted_at
+FROM rescores x WHERE x.to_round = @round AND x.to_amendment = x.id AND x.applied_at IS NOT NULL ORDER BY x.applied_at;
+
+-- name: Origin
+SELECT suite, created_settings AS settings FROM rounds WHERE name = @round;
+
+-- name: AddRound
+WITH lane AS (INSERT INTO lanes (cores) VALUES (@cores) ON CONFLICT DO NOTHING)
+INSERT INTO rounds (name, cores, suite, final, created_settings) VALUES (@name, @cores, @suite, @final, @settings);
+
+-- name: AddMLP
+INSERT INTO mlps (round, position, sealed, name, seed, weights, truth, final_truth, avg_variance, sampling)
+VALUES (@round, @position, @sealed, @name, @seed, @weights, @truth, @final_truth, @avg_variance, @sampling);
+
+-- name: AddVersion
+INSERT INTO round_versions (round, amendment, rules, dataset, public, sealed) VALUES (@name, @amendment, @rules, @dataset, @public, @sealed);
+
+-- name: UpdateRound
+UPDATE rounds SET amendment = @amendment, closes_at = @closes_at, nominations = @nominations, daily_quota = @daily_quota, daily_trials = @daily_trials,
+    hidden = @hidden, public_truth = @public_truth, unsealed = @unsealed,
+    unsealed_at = CASE WHEN @unsealed AND NOT unsealed THEN clock_timestamp() ELSE unsealed_at END
+WHERE name = @name;
+
+-- name: Overlaps
+SELECT own.round, other.round AS other, other.sealed AS sealed_in_other, count(DISTINCT own.position) AS mlps
+FROM mlps own JOIN mlps other USING (weights)
+WHERE @round IN (own.round, other.round) AND own.round <> other.round AND own.sealed GROUP BY 1, 2, 3 ORDER BY 1, 2, 3;

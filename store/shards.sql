@@ -1,0 +1,57 @@
+-- name: StartAttempt
+WITH started AS (
+    UPDATE shards SET state = 'running', attempt = attempt + 1, host = @host, lease = @term, renewed_at = clock_timestamp()
+    WHERE id = @shard AND state = 'waiting' RETURNING id, attempt)
+INSERT INTO attempts (shard, number, host) SELECT id, attempt, @host FROM started RETURNING shard, number AS attempt;
+
+-- name: Leased
+SELECT h.id AS shard, attempt, first, count, sealed, grading, host, class, turn, cores, faults,
+    (SELECT name FROM participants WHERE id = h.participant) AS participant
+FROM shards h WHERE id = @shard AND attempt = @attempt AND state = 'running';
+
+-- name: Renew
+UPDATE shards SET renewed_at = now(), progress = @done WHERE id = @shard AND attempt = @attempt AND state = 'running' RETURNING true;
+
+-- name: ExpiredLeases :index
+-- While the database was down nobody could renew, so its start renews every lease.
+SELECT id AS shard, attempt FROM shards WHERE state = 'running' AND greatest(renewed_at, pg_postmaster_start_time()) + lease < now();
+
+-- name: EndAttempt
+WITH moved AS (UPDATE shards SET state = @state, progress = CASE WHEN @state = 'done' THEN count ELSE 0 END WHERE id = @shard)
+UPDATE attempts SET ended_at = now(), ending = @ending, cause = @cause, detail = @detail WHERE shard = @shard AND number = @attempt;
+
+-- name: CountFault
+UPDATE shards SET faults = faults + 1, cause = @cause, not_before = now() + @pause::interval, oversized_at = CASE WHEN @oversized THEN now() END
+WHERE id = @shard;
+
+-- name: Attempts
+SELECT h.first AS first_mlp, a.number, a.host, a.started_at, a.ended_at, coalesce(a.ending, 'running') AS ending, a.cause, a.detail
+FROM attempts a JOIN shards h ON h.id = a.shard WHERE h.grading = @grading ORDER BY h.first, a.number;
+
+-- name: RaiseMemory
+UPDATE shards SET memory = @bytes
+WHERE grading = @grading AND (sealed OR NOT @only_sealed) AND state <> 'done' AND coalesce(memory, 0) < @bytes::bigint AND killed_after IS NULL;
+
+-- name: ForgetMemory
+UPDATE shards SET memory = NULL, killed_after = CASE WHEN id = @killed THEN @done ELSE killed_after END
+WHERE grading = @grading AND (sealed OR NOT @only_sealed) AND state <> 'done';
+
+-- name: ParkSiblings
+UPDATE shards SET state = 'parked', cause = @cause, oversized_at = NULL WHERE grading = @grading AND (sealed OR NOT @only_sealed) AND state = 'waiting';
+
+-- name: ParkParticipant
+WITH parked AS (
+    UPDATE shards SET state = 'parked', cause = @cause, oversized_at = NULL
+    WHERE participant = (SELECT id FROM participants WHERE name = @participant) AND class <> 'rescore' AND state = 'waiting' AND grading <> @except
+    RETURNING grading)
+SELECT DISTINCT grading FROM parked ORDER BY 1;
+
+-- name: ParkedCauses
+SELECT DISTINCT cause FROM shards WHERE state = 'parked';
+
+-- name: ResumeShards
+WITH resumed AS (
+    UPDATE shards h SET state = 'waiting', faults = 0, not_before = now() FROM gradings g
+    WHERE h.state = 'parked' AND g.id = h.grading AND @submission IN ('', g.submission) AND @cause IN ('', h.cause)
+    RETURNING h.grading, g.submission)
+SELECT grading, submission, count(*) AS shards FROM resumed GROUP BY 1, 2 ORDER BY 1;
