@@ -106,6 +106,7 @@ func (b *bed) randomAmendment(random *rand.Rand) rounds.Amendment {
 	if random.IntN(3) == 0 {
 		a.Truth = bake(newSuite(8, random.Float32()))
 	}
+	a.Rules.Name += "+" // an amendment must change something
 	return a
 }
 
@@ -164,7 +165,7 @@ func TestOnlyTheShardsThatMustRunDo(t *testing.T) {
 		truth  bake
 		want   string
 	}{
-		"nothing":                        {late(1, 2), false, func(*rules) {}, nil, "8 0 []"},
+		"only the name":                  {late(1, 2), false, func(r *rules) { r.Name = "other" }, nil, "8 0 []"},
 		"the price":                      {steady, false, func(r *rules) { r.Lambda = 100 }, nil, "8 0 [residual time]"},
 		"the price, without predictions": {steady, true, func(r *rules) { r.Lambda = 100 }, nil, "8 0 [residual time]"},
 		"truth":                          {steady, false, func(*rules) {}, newSuite(8, 2), "8 0 [truth]"},
