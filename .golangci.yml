@@ -42,6 +42,11 @@ linters:
             - graderd/internal/scoring
             - graderd/internal/submission
           deny: [{ pkg: graderd/, desc: the bottom layer sees only itself }]
+        dispatch:
+          list-mode: lax
+          files: ["**/internal/dispatch/*.go", "!$test"]
+          allow: [graderd/internal/contest]
+          deny: [{ pkg: graderd/, desc: dispatch is pure }]
         metering:
           list-mode: lax
           files: ["**/metering/*.go", "!$test"]
@@ -64,7 +69,7 @@ linters:
             - { pkg: graderd/queue, desc: grading needs no NATS }
         # web imports only these and the layers below them, and so never containerd.
         serving:
-          files: ["**/internal/{blob,client,intake,loop,outbox,people,publish,rescore,review,rounds,shards,standing,web}/*.go", "!$test"]
+          files: ["**/internal/{api,blob,client,intake,loop,outbox,people,publish,rescore,review,rounds,shards,standing,web}/*.go", "!$test"]
           deny:
             - { pkg: graderd/sandbox, desc: serving runs no containers }
             - { pkg: graderd/metering, desc: serving runs no containers }
@@ -78,6 +83,14 @@ linters:
             - { pkg: graderd/internal/daemon, desc: for cmd only }
             - { pkg: graderd/internal/web, desc: for cmd only }
             - { pkg: graderd/internal/client, desc: for cmd only }
+        operations:
+          files: ["$all", "!**/cmd/**", "!**/internal/{client,web}/**", "!$test"]
+          deny: [{ pkg: graderd/internal/api, desc: "for commands, routes and their client only" }]
+        drivers:
+          files: ["$all", "!**/{queue,store}/*.go", "!**/internal/{embedded,testbed}/**", "!$test"]
+          deny:
+            - { pkg: github.com/jackc/pgx, desc: all SQL is in store }
+            - { pkg: github.com/nats-io, desc: all use of NATS is in queue }
         testbed:
           files: ["$all", "!$test", "!**/internal/testbed/**", "!**/bench/**"]
           deny: [{ pkg: graderd/internal/testbed, desc: for tests only }]

@@ -35,13 +35,18 @@ type News struct {
 	ToAIcrowd bool
 }
 
-// AddEvents keeps their order.
+// AddEvents numbers them in the order of their gradings.
 func (t Tx) AddEvents(ctx context.Context, news []News) error {
-	var b batch
-	for _, n := range news {
-		b.add("AddEvent", args{"grading": n.Grading, "type": n.Type, "to_aicrowd": n.ToAIcrowd})
+	if len(news) == 0 {
+		return nil
 	}
-	return t.send(ctx, "AddEvent", &b)
+	var gradings []int64
+	var types []string
+	var toAIcrowd []bool
+	for _, n := range news {
+		gradings, types, toAIcrowd = append(gradings, n.Grading), append(types, string(n.Type)), append(toAIcrowd, n.ToAIcrowd)
+	}
+	return exec(ctx, t, "AddEvents", args{"gradings": gradings, "types": types, "to_aicrowd": toAIcrowd})
 }
 
 // Reject records that a message was not taken as a submission. The ids may be empty.

@@ -3,10 +3,11 @@ SELECT g.id AS grading, g.state, g.current, s.imported, g.round = s.round AS own
 FROM gradings g JOIN submissions s ON s.id = g.submission JOIN rounds r ON r.name = g.round
 WHERE g.id = ANY (@gradings) ORDER BY g.id;
 
--- name: AddEvent :index
+-- name: AddEvents :index
 INSERT INTO events (submission, type, grading, aicrowd_id, aicrowd_due)
-SELECT s.id, @type, (SELECT detail FROM grading_details WHERE id = g.id), s.aicrowd_id, CASE WHEN @to_aicrowd THEN now() END
-FROM gradings g JOIN submissions s ON s.id = g.submission WHERE g.id = @grading;
+SELECT s.id, news.type, (SELECT detail FROM grading_details WHERE id = g.id), s.aicrowd_id, CASE WHEN news.to_aicrowd THEN now() END
+FROM unnest(@gradings::bigint[], @types::text[], @to_aicrowd::bool[]) AS news (grading, type, to_aicrowd)
+JOIN gradings g ON g.id = news.grading JOIN submissions s ON s.id = g.submission ORDER BY g.id;
 
 -- name: AddRejection
 -- A stray message must not clear the score of a submission that AIcrowd knows by that id.
