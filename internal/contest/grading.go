@@ -64,7 +64,7 @@ type Clearance struct {
 	Why string    `json:"why"`
 	At  time.Time `json:"at"`
 	// Covers names those findings. Earlier clearances' are among them.
-	Covers []string `json:"covers"`
+	Covers []string `json:"covers" doc:"the ids of the findings that are cleared"`
 }
 
 // Clears reports whether a Clearance, which may be nil, covers a finding.

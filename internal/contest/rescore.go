@@ -7,8 +7,8 @@ type Selection struct {
 	IDs         []string   `json:"ids,omitempty"`
 	Participant string     `json:"participant,omitempty"`
 	Since       *time.Time `json:"since,omitempty"`
-	Until       *time.Time `json:"until,omitempty"` // exclusive
-	Best        bool       `json:"best,omitempty"`  // each participant's, as on the leaderboard
+	Until       *time.Time `json:"until,omitempty" doc:"exclusive"`
+	Best        bool       `json:"best,omitempty"` // each participant's, as on the leaderboard
 	Nominated   bool       `json:"nominated,omitempty"`
 }
 
@@ -24,8 +24,7 @@ type Rescore struct {
 	Why       string `json:"why"`
 	Reuse     bool   `json:"reuse"`
 	Amendment bool   `json:"amendment"`
-	// Outdated is set if it is open, and its target round has been amended since it started. It cannot be applied.
-	Outdated bool `json:"outdated,omitempty"`
+	Outdated  bool   `json:"outdated,omitempty" doc:"its target round was amended after it started, so it cannot be applied"`
 	// The versions of the two rounds. An amendment's target is its own.
 	FromAmendment int64 `json:"-"`
 	ToAmendment   int64 `json:"-"`
@@ -37,7 +36,7 @@ type Rescore struct {
 	Ended     int `json:"ended"`
 	Parked    int `json:"parked"`    // or waiting for a live grading that is
 	Cancelled int `json:"cancelled"` // these have ended
-	Late      int `json:"late"`      // those that joined an amendment and have not ended; it does not wait for them
+	Late      int `json:"late" doc:"unfinished gradings that joined an amendment; it can be applied without them"`
 }
 
 // Finished reports whether there is nothing left to wait for.

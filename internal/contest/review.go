@@ -17,7 +17,7 @@ type Case struct {
 	Score            *float64          `json:"score"`
 	Clearance        *Clearance        `json:"clearance"`
 	Disqualification *Disqualification `json:"disqualification"`
-	Note             string            `json:"note,omitempty"` // its first flag
+	Note             string            `json:"note,omitempty" doc:"its first flag"`
 }
 
 // Flags are those of a grading's first flagged MLP, and of its failure. It may have only one of them.

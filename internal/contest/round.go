@@ -28,12 +28,10 @@ type Round struct {
 
 // Settings are what an admin may change in a round without changing any score.
 type Settings struct {
-	// Nominations is how many of each participant's submissions count once the round is unsealed. With 0, all do.
-	Nominations int `json:"nominations,omitempty"`
+	Nominations int `json:"nominations,omitempty" doc:"how many of a participant's submissions count once it is unsealed; absent if all do"`
 	// DailyQuota, if set, replaces the hosts' quota, and counts this round's submissions alone. 0 is none.
-	DailyQuota *int `json:"daily_quota,omitempty"`
-	// DailyTrials is the same for trials, but 0 turns them off.
-	DailyTrials *int `json:"daily_trials,omitempty"`
+	DailyQuota  *int `json:"daily_quota,omitempty" doc:"0 is any number; absent if the default holds, which is the hosts' quota, or else 50 for a participant's token"`
+	DailyTrials *int `json:"daily_trials,omitempty" doc:"with 0 the round takes no trials; absent if the hosts' setting holds"`
 	Hidden      bool `json:"hidden,omitempty"`
 }
 

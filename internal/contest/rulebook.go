@@ -14,7 +14,7 @@ type Rulebook struct {
 	FLOPBudget         int64   `json:"flop_budget"                toml:"flop_budget"`
 	Lambda             float64 `json:"lambda_flops_per_second"    toml:"lambda_flops_per_second"`
 	WallLimit          float64 `json:"wall_time_limit_s"          toml:"wall_time_limit_s"`
-	ResidualLimit      Limit   `json:"residual_wall_time_limit_s" toml:"residual_wall_time_limit_s"`
+	ResidualLimit      Limit   `json:"residual_wall_time_limit_s" toml:"residual_wall_time_limit_s" doc:"null if there is no limit"`
 	SetupTimeout       float64 `json:"setup_timeout_s"            toml:"setup_timeout_s"`
 	MemoryLimitMB      int64   `json:"memory_limit_mb"            toml:"memory_limit_mb"`
 	ArrayMemoryLimitMB int64   `json:"array_memory_limit_mb"      toml:"array_memory_limit_mb"`

@@ -37,7 +37,7 @@ type Failure struct {
 	Traceback string `json:"traceback"`
 	Output    string `json:"output,omitempty"`
 	// Flag tells admins why the failure may have been the host's doing.
-	Flag string `json:"flag,omitempty"`
+	Flag string `json:"flag,omitempty" doc:"why the failure may have been the host's doing; in the admin view only"`
 }
 
 // A Result is the verdict and score of one MLP, with the Measurement behind them.

@@ -18,7 +18,7 @@ type Amendment struct {
 	AppliedAt   time.Time             `json:"applied_at"`
 	RevertedAt  *time.Time            `json:"reverted_at"`
 	Differences []rulebook.Difference `json:"rule_differences"`
-	Changes     []string              `json:"changes"` // all of them, in words
+	Changes     []string              `json:"changes" doc:"all of them, in words"`
 }
 
 // Amendments is the public view of a round's.

@@ -17,10 +17,10 @@ import (
 // A Leaderboard ranks each participant's best grading, by the MLPs that participants may see.
 type Leaderboard struct {
 	Round      Round   `json:"round"`
-	MLPs       int     `json:"mlps"`
-	MonteCarlo float64 `json:"monte_carlo_score"` // of plain sampling with the whole budget
+	MLPs       int     `json:"mlps" doc:"how many MLPs count"`
+	MonteCarlo float64 `json:"monte_carlo_score" doc:"the score of plain sampling with the whole budget"`
 	// TruthNoise is the final-layer MSE that an exact prediction would get. It is nil if the dataset does not say.
-	TruthNoise *float64 `json:"truth_noise_mse"`
+	TruthNoise *float64 `json:"truth_noise_mse" doc:"the final-layer MSE that an exact prediction would get"`
 	Entries    []Entry  `json:"entries"`
 }
 
@@ -32,16 +32,16 @@ type Entry struct {
 	SubmittedAt time.Time `json:"submitted_at"`
 	Score       float64   `json:"score"`
 	// The 95% confidence interval of the score over MLPs. One MLP gives none.
-	Low      *float64 `json:"score_low"`
+	Low      *float64 `json:"score_low" doc:"with score_high, the 95% confidence interval over MLPs"`
 	High     *float64 `json:"score_high"`
-	Ratio    *float64 `json:"monte_carlo_ratio"` // below 1 beats Monte Carlo
+	Ratio    *float64 `json:"monte_carlo_ratio" doc:"the score over monte_carlo_score"`
 	FinalMSE float64  `json:"final_layer_mse"`
 	Failed   int      `json:"n_failed_mlps"`
 	// Its ranks behind all entries that are clearly better, and ahead of all that are clearly worse.
-	RankLow  int `json:"rank_low"`
+	RankLow  int `json:"rank_low" doc:"with rank_high, its ranks behind all clearly better entries and ahead of all clearly worse ones"`
 	RankHigh int `json:"rank_high"`
 	// TiedWithNext is set if these MLPs cannot tell it from the entry below.
-	TiedWithNext bool `json:"tied_with_next"`
+	TiedWithNext bool `json:"tied_with_next" doc:"these MLPs cannot tell it from the next entry"`
 }
 
 // Ranges are those of a whole leaderboard, by grading.

@@ -22,12 +22,12 @@ type OfficialRow struct {
 	Participant string         `json:"participant"`
 	Status      contest.State  `json:"status"`
 	Failure     contest.Reason `json:"failure_reason,omitempty"`
-	Exclusion   string         `json:"exclusion,omitempty"` // disqualified, withdrawn or late
+	Exclusion   string         `json:"exclusion,omitempty" enum:"disqualified,withdrawn,late"`
 	Official    *float64       `json:"official_score"`
 	Score       *float64       `json:"score"` // as on the leaderboard
 	FullScore   *float64       `json:"score_all_mlps"`
-	Difference  *float64       `json:"difference"` // the score less the official one
-	Ratio       *float64       `json:"ratio"`      // the score over the official one
+	Difference  *float64       `json:"difference" doc:"the score less the official one"`
+	Ratio       *float64       `json:"ratio"` // the score over the official one
 	FailedMLPs  int            `json:"n_failed_mlps"`
 }
 

@@ -18,7 +18,7 @@ type Quota struct {
 // An Allowance has no Limit and no Left if any number is allowed.
 type Allowance struct {
 	Used  int  `json:"used"`
-	Limit *int `json:"limit"`
+	Limit *int `json:"limit" doc:"null if there is none, and so is left"`
 	Left  *int `json:"left"`
 }
 

@@ -30,19 +30,19 @@ type Report struct {
 	Status  contest.State    `json:"status"`
 	Failure *contest.Failure `json:"failure"`
 	Rules   contest.Rulebook `json:"rules"`
-	Results *Results         `json:"results"`
+	Results *Results         `json:"results" doc:"every field of whest run's results, with the same meaning; null unless graded, or disqualified and in the admin view"`
 
 	// GuardsOff is set for a run without the sandbox.
 	GuardsOff []string `json:"guards_off,omitempty"`
 
 	// The rest is absent from a local grading's.
 	Submission *Summary  `json:"submission,omitempty"`
-	Ahead      *int      `json:"gradings_ahead,omitempty"` // in the queue
-	Unsealed   bool      `json:"unsealed,omitempty"`       // the round is
-	PromotedTo string    `json:"promoted_to,omitempty"`    // the submission that a trial became
+	Ahead      *int      `json:"gradings_ahead,omitempty" doc:"while it is queued; the count stops at 1000"`
+	Unsealed   bool      `json:"unsealed,omitempty"`    // the round is
+	PromotedTo string    `json:"promoted_to,omitempty"` // the submission that a trial became
 	Others     []Summary `json:"other_gradings,omitempty"`
-	Reproduce  []string  `json:"reproduce,omitempty"`      // commands
-	AtHome     []string  `json:"run_at_home,omitempty"`    // commands that need no root, and nothing filled in
+	Reproduce  []string  `json:"reproduce,omitempty"` // commands
+	AtHome     []string  `json:"run_at_home,omitempty" doc:"shell commands that need no root and nothing filled in"`
 	Images     []string  `json:"runtime_images,omitempty"` // the SHA-256 of each that ran public MLPs
 }
 
@@ -58,7 +58,7 @@ type Summary struct {
 	SubmittedAt time.Time     `json:"submitted_at"`
 	EndedAt     *time.Time    `json:"ended_at"`
 	FileName    string        `json:"file_name,omitempty"`
-	Description string        `json:"description,omitempty"`
+	Description string        `json:"description,omitempty" doc:"from whest submit --description"`
 	Trial       bool          `json:"trial,omitempty"`
 
 	// These count the MLPs that the audience may see.
@@ -72,13 +72,13 @@ type Summary struct {
 	Failure       contest.Reason         `json:"failure_reason,omitempty"`
 
 	// Nominated is the participant's own choice, while that can still count. Flags, and the Clearance of them, are for admins.
-	Nominated bool               `json:"nominated,omitempty"`
-	Clearance *contest.Clearance `json:"clearance,omitempty"`
+	Nominated bool               `json:"nominated,omitempty" doc:"by choice"`
+	Clearance *contest.Clearance `json:"clearance,omitempty" doc:"in the admin view only"`
 
 	// With any of these the Status is cancelled, or failed if the grading had failed.
-	Disqualification *contest.Disqualification `json:"disqualification,omitempty"`
-	Withdrawal       *contest.Withdrawal       `json:"withdrawal,omitempty"`
-	Late             bool                      `json:"late,omitempty"`
+	Disqualification *contest.Disqualification `json:"disqualification,omitempty" doc:"the status is then cancelled, or failed if the grading had failed"`
+	Withdrawal       *contest.Withdrawal       `json:"withdrawal,omitempty" doc:"the status is then cancelled, or failed if the grading had failed"`
+	Late             bool                      `json:"late,omitempty" doc:"the deadline was moved to before it was sent, so it is not ranked"`
 }
 
 // FailedMLPs counts those that the audience may know of, sealed ones too.

@@ -33,7 +33,7 @@ type Results struct {
 	Breakdowns       struct {
 		Sampling  *Total `json:"sampling"`
 		Estimator *Total `json:"estimator"`
-	} `json:"breakdowns"`
+	} `json:"breakdowns" doc:"FLOPs that are summed over MLPs may need more than 64 bits"`
 }
 
 // An MLP is one entry of per_mlp. The reference's fields come first.
@@ -57,20 +57,20 @@ type MLP struct {
 	Breakdowns              struct {
 		Estimator *contest.Breakdown `json:"estimator"`
 	} `json:"breakdowns"`
-	Error     any     `json:"error,omitempty"` // text, or an object with details
+	Error     any     `json:"error,omitempty" doc:"text, or an object with details"`
 	ErrorCode string  `json:"error_code,omitempty"`
 	Traceback *string `json:"traceback"`
 
 	Reason   contest.Reason `json:"reason"`
 	Message  string         `json:"message"`
-	Cause    int            `json:"cause,omitempty"` // the same number for MLPs that failed in the same way
+	Cause    int            `json:"cause,omitempty" doc:"the same number for the MLPs that failed in the same way"`
 	Warnings []string       `json:"warnings,omitempty"`
-	Caught   string         `json:"caught,omitempty"` // tells of an error of flopscope's after which the entry went on
+	Caught   string         `json:"caught,omitempty" doc:"tells of an error of flopscope's after which the entry went on"`
 	Output   string         `json:"output"`
-	Measured Measured       `json:"measured"`
-	Profile  []contest.Line `json:"residual_profile,omitempty"`
+	Measured Measured       `json:"measured" doc:"what the MLP really used, even where the reference's fields show zeros"`
+	Profile  []contest.Line `json:"residual_profile,omitempty" doc:"a public MLP's costliest lines, worst first; the file <flopscope> is the client's share, <threads> that of other threads and processes, <other> the lines left out"`
 	Sealed   bool           `json:"sealed,omitempty"`
-	Audit    *Audit         `json:"audit,omitempty"`
+	Audit    *Audit         `json:"audit,omitempty" doc:"how the residual time was checked; in the admin view only"`
 }
 
 // Measured is what an MLP really used, even where the reference's fields show zeros.
@@ -96,7 +96,7 @@ type Audit struct {
 	Stolen         float64          `json:"stolen_s"`
 	Flag           string           `json:"flag,omitempty"`
 	Figures        *contest.Figures `json:"residual_figures,omitempty"`
-	Suspect        bool             `json:"suspect,omitempty"` // the flag is about the entry, not the host
+	Suspect        bool             `json:"suspect,omitempty" doc:"the flag is about the entry, not the host"`
 }
 
 // A CaughtError is one that the entry went on after, on some MLPs.

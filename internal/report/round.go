@@ -21,11 +21,10 @@ type Round struct {
 	Closed   bool             `json:"closed"`
 	Final    bool             `json:"final,omitempty"`
 	contest.Settings
-	// Amendments are given where one round is asked for.
-	Amendments []Amendment `json:"amendments,omitempty"`
+	Amendments []Amendment `json:"amendments,omitempty" doc:"given where one round is asked for"`
 	// These are for the admins' view.
-	Definition *contest.Round `json:"definition,omitempty"`
-	Warnings   []string       `json:"warnings,omitempty"`
+	Definition *contest.Round `json:"definition,omitempty" doc:"in the admin view: its datasets and ranges too"`
+	Warnings   []string       `json:"warnings,omitempty" doc:"in the admin view"`
 }
 
 // NewRound is the public view of a round.

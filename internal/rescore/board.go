@@ -12,7 +12,7 @@ import (
 // A Board is a leaderboard as it is, and the target round's as it would be.
 type Board struct {
 	// Before is the target round, unless that is empty and is a final, or the re-score brings everyone over from the source.
-	Before string     `json:"before"`
+	Before string     `json:"before" doc:"the round whose leaderboard the old places are on"`
 	Movers int        `json:"movers"`
 	Rows   []BoardRow `json:"participants"` // movers first
 }
@@ -24,9 +24,9 @@ type BoardRow struct {
 	New         *Place          `json:"new"`
 	Causes      []ranking.Cause `json:"causes"` // empty if only others have moved
 	// Pending is set if the target round has yet to judge a submission that the new place depends on.
-	Pending bool `json:"pending,omitempty"`
+	Pending bool `json:"pending,omitempty" doc:"an amendment has yet to judge its submission"`
 	// LeftOut says why the old place's submission has no result in the re-score, if the participant's place is another for that.
-	LeftOut string `json:"left_out,omitempty"`
+	LeftOut string `json:"left_out,omitempty" enum:"not selected,cancelled"`
 }
 
 // A Place is a line of a leaderboard.

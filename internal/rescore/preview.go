@@ -27,9 +27,8 @@ type Preview struct {
 	RerunMLPs   int                   `json:"rerun_mlps"`
 	Leaderboard Board                 `json:"leaderboard"`
 	Submissions []Submission          `json:"submissions"`
-	Caveat      string                `json:"caveat,omitempty"` // why the scores may differ though no MLP does
-	// Digest lets applying refuse if it would do something else than this shows.
-	Digest string `json:"digest"`
+	Caveat      string                `json:"caveat,omitempty" doc:"present if the old and the new scores count different numbers of MLPs"`
+	Digest      string                `json:"digest" doc:"send it with apply, so that only what this preview shows is applied"`
 }
 
 // A Submission is graded on both sides of a Preview.
@@ -45,7 +44,7 @@ type Submission struct {
 // A Side is a grading and its rank on its round's leaderboard, or 0 if it is not its participant's best.
 type Side struct {
 	standing.Side
-	Rank int `json:"rank,omitempty"`
+	Rank int `json:"rank,omitempty" doc:"on its round's leaderboard, if it is its participant's best"`
 }
 
 // Show previews a re-score as far as it has come. One that was applied shows what it did then.

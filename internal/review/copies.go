@@ -20,14 +20,14 @@ const tracedMLPs = 3
 type Group struct {
 	Round   string   `json:"round"`
 	Teams   int      `json:"teams"`
-	Members []Member `json:"members"` // earliest first
+	Members []Member `json:"members" doc:"earliest first"`
 }
 
 // A Member says how it is like an earlier one. The first is like none.
 type Member struct {
 	contest.Case
-	Like    string `json:"like,omitempty"`
-	Because string `json:"because,omitempty"` // "equal archive" or "equal predictions"
+	Like    string `json:"like,omitempty" doc:"in a group, the earlier submission that it resembles"`
+	Because string `json:"because,omitempty" enum:"equal archive,equal predictions"`
 }
 
 // Copies lists the groups of every round but the finals, whose entries come from the others. Leaders come first.

@@ -26,7 +26,7 @@ const mostSource = 1 << 20
 type Evidence struct {
 	Report    report.Report      `json:"report"`
 	Clearance *contest.Clearance `json:"clearance"`
-	Findings  []Finding          `json:"findings"`
+	Findings  []Finding          `json:"findings" doc:"the flags of its gradings in every round, and its likeness to an earlier entry"`
 	Copies    *Group             `json:"copies"`
 	Files     []File             `json:"files"`
 

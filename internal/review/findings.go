@@ -21,7 +21,7 @@ type Finding struct {
 	Round   string `json:"round"`
 	Grading int64  `json:"grading,omitempty"`
 	// Current is false for the flags of a grading that does not count.
-	Current bool     `json:"current"`
+	Current bool     `json:"current" doc:"false for the flags of a grading that does not count"`
 	Texts   []string `json:"texts"`
 	Cleared bool     `json:"cleared"`
 }
@@ -166,6 +166,9 @@ func Clear(ctx context.Context, s *store.Store, act store.Act, id string, c Clea
 		own, err := tx.OwnGrading(ctx, id)
 		if err != nil {
 			return err
+		}
+		if len(findings) == 0 {
+			return contest.RefuseAs(contest.ErrConflict, "submission %q has no flag and is like no earlier entry, so there is nothing to clear", id)
 		}
 		if earlier := own.Submission.Clearance; earlier != nil {
 			clearance.Covers = append(clearance.Covers, earlier.Covers...)

@@ -119,12 +119,12 @@ func (look Look) arrivals(ctx context.Context, q store.Queries) ([]store.Arrival
 // A Report says whether a round's results are sound. It is for admins only.
 type Report struct {
 	Round    string    `json:"round"`
-	OK       bool      `json:"ok"`
-	Problems []Problem `json:"problems"`
+	OK       bool      `json:"ok" doc:"there are no problems"`
+	Problems []Problem `json:"problems" doc:"in the order in which to mend them"`
 	// Notes block nothing, but an admin should know of them before the results stand.
-	Notes []string `json:"notes"`
+	Notes []string `json:"notes" doc:"they block nothing; one may say that a leader waits for a review"`
 	// Published is the digest of the round's last publication, if it has one.
-	Published string `json:"published,omitempty"`
+	Published string `json:"published,omitempty" doc:"the digest of the last publication, if there is one"`
 }
 
 // Check lists all that stands between a round and sound results.

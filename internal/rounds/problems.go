@@ -47,9 +47,9 @@ const (
 // A Problem stands between a round and sound results.
 type Problem struct {
 	Kind    Kind   `json:"kind"`
-	Round   string `json:"round"` // where it lies, which may be a final's source, or a round with the same MLPs
+	Round   string `json:"round" doc:"where it lies, which may be a final's source, or a round with the same MLPs"`
 	Message string `json:"message"`
-	Command string `json:"command"` // mends it, or shows what to wait for
+	Command string `json:"command" doc:"it mends the problem, or shows what to wait for"`
 	Blocks  []Step `json:"blocks"`
 }
 

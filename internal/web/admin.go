@@ -6,6 +6,7 @@ import (
 
 	"graderd/internal/api"
 	"graderd/internal/contest"
+	"graderd/internal/dispatch"
 	"graderd/internal/report"
 )
 
@@ -21,6 +22,17 @@ func (c *call) queuePage() (queuePage, error) {
 	}
 	runtimes, err := api.ListRuntimes.Call(c.ctx, c.caller(), everything)
 	return queuePage{queue, runtimes.Items}, err
+}
+
+// queueRows are one of the queue's lists. Cancels is the part of a submission that a row offers to cancel, if any.
+type queueRows struct {
+	Items   []dispatch.Item
+	Cancels string
+}
+
+// Rows makes them for the template.
+func (queuePage) Rows(items []dispatch.Item, cancels string) queueRows {
+	return queueRows{items, cancels}
 }
 
 type auditPage struct {

@@ -97,3 +97,23 @@ func checkAgainst(t testing.TB, spec *openapi3.T, pattern string, request *http.
 		t.Errorf("the answer %d of %s: %.600v", got.status, pattern, err)
 	}
 }
+
+func TestOpenAPISaysWhatFieldsMeanAndWhichValuesTheyHave(t *testing.T) {
+	schemas := loadAPI(t).Components.Schemas
+	for _, c := range []struct{ schema, field, want string }{
+		{"report.Summary", "status", "parked"},
+		{"report.Summary", "late", "not ranked"},
+		{"report.MLP", "reason", "bad_shape"},
+		{"report.Report", "results", "null unless graded"},
+		{"rounds.Problem", "blocks", "unseal"},
+		{"CancelRequest", "only", "gradings"},
+		{"SettingChanges", "daily_quota", "0 for any number"},
+	} {
+		text, err := schemas[c.schema].Value.Properties[c.field].MarshalJSON()
+		testbed.Must(t, err)
+		contains(t, string(text), c.want)
+	}
+	if got := schemas["StartRequest"].Value.Required; !slices.Equal(got, []string{"from", "to", "why"}) {
+		t.Errorf("starting a re-score requires %v", got)
+	}
+}
