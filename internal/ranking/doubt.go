@@ -98,9 +98,9 @@ func (s splits) leads(a, b []float64) bool {
 // A Paired compares A's scores with B's on the same MLPs. Lower is better, so a negative difference favours A.
 type Paired struct {
 	MLPs       int     `json:"mlps"`
-	Difference float64 `json:"difference"` // the mean of A's score less B's
+	Difference float64 `json:"difference" doc:"the mean of A's score less B's"`
 	// Its 95% interval. Fewer than FewestMLPs give none.
-	Low    *float64 `json:"low"`
+	Low    *float64 `json:"low" doc:"with high, the 95% interval of the difference by a paired sign-flip test; fewer than 6 MLPs give none"`
 	High   *float64 `json:"high"`
 	Wins   int      `json:"wins"` // A's
 	Losses int      `json:"losses"`

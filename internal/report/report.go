@@ -38,8 +38,8 @@ type Report struct {
 	// The rest is absent from a local grading's.
 	Submission *Summary  `json:"submission,omitempty"`
 	Ahead      *int      `json:"gradings_ahead,omitempty" doc:"while it is queued; the count stops at 1000"`
-	Unsealed   bool      `json:"unsealed,omitempty"`    // the round is
-	PromotedTo string    `json:"promoted_to,omitempty"` // the submission that a trial became
+	Unsealed   bool      `json:"unsealed,omitempty"` // the round is
+	PromotedTo string    `json:"promoted_to,omitempty" doc:"the submission that a trial became"`
 	Others     []Summary `json:"other_gradings,omitempty"`
 	Reproduce  []string  `json:"reproduce,omitempty"` // commands
 	AtHome     []string  `json:"run_at_home,omitempty" doc:"shell commands that need no root and nothing filled in"`
