@@ -29,6 +29,8 @@ func TestAnAdminWithLongNamesWorksFromAPhone(t *testing.T) {
 	expectText(t, d.Run(importing...), "Imported 0 submissions into", "Already there: 1.")
 	d.Run("submit", entry, "--round", round, "--participant", team, "--id", copied, "--wait")
 
+	expectText(t, d.Run("nominations", round), "FILE", "mean_propagation")
+
 	b := openBrowser(t, d)
 	_, err := chromedp.Call(b.ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: t.TempDir()})
 	testbed.Must(t, err)

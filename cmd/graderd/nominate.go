@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -31,13 +32,13 @@ func (a *app) nominateCommand() *cobra.Command {
 func (a *app) nominationsCommand() *cobra.Command {
 	return tableCommand(a, api.ListNominees, api.NomineesRequest{}, table[standing.Nominee]{
 		use: "nominations ROUND", example: "graderd nominations phase2",
-		header: "PARTICIPANT\tSUBMISSION\tPUBLIC SCORE\tHOW",
+		header: "PARTICIPANT\tSUBMISSION\tFILE\tPUBLIC SCORE\tHOW",
 		row: func(n standing.Nominee) []any {
 			how := "fills a free place"
 			if n.Chosen {
 				how = "chosen"
 			}
-			return []any{n.Participant, n.Submission, report.Score(n.PublicScore), how}
+			return []any{n.Participant, n.Submission, cmp.Or(n.FileName, "-"), report.Score(n.PublicScore), how}
 		},
 	})
 }

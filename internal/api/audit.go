@@ -48,10 +48,13 @@ var (
 	rescoreNumber = regexp.MustCompile(`\bre-score (\d+)`)
 )
 
-// linksOf relies on this: an action's first word gives the kind of thing with whose name its subject begins.
+// linksOf relies on this: an action's first word gives the kind of thing with whose name its subject begins. An import's ends with it.
 func linksOf(e contest.AuditEntry) (links []Link) {
 	verb, _, _ := strings.Cut(e.Action, " ")
 	name := firstName.FindString(e.Subject)
+	if verb == "import" {
+		_, name, _ = strings.Cut(e.Subject, " into ")
+	}
 	switch verb {
 	case "round", "publish", "predictions", "import":
 		links = []Link{{"round " + name, "/admin/rounds/" + name}}

@@ -124,6 +124,7 @@ func TestAuditLogLinksToWhatEachActWasAboutAndCanBeFiltered(t *testing.T) {
 	}
 	b.submit("b1", "a & b", "main")
 	b.expect(200, "admin", "POST /api/v1/participants/ban", `{"participant": "a & b", "why": "test"}`)
+	b.expect(202, "admin", "POST /api/v1/rounds/main/imports?id=old&participant=team-c&submitted_at=2020-01-01&"+why, string(b.archive))
 	links := func(query string) (paths []string) {
 		for _, entry := range decode[api.List[api.AuditEntry]](t, b.get("admin", "/api/v1/audit?"+query)).Items {
 			for _, link := range entry.Links {
@@ -134,7 +135,7 @@ func TestAuditLogLinksToWhatEachActWasAboutAndCanBeFiltered(t *testing.T) {
 		return paths
 	}
 	for query, want := range map[string]string{
-		"who=admin":              "/submissions?participant=a+%26+b /admin/rounds/other /submissions/a1?view=admin /admin/review/a1 /admin/rescores/1 /admin/rounds/main /admin/rescores/1",
+		"who=admin":              "/admin/rounds/main /submissions?participant=a+%26+b /admin/rounds/other /submissions/a1?view=admin /admin/review/a1 /admin/rescores/1 /admin/rounds/main /admin/rescores/1",
 		"who=admin&action=round": "/admin/rounds/other /admin/rounds/main /admin/rescores/1",
 		"about=bad+truth":        "/admin/rounds/main /admin/rescores/1",
 		"who=nobody":             "",
@@ -146,6 +147,7 @@ func TestAuditLogLinksToWhatEachActWasAboutAndCanBeFiltered(t *testing.T) {
 	page := b.get("admin", "/admin/audit?action=disqualify")
 	contains(t, page, `href="/submissions/a1?view=admin"`, `value="disqualify"`)
 	lacks(t, page, "bad truth")
+	contains(t, b.get("admin", "/admin/audit?action=ban"), "<small>disqualifies 1 submission</small>")
 }
 
 func TestManageShowsTheDeadlineTheNumbersOfMLPsAndAnOpenAmendment(t *testing.T) {
