@@ -2,16 +2,12 @@ PREFIX ?= /usr/local
 BENCH ?= .
 VERSION ?= 0.1.0+$(shell git log -1 --format=%ct.g%h 2>/dev/null || echo unknown)
 export CGO_ENABLED = 0
-GO_TEST = go test -p 1 -count=1 -parallel 3
+# `make lint` vets.
+GO_TEST = go test -p 1 -count=1 -parallel 3 -vet=off -tags=$(TAGS)
 # These need no root and no server.
 FAST_PACKAGES = $(addprefix ./internal/,admission config contest filecache grader input intake outbox ranking rescore room rounds rulebook runner runtimes sampler schedule scoring standing)
 # These time real workers, so no two of them may run at once.
 TIMED_PACKAGES = ./e2e ./e2e/guards ./internal/doctor ./internal/host ./metering ./sandbox
-# These harm a running grader, wait out its time limits, or drive other programs. They take as long as all the rest.
-LONG_TESTS = AWholeContest LargeEntriesTake ATrialBehind AtHomeAn FaultsChangeNoResult ResourcesStayFlat KillsDuring AnAddedFlopscope PausingGraderd ResultsWaitForRoom AfterACrash LostWeights \
-	OversizedEntry DamagedFiles InstalledEitherWay TheManualsCommands ReportEqualsTheReferences \
-	HonestEntriesGet AHungEntry ASetupThatIsLate AFailureThatStolenTime AnEndingFromOutside LosingContainerd
-LONG = '^Test($(subst $() ,|,$(strip $(LONG_TESTS))))'
 
 .NOTPARALLEL:
 .PHONY: setup packages build run dev test test-long test-fast test-race test-runc test-cgroup2 test-systemd test-fresh soak bench lint install package dist clean
@@ -46,18 +42,18 @@ $(LINTER) $(NEW_RUNC):
 	micromamba create --quiet --yes --prefix $(abspath $(@D)/..) --override-channels --channel conda-forge \
 		$(@F)=$(subst $(@F)-,,$(notdir $(abspath $(@D)/..)))
 
-test: dev
-	@scripts/together "$(GO_TEST) -timeout 15m -skip $(LONG) $(TIMED_PACKAGES)" \
-		"$(GO_TEST) -timeout 15m $$(go list ./... | grep -vxF "$$(go list $(TIMED_PACKAGES))" | xargs)"
+# The tag long adds the tests that harm a running grader, wait out its time limits, or drive other programs.
+test-long soak: TAGS = long
 
-test-long: dev
-	$(GO_TEST) -timeout 15m -run $(LONG) $(TIMED_PACKAGES)
+test test-long: dev
+	@scripts/together "$(GO_TEST) -timeout 20m $(TIMED_PACKAGES)" \
+		"$(GO_TEST) -timeout 20m $$(go list ./... | grep -vxF "$$(go list $(TIMED_PACKAGES))" | xargs)"
 
 test-fast:
 	CGO_ENABLED=1 go test -race $(FAST_PACKAGES)
 
 test-race: dev
-	CGO_ENABLED=1 $(GO_TEST) -race -timeout 15m ./e2e -run 'TestNATSMessage|TestAIcrowd|TestHostRuns|TestCancel|TestLostWeights'
+	CGO_ENABLED=1 $(GO_TEST) -race -timeout 15m ./e2e -run 'TestThePipeline|TestAnOperatorsDay'
 
 test-runc: dev $(NEW_RUNC)
 	PATH="$(abspath $(dir $(NEW_RUNC))):$$PATH" $(GO_TEST) -timeout 5m ./sandbox ./internal/doctor

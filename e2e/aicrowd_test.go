@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/pem"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -10,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"graderd/internal/testbed"
@@ -18,9 +16,25 @@ import (
 
 // A localAIcrowd answers as AIcrowd's external-grader API does, after any statuses that are queued for an id.
 type localAIcrowd struct {
+	url     string
 	mu      sync.Mutex
 	queued  map[string][]int
 	updates map[string][]url.Values
+}
+
+func startAIcrowd(t *testing.T, queued map[string][]int) *localAIcrowd {
+	a := &localAIcrowd{queued: queued, updates: map[string][]url.Values{}}
+	server := httptest.NewServer(a)
+	t.Cleanup(server.Close)
+	a.url = server.URL
+	return a
+}
+
+// updatesOf returns the updates that have been taken for an id.
+func (a *localAIcrowd) updatesOf(id string) []url.Values {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Clone(a.updates[id])
 }
 
 func (a *localAIcrowd) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -49,10 +63,8 @@ func (a *localAIcrowd) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (a *localAIcrowd) await(t *testing.T, id, status string) (statuses []string, last url.Values) {
 	t.Helper()
 	testbed.Eventually(t, "AIcrowd has "+id+" as "+status, func() bool {
-		a.mu.Lock()
-		defer a.mu.Unlock()
 		statuses = nil
-		for _, last = range a.updates[id] {
+		for _, last = range a.updatesOf(id) {
 			statuses = append(statuses, last.Get("grading_status"))
 		}
 		return last.Get("grading_status") == status
@@ -60,17 +72,12 @@ func (a *localAIcrowd) await(t *testing.T, id, status string) (statuses []string
 	return slices.Compact(statuses), last
 }
 
-func TestAIcrowdIsToldInOrderThroughItsFailures(t *testing.T) {
-	t.Parallel()
-	aicrowd := &localAIcrowd{queued: map[string][]int{"1": {403}, "2": {429, 502}}, updates: map[string][]url.Values{}}
-	server := httptest.NewServer(aicrowd)
-	defer server.Close()
-	d := testbed.StartDaemon(t, "aicrowd.url="+server.URL, "aicrowd.key_file="+testbed.File(t, "key", "the-key\r\n"), "log_level=debug")
-	d.CreateRound("one", testbed.Rules(), "--public", "full:0-1")
-	p := connectPipeline(t, privateNATS(t, d.Site, "pipeline"))
+// AIcrowd has been set to refuse the first update of its id 1, and to fail the first two of its id 2.
+func aicrowdIsToldInOrderThroughItsFailures(t *testing.T, d *testbed.Daemon, p *natsPipeline, aicrowd *localAIcrowd) {
+	d.CreateRound("reported", testbed.Rules(), "--public", "full:0-1")
 	raises := testbed.File(t, "estimator.py", `raise ValueError("<script>x</script>")`)
-	for i, entry := range []struct{ round, path string }{{"one", examplePath("zeros")}, {"one", examplePath("zeros")}, {"one", raises}, {"two", raises}} {
-		message := submitMessage(fmt.Sprint("s", i+1), "team-a", entry.round, p.upload(archiveOf(t, entry.path)))
+	for i, entry := range []struct{ round, path string }{{"reported", examplePath("zeros")}, {"reported", examplePath("zeros")}, {"reported", raises}, {"two", raises}} {
+		message := submitMessage(fmt.Sprint("s", i+1), fmt.Sprint("team-", i), entry.round, p.upload(archiveOf(t, entry.path)))
 		message["aicrowd_id"] = i + 1
 		p.publish(message)
 	}
@@ -98,58 +105,5 @@ func TestAIcrowdIsToldInOrderThroughItsFailures(t *testing.T) {
 	}
 	if strings.Contains(d.Log(), "the-key") {
 		t.Error("the key is in the log")
-	}
-}
-
-func TestArchivesComeFromAllowedHostsOnly(t *testing.T) {
-	t.Parallel()
-	archive := archiveOf(t, examplePath("zeros"))
-	var strays, tries atomic.Int32
-	unlisted := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { strays.Add(1) }))
-	defer unlisted.Close()
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch r.URL.Path {
-		case "/expired":
-			w.WriteHeader(http.StatusForbidden)
-		case "/away":
-			http.Redirect(w, r, unlisted.URL, http.StatusFound)
-		case "/moved":
-			http.Redirect(w, r, "/archive", http.StatusFound)
-		case "/endless":
-			for chunk := make([]byte, 1<<20); r.Context().Err() == nil; {
-				_, _ = w.Write(chunk)
-			}
-		case "/flaky":
-			if tries.Add(1) == 1 {
-				w.WriteHeader(http.StatusServiceUnavailable)
-				return
-			}
-			fallthrough
-		default:
-			w.Header().Set("Content-Encoding", "gzip") // as an object store may say of a .tar.gz
-			_, _ = w.Write(archive)
-		}
-	}))
-	defer server.Close()
-
-	site := testbed.NewSite(t, "grading.enabled=false", "serving.allowed_hosts="+server.Listener.Addr().String())
-	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
-	site.Env = append(site.Env, "SSL_CERT_FILE="+testbed.File(t, "ca.pem", string(authority)))
-	d := site.Start()
-	d.CreateRound("one", testbed.Rules(), "--public", "full:0")
-	p := connectPipeline(t, privateNATS(t, site, "pipeline"))
-
-	refusals := map[string]string{"moved": "", "flaky": "", "expired": "status 403", "away": "allowed_hosts", "endless": "larger than the limit"}
-	for id := range refusals {
-		p.publish(submitMessage(id, "team-a", "one", map[string]any{"url": server.URL + "/" + id + "?signature=hush", "sha256": hashOf(archive)}))
-	}
-	for id, says := range refusals {
-		event := p.await(id, "accepted", "rejected")
-		if (event.Type == "accepted") != (says == "") || says != "" && !strings.Contains(event.Rejection.Message, says) {
-			t.Errorf("%s: %s %+v; want %q", id, event.Type, event.Rejection, says)
-		}
-	}
-	if strays.Load() > 0 || strings.Contains(d.Log(), "hush") {
-		t.Errorf("%d requests went to an unlisted host, or a signature is in the log", strays.Load())
 	}
 }

@@ -21,25 +21,37 @@ func sampler(t *testing.T, samples, seed int) string {
 		"print('for my eyes only')", "for w in mlp.weights:", "    x = fnp.maximum(x @ w, 0)", "    means.append(fnp.mean(x, axis=0))", "return fnp.stack(means)")
 }
 
+// TestAWholeContestInABrowser walks one daemon through an admin's tasks. Each step has its own rounds.
 func TestAWholeContestInABrowser(t *testing.T) {
 	t.Parallel()
+	d := testbed.StartDaemon(t, "serving.daily_quota=1") // an import must pass it
+	b := openBrowser(t, d)
+	organiser := newToken(d, "organiser", "admin")
+	b.signIn(organiser)
+	b.await("#hosts", "ready")
+
+	anAdminImportsAPastRoundAndAmendsIt(t, d, b)
+	anAdminPreviewsAppliesAndRevertsARescore(t, d, b)
+	aReplayUnderAnotherFlopscopeShowsWhoseBillsChange(t, d)
+	aContestGoesFromNominationsToPublishedResults(t, d, b, organiser)
+}
+
+// This stops the daemon.
+func aContestGoesFromNominationsToPublishedResults(t *testing.T, d *testbed.Daemon, b *browser, organiser string) {
 	const long = "The_Very_Long_Named_Collective_Of_Moment_Propagation_Enthusiasts_And_Their_Friends"
-	d := testbed.StartDaemon(t)
 	d.CreateRound("open", testbed.Rules(), "--public=full:0-3", "--nominations=1", "--daily-quota=5")
 	d.CreateRound("final", testbed.Rules(), "--final", "--sealed=full:8-11")
 	original := sampler(t, 100, 1)
 	for _, s := range [][3]string{{"a1", "team-a", original}, {"a2", "team-a", sampler(t, 3, 2)}, {"b1", long, sampler(t, 20, 3)}, {"c1", "team-c", original}} {
 		d.Run("submit", s[2], "--round=open", "--id", s[0], "--participant", s[1], "--wait")
 	}
-	team, organiser := newToken(d, "team-a", "participant"), newToken(d, "organiser", "admin")
-	b := openBrowser(t, d)
-	signIn := func(token string) { b.visit("/login"); b.enter("[name=token]", token) }
+	team := newToken(d, "team-a", "participant")
 	forGood := func(form, why string) {
 		b.do(chromedp.Click(chromedp.CSS(form + " [type=checkbox]")))
 		b.enter(chromedp.CSS(form+" [name=why]"), why)
 	}
 
-	signIn(team)
+	b.signIn(team)
 	b.visit("/rounds/open")
 	expectText(t, b.text("#round"), "1 for each participant", "At most 0.4 s")
 	b.inspect("round")
@@ -55,12 +67,14 @@ func TestAWholeContestInABrowser(t *testing.T) {
 	expectText(t, b.text("#refusal"), "a2; remove one first")
 	b.inspect("nomination")
 
-	signIn(organiser)
+	b.signIn(organiser)
 	b.visit("/admin/rounds/open")
 	b.enter("#close [name=why]", "the deadline")
 	b.inspect("manage")
 	b.visit("/admin/rescores")
-	b.do(chromedp.SendKeys(chromedp.CSS("[name=to]"), "final"), chromedp.Click(chromedp.CSS("#start summary")), chromedp.Click(chromedp.CSS("[name=nominated]")))
+	b.choose("[name=from]", "open")
+	b.choose("[name=to]", "final")
+	b.do(chromedp.Click(chromedp.CSS("#start summary")), chromedp.Click(chromedp.CSS("[name=nominated]")))
 	b.enter("#start [name=why]", "the final")
 	b.await("[role=status].card", "ready to apply")
 	b.enter("#apply [name=why]", "all three ran")
@@ -100,7 +114,8 @@ func TestAWholeContestInABrowser(t *testing.T) {
 	}
 	b.visit("/admin/queue")
 	d.Stop(syscall.SIGTERM)
-	b.await("#contact", "No contact with the grader")
+	b.await("#contact", "No contact with the grader since")
+	b.inspect("lost")
 	b.follow(chromedp.Navigate("file://" + filepath.Join(dir, "index.html")))
 	expectText(t, b.text("#board"), long, "team-a")
 	b.inspect("published")

@@ -68,22 +68,3 @@ func TestDaemonIsNotReadyOnAFullDiskAndRecoversUnaided(t *testing.T) {
 		}
 	}
 }
-
-func TestResultsWaitForRoomAndCostNoFault(t *testing.T) {
-	state := testbed.NewDisk(t, 160<<20)
-	d := testbed.StartDaemon(t, "state_dir="+state.Dir, "grading.min_free_disk_mb=0", "grading.max_faults=1")
-	d.CreateRound("one", testbed.Rules(), "--public", "full:0")
-	p, db := connectPipeline(t, privateNATS(t, d.Site, "pipeline")), databaseOf(t, d.Site)
-	p.submit("first", "team-a", "one", testbed.Entry(t, "time.sleep(2)"))
-	db.await("running", `SELECT state FROM shards`)
-	state.Fill()
-	d.AwaitLog("could not commit a shard", "No space left")
-	// This many failures are more than a commit gets when the database objects to its content.
-	db.await("true", `SELECT sum(xact_rollback) > 14 OR EXISTS (SELECT FROM attempts WHERE ending IS NOT NULL) FROM pg_stat_database`)
-	state.Free()
-	db.await("true", `SELECT EXISTS (SELECT FROM attempts WHERE ending IS NOT NULL)`)
-	db.expect("done", `SELECT string_agg(ending, ',') FROM attempts`)
-	if !t.Failed() {
-		p.graded("first")
-	}
-}

@@ -1,3 +1,5 @@
+//go:build long
+
 package e2e
 
 import (
@@ -18,7 +20,7 @@ var (
 	faultSeed = flag.Uint64("seed", 1, "the seed of the fault test")
 )
 
-// sized picks a test's size for `make test` or for `make soak`.
+// sized picks a test's size for `make test-long` or for `make soak`.
 func sized(short, full int) int {
 	if *soak {
 		return full
@@ -42,22 +44,23 @@ func TestFaultsChangeNoResultAndLoseNothing(t *testing.T) {
 	rules := testbed.Rules()
 	rules.WallLimit, rules.ShardSize = 2, 3
 	entries := variedEntries(t)
-	var undisturbed []string
-	for _, entry := range entries {
-		var r report.Report
-		testbed.NewSite(t).JSON(&r, "grade", entry, "--rules", testbed.RulesFile(t, rules), "--dataset", testbed.Dataset(t), "--n-mlps=6")
-		undisturbed = append(undisturbed, outcomes(r))
-	}
-
 	c := startTroubledContest(t, *faultSeed)
 	c.daemons[0].CreateRound("one", rules, "--public", "full:0-2", "--sealed", "full:3-5")
 	p, db := connectPipeline(t, c.nats.URL("pipeline")), c.db
 	var archives []map[string]any
-	for _, entry := range entries {
+	for i, entry := range entries {
 		archives = append(archives, p.upload(archiveOf(t, entry)))
+		p.publish(submitMessage(fmt.Sprint(i), fmt.Sprint("team-", i%5), "one", archives[i]))
+	}
+	var undisturbed []string
+	for i := range entries {
+		p.graded(fmt.Sprint(i))
+		var r report.Report
+		c.daemons[0].JSON(&r, "report", fmt.Sprint(i), "--admin")
+		undisturbed = append(undisturbed, outcomes(r))
 	}
 
-	start, faults, counts, sent := time.Now(), c.faults(), map[string]int{}, 0
+	start, faults, counts, sent := time.Now(), c.faults(), map[string]int{}, len(entries)
 	for range sized(1, 5) {
 		kinds := slices.Sorted(maps.Keys(faults))
 		c.random.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
@@ -85,7 +88,7 @@ func TestFaultsChangeNoResultAndLoseNothing(t *testing.T) {
 	}
 	c.resumes.Wait()
 
-	for i := range sent {
+	for i := len(entries); i < sent; i++ {
 		id := fmt.Sprint(i)
 		p.graded(id)
 		var r report.Report

@@ -3,12 +3,10 @@ package e2e
 import (
 	"bytes"
 	"math"
-	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"graderd/internal/report"
 	"graderd/internal/testbed"
@@ -91,42 +89,5 @@ func TestTwoGradesAndADaemonShareAHost(t *testing.T) {
 	databaseOf(t, d.Site).expect("3", `SELECT count(*) FROM attempts`)
 	if second := d.Try("serve"); second.Status != 2 || !strings.Contains(second.Stderr, "another daemon") {
 		t.Errorf("a second daemon on one state folder: %+v", second)
-	}
-}
-
-func TestWithoutRootOnlyTheHTTPCommandsWork(t *testing.T) {
-	t.Parallel()
-	d := testbed.StartDaemon(t)
-	d.CreateRound("one", testbed.Rules(), "--public=full:0")
-	token := strings.TrimSpace(d.Run("token", "create", "team-a"))
-	zeros, err := os.ReadFile(examplePath("zeros/estimator.py"))
-	testbed.Must(t, err)
-	asNobody := func(args ...string) testbed.Output {
-		command := d.Command(args...)
-		command.Dir, command.SysProcAttr.Credential = "/", &syscall.Credential{Uid: 65534, Gid: 65534}
-		command.Env = append(command.Env, "GRADERD_TOKEN="+token)
-		return testbed.Capture(t, command)
-	}
-	out := asNobody("submit", testbed.File(t, "estimator.py", string(zeros)), "--round=one", "--url", d.URL, "--wait")
-	expectText(t, out.Stdout, "by team-a", "1 of 1 MLP passed")
-	expectText(t, asNobody("serve").Stderr, "needs root")
-	expectText(t, asNobody("queue").Stderr, "only root")
-}
-
-func TestPausingGraderdFailsNoMLP(t *testing.T) {
-	rules := testbed.Rules()
-	rules.WallLimit, rules.ResidualLimit, rules.ShardSize = 1, 0.9, 12
-	for name, line := range map[string]string{"a quiet entry": "pass", "an entry whose output backs up": "print('x' * 1_000_000)"} {
-		t.Run(name, func(t *testing.T) {
-			d := testbed.StartDaemon(t)
-			d.CreateRound("one", rules, "--public=full:0-5")
-			d.Run("submit", testbed.Entry(t, "time.sleep(0.4)", line), "--round=one", "--participant=team-a", "--id=first")
-			// Nearly all of the time from now on is inside a window.
-			databaseOf(t, d.Site).await("true", `SELECT progress > 0 FROM shards`)
-			testbed.Must(t, d.Process.Signal(syscall.SIGSTOP))
-			<-time.After(2 * time.Second) // the fault itself: twice the wall limit
-			testbed.Must(t, d.Process.Signal(syscall.SIGCONT))
-			expectText(t, d.Run("report", "first", "--wait"), "6 of 6 MLPs passed")
-		})
 	}
 }

@@ -112,25 +112,6 @@ func TestAllThatNATSLosesIsMadeAgain(t *testing.T) {
 	}
 }
 
-func TestAfterACrashOnlyUnfinishedShardsRunAgain(t *testing.T) {
-	services := startServices(t)
-	site := services.site("only", "grading.cores=0", "grading.lease_s=2")
-	d := site.Start()
-	d.CreateRound("one", testbed.Rules(), "--public", "full:0-7")
-	p, db := services.pipeline(), databaseOf(t, site)
-	p.submit("first", "team-a", "one", testbed.Entry(t, "time.sleep(0.2)"))
-	db.await("done,running", `SELECT string_agg(state, ',' ORDER BY first) FROM shards`)
-	testbed.Eventually(t, "an estimator runs", func() bool { return len(testbed.Processes(d.Config, "harness")) > 0 })
-	d.Stop(syscall.SIGKILL)
-
-	site.Start()
-	if s := p.graded("first").Summary; s.Reasons["ok"] != 8 {
-		t.Error(s.Message)
-	}
-	db.expect("done,fault,done", `SELECT string_agg(ending, ',' ORDER BY shard, number) FROM attempts`)
-	expectText(t, site.Run("attempts", "first"), "host only stopped answering")
-}
-
 func TestUnfitHostTakesNoWorkAndSaysWhy(t *testing.T) {
 	t.Parallel()
 	t.Run("a full disk", func(t *testing.T) {

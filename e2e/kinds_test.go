@@ -12,11 +12,10 @@ import (
 const kindsOverlap = `SELECT EXISTS (SELECT FROM attempts a JOIN shards public ON public.id = a.shard, attempts b JOIN shards sealed ON sealed.id = b.shard
 	WHERE sealed.sealed AND NOT public.sealed AND (a.started_at, a.ended_at) OVERLAPS (b.started_at, b.ended_at))`
 
-func TestHostRunsPublicAndSealedMLPsInTurns(t *testing.T) {
-	t.Parallel()
-	d := testbed.StartDaemon(t)
-	d.CreateRound("one", testbed.Rules(), "--public=full:0", "--sealed=full:1")
-	p, db := connectPipeline(t, privateNATS(t, d.Site, "pipeline")), databaseOf(t, d.Site)
+// The daemon must not have run anything yet.
+func theHostRunsPublicAndSealedMLPsInTurns(t *testing.T, d *testbed.Daemon, p *natsPipeline) {
+	d.CreateRound("one", testbed.Rules(), "--public=full:0", "--sealed=full:11")
+	db := databaseOf(t, d.Site)
 	for i := range 3 {
 		p.submit(fmt.Sprint(i), fmt.Sprint("team-", i), "one", testbed.Entry(t, fmt.Sprintf("time.sleep(%d / 8)", i)))
 	}

@@ -2,15 +2,10 @@ package e2e
 
 import (
 	"fmt"
-	"net/http/httptest"
-	"net/url"
 	"strings"
 	"syscall"
 	"testing"
 
-	"go.uber.org/zap"
-
-	"graderd/internal/host"
 	"graderd/internal/testbed"
 )
 
@@ -49,10 +44,8 @@ func TestLimitsHoldAcrossRestarts(t *testing.T) {
 	site.Run("round", "close", "ending")
 	expectText(t, site.Try("round", "unseal", "ending").Stderr, "has yet to take in 1 submission sent in time")
 
-	aicrowd := &localAIcrowd{queued: map[string][]int{"3": {400, 400}, "4": {403}}, updates: map[string][]url.Values{}}
-	server := httptest.NewServer(aicrowd)
-	defer server.Close()
-	site.Set("aicrowd.url="+server.URL, "aicrowd.key=the-key")
+	aicrowd := startAIcrowd(t, map[string][]int{"3": {400, 400}, "4": {403}})
+	site.Set("aicrowd.url="+aicrowd.url, "aicrowd.key=the-key")
 	d = site.Start()
 	if event := p.await("s2", "accepted", "rejected"); event.Rejection != nil {
 		t.Errorf("the message that was sent in time: %+v", event)
@@ -72,33 +65,7 @@ func TestLimitsHoldAcrossRestarts(t *testing.T) {
 	expectText(t, last.Get("grading_message"), "disqualified this submission: it reads &#95;&#95;dict")
 	d.Run("reinstate", "s4")
 	aicrowd.await(t, "3", "submitted")
-	aicrowd.mu.Lock()
-	defer aicrowd.mu.Unlock()
-	if stale := aicrowd.updates["1"]; stale != nil {
+	if stale := aicrowd.updatesOf("1"); stale != nil {
 		t.Errorf("AIcrowd was sent %v, from before it was set up", stale)
-	}
-}
-
-func TestOversizedEntryCannotBeRepeatedWithoutEnd(t *testing.T) {
-	t.Parallel()
-	site := testbed.NewSite(t, "grading.memory_mb=300")
-	// The daemon's cap must replace that of a command that came first.
-	roomy := site.Config
-	roomy.Grading.MemoryMB = 2000
-	command, err := host.OpenWithoutImage(t.Context(), roomy, zap.NewNop())
-	testbed.Must(t, err)
-	t.Cleanup(func() { testbed.Must(t, command.Close()) })
-	d := site.Start()
-	if _, memory := command.Capacity(); memory != 300<<20 {
-		t.Fatalf("the cap is %d MiB, want the daemon's 300", memory>>20)
-	}
-	rules := testbed.Rules()
-	rules.MemoryLimitMB, rules.ResidualLimit = 1024, 5
-	d.CreateRound("one", rules, "--public=full:0")
-	entry := testbed.Entry(t, "b'x' * (400 << 20)")
-	for i, want := range []int{3, 3, 3, 2} {
-		if out := d.Try("submit", entry, "--round=one", "--participant=team-a", "--wait"); out.Status != want {
-			t.Fatalf("submission %d: %+v", i, out)
-		}
 	}
 }

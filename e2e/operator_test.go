@@ -1,23 +1,38 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
 	"graderd/internal/contest"
+	"graderd/internal/report"
 	"graderd/internal/testbed"
 )
 
-func TestLostWeightsParkAGradingUntilTheyAreBack(t *testing.T) {
+// TestAnOperatorsDay walks one daemon through what its operator may meet. Each step has its own rounds and teams.
+func TestAnOperatorsDay(t *testing.T) {
 	t.Parallel()
 	d := testbed.StartDaemon(t, "grading.max_faults=2", "serving.daily_quota=1")
-	d.CreateRound("hurt", testbed.Rules(), "--public", "full:0")
+	p := connectPipeline(t, privateNATS(t, d.Site, "pipeline"))
+
+	theHostRunsPublicAndSealedMLPsInTurns(t, d, p)
+	cancelKillsRunningWorkers(t, d, p)
+	lostWeightsParkAGradingUntilTheyAreBack(t, d, p)
+	aWrongRepeatIsOurFaultAndTheHostSaysSo(t, d)
+}
+
+func lostWeightsParkAGradingUntilTheyAreBack(t *testing.T, d *testbed.Daemon, p *natsPipeline) {
+	d.CreateRound("hurt", testbed.Rules(), "--public", "full:10")
 	d.CreateRound("sound", testbed.Rules(), "--public", "full:1")
-	p, db := connectPipeline(t, privateNATS(t, d.Site, "pipeline")), databaseOf(t, d.Site)
+	db := databaseOf(t, d.Site)
+	const heldGrading = `(SELECT id FROM gradings WHERE submission = 'held')`
 
 	// The weights are damaged in NATS, and gone from the cache.
 	weights := db.text(`SELECT weights FROM mlps WHERE round = 'hurt'`)
@@ -35,28 +50,25 @@ func TestLostWeightsParkAGradingUntilTheyAreBack(t *testing.T) {
 	expectText(t, out.Stdout, "It does not count against you")
 	expectText(t, d.Run("attempts", "held"), "NATS has lost the weights")
 	expectText(t, d.Run("queue"), "1 parked", "graderd round create")
-	db.expect("0", `SELECT count(*) FROM results`)
+	db.expect("0", `SELECT count(*) FROM results WHERE grading = `+heldGrading)
 
 	p.submit("other", "team-a", "sound", examplePath("zeros")) // neither blocked nor over the quota
 	p.graded("other")
 
 	d.Run("retry", "held", "--why", "too soon")
-	db.await("(parked,4)", `SELECT (state, attempt) FROM shards ORDER BY id LIMIT 1`)
-	d.CreateRound("hurt", testbed.Rules(), "--public", "full:0")
+	db.await("(parked,4)", `SELECT (state, attempt) FROM shards WHERE grading = `+heldGrading)
+	d.CreateRound("hurt", testbed.Rules(), "--public", "full:10")
 	if s := p.graded("held").Summary; s.Reasons[contest.OK] != 1 {
 		t.Error(s.Message)
 	}
 	expectText(t, d.Run("audit"), "too soon", "the weights are back")
 }
 
-func TestCancelKillsRunningWorkers(t *testing.T) {
-	t.Parallel()
-	d := testbed.StartDaemon(t)
+func cancelKillsRunningWorkers(t *testing.T, d *testbed.Daemon, p *natsPipeline) {
 	rules := testbed.Rules()
 	rules.WallLimit, rules.ResidualLimit = 3600, 3600
-	d.CreateRound("one", rules, "--cores=2")
-	p := connectPipeline(t, privateNATS(t, d.Site, "pipeline"))
-	p.submit("endless", "team-a", "one", testbed.Entry(t, "time.sleep(3000)"))
+	d.CreateRound("wide", rules, "--cores=2", "--public=full:0-7")
+	p.submit("endless", "team-b", "wide", testbed.Entry(t, "time.sleep(3000)"))
 	p.await("endless", "progress")
 	testbed.Eventually(t, "an estimator runs", func() bool { return len(testbed.Processes(d.Config, "harness")) > 0 })
 	expectText(t, d.Run("queue"), "RUNNING", "on "+d.Config.Name, "WAITING")
@@ -66,7 +78,7 @@ func TestCancelKillsRunningWorkers(t *testing.T) {
 		t.Errorf("it ended as %s", s.Status)
 	}
 	testbed.Eventually(t, "no estimator runs", func() bool { return len(testbed.Processes(d.Config, "harness")) == 0 })
-	p.submit("next", "team-a", "one", examplePath("zeros"))
+	p.submit("next", "team-c", "wide", examplePath("zeros"))
 	p.graded("next")
 }
 
@@ -100,4 +112,29 @@ func TestCrashDoesNotEndLikeARefusedSetting(t *testing.T) {
 	if status := site.Start().Stop(syscall.SIGQUIT); status != -1 {
 		t.Errorf("it exited with %d, and not by a signal", status)
 	}
+}
+
+// This damages the daemon's copy of the meter for good.
+func aWrongRepeatIsOurFaultAndTheHostSaysSo(t *testing.T, d *testbed.Daemon) {
+	d.CreateRound("repeats", testbed.Rules(), "--public=full:0")
+	// Every repeat has a price, so whichever of them is checked shows the damage.
+	entry := testbed.Entry(t, "row = mlp.weights[0][0]", "for _ in range(600): row * 2.0")
+	var sound, mended report.Report
+	d.JSON(&sound, "submit", entry, "--round=repeats", "--participant=team-d", "--wait")
+
+	damaged := 0
+	testbed.Must(t, filepath.WalkDir(d.Config.RunDir, func(path string, _ fs.DirEntry, err error) error {
+		if filepath.Base(path) != "repeats.py" {
+			return nil
+		}
+		damaged++
+		return errors.Join(err, os.WriteFile(path, []byte(strings.Replace(readText(t, path), "record.flop_cost if", "record.flop_cost - 1 if", 1)), 0o644))
+	}))
+	d.JSON(&mended, "submit", entry, "--round=repeats", "--participant=team-e", "--id=second", "--wait")
+	if got, want := mended.Results.MLPs[0].FLOPs, sound.Results.MLPs[0].FLOPs; got != want || damaged == 0 {
+		t.Errorf("%d FLOPs were billed, and not %d, with %d damaged files", got, want, damaged)
+	}
+	expectText(t, d.Run("attempts", "second"), "run again after flopscope billed")
+	d.AwaitLog("this host now prices every operation")
+	testbed.Eventually(t, "the host warns", func() bool { return strings.Contains(d.Run("hosts"), "ready; it prices every operation") })
 }

@@ -10,56 +10,30 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
-	"graderd/internal/intake"
 	"graderd/internal/report"
 	"graderd/internal/testbed"
-	"graderd/store"
 )
 
-func TestAtHomeAnOrdinaryUserGetsTheSandboxesResults(t *testing.T) {
-	site, rules, data := testbed.NewSite(t), testbed.RulesFile(t, testbed.Rules()), testbed.Dataset(t)
-	examples := filepath.Join(testbed.Dir(t), "examples")
-	testbed.Must(t, os.CopyFS(examples, os.DirFS(examplePath(""))))
-	troubled := testbed.Entry(t, "self.calls = n = getattr(self, 'calls', 0) + 1", "if n == 1: fnp.ones((400, 400)) @ fnp.ones((400, 400))",
-		"if n == 2: mlp.weights[0].sum(axis=(0, 1))", "if n == 3: return None", "os.abort()")
-	for _, entry := range []string{examples + "/covariance_propagation", examples + "/monte_carlo", troubled, testbed.File(t, "estimator.py", "import numpy")} {
-		grade := []string{"grade", entry, "--rules", rules, "--dataset", data, "--n-mlps=4", "--json"}
-		var seen [2][]string
-		for i, out := range []testbed.Output{site.Try(grade...), testbed.Capture(t, testbed.Unprivileged(t, "graderd", append(grade, "--no-sandbox")...))} {
-			var r report.Report
-			if err := json.Unmarshal([]byte(out.Stdout), &r); err != nil || (len(r.GuardsOff) > 0) != (i == 1) {
-				t.Fatalf("%s: %+v", entry, out)
-			}
-			if r.Failure != nil {
-				seen[i] = []string{string(r.Failure.Reason), r.Failure.Message}
-				continue
-			}
-			for _, mlp := range r.Results.MLPs {
-				seen[i] = append(seen[i], fmt.Sprintln(mlp.Reason, mlp.FLOPs, mlp.Score, mlp.Message))
-			}
-		}
-		if !slices.Equal(seen[0], seen[1]) {
-			t.Errorf("%s gets %q in the sandbox, and %q at home", entry, seen[0], seen[1])
-		}
-	}
-	unasked := testbed.Capture(t, testbed.Unprivileged(t, "graderd", "grade", troubled, "--rules", rules, "--dataset", data))
-	if unasked.Status == 0 || !strings.Contains(unasked.Stderr, "--no-sandbox") {
-		t.Errorf("without root and without the flag: %+v", unasked)
-	}
+// TestParticipantsAtATerminal has three teams send entries to one daemon, each in its own way.
+func TestParticipantsAtATerminal(t *testing.T) {
+	t.Parallel()
+	d := testbed.StartDaemon(t, "serving.daily_quota=3")
+	d.CreateRound("plain", testbed.Rules(), "--public=full:0-1")
+
+	stockWhestSubmitPrintsTheScore(t, d)
+	withoutRootOnlyTheHTTPCommandsWork(t, d)
+	aParticipantGoesFromATrialToARankWithoutRoot(t, d)
 }
 
-func TestAParticipantGoesFromATrialToARankWithoutRoot(t *testing.T) {
-	t.Parallel()
+func aParticipantGoesFromATrialToARankWithoutRoot(t *testing.T, d *testbed.Daemon) {
 	testbed.AvoidMidnight(t)
-	d := testbed.StartDaemon(t, "serving.daily_quota=3")
 	d.CreateRound("demo", testbed.Rules(), "--public=full:0-3", "--sealed=full:4")
 	token := newToken(d, "team-a", "participant")
 	run := func(script string) string {
@@ -91,10 +65,8 @@ func TestAParticipantGoesFromATrialToARankWithoutRoot(t *testing.T) {
 	expectText(t, d.Run("audit"), "withdraw", promoted.Submission.ID)
 }
 
-func TestStockWhestSubmitPrintsTheScore(t *testing.T) {
-	t.Parallel()
-	d := testbed.StartDaemon(t)
-	d.CreateRound("demo", testbed.Rules(), "--public=full:0-1")
+// The daemon must have no submission yet.
+func stockWhestSubmitPrintsTheScore(t *testing.T, d *testbed.Daemon) {
 	backend, err := url.Parse(d.URL)
 	testbed.Must(t, err)
 	var uploads atomic.Int32
@@ -107,10 +79,10 @@ func TestStockWhestSubmitPrintsTheScore(t *testing.T) {
 	defer proxy.Close()
 	home := testbed.Dir(t)
 	environment := []string{
-		"RAILS_HOST=" + proxy.Listener.Addr().String() + "/aicrowd", "AICROWD_API_KEY=" + newToken(d, "team-a", "participant"), "HOME=" + home, "COLUMNS=200",
+		"RAILS_HOST=" + proxy.Listener.Addr().String() + "/aicrowd", "AICROWD_API_KEY=" + newToken(d, "team-b", "participant"), "HOME=" + home, "COLUMNS=200",
 		"SSL_CERT_FILE=" + testbed.File(t, "proxy.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw}))),
 	}
-	whest := exec.Command(testbed.Path(".venv", "bin", "whest"), "submit", "--estimator", examplePath("mean_propagation/estimator.py"), "--yes", "--challenge=demo", "--watch")
+	whest := exec.Command(testbed.Path(".venv", "bin", "whest"), "submit", "--estimator", examplePath("mean_propagation/estimator.py"), "--yes", "--challenge=plain", "--watch")
 	whest.Dir, whest.Env = home, environment
 	out := testbed.Capture(t, whest)
 
@@ -125,57 +97,18 @@ func TestStockWhestSubmitPrintsTheScore(t *testing.T) {
 	}
 }
 
-func TestATrialBehindAThousandSubmissionsStartsWithinTwoShards(t *testing.T) {
-	d := testbed.StartDaemon(t)
-	d.CreateRound("demo", testbed.Rules(), "--public=full:0-3", "--sealed=full:4-7")
-	db := databaseOf(t, d.Site)
-	s, err := store.Open(db.Config().ConnString() + "&synchronous_commit=off")
+func withoutRootOnlyTheHTTPCommandsWork(t *testing.T, d *testbed.Daemon) {
+	token := strings.TrimSpace(d.Run("token", "create", "team-c"))
+	zeros, err := os.ReadFile(examplePath("zeros/estimator.py"))
 	testbed.Must(t, err)
-	defer s.Close()
-	var first report.Report
-	d.JSON(&first, "submit", examplePath("zeros"), "--round=demo", "--participant=team-0")
-	record, err := s.Record(t.Context(), store.Lookup{Submission: first.Submission.ID})
-	testbed.Must(t, err)
-	sub, sent := record.Grading.Submission, 0
-	// The daemon works the backlog off meanwhile, at a pace that depends on the host.
-	refill := func() {
-		for {
-			var missing int
-			testbed.Must(t, db.QueryRow(t.Context(), `SELECT 1100 - count(*) FROM gradings WHERE state = 'queued'`).Scan(&missing))
-			if missing <= 0 {
-				return
-			}
-			for last := sent + missing; sent < last; sent++ {
-				sub.ID, sub.Participant = fmt.Sprint("real-", sent), fmt.Sprint("team-", sent%100)
-				testbed.Must(t, intake.Intake{Store: s}.Accept(t.Context(), sub, testbed.Archive(sub.Archive), nil))
-			}
-		}
+	asNobody := func(args ...string) testbed.Output {
+		command := d.Command(args...)
+		command.Dir, command.SysProcAttr.Credential = "/", &syscall.Credential{Uid: 65534, Gid: 65534}
+		command.Env = append(command.Env, "GRADERD_TOKEN="+token)
+		return testbed.Capture(t, command)
 	}
-	refill() // the long first filling would outlast the batch awaited below
-	const batch = `SELECT bool_and(sealed) FROM shards WHERE state = 'running'`
-	for _, sealed := range []bool{true, false} { // early in a batch of either kind
-		db.await(fmt.Sprint(!sealed), batch)
-		db.await(fmt.Sprint(sealed), batch)
-		refill()
-		id := fmt.Sprint("trial-", sealed)
-		d.Run("submit", examplePath("zeros"), "--round=demo", "--participant=team-0", "--trial", "--id", id)
-		db.await("graded", `SELECT state FROM gradings WHERE submission = $1`, id)
-		expectText(t, d.Run("report", id), "2 of 2 MLPs passed")
-
-		var passed, awaited, meanwhile int
-		testbed.Must(t, db.QueryRow(t.Context(), `
-			WITH starts AS (SELECT h.grading, a.started_at FROM shards h JOIN attempts a ON a.shard = h.id),
-			trial AS (SELECT g.created_at, g.ended_at, min(started_at) AS started_at FROM gradings g JOIN starts ON grading = g.id WHERE g.submission = $1 GROUP BY g.id)
-			SELECT (SELECT count(*) FROM gradings g WHERE g.created_at < trial.created_at
-					AND g.id NOT IN (SELECT grading FROM starts WHERE started_at < trial.started_at)),
-				(SELECT count(*) FROM starts WHERE started_at > trial.created_at AND started_at < trial.started_at),
-				(SELECT count(*) FROM starts WHERE started_at > trial.started_at AND started_at < trial.ended_at)
-			FROM trial`, id).Scan(&passed, &awaited, &meanwhile))
-		if passed < 1000 || awaited > 2 {
-			t.Errorf("%s started ahead of %d waiting submissions and after %d more shards; want at least 1,000 and at most 2", id, passed, awaited)
-		}
-		if meanwhile > 10 { // a claimed shard may still wait for memory or a core
-			t.Errorf("%d other shards started while %s was running", meanwhile, id)
-		}
-	}
+	out := asNobody("submit", testbed.File(t, "estimator.py", string(zeros)), "--round=plain", "--url", d.URL, "--wait")
+	expectText(t, out.Stdout, "by team-c", "2 of 2 MLP passed")
+	expectText(t, asNobody("serve").Stderr, "needs root")
+	expectText(t, asNobody("queue").Stderr, "only root")
 }

@@ -7,8 +7,11 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -209,4 +212,38 @@ func (db sqlDatabase) expect(want, query string, args ...any) {
 func (db sqlDatabase) await(want, query string, args ...any) {
 	db.t.Helper()
 	testbed.Eventually(db.t, query+" gives "+want, func() bool { return db.text(query, args...) == want })
+}
+
+func fetchURL(t *testing.T, url string) (status int, body string) {
+	t.Helper()
+	response, err := http.Get(url)
+	testbed.Must(t, err)
+	defer response.Body.Close()
+	data, err := io.ReadAll(response.Body)
+	testbed.Must(t, err)
+	return response.StatusCode, string(data)
+}
+
+func expectText(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing from:\n%s", part, text)
+		}
+	}
+}
+
+// holdAt keeps every transaction from writing to a table, until release.
+func holdAt(t *testing.T, db sqlDatabase, table string) (release func()) {
+	lock, err := db.Begin(t.Context())
+	testbed.Must(t, err)
+	release = func() { _ = lock.Rollback(t.Context()) }
+	t.Cleanup(release)
+	_, err = lock.Exec(t.Context(), "LOCK "+table+" IN SHARE MODE")
+	testbed.Must(t, err)
+	return release
+}
+
+func (db sqlDatabase) awaitHeld() {
+	db.await("true", `SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event = 'relation'`)
 }

@@ -3,10 +3,10 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,30 +17,37 @@ import (
 	"graderd/internal/testbed"
 )
 
-func fetchURL(t *testing.T, url string) (status int, body string) {
-	t.Helper()
-	response, err := http.Get(url)
-	testbed.Must(t, err)
-	defer response.Body.Close()
-	data, err := io.ReadAll(response.Body)
-	testbed.Must(t, err)
-	return response.StatusCode, string(data)
+// TestThePipeline walks one daemon through all that the pipeline and AIcrowd see of it. Each step has its own rounds and teams.
+func TestThePipeline(t *testing.T) {
+	t.Parallel()
+	aicrowd := startAIcrowd(t, map[string][]int{"1": {403}, "2": {429, 502}})
+	d := testbed.StartDaemon(t, "serving.daily_quota=2", "log_level=debug",
+		"aicrowd.url="+aicrowd.url, "aicrowd.key_file="+testbed.File(t, "key", "the-key\r\n"))
+	p := connectPipeline(t, privateNATS(t, d.Site, "pipeline"))
+
+	countersStartAtZero(t, d)
+	aMessageBecomesRowsInPostgreSQL(t, d, p)
+	badMessagesAreRejectedByCauseAndBlockNothing(t, d, p)
+	aicrowdIsToldInOrderThroughItsFailures(t, d, p, aicrowd)
+	adminsActsReachThePipelineAndAIcrowd(t, d, p, aicrowd)
+	erasingTakesANameOutOfNATSAndOtherTeamsEvents(t, d, p)
+	ctrlCInAShardLeavesNothingAndLosesNothing(t, d, p)
 }
 
-func expectText(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%s", part, text)
-		}
+func countersStartAtZero(t *testing.T, d *testbed.Daemon) {
+	_, metrics := fetchURL(t, d.MonitorURL+"/metrics")
+	reasons := messageSchema(t, "event").Properties["rejection"].Properties["reason"].Enum.Values
+	for _, outcome := range append(reasons, "accepted") {
+		expectText(t, metrics, fmt.Sprintf("graderd_messages_total{outcome=%q} 0\n", outcome))
+	}
+	for _, ending := range []string{"done", "fault", "handed_back", "lost"} {
+		expectText(t, metrics, fmt.Sprintf("graderd_attempts_total{ending=%q} 0\n", ending))
 	}
 }
 
-func TestNATSMessageBecomesRowsInPostgreSQL(t *testing.T) {
-	t.Parallel()
-	d := testbed.StartDaemon(t)
+func aMessageBecomesRowsInPostgreSQL(t *testing.T, d *testbed.Daemon, p *natsPipeline) {
 	d.CreateRound("one", testbed.Rules(), "--public", "full:0-5", "--sealed", "full:6-7")
-	p, db := connectPipeline(t, privateNATS(t, d.Site, "pipeline")), databaseOf(t, d.Site)
+	db := databaseOf(t, d.Site)
 
 	message := submitMessage("first", "team-a", "one", p.upload(archiveOf(t, examplePath("mean_propagation"))))
 	data, _ := json.Marshal(message)
@@ -88,45 +95,25 @@ func TestNATSMessageBecomesRowsInPostgreSQL(t *testing.T) {
 
 	t.Run("the monitor says how things stand", func(t *testing.T) {
 		_, metrics := fetchURL(t, d.MonitorURL+"/metrics")
-		expectText(t, metrics, "graderd_ready 1\n", "graderd_oldest_waiting_seconds 0\n", `graderd_messages_total{outcome="id_conflict"} 1`, `graderd_attempts_total{ending="done"}`)
+		expectText(t, metrics, "graderd_ready 1\n", "graderd_oldest_waiting_seconds 0\n", `graderd_messages_total{outcome="id_conflict"} 1`)
+		if !regexp.MustCompile(`graderd_attempts_total{ending="done"} [1-9]`).MatchString(metrics) {
+			t.Errorf("no attempt is counted as done:\n%s", metrics)
+		}
 		for url, want := range map[string]int{d.MonitorURL + "/healthz": 200, d.MonitorURL + "/readyz": 200, d.URL + "/metrics": 404} {
 			if status, _ := fetchURL(t, url); status != want {
 				t.Errorf("%s gave %d, want %d", url, status, want)
 			}
 		}
 	})
-
-	t.Run("Ctrl-C in the middle of a shard leaves nothing, and loses nothing", func(t *testing.T) {
-		before := privateNATS(t, d.Site, "pipeline")
-		p.submit("slow", "team-a", "one", testbed.Entry(t, "time.sleep(0.15)"))
-		testbed.Eventually(t, "an estimator runs", func() bool { return len(testbed.Processes(d.Config, "harness")) > 0 })
-		if status := d.Stop(syscall.SIGINT); status != 0 {
-			t.Errorf("the daemon ended with status %d", status)
-		}
-		d.CheckClean()
-		d.Start()
-		var r report.Report
-		d.JSON(&r, "report", "slow", "--wait", "--admin")
-		if len(r.Results.MLPs) != 8 || r.Results.Failed != 0 {
-			t.Errorf("after the restart: %s", r.Submission.Message)
-		}
-		db.expect("(t,0)", `SELECT (bool_or(ending = 'handed_back'), count(*) FILTER (WHERE ending = 'fault')) FROM attempts`)
-		if after := privateNATS(t, d.Site, "pipeline"); strings.Split(before, "@")[0] != strings.Split(after, "@")[0] {
-			t.Error("the pipeline's password changed")
-		}
-	})
 }
 
-func TestBadMessagesAreRejectedByCauseAndBlockNothing(t *testing.T) {
-	t.Parallel()
+func badMessagesAreRejectedByCauseAndBlockNothing(t *testing.T, d *testbed.Daemon, p *natsPipeline) {
 	testbed.AvoidMidnight(t)
-	d := testbed.StartDaemon(t, "serving.daily_quota=2")
-	d.CreateRound("one", testbed.Rules(), "--public", "full:0")
+	d.CreateRound("small", testbed.Rules(), "--public", "full:0")
 	d.CreateRound("closed", testbed.Rules(), "--public", "full:0", "--closed")
-	p := connectPipeline(t, privateNATS(t, d.Site, "pipeline"))
 	good := p.upload(archiveOf(t, examplePath("zeros")))
 	with := func(id, key string, value any) map[string]any {
-		message := submitMessage(id, "team-b", "one", good)
+		message := submitMessage(id, "team-b", "small", good)
 		message[key] = value
 		return message
 	}
@@ -149,8 +136,8 @@ func TestBadMessagesAreRejectedByCauseAndBlockNothing(t *testing.T) {
 	for _, c := range cases {
 		p.publish(c.message)
 	}
-	p.publish(submitMessage("broken", "team-a", "one", p.upload([]byte("no archive"))))
-	p.publish(fmt.Appendf(nil, "\ufeff{\"version\": 1.0,\r\n\"id\": 42, \"participant\": \"team-a\", \"round\": \"one\", \"note\": null,\r\n\"archive\": {\"object\": %q, \"sha256\": %q}}\r\n",
+	p.publish(submitMessage("broken", "team-c", "small", p.upload([]byte("no archive"))))
+	p.publish(fmt.Appendf(nil, "\ufeff{\"version\": 1.0,\r\n\"id\": 42, \"participant\": \"team-c\", \"round\": \"small\", \"note\": null,\r\n\"archive\": {\"object\": %q, \"sha256\": %q}}\r\n",
 		good["object"], strings.ToUpper(good["sha256"].(string))))
 
 	p.graded("42")
@@ -162,8 +149,8 @@ func TestBadMessagesAreRejectedByCauseAndBlockNothing(t *testing.T) {
 			t.Errorf("message %q: %+v; want %s and %q", c.id, r, c.reason, c.says)
 		}
 	}
-	d.Run("submit", examplePath("zeros"), "--round=one", "--participant=team-a") // the broken archive used no quota
-	over := d.Try("submit", examplePath("zeros"), "--round=one", "--participant=team-a")
+	d.Run("submit", examplePath("zeros"), "--round=small", "--participant=team-c") // the broken archive used no quota
+	over := d.Try("submit", examplePath("zeros"), "--round=small", "--participant=team-c")
 	if over.Status != 2 || !strings.Contains(over.Stderr, "quota is 2") {
 		t.Errorf("a third submission: %+v", over)
 	}
@@ -172,13 +159,10 @@ func TestBadMessagesAreRejectedByCauseAndBlockNothing(t *testing.T) {
 	}
 }
 
-func TestErasingTakesANameOutOfNATSAndOtherTeamsEvents(t *testing.T) {
-	t.Parallel()
-	d := testbed.StartDaemon(t)
-	d.CreateRound("one", testbed.Rules(), "--public=full:0-0")
-	p := connectPipeline(t, privateNATS(t, d.Site, "pipeline"))
+func erasingTakesANameOutOfNATSAndOtherTeamsEvents(t *testing.T, d *testbed.Daemon, p *natsPipeline) {
+	d.CreateRound("erasing", testbed.Rules(), "--public=full:0-0")
 	for id, team := range map[string]string{"original": "zebra", "copy": "other"} {
-		p.publish(submitMessage(id, team, "one", p.upload([]byte("no archive"))))
+		p.publish(submitMessage(id, team, "erasing", p.upload([]byte("no archive"))))
 		p.await(id, "failed")
 	}
 	_, js := connectNATS(t, privateNATS(t, d.Site, "graderd"))
@@ -201,4 +185,24 @@ func TestErasingTakesANameOutOfNATSAndOtherTeamsEvents(t *testing.T) {
 		text := held()
 		return strings.Contains(text, "taken from (erased)") && !strings.Contains(text, "zebra")
 	})
+}
+
+func ctrlCInAShardLeavesNothingAndLosesNothing(t *testing.T, d *testbed.Daemon, p *natsPipeline) {
+	before := privateNATS(t, d.Site, "pipeline")
+	p.submit("slow", "team-a", "one", testbed.Entry(t, "time.sleep(0.15)"))
+	testbed.Eventually(t, "an estimator runs", func() bool { return len(testbed.Processes(d.Config, "harness")) > 0 })
+	if status := d.Stop(syscall.SIGINT); status != 0 {
+		t.Errorf("the daemon ended with status %d", status)
+	}
+	d.CheckClean()
+	d.Start()
+	var r report.Report
+	d.JSON(&r, "report", "slow", "--wait", "--admin")
+	if len(r.Results.MLPs) != 8 || r.Results.Failed != 0 {
+		t.Errorf("after the restart: %s", r.Submission.Message)
+	}
+	databaseOf(t, d.Site).expect("(t,0)", `SELECT (bool_or(ending = 'handed_back'), count(*) FILTER (WHERE ending = 'fault')) FROM attempts`)
+	if after := privateNATS(t, d.Site, "pipeline"); strings.Split(before, "@")[0] != strings.Split(after, "@")[0] {
+		t.Error("the pipeline's password changed")
+	}
 }

@@ -30,12 +30,18 @@ class Estimator(BaseEstimator):
         return fnp.stack(means)
 `
 
-func TestParticipantGetsFromUploadToAFailuresReason(t *testing.T) {
+func TestParticipantsInABrowser(t *testing.T) {
+	d := testbed.StartDaemon(t)
+	b := openBrowser(t, d)
+	aParticipantGetsFromUploadToAFailuresReason(t, d, b)
+	markupAndEscapesAreShownAsTextEverywhere(t, d, b)
+}
+
+func aParticipantGetsFromUploadToAFailuresReason(t *testing.T, d *testbed.Daemon, b *browser) {
 	testbed.AvoidMidnight(t)
-	d, rules := testbed.StartDaemon(t), testbed.Rules()
+	rules := testbed.Rules()
 	rules.ShardSize = 10
 	d.CreateRound("demo", rules, "--public=full:0-9", "--sealed=full:10-11")
-	b := openBrowser(t, d)
 
 	b.visit("/")
 	b.inspect("home")
@@ -102,9 +108,8 @@ func TestParticipantGetsFromUploadToAFailuresReason(t *testing.T) {
 	b.inspect("submissions")
 }
 
-func TestAdminPreviewsAppliesAndRevertsARescore(t *testing.T) {
-	t.Parallel()
-	d, rules := testbed.StartDaemon(t), testbed.Rules()
+func anAdminPreviewsAppliesAndRevertsARescore(t *testing.T, d *testbed.Daemon, b *browser) {
+	rules := testbed.Rules()
 	d.CreateRound("demo", rules, "--public=full:0-3")
 	rules.Name, rules.FLOPBudget = "frugal", 1_000_000
 	d.CreateRound("frugal", rules, "--public=full:0-3")
@@ -115,9 +120,7 @@ func TestAdminPreviewsAppliesAndRevertsARescore(t *testing.T) {
 	leaders := func() string { return fetchAs(t, "", d.URL+"/rounds/frugal/leaderboard.csv") }
 	empty := leaders()
 
-	b := openBrowser(t, d)
-	b.visit("/login")
-	b.enter("[name=token]", newToken(d, "organiser", "admin"))
+	b.visit("/admin/queue")
 	b.await("#hosts", "ready")
 	b.inspect("queue")
 	b.visit("/rounds/demo")
@@ -126,7 +129,8 @@ func TestAdminPreviewsAppliesAndRevertsARescore(t *testing.T) {
 
 	b.click(`nav a[href="/admin/rescores"]`)
 	b.inspect("rescores")
-	b.do(chromedp.SendKeys(chromedp.CSS("[name=to]"), "frugal"))
+	b.choose("[name=from]", "demo")
+	b.choose("[name=to]", "frugal")
 	b.enter("#start [name=why]", "try a smaller budget")
 	b.await("[role=status].card", "ready to apply")
 	b.do(chromedp.Click(chromedp.CSS("#changes summary")))

@@ -104,6 +104,18 @@ func (b *browser) enter(field chromedp.CSS, text string) {
 	b.follow(chromedp.KeyEvent("\r"))
 }
 
+func (b *browser) signIn(token string) {
+	b.t.Helper()
+	b.visit("/login")
+	b.enter("[name=token]", token)
+}
+
+// choose picks an option of a list by typing its name.
+func (b *browser) choose(list chromedp.CSS, option string) {
+	b.t.Helper()
+	b.do(chromedp.SendKeys(list, option))
+}
+
 // await waits until an element shows all the texts, without loading the page again.
 func (b *browser) await(selector string, texts ...string) {
 	b.t.Helper()

@@ -33,9 +33,8 @@ class Estimator(BaseEstimator):
         exec(compile("helper.fail(TEXT)", "file" + TEXT, "exec"))
 `
 
-func TestMarkupAndEscapesAreShownAsTextEverywhere(t *testing.T) {
-	d := testbed.StartDaemon(t)
-	d.CreateRound("demo", testbed.Rules(), "--public=full:0-1")
+func markupAndEscapesAreShownAsTextEverywhere(t *testing.T, d *testbed.Daemon, b *browser) {
+	d.CreateRound("markup", testbed.Rules(), "--public=full:0-1")
 	token, admin := newToken(d, markupName, "participant"), newToken(d, "organiser", "admin")
 	remote := []string{"--url", d.URL, "--token", token}
 
@@ -43,15 +42,15 @@ func TestMarkupAndEscapesAreShownAsTextEverywhere(t *testing.T) {
 	helper := "def fail(text):\n    raise type('<img class=planted>', (Exception,), {})(text)\n"
 	testbed.Must(t, os.WriteFile(filepath.Join(entry, "<img class=planted src=y>.py"), []byte(helper), 0o644))
 	var r report.Report
-	d.JSON(&r, append([]string{"submit", entry, "--round=demo", "--wait"}, remote...)...)
+	d.JSON(&r, append([]string{"submit", entry, "--round=markup", "--wait"}, remote...)...)
 	id := r.Submission.ID
 	expectText(t, r.Results.MLPs[0].Output, markup+controls)
 	expectText(t, *r.Results.MLPs[0].Traceback, "file"+markup, "<img class=planted src=y>.py")
 
 	failing := testbed.File(t, "estimator.py", markupEntry+"print(TEXT)\nraise ValueError(TEXT)\n")
 	var failed report.Report
-	testbed.Must(t, json.Unmarshal([]byte(d.Try(append([]string{"submit", failing, "--round=demo", "--wait", "--json"}, remote...)...).Stdout), &failed))
-	d.Run("rescore", "start", "--from=demo", "--to=demo", "--wait")
+	testbed.Must(t, json.Unmarshal([]byte(d.Try(append([]string{"submit", failing, "--round=markup", "--wait", "--json"}, remote...)...).Stdout), &failed))
+	d.Run("rescore", "start", "--from=markup", "--to=markup", "--wait")
 
 	outputs := map[string]string{
 		"report":         d.Run(append([]string{"report", id}, remote...)...),
@@ -62,11 +61,11 @@ func TestMarkupAndEscapesAreShownAsTextEverywhere(t *testing.T) {
 	}
 	expectText(t, outputs["report"], markup+shownControls)
 	expectText(t, outputs["failed report"], markup+shownControls)
-	for _, path := range []string{"/submissions", "/submissions/" + id, "/submissions/" + failed.Submission.ID, "/rounds/demo/leaderboard", "/rescores/1", "/audit"} {
+	for _, path := range []string{"/submissions", "/submissions/" + id, "/submissions/" + failed.Submission.ID, "/rounds/markup/leaderboard", "/rescores/1", "/audit"} {
 		outputs[path] = fetchAs(t, admin, d.URL+"/api/v1"+path)
 		expectText(t, outputs[path], `\u003cimg class=planted`)
 	}
-	for _, path := range []string{"/rounds/demo/leaderboard.csv", "/admin/rescores/1/preview.csv"} {
+	for _, path := range []string{"/rounds/markup/leaderboard.csv", "/admin/rescores/1/preview.csv"} {
 		outputs[path] = fetchAs(t, admin, d.URL+path)
 		rows, err := csv.NewReader(strings.NewReader(outputs[path])).ReadAll()
 		if err != nil || rows[1][1] != `'=1+1<img class=planted src=x>\u202e` {
@@ -74,12 +73,10 @@ func TestMarkupAndEscapesAreShownAsTextEverywhere(t *testing.T) {
 		}
 	}
 
-	b := openBrowser(t, d)
-	b.visit("/login")
-	b.enter("[name=token]", admin)
+	b.signIn(admin)
 	for path, want := range map[string]string{
 		"/submissions/" + id: markup + shownControls, "/submissions/" + failed.Submission.ID: markup + shownControls,
-		"/submissions": markup, "/rounds/demo": `=1+1<img class=planted src=x>\u202e`, "/admin/rescores/1": "<img class=planted",
+		"/submissions": markup, "/rounds/markup": `=1+1<img class=planted src=x>\u202e`, "/admin/rescores/1": "<img class=planted",
 	} {
 		b.visit(path)
 		outputs["the page "+path] = b.eval(`document.body.textContent`)

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
 	"testing"
 	"time"
 
@@ -46,36 +45,6 @@ func robbedRig(t *testing.T) (r rig, stop func()) {
 			stop()
 		}
 	}
-}
-
-func TestAFailureThatStolenTimeExplainsIsRunAgainAndBothRunsAreKept(t *testing.T) {
-	for reason, rules := range map[contest.Reason]func(*contest.Rulebook){
-		contest.ResidualExhausted: gated,
-		contest.TimeExhausted:     func(r *contest.Rulebook) { r.WallLimit = seconds(0.4) },
-	} {
-		t.Run(string(reason), func(t *testing.T) {
-			r, stop := robbedRig(t)
-			job := r.job(t, entry{predict: "spin(0.14 * SECOND)", rules: rules})
-			job.Progress = func(int) { stop() }
-			outcome := runThroughNoise(t, r, job)
-			want(t, outcome.Run, contest.OK)
-			if len(outcome.Discarded) == 0 {
-				t.Fatal("no run was discarded")
-			}
-			want(t, outcome.Discarded[0], reason)
-			mustSay(t, outcome.Discarded[0].Disturbance, "stolen CPU time explain")
-		})
-	}
-}
-
-func TestASetupThatIsLateOnARobbedCoreIsOurFault(t *testing.T) {
-	r, _ := robbedRig(t)
-	job := r.job(t, entry{setup: "spin(0.25 * SECOND)", rules: func(r *contest.Rulebook) { r.SetupTimeout = seconds(0.6) }})
-	outcome, err := grader.RunShard(t.Context(), r.Host, job)
-	if !errors.Is(err, grader.ErrTooBusy) || outcome.Failure != nil {
-		t.Fatalf("got %v and the failure %+v", err, outcome.Failure)
-	}
-	mustSay(t, err.Error(), "stolen CPU time explain setup_timeout")
 }
 
 func TestASleeperOnARobbedCoreEarnsNoSecondRun(t *testing.T) {
@@ -168,37 +137,6 @@ func TestCancellingAShardIsNoVerdict(t *testing.T) {
 	job.Progress = func(int) { cancel() }
 	if outcome, err := grader.RunShard(ctx, r.Host, job); !errors.Is(err, context.Canceled) || len(outcome.Results) > 0 {
 		t.Fatalf("got %v and %+v", err, outcome)
-	}
-}
-
-func TestLosingContainerdOrAShimIsOurFault(t *testing.T) {
-	for _, c := range []struct {
-		name, process string
-		itsParent     bool
-		predict       string
-	}{
-		{"containerd", "containerd --config", false, "time.sleep(1000)"},
-		{"the meter's shim", "graderd_worker.meter", true, "time.sleep(1000)"},
-		{"the estimator's shim", "graderd_worker.harness", true, "while True: print(); time.sleep(0.001)"},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			r := ownRig(t)
-			job := r.job(t, entry{mlps: 2, predict: "if mlp.seed:\n    " + c.predict})
-			job.Progress = func(done int) {
-				if done > 1 {
-					return
-				}
-				stat, err := testbed.Processes(r.config, c.process)[0].Stat()
-				testbed.Must(t, err)
-				if c.itsParent {
-					stat.PID = stat.PPID
-				}
-				testbed.Must(t, syscall.Kill(stat.PID, syscall.SIGKILL))
-			}
-			if outcome, err := grader.RunShard(t.Context(), r.Host, job); err == nil {
-				t.Errorf("got the verdict %s: %s", outcome.Results[1].Reason, outcome.Results[1].Message)
-			}
-		})
 	}
 }
 

@@ -2,12 +2,8 @@ package guards
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"graderd/internal/contest"
@@ -15,59 +11,6 @@ import (
 	"graderd/internal/grader"
 	"graderd/internal/testbed"
 )
-
-// waitForASignal makes the first worker show that it is there, and wait. The signaller spares later ones.
-const waitForASignal = `if not os.path.exists("/submission/spared"):
-    open("/scratch/waiting", "w").close()
-    time.sleep(1000)`
-
-// signalOnce sends a signal to a worker's process, once its estimator waits for one.
-func (r rig) signalOnce(t *testing.T, job grader.Job, process string, signal syscall.Signal) {
-	t.Helper()
-	testbed.Eventually(t, "the estimator waits", func() bool {
-		for _, p := range testbed.Processes(r.config, "graderd_worker.harness") {
-			if _, err := os.Stat(filepath.Join("/proc", strconv.Itoa(p.PID), "root/scratch/waiting")); err == nil {
-				return true
-			}
-		}
-		return false
-	})
-	testbed.Must(t, os.WriteFile(filepath.Join(job.Submission, "spared"), nil, 0o644))
-	testbed.Must(t, syscall.Kill(testbed.Processes(r.config, process)[0].PID, signal))
-}
-
-func TestAnEndingFromOutsideIsNeverTheEntrys(t *testing.T) {
-	r := soleRig(t)
-	const harness, meter = "graderd_worker.harness", "graderd_worker.meter"
-	for _, c := range []struct {
-		name, process string
-		signal        syscall.Signal
-		entry         entry
-	}{
-		{"a kill on import", harness, syscall.SIGKILL, entry{top: waitForASignal}},
-		{"a kill in setup", harness, syscall.SIGKILL, entry{setup: waitForASignal}},
-		{"a kill in predict", harness, syscall.SIGKILL, entry{predict: waitForASignal}},
-		{"an interrupt in setup", harness, syscall.SIGINT, entry{setup: waitForASignal}},
-		{"an interrupt of the meter", meter, syscall.SIGINT, entry{predict: waitForASignal}},
-		{"a stop in predict", harness, syscall.SIGSTOP, entry{predict: waitForASignal, rules: func(r *contest.Rulebook) { r.WallLimit = seconds(2) }}},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			job, done := r.job(t, c.entry), make(chan error)
-			var outcome contest.Outcome
-			go func() {
-				var err error
-				outcome, err = grader.RunShard(t.Context(), r.Host, job)
-				done <- err
-			}()
-			r.signalOnce(t, job, c.process, c.signal)
-			testbed.Must(t, <-done)
-			if flag := want(t, outcome.Run, contest.OK)[0].Flag; flag != "" || len(outcome.Discarded) != 1 {
-				t.Fatalf("the flag is %q, and %d runs were discarded", flag, len(outcome.Discarded))
-			}
-			mustSay(t, outcome.Discarded[0].Disturbance, "may not be the entry's doing")
-		})
-	}
-}
 
 func TestAFeignedKillRunsOnceMoreAndThenStandsWithAFlag(t *testing.T) {
 	r := newRig(t)

@@ -1,42 +1,16 @@
+//go:build long
+
 package e2e
 
 import (
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"graderd/internal/report"
+	"go.uber.org/zap"
+
+	"graderd/internal/host"
 	"graderd/internal/testbed"
 )
-
-func TestAWrongRepeatIsOurFaultAndTheHostSaysSo(t *testing.T) {
-	t.Parallel()
-	d := testbed.StartDaemon(t)
-	d.CreateRound("one", testbed.Rules(), "--public=full:0")
-	// Every repeat has a price, so whichever of them is checked shows the damage.
-	entry := testbed.Entry(t, "row = mlp.weights[0][0]", "for _ in range(600): row * 2.0")
-	var sound, mended report.Report
-	d.JSON(&sound, "submit", entry, "--round=one", "--participant=team-a", "--wait")
-
-	damaged := 0
-	testbed.Must(t, filepath.WalkDir(d.Config.RunDir, func(path string, _ fs.DirEntry, err error) error {
-		if filepath.Base(path) != "repeats.py" {
-			return nil
-		}
-		damaged++
-		return errors.Join(err, os.WriteFile(path, []byte(strings.Replace(readText(t, path), "record.flop_cost if", "record.flop_cost - 1 if", 1)), 0o644))
-	}))
-	d.JSON(&mended, "submit", entry, "--round=one", "--participant=team-a", "--id=second", "--wait")
-	if got, want := mended.Results.MLPs[0].FLOPs, sound.Results.MLPs[0].FLOPs; got != want || damaged == 0 {
-		t.Errorf("%d FLOPs were billed, and not %d, with %d damaged files", got, want, damaged)
-	}
-	expectText(t, d.Run("attempts", "second"), "run again after flopscope billed")
-	d.AwaitLog("this host now prices every operation")
-	testbed.Eventually(t, "the host warns", func() bool { return strings.Contains(d.Run("hosts"), "ready; it prices every operation") })
-}
 
 func TestLargeEntriesTakeTurnsWhileSmallOnesFillTheCores(t *testing.T) {
 	services, rules := startServices(t), testbed.Rules()
@@ -61,4 +35,28 @@ func TestLargeEntriesTakeTurnsWhileSmallOnesFillTheCores(t *testing.T) {
 	const kills = `SELECT count(*) AS n, g.submission FROM attempts a JOIN shards h ON h.id = a.shard JOIN gradings g ON g.id = h.grading WHERE a.ending <> 'done' GROUP BY 2`
 	db.expect("true", `SELECT max(n) = 1 AND bool_and(submission LIKE 'large%') FROM (`+kills+`) x`)
 	db.expect("true", `SELECT (SELECT min(ended_at) FROM gradings WHERE submission = 'small-1') < (SELECT ended_at FROM gradings WHERE submission = 'large-2')`)
+}
+
+func TestOversizedEntryCannotBeRepeatedWithoutEnd(t *testing.T) {
+	t.Parallel()
+	site := testbed.NewSite(t, "grading.memory_mb=300")
+	// The daemon's cap must replace that of a command that came first.
+	roomy := site.Config
+	roomy.Grading.MemoryMB = 2000
+	command, err := host.OpenWithoutImage(t.Context(), roomy, zap.NewNop())
+	testbed.Must(t, err)
+	t.Cleanup(func() { testbed.Must(t, command.Close()) })
+	d := site.Start()
+	if _, memory := command.Capacity(); memory != 300<<20 {
+		t.Fatalf("the cap is %d MiB, want the daemon's 300", memory>>20)
+	}
+	rules := testbed.Rules()
+	rules.MemoryLimitMB, rules.ResidualLimit = 1024, 5
+	d.CreateRound("one", rules, "--public=full:0")
+	entry := testbed.Entry(t, "b'x' * (400 << 20)")
+	for i, want := range []int{3, 3, 3, 2} {
+		if out := d.Try("submit", entry, "--round=one", "--participant=team-a", "--wait"); out.Status != want {
+			t.Fatalf("submission %d: %+v", i, out)
+		}
+	}
 }
