@@ -31,19 +31,24 @@ type Member struct {
 }
 
 // Copies lists the groups of every round but the finals, whose entries come from the others. Leaders come first.
-func Copies(ctx context.Context, s *store.Store) (all []Group, err error) {
+func Copies(ctx context.Context, s *store.Store) ([]Group, error) {
 	rounds, err := s.Rounds(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var all []Group
 	for _, round := range rounds {
-		if !round.Final {
-			groups, err := copiesIn(ctx, s, round)
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, groups...)
+		if round.Final {
+			continue
 		}
+		groups, err := copiesIn(ctx, s, round)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, groups...)
 	}
 	slices.SortStableFunc(all, func(a, b Group) int { return cmp.Compare(a.bestRank(), b.bestRank()) })
-	return all, err
+	return all, nil
 }
 
 func copiesIn(ctx context.Context, s *store.Store, round contest.Round) ([]Group, error) {
@@ -74,7 +79,11 @@ func group(traces []store.Trace, common string) (groups []Group) {
 				continue
 			}
 			if members[i].Like == "" {
-				members[i].Like, members[i].Because = traces[j].Submission, []string{"equal archive", "equal predictions"}[min(n, 1)]
+				members[i].Like = traces[j].Submission
+				members[i].Because = "equal predictions"
+				if n == 0 {
+					members[i].Because = "equal archive"
+				}
 			}
 			a, b := root(i), root(j)
 			earlier[max(a, b)] = min(a, b)
@@ -116,7 +125,9 @@ func (g Group) finding() string { return string(Copied) + ":" + g.Members[0].Sub
 func (g Group) bestRank() int {
 	best := math.MaxInt
 	for _, m := range g.Members {
-		best = min(best, *cmp.Or(m.Rank, &best))
+		if m.Rank != nil {
+			best = min(best, *m.Rank)
+		}
 	}
 	return best
 }

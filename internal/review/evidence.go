@@ -2,9 +2,9 @@ package review
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -50,11 +50,11 @@ func Gather(ctx context.Context, s *store.Store, lookup store.Lookup, tempDir st
 	sub := record.Grading.Submission
 	e.Report, e.Clearance = report.New(record.Grading, record.Results, report.Admin), sub.Clearance
 	e.spent = timeByLine(e.Report)
-	files, err := gatherFiles(ctx, s, []string{sub.ID})
+	found, err := gatherFindings(ctx, s, []string{sub.ID})
 	if err != nil {
 		return e, err
 	}
-	e.Findings, e.Copies = append([]Finding{}, files[sub.ID].findings...), files[sub.ID].copies
+	e.Findings, e.Copies = append([]Finding{}, found[sub.ID].findings...), found[sub.ID].copies
 	e.Files, err = readSource(ctx, s, sub.Archive, tempDir)
 	return e, err
 }
@@ -80,46 +80,74 @@ func readSource(ctx context.Context, s *store.Store, sum, tempDir string) (files
 	if err := blob.Archives(s.Queries).Copy(ctx, sum, &archive); err != nil {
 		return nil, err
 	}
+	return listFiles(&archive, tempDir)
+}
+
+// listFiles puts the entry's own file first, and then the other Python files. An invalid archive has none.
+func listFiles(archive io.Reader, tempDir string) ([]File, error) {
 	dir, err := os.MkdirTemp(tempDir, "review-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	entry, err := submission.Extract(&archive, dir)
-	if failure, err := submission.Invalid(err); failure != nil || err != nil {
-		return []File{}, err
+	entry, err := submission.Extract(archive, dir)
+	if contest.IsRefusal(err) {
+		return []File{}, nil
 	}
+	if err != nil {
+		return nil, err
+	}
+
+	var own, python, other []File
 	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, file fs.DirEntry, err error) error {
 		if err != nil || file.IsDir() {
 			return err
 		}
 		info, err := file.Info()
-		if err == nil {
-			files = append(files, File{Name: name, Size: info.Size()})
+		if err != nil {
+			return err
 		}
-		return err
+		switch f := (File{Name: name, Size: info.Size()}); {
+		case name == entry.File:
+			own = append(own, f)
+		case path.Ext(name) == ".py":
+			python = append(python, f)
+		default:
+			other = append(other, f)
+		}
+		return nil
 	})
-	order := func(f File) int {
-		return slices.Index([]bool{f.Name == entry.File, path.Ext(f.Name) == ".py", true}, true)
+	if err != nil {
+		return nil, err
 	}
-	slices.SortStableFunc(files, func(a, b File) int { return cmp.Compare(order(a), order(b)) })
-	for i, left := 0, int64(mostSource); i < len(files) && order(files[i]) < 2 && err == nil; i++ {
-		if files[i].Size <= left {
-			left -= files[i].Size
-			files[i].Lines, err = readLines(path.Join(dir, files[i].Name))
+
+	source := slices.Concat(own, python)
+	left := int64(mostSource)
+	for i, f := range source {
+		if f.Size > left {
+			continue
+		}
+		left -= f.Size
+		source[i].Lines, err = readLines(path.Join(dir, f.Name))
+		if err != nil {
+			return nil, err
 		}
 	}
-	return files, err
+	return append(source, other...), nil
 }
 
 // readLines counts lines as Python does.
 func readLines(file string) ([]string, error) {
 	data, err := os.ReadFile(file)
-	if err == nil {
-		data, err = input.Text(data)
+	if err != nil {
+		return nil, err
+	}
+	data, err = input.Text(data)
+	if err != nil {
+		return nil, err
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(contest.CleanText(string(data)))
-	return strings.Split(strings.TrimSuffix(text, "\n"), "\n"), err
+	return strings.Split(strings.TrimSuffix(text, "\n"), "\n"), nil
 }
 
 // Seconds is the residual time that the samples put on a line of a file, over all public MLPs.

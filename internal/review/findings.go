@@ -29,18 +29,18 @@ type Finding struct {
 // kinds has the weightiest first.
 var kinds = []Kind{Suspects, Copied, Noise}
 
-// A file is a submission's findings, and its group of copies if it is in one.
-type file struct {
+// A findingSet is a submission's findings, and its group of copies if it is in one.
+type findingSet struct {
 	findings []Finding
 	copies   *Group
 }
 
-func gatherFiles(ctx context.Context, s *store.Store, ids []string) (map[string]file, error) {
+func gatherFindings(ctx context.Context, s *store.Store, ids []string) (map[string]findingSet, error) {
 	flagged, err := s.FlagsOf(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	files, groupsIn := map[string]file{}, map[string][]Group{}
+	found, groupsIn := map[string]findingSet{}, map[string][]Group{}
 	for _, id := range ids {
 		own, err := s.OwnGrading(ctx, id)
 		if err != nil {
@@ -53,12 +53,12 @@ func gatherFiles(ctx context.Context, s *store.Store, ids []string) (map[string]
 			}
 			groupsIn[own.Round.Name] = groups
 		}
-		files[id] = newFile(own.Submission, flagged, groups)
+		found[id] = newFindingSet(own.Submission, flagged, groups)
 	}
-	return files, nil
+	return found, nil
 }
 
-func newFile(sub contest.Submission, flagged []store.FlaggedGrading, groups []Group) (f file) {
+func newFindingSet(sub contest.Submission, flagged []store.FlaggedGrading, groups []Group) (f findingSet) {
 	for _, g := range flagged {
 		// Judging the same runs again repeats their flags.
 		if g.Submission == sub.ID && !slices.ContainsFunc(f.findings, func(other Finding) bool { return other.ID == g.Finding }) {
@@ -110,9 +110,9 @@ func waiting(findings []Finding) (open []Kind) {
 
 // Undecided gives the lists in which each of some submissions waits.
 func Undecided(ctx context.Context, s *store.Store, ids []string) (map[string][]Kind, error) {
-	files, err := gatherFiles(ctx, s, ids)
+	found, err := gatherFindings(ctx, s, ids)
 	open := map[string][]Kind{}
-	for id, f := range files {
+	for id, f := range found {
 		open[id] = waiting(slices.DeleteFunc(f.findings, func(f Finding) bool { return !f.Current }))
 	}
 	return open, err
@@ -153,11 +153,11 @@ func Clear(ctx context.Context, s *store.Store, act store.Act, id string, c Clea
 			return nil, err
 		}
 	}
-	files, err := gatherFiles(ctx, s, []string{id})
+	found, err := gatherFindings(ctx, s, []string{id})
 	if err != nil {
 		return nil, err
 	}
-	findings := files[id].findings
+	findings := found[id].findings
 	if c.Kind != "" && !slices.ContainsFunc(findings, func(f Finding) bool { return f.Kind == c.Kind }) {
 		return nil, contest.RefuseAs(contest.ErrNotFound, "submission %q is not among the %s; see `graderd review show %[1]s`", id, c.Kind)
 	}
