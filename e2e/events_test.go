@@ -138,7 +138,7 @@ func adminsActsReachThePipelineAndAIcrowd(t *testing.T, d *testbed.Daemon, p *na
 	// It is in the final too, of which nothing is said.
 	d.Run("disqualify", "102", "--why=a mistake")
 	w.expect("a disqualification", only("102", news{[]string{"spring failed cancelled -"}, []string{"failed -"}}))
-	d.Run("reinstate", "102")
+	d.Run("reinstate", "102", "--restore")
 	w.expect("lifting it", only("102", scoredOn(2)("102")))
 
 	d.Run("round", "unseal", "spring")

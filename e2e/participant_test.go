@@ -108,7 +108,7 @@ func withoutRootOnlyTheHTTPCommandsWork(t *testing.T, d *testbed.Daemon) {
 		return testbed.Capture(t, command)
 	}
 	out := asNobody("submit", testbed.File(t, "estimator.py", string(zeros)), "--round=plain", "--url", d.URL, "--wait")
-	expectText(t, out.Stdout, "by team-c", "2 of 2 MLP passed")
+	expectText(t, out.Stdout, "by team-c", "2 of 2 MLPs passed")
 	expectText(t, asNobody("serve").Stderr, "needs root")
 	expectText(t, asNobody("queue").Stderr, "only root")
 }
