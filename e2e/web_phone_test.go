@@ -15,7 +15,7 @@ import (
 const spoiltFigures = `(() => {
 	const spoilt = [], texts = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
 	while (texts.nextNode()) {
-		const node = texts.currentNode, box = node.parentElement.closest(".outcome, .card, .tiles > div, main");
+		const node = texts.currentNode, box = node.parentElement.closest(".card, .tiles > div, main");
 		if (node.parentElement.closest("svg, select, details:not([open]) > :not(summary)")) continue;
 		for (const match of node.data.matchAll(/-?\d\.\d+e[-+]\d+/g)) {
 			const range = new Range();

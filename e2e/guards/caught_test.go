@@ -13,7 +13,7 @@ import (
 
 func TestAnEntryIsToldOfARefusalThatItCaught(t *testing.T) {
 	cases := []struct{ call, fallback, want string }{
-		{"fnp.ones((2, 2, 2)).sum(axis=(0, 1))", "pass", `^A call of flopscope's raised TypeError at estimator.py line 14: .*caught that.*one axis at a time`},
+		{"fnp.ones((2, 2, 2)).sum(axis=(0, 1))", "pass", `^Your code caught .* raised TypeError at estimator.py line 14: .*one axis at a time`},
 		{"a.shape = (2, 2)", "a.reshape(2, 2)", `AttributeError at estimator.py line 17: .*x.reshape`},
 		{"a.mT", "a + 1", `AttributeError at estimator.py line 20: .*works in-process`},
 		{"fnp.array(range(3))", "fnp.arange(3)", `at estimator.py line 23: .*Use fnp.arange`},

@@ -17,8 +17,9 @@ import (
 
 // A Comparison sets two gradings of one round side by side, on the MLPs that both reports show.
 type Comparison struct {
-	A Summary `json:"a"`
-	B Summary `json:"b"`
+	A        Summary `json:"a"`
+	B        Summary `json:"b"`
+	Unsealed bool    `json:"unsealed,omitempty"` // their round is
 	ranking.Paired
 	ByMLP []PairedMLP `json:"per_mlp"`
 	// The rest are means over the MLPs.
@@ -57,7 +58,7 @@ func Compare(a, b Report) (c Comparison, err error) {
 			return c, contest.Refuse("submission %s has no score in round %s, as its status is %s; compare two that are graded", r.Submission.ID, r.Submission.Round, r.Submission.StatusWord())
 		}
 	}
-	c.A, c.B = *a.Submission, *b.Submission
+	c.A, c.B, c.Unsealed = *a.Submission, *b.Submission, a.Unsealed
 	var ofA, ofB []float64
 	operations := map[string]PairedFigure{}
 	for _, x := range a.Results.MLPs {

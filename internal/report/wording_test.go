@@ -125,7 +125,7 @@ func TestACaughtErrorIsNotedOnceForThePublicMLPsThatHadIt(t *testing.T) {
 		results[i].Measurement.Caught = &contest.Exception{Type: "TypeError", Message: message}
 	}
 	all := everything(t, g, results, Participant)
-	const want = "Note on 2 of 2 MLPs:\n  | A call of flopscope's raised TypeError: public. Your code caught that, and went on.\n"
+	const want = "Note on 2 of 2 MLPs:\n  | Your code caught an error and went on. A call of flopscope's raised TypeError: public.\n"
 	if strings.Count(all, want) != 1 || strings.Contains(all, "TypeError: hidden") {
 		t.Errorf("got:\n%s", all)
 	}

@@ -192,7 +192,7 @@ func CaughtNote(m contest.Measurement) string {
 	if m.Caught == nil {
 		return ""
 	}
-	note := fmt.Sprintf("A call of flopscope's raised %s. Your code caught that, and went on. %s", describe(*m.Caught), firstHint(clientHints, *m.Caught))
+	note := fmt.Sprintf("Your code caught an error and went on. A call of flopscope's raised %s. %s", describe(*m.Caught), firstHint(clientHints, *m.Caught))
 	return strings.TrimSpace(note)
 }
 

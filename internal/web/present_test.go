@@ -42,10 +42,11 @@ func TestAWithdrawalSaysWhatGoesAndWhetherTheQuotaCameBack(t *testing.T) {
 func TestPagesCallSealedMLPsUnsealedOnceTheyAre(t *testing.T) {
 	b := newBed(t)
 	b.submit("a1", "team-a", "main")
+	b.submit("a2", "team-a", "main")
 	b.grade()
 	contains(t, b.get("admin", "/submissions/a1?view=admin"), ">sealed</span>")
 	b.unseal()
-	page := b.get("admin", "/submissions/a1?view=admin") + b.get("nobody", "/rounds/main")
+	page := b.get("admin", "/submissions/a1?view=admin") + b.get("nobody", "/rounds/main") + b.get("admin", "/compare?a=a1&b=a2")
 	contains(t, page, `<span class="badge">unsealed</span>`, "3 public, 2 unsealed")
 	lacks(t, page, ">sealed<", " sealed")
 }

@@ -1,4 +1,4 @@
-"""Remembers the first error of flopscope's that the entry catches, since a silent fallback can cost it dearly.
+"""Remembers the first error of flopscope's that the entry catches: a silent fallback can ruin its score.
 
 Python tells nobody of an exception that is caught. So client.py looks at two moments: when the meter
 refuses a call, and when the entry makes a call from an `except` block. Only text is kept, because an
