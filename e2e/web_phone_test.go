@@ -51,7 +51,7 @@ func TestLongNamesLeaveScoresAndColumnsWholeOnAPhone(t *testing.T) {
 	for _, page := range []struct{ name, path, shows string }{
 		{"list", "/submissions", "nominated"},
 		{"report", "/submissions/" + a, "Your code caught an error"},
-		{"nominees", "/submissions/" + b, file},
+		{"nominees", "/submissions/" + b, "As it stands: " + file},
 		{"comparison", "/compare?a=" + a + "&b=" + b, file},
 		{"board", "/rounds/" + round, "Its noise adds about"},
 		{"preview", "/admin/rescores/1", "Apply to frugal"},

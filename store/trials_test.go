@@ -68,7 +68,7 @@ func TestATrialRunsTwoPublicMLPsAndCountsForNothing(t *testing.T) {
 	must(t, errOf(b.admit(another, 2)))
 	another.Trial = true
 	must(t, errOf(b.admit(another, 2)))
-	wantRefusal(t, errOf(b.admit(another, 1)), "1 trials today")
+	wantRefusal(t, errOf(b.admit(another, 1)), "1 trial today")
 }
 
 func (b *bed) used() int {
@@ -102,9 +102,9 @@ func TestAWithdrawalIsForGoodAndGivesBackOnlyUnusedQuota(t *testing.T) {
 
 func TestInvalidArchivesUseNoQuotaUpToALimit(t *testing.T) {
 	b := newBed(t)
-	for i, id := range numbered("a", admission.MaxFree+1) {
+	for i, id := range numbered("a", contest.MaxFree+1) {
 		must(t, b.accept(b.submission("main", id), 1, &contest.Failure{Reason: contest.InvalidSubmission}))
-		equal(t, b.used(), i/admission.MaxFree)
+		equal(t, b.used(), i/contest.MaxFree)
 	}
 }
 

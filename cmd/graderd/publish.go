@@ -126,7 +126,7 @@ func (a *app) verifyCommand() *cobra.Command {
 				return err
 			}
 			err = out.print(verdict, func(w io.Writer) error {
-				lines := []string{fmt.Sprintf("Round %s is sound: the scores and ranks of %d entries follow from their predictions on %d MLPs.", verdict.Round, verdict.Entries, verdict.MLPs),
+				lines := []string{fmt.Sprintf("Round %s is sound: the scores and ranks of %s follow from the predictions on %s.", verdict.Round, english.Plural(verdict.Entries, "entry", ""), report.MLPs(verdict.MLPs)),
 					"Its digest should be the one that the organisers announced:", digests(verdict)}
 				if !verdict.OK {
 					lines = append([]string{"The folder has " + english.Plural(verdict.Count, "problem", "") + ":"}, verdict.Problems[:min(len(verdict.Problems), mostProblems)]...)

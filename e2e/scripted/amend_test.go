@@ -310,7 +310,7 @@ func TestApplyingDoesNotWaitForLiveWorkAndWastesNone(t *testing.T) {
 	must(t, rescore.Judge(b.ctx, b.Store, time.Minute))
 	expect(t, "4", b.text(`SELECT count(*) FROM shards WHERE state = 'waiting' AND turn IS NOT NULL`))
 	expect(t, "6 100", b.drain(), b.record("c-1").Grading.Round.Rules.Lambda)
-	refused(t, b.accept(contest.Submission{ID: "c-2", Participant: "c", Round: "main", SubmittedAt: b.clock}, 1, nil), "has made 1 submissions")
+	refused(t, b.accept(contest.Submission{ID: "c-2", Participant: "c", Round: "main", SubmittedAt: b.clock}, 1, nil), "has made 1 submission today")
 
 	must(t, standing.Revert(b.ctx, b.Store, admin, id))
 	expect(t, "0 0 graded", b.drain(), b.record("c-1").Grading.Round.Rules.Lambda, b.record("c-1").Grading.State)

@@ -78,7 +78,7 @@ var ErrErased = contest.RefuseAs(contest.ErrBanned, "the participant was erased 
 // Promote makes the real submission of a trial's archive. Its id follows from the trial, so doing it twice does no more.
 func Promote(trial contest.Grading, now time.Time) (contest.Submission, error) {
 	t := trial.Submission
-	sub := contest.Submission{ID: contest.DerivedID(t.ID, t.LinkKey), Participant: t.Participant, Round: t.Round, Archive: t.Archive, FileName: t.FileName, SubmittedAt: now}
+	sub := contest.Submission{ID: t.PromotedID(), Participant: t.Participant, Round: t.Round, Archive: t.Archive, FileName: t.FileName, SubmittedAt: now}
 	if !t.Trial {
 		return sub, contest.RefuseAs(contest.ErrConflict, "%q is no trial; it is a real submission already", t.ID)
 	}

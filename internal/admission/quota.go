@@ -3,14 +3,13 @@ package admission
 import (
 	"cmp"
 
+	"github.com/dustin/go-humanize/english"
+
 	"graderd/internal/contest"
 )
 
 // TokenQuota is how many submissions a day a participant's token may make, where neither the round nor the hosts have a quota.
 const TokenQuota = 50
-
-// MaxFree is how many of a participant's invalid archives and early withdrawals in a day use no quota.
-const MaxFree = 20
 
 // Quotas are the hosts' settings, for the rounds that have none of their own. With 0, submissions have no quota, and trials are off.
 type Quotas struct{ Submissions, Trials int }
@@ -51,7 +50,7 @@ func Used(sent []contest.Sent, round contest.Round, trial bool) int {
 			used += s.Count
 		}
 	}
-	return used + max(0, free-MaxFree)
+	return used + max(0, free-contest.MaxFree)
 }
 
 // CheckQuota refuses a submission of a participant who has used so much of a limit.
@@ -62,7 +61,7 @@ func CheckQuota(sub contest.Submission, used, limit int) error {
 	case sub.Trial && limit == 0:
 		return contest.RefuseAs(contest.ErrClosed, "round %q takes no trials; try the entry at home, or submit it for real", sub.Round)
 	case sub.Trial:
-		return contest.RefuseAs(contest.ErrQuota, "%q has made %d trials today, and the quota is %d; it starts anew at 00:00 UTC", sub.Participant, used, limit)
+		return contest.RefuseAs(contest.ErrQuota, "%q has made %s today, and the quota is %d; it starts anew at 00:00 UTC", sub.Participant, english.Plural(used, "trial", ""), limit)
 	}
-	return contest.RefuseAs(contest.ErrQuota, "%q has made %d submissions today, and the quota is %d; it starts anew at 00:00 UTC", sub.Participant, used, limit)
+	return contest.RefuseAs(contest.ErrQuota, "%q has made %s today, and the quota is %d; it starts anew at 00:00 UTC", sub.Participant, english.Plural(used, "submission", ""), limit)
 }

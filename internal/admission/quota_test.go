@@ -51,7 +51,7 @@ func TestWhatUsesTheQuota(t *testing.T) {
 		"a trial":                    {contest.Sent{Round: "one", Trial: true, Count: 2}, nil, 0},
 		"withdrawn after it ran":     {contest.Sent{Round: "one", State: contest.Cancelled, UsedQuota: new(true), Count: 2}, nil, 2},
 		"withdrawn before":           {contest.Sent{Round: "one", State: contest.Cancelled, UsedQuota: new(false), Count: 2}, nil, 0},
-		"too many invalid archives":  {contest.Sent{Round: "one", State: contest.Failed, Failure: contest.InvalidSubmission, Count: MaxFree + 3}, nil, 3},
+		"too many invalid archives":  {contest.Sent{Round: "one", State: contest.Failed, Failure: contest.InvalidSubmission, Count: contest.MaxFree + 3}, nil, 3},
 		"in a round that shares":     {contest.Sent{Round: "two", Count: 2}, nil, 2},
 		"in a round with its own":    {contest.Sent{Round: "two", OwnQuota: true, Count: 2}, nil, 0},
 		"elsewhere, as this has one": {contest.Sent{Round: "two", Count: 2}, new(5), 0},

@@ -70,6 +70,10 @@ func (c *Caller) report(ctx context.Context, lookup store.Lookup, audience repor
 	for _, other := range record.Others {
 		r.Others = append(r.Others, report.Summarize(other, audience))
 	}
+	r.PromotedTo, err = c.promotedTo(ctx, record.Grading.Submission)
+	if err != nil {
+		return r, err
+	}
 	attempts, err := c.Store.Attempts(ctx, record.Grading.ID)
 	for _, a := range attempts {
 		public := a.FirstMLP < record.Grading.Round.FirstSealed()
@@ -78,6 +82,19 @@ func (c *Caller) report(ctx context.Context, lookup store.Lookup, audience repor
 		}
 	}
 	return r, err
+}
+
+// promotedTo is the id of the submission that a trial became, if there is one.
+func (c *Caller) promotedTo(ctx context.Context, trial contest.Submission) (string, error) {
+	if !trial.Trial {
+		return "", nil
+	}
+	id := trial.PromotedID()
+	owners, err := c.Store.Owners(ctx, []string{id})
+	if err != nil || owners[id] != trial.Participant {
+		return "", err
+	}
+	return id, nil
 }
 
 // record answers alike for a submission that is missing and one that the caller may not see.

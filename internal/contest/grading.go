@@ -35,6 +35,12 @@ type Submission struct {
 	OfficialScore *float64 `json:"official_score,omitempty"`
 }
 
+// PromotedID is the id that a trial's entry gets when it is submitted for real.
+func (s Submission) PromotedID() string { return DerivedID(s.ID, s.LinkKey) }
+
+// MaxFree is how many of a participant's invalid archives and early withdrawals in a day use no quota.
+const MaxFree = 20
+
 // A Sender is who hands a submission in.
 type Sender int
 

@@ -203,7 +203,7 @@ func TestImportWritesOneLineToALog(t *testing.T) {
 	d, err := Open(t.Context(), fixture(t, "one-group"), Options{t.TempDir(), &progress})
 	testbed.Must(t, err)
 	mustImport(t, d, everything)
-	if progress.String() != "importing my-split: 5 MLP(s)\n" {
+	if progress.String() != "importing my-split: 5 MLPs\n" {
 		t.Errorf("got %q", &progress)
 	}
 }

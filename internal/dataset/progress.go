@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 )
@@ -24,7 +25,7 @@ func byteBar(out io.Writer, label string, total int64) *progressbar.ProgressBar 
 func newBar(out io.Writer, label string, total int64, inBytes bool) *progressbar.ProgressBar {
 	// A log gets one line, and none of the redrawing.
 	if file, ok := out.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
-		amount := fmt.Sprint(total, " MLP(s)")
+		amount := english.Plural(int(total), "MLP", "MLPs")
 		if inBytes {
 			amount = humanize.IBytes(uint64(total))
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"graderd/internal/contest"
 	"graderd/internal/scoring"
@@ -85,7 +86,7 @@ func (a *attempt) blame(run contest.Run, err error) scoring.Ruling {
 func (a *attempt) inSlot(ctx context.Context, h Host, cores int) (scoring.Ruling, error) {
 	slot, err := h.Reserve(ctx, a.job, cores)
 	if err != nil {
-		contest.Doing(&err, "reserve %d core(s)", cores)
+		contest.Doing(&err, "reserve %s", english.Plural(cores, "core", ""))
 		return a.settle(contest.Run{}, a.blame(contest.Run{}, err)), err
 	}
 	defer slot.Release()

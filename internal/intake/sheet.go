@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"graderd/internal/admission"
 	"graderd/internal/contest"
 	"graderd/internal/input"
@@ -141,5 +143,5 @@ func (p *problems) refusal() error {
 	if p.count > shownProblems {
 		p.shown = append(p.shown, fmt.Sprintf("and %d more", p.count-shownProblems))
 	}
-	return contest.Refuse("nothing was imported, as %d row(s) need mending:\n  %s", p.count, strings.Join(p.shown, "\n  "))
+	return contest.Refuse("nothing was imported, as %s mending:\n  %s", english.Plural(p.count, "row needs", "rows need"), strings.Join(p.shown, "\n  "))
 }

@@ -67,7 +67,7 @@ func TestASheetThatIsInDoubtIsRefusedWithTheCause(t *testing.T) {
 		"may group digits":                       changed("1.5e-05", `"1,234"`),
 		`official_score is "-1"`:                 changed("1.5e-05", "-1"),
 		"archive is empty":                       changed("8.tar.gz", ""),
-		"30 row(s) need mending":                 "id,participant,archive,submitted_at\n" + strings.Repeat("x\n", 30),
+		"30 rows need mending":                   "id,participant,archive,submitted_at\n" + strings.Repeat("x\n", 30),
 	} {
 		if _, err := readSheet(t, text); !contest.IsRefusal(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -15,7 +15,7 @@ func TestThePageHasSixDigitsAndTheTruthsNoise(t *testing.T) {
 	dir := written(t, func(r *Results) { r.TruthNoise = new(1.234e-9) })
 	wantProblem(t, Verify(dir), "")
 	for name, phrases := range map[string][]string{
-		pageFile:    {"noise adds about 1.23e-09", ">1.00000e-01<"},
+		pageFile:    {"Its noise adds about", ">1.23e-09<", ">1.00000e-01<"},
 		resultsFile: {`"truth_noise_mse": 1.234e-9`},
 	} {
 		data, err := os.ReadFile(filepath.Join(dir, name))

@@ -136,8 +136,9 @@ func (l Leaderboard) WriteText(w io.Writer) error {
 		{fmt.Sprintf("Round %s, ranked by %s.", l.Round.Name, l.Basis())},
 		{fmt.Sprintf("Lower is better. Monte Carlo with the whole budget scores %s.", Rough(&l.MonteCarlo))},
 	}
-	if note := l.NoiseNote(); note != "" {
-		rows = append(rows, []any{note})
+	if l.TruthNoise != nil {
+		const noise = "The truth is itself sampled. Its noise adds about %s to every entry's final-layer MSE, and that times the entry's multiplier to its score."
+		rows = append(rows, []any{fmt.Sprintf(noise, Rough(l.TruthNoise))})
 	}
 	rows = append(rows,
 		[]any{"LIKELY RANKS have a place for each entry that these MLPs cannot tell from this one. A ~ says that the next is such an entry."},

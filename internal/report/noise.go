@@ -56,11 +56,3 @@ func truthNoise(round contest.Round, variances []float64) *float64 {
 	}
 	return new(sum / float64(len(variances)))
 }
-
-// NoiseNote says how much of each entry's error is the truth's own. It is empty if that is unknown.
-func (l Leaderboard) NoiseNote() string {
-	if l.TruthNoise == nil {
-		return ""
-	}
-	return fmt.Sprintf("The truth is itself sampled. Its noise adds about %s to every entry's final-layer MSE, and that times the entry's multiplier to its score.", Rough(l.TruthNoise))
-}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"graderd/internal/admission"
 	"graderd/internal/contest"
 	"graderd/internal/ranking"
 )
@@ -271,7 +270,7 @@ func exclusionMessage(s contest.Submission) string {
 	case s.Withdrawal != nil && s.Withdrawal.UsedQuota:
 		return withdrawn + "It had started, so it still counts for its day's quota."
 	case s.Withdrawal != nil:
-		return withdrawn + fmt.Sprintf("Its quota came back, as it does for up to %d a day.", admission.MaxFree)
+		return withdrawn + fmt.Sprintf("Its quota came back, as it does for up to %d a day.", contest.MaxFree)
 	case s.Late:
 		return "This submission was sent after the deadline, as the organisers have since set it, so it is not ranked."
 	}

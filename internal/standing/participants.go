@@ -38,7 +38,7 @@ func Choices(g contest.Grading, remove bool, entries []store.Candidate, now time
 	case remove:
 		return chosen, nil
 	case g.State == contest.Failed || g.State == contest.Cancelled:
-		return nil, contest.RefuseAs(contest.ErrConflict, "submission %q has the status %s and no score; nominate another", id, g.State)
+		return nil, contest.RefuseAs(contest.ErrConflict, "submission %q has no score; nominate another", id)
 	case len(chosen) >= round.Nominations:
 		return nil, contest.RefuseAs(contest.ErrConflict, "the round allows %s, and has yours already: %s; remove one first",
 			english.Plural(round.Nominations, "nomination", ""), strings.Join(chosen, ", "))

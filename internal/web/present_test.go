@@ -56,7 +56,7 @@ func TestTheLeaderboardShowsTheTruthsNoise(t *testing.T) {
 	b.addRound("noisy", testbed.Rules(), 3, 2, func(r *contest.Round) { r.Public.Noise.Samples = 1000 })
 	b.submit("a1", "team-a", "noisy")
 	b.grade()
-	contains(t, b.get("nobody", "/rounds/noisy"), "Its noise adds about 5.00e-04")
+	contains(t, b.get("nobody", "/rounds/noisy"), `Its noise adds about <span class="figure">5.00e-04<`)
 	contains(t, b.get("nobody", "/api/v1/rounds/noisy/leaderboard"), "truth_noise_mse", "0.0005")
 	contains(t, b.get("nobody", "/rounds/noisy/leaderboard.csv"), "\ufeffrank,", ",truth_noise_mse\n", ",0.0005\n")
 }
@@ -79,4 +79,31 @@ func TestACancelledAmendmentIsNotListedAsAmended(t *testing.T) {
 	page := b.get("admin", "/admin/rescores")
 	contains(t, page, ">cancelled<", ">amendment<")
 	lacks(t, page, "amended")
+}
+
+func TestAPromotedTrialLeadsToItsSubmission(t *testing.T) {
+	b := newBed(t)
+	id := decode[report.Summary](t, b.expect(202, "team-a", "POST /api/v1/submissions?round=main&trial=true", string(b.archive)).body).ID
+	b.grade()
+	contains(t, b.get("team-a", "/submissions/"+id), "Submit it for real")
+	promoted := decode[report.Summary](t, b.expect(202, "team-a", "POST /api/v1/submissions/"+id+"/promote", "").body).ID
+
+	page := b.get("team-a", "/submissions/"+id)
+	contains(t, page, `submitted for real as <a href="/submissions/`+promoted+`">`)
+	lacks(t, page, "Submit it for real")
+	var text strings.Builder
+	testbed.Must(t, decode[report.Report](t, b.get("team-a", "/api/v1/submissions/"+id)).WriteText(&text))
+	contains(t, text.String(), "submitted for real as "+promoted)
+	lacks(t, text.String(), "graderd promote")
+}
+
+func TestTheFilterKeepsItsKindAndFindsOnlyThat(t *testing.T) {
+	b := newBed(t)
+	b.submit("kept", "team-a", "main")
+	b.submit("gone", "team-a", "main")
+	b.expect(303, "team-a", "POST /submissions/gone/withdraw", "")
+	page := b.get("team-a", "/submissions?only=withdrawn")
+	contains(t, page, "<option selected>withdrawn</option>", "/submissions/gone")
+	lacks(t, page, "/submissions/kept")
+	contains(t, b.get("team-a", "/submissions?only="), "/submissions/kept", "/submissions/gone")
 }
