@@ -1,10 +1,8 @@
 package web
 
 import (
-	"archive/zip"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -118,11 +116,7 @@ func TestDownloadedResultsVerify(t *testing.T) {
 	b.grade()
 	b.unseal()
 	body := b.expect(200, "admin", "POST /admin/rounds/main/publish", why).body
-	archive, err := zip.NewReader(strings.NewReader(body), int64(len(body)))
-	testbed.Must(t, err)
-	dir := t.TempDir()
-	testbed.Must(t, os.CopyFS(dir, archive))
-	if verdict := publish.Verify(dir); !verdict.OK || verdict.Entries != 1 || verdict.MLPs != 5 {
+	if verdict := publish.Verify(testbed.File(t, "main.zip", body)); !verdict.OK || verdict.Entries != 1 || verdict.MLPs != 5 {
 		t.Errorf("got %+v", verdict)
 	}
 }

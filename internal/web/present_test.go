@@ -1,6 +1,8 @@
 package web
 
 import (
+	"archive/zip"
+	"io/fs"
 	"math"
 	"strconv"
 	"strings"
@@ -8,7 +10,9 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/report"
+	"graderd/internal/rounds"
 	"graderd/internal/testbed"
+	"graderd/store"
 )
 
 func TestTheComparisonsAxisEndsAtItsLabel(t *testing.T) {
@@ -106,4 +110,19 @@ func TestTheFilterKeepsItsKindAndFindsOnlyThat(t *testing.T) {
 	contains(t, page, "<option selected>withdrawn</option>", "/submissions/gone")
 	lacks(t, page, "/submissions/kept")
 	contains(t, b.get("team-a", "/submissions?only="), "/submissions/kept", "/submissions/gone")
+}
+
+func TestPublishedResultsHaveTheNoiseOfAllTheirMLPs(t *testing.T) {
+	b := newBed(t)
+	b.addRound("noisy", testbed.Rules(), 1, 1, func(r *contest.Round) { r.Public.Noise.Samples, r.Sealed.Noise.Samples = 1, 4 })
+	b.submit("a1", "team-a", "noisy")
+	b.grade()
+	b.closeRounds("main", "other", "noisy")
+	testbed.Must(t, rounds.Unseal(t.Context(), b.store, noMessages, store.Act{}, "noisy"))
+	body := b.expect(200, "admin", "POST /admin/rounds/noisy/publish", "why=w").body
+	archive, err := zip.NewReader(strings.NewReader(body), int64(len(body)))
+	testbed.Must(t, err)
+	results, err := fs.ReadFile(archive, "results.json")
+	testbed.Must(t, err)
+	contains(t, string(results), `"truth_noise_mse": 0.3125`) // each variance is 0.5
 }
