@@ -22,7 +22,7 @@ ALTER TABLE submissions
     ADD description text NOT NULL DEFAULT '',
     -- A spare archive is one that used no quota. Only a participant's latest are kept.
     ADD storage     text NOT NULL DEFAULT 'kept' CHECK (storage IN ('kept', 'spare', 'dropped'));
-CREATE INDEX spare_archives ON submissions (participant) WHERE storage = 'spare';
+CREATE INDEX spare_archives ON submissions (participant, submitted_at) WHERE storage = 'spare';
 CREATE INDEX trials ON submissions (participant, submitted_at) WHERE trial;
 
 -- What an erased participant had sent is refused when it arrives. A row goes when NATS can have no more of that.

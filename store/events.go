@@ -35,7 +35,7 @@ type News struct {
 	ToAIcrowd bool
 }
 
-// AddEvents numbers them in the order of their gradings.
+// AddEvents keeps their order.
 func (t Tx) AddEvents(ctx context.Context, news []News) error {
 	if len(news) == 0 {
 		return nil

@@ -4,10 +4,11 @@ FROM gradings g JOIN submissions s ON s.id = g.submission JOIN rounds r ON r.nam
 WHERE g.id = ANY (@gradings) ORDER BY g.id;
 
 -- name: AddEvents :index
+-- OFFSET 0 makes the planner look each grading up, however many it expects.
 INSERT INTO events (submission, type, grading, aicrowd_id, aicrowd_due)
-SELECT s.id, news.type, (SELECT detail FROM grading_details WHERE id = g.id), s.aicrowd_id, CASE WHEN news.to_aicrowd THEN now() END
+SELECT s.id, news.type, (SELECT detail FROM grading_details WHERE id = news.grading), s.aicrowd_id, CASE WHEN news.to_aicrowd THEN now() END
 FROM unnest(@gradings::bigint[], @types::text[], @to_aicrowd::bool[]) AS news (grading, type, to_aicrowd)
-JOIN gradings g ON g.id = news.grading JOIN submissions s ON s.id = g.submission ORDER BY g.id;
+CROSS JOIN LATERAL (SELECT * FROM submissions WHERE id = (SELECT submission FROM gradings WHERE id = news.grading) OFFSET 0) s;
 
 -- name: AddRejection
 -- A stray message must not clear the score of a submission that AIcrowd knows by that id.
