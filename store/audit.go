@@ -10,7 +10,7 @@ import (
 // An Act says who does something, and why.
 type Act struct {
 	Who, Why string
-	Detail   string // what it changes
+	Detail   string // what it changes, with no participant's name, which erasing would have to find
 }
 
 // Changing adds what the act changes.

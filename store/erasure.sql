@@ -26,8 +26,7 @@ WHERE submission IN (SELECT submission FROM events
 WITH in_rescores AS (UPDATE rescores SET why = regexp_replace(why, @word, @erased, 'g') WHERE why ~ @word),
 in_bans AS (UPDATE bans SET why = regexp_replace(why, @word, @erased, 'g') WHERE why ~ @word),
 in_gradings AS (UPDATE gradings SET lifted = regexp_replace(lifted, @word, @erased, 'g') WHERE lifted ~ @word)
-UPDATE audit SET why = regexp_replace(why, @word, @erased, 'g'), detail = regexp_replace(detail, @word, @erased, 'g')
-WHERE why ~ @word OR detail ~ @word;
+UPDATE audit SET why = regexp_replace(why, @word, @erased, 'g') WHERE why ~ @word;
 
 -- name: EraseWordInSubmissions
 UPDATE submissions SET description = regexp_replace(description, @word, @erased, 'g'),

@@ -1,4 +1,4 @@
-// Package dispatch decides which shard a host runs next. It is pure.
+// Package dispatch decides which shard a host runs next. It does no input or output.
 //
 // A host asks for one lane at a time: a number of cores, and public or sealed MLPs. Its Batch says which kind it may run now,
 // and its Room how much memory it has. Choose then picks among the lane's ready shards:
@@ -47,10 +47,7 @@ type Queue struct {
 // Choose picks the shard that a host is to run.
 func Choose(r Request, q Queue) (shard contest.ReadyShard, found bool) {
 	heads := slices.SortedFunc(slices.Values(q.Heads), byTurn)
-	for _, class := range dueClasses(r.Host, r.Lane, q.Lanes) {
-		if r.TrialsOnly && class != contest.TrialShard {
-			continue
-		}
+	for _, class := range r.Classes(q.Lanes) {
 		for _, s := range heads {
 			if s.Class == class && r.Memory.suits(s) && !q.Hosts.leaveToOthers(r, s) {
 				return s, true
@@ -58,6 +55,12 @@ func Choose(r Request, q Queue) (shard contest.ReadyShard, found bool) {
 		}
 	}
 	return shard, false
+}
+
+// Classes lists those that Choose looks at, in order. Without any, there is no need to read the heads.
+func (r Request) Classes(lanes []contest.LaneState) []contest.ShardClass {
+	due := dueClasses(r.Host, r.Lane, lanes)
+	return slices.DeleteFunc(due, func(class contest.ShardClass) bool { return r.TrialsOnly && class != contest.TrialShard })
 }
 
 // dueClasses lists the classes of a lane that a host may start now, in order. A host shares its cores between lanes,

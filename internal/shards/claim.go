@@ -104,6 +104,9 @@ func choose(ctx context.Context, tx store.Tx, r dispatch.Request) (chosen contes
 	if q.Lanes, err = tx.Lanes(ctx); err != nil {
 		return chosen, err
 	}
+	if len(r.Classes(q.Lanes)) == 0 {
+		return chosen, ErrNone
+	}
 	for _, limit := range []int{near, far} {
 		if q.Heads, err = tx.Heads(ctx, r.Lane, limit); err != nil {
 			return chosen, err
