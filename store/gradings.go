@@ -121,8 +121,3 @@ func (s *Store) Imports(ctx context.Context, round string) ([]contest.Grading, e
 	}
 	return values[contest.Grading](ctx, s, "Imports", args{"round": round})
 }
-
-// Progress counts some submissions by the state of their current grading in the round that they were sent to.
-func (s *Store) Progress(ctx context.Context, submissions []string) (map[contest.State]int, error) {
-	return value[map[contest.State]int](ctx, s, "Progress", args{"submissions": submissions})
-}

@@ -44,8 +44,3 @@ SELECT (SELECT detail FROM grading_details WHERE id = picked.id) FROM (
 -- name: Imports
 SELECT (SELECT detail FROM grading_details WHERE id = g.id) FROM gradings g JOIN submissions s ON s.id = g.submission
 WHERE g.round = @round AND g.current AND s.imported ORDER BY g.id;
-
--- name: Progress
-SELECT coalesce(jsonb_object_agg(state, n), '{}') FROM (
-    SELECT g.state, count(*) AS n FROM submissions s JOIN gradings g ON g.submission = s.id AND g.round = s.round
-    WHERE s.id = ANY (@submissions) AND g.current GROUP BY 1) counts;

@@ -192,14 +192,17 @@ func poll(ctx context.Context, grader client.Client, ask func() (done bool, err 
 	if grader.Local != nil {
 		pause, longest = pause/10, longest/10
 	}
-	for answered := false; ctx.Err() == nil; pause = min(2*pause, longest) {
+	for answered, outage := false, false; ctx.Err() == nil; pause = min(2*pause, longest) {
 		began := time.Now()
 		done, err := ask()
 		passing := answered && (!contest.IsRefusal(err) || errors.Is(err, client.ErrTooManyRequests))
 		if done || err != nil && !passing {
 			return err
 		}
-		answered = true
+		if err != nil && !outage && ctx.Err() == nil {
+			say("Still waiting, though the grader does not answer: %s", err)
+		}
+		answered, outage = true, err != nil
 		select {
 		case <-ctx.Done():
 		case <-time.After(max(pause, min(time.Since(began), 10*longest))):

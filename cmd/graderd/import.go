@@ -115,7 +115,8 @@ func awaitImport(ctx context.Context, grader client.Client, round string, rows [
 		if err != nil || !wait {
 			return err == nil, err
 		}
-		left := states[contest.Queued] + states[contest.Running]
+		// A row may move between two pages while they are read, and is then counted in no state.
+		left := len(rows) - states[contest.Graded] - states[contest.Failed] - states[contest.Cancelled] - states[contest.Parked]
 		_ = bar.Set(len(rows) - left)
 		if left == 0 && states[contest.Parked] > 0 {
 			return true, fmt.Errorf("%s parked; `graderd queue` says why", english.Plural(states[contest.Parked], "grading is", "gradings are"))

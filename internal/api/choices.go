@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 
+	"graderd/internal/contest"
 	"graderd/internal/report"
 	"graderd/internal/standing"
 	"graderd/store"
@@ -63,7 +64,7 @@ var _ = declare(Spec{
 	if s.Withdrawal != nil && s.Withdrawal.UsedQuota {
 		return said("%s It had started, so its quota does not come back.", text)
 	}
-	return said("%s Any quota that it took has come back.", text)
+	return said("%s Any quota that it took has come back, as it does for up to %d a day.", text, contest.MaxFree)
 })
 
 // A NomineesRequest asks for a round's nominees.

@@ -63,6 +63,7 @@ var functions = template.FuncMap{
 	"nonce":       rand.Text,
 	"noise":       report.Noise,
 	"longestWhy":  func() int { return api.LongestWhy },
+	"mostFree":    func() int { return contest.MaxFree },
 }
 
 // pages holds each file of templates/pages by name, together with the parts that all share.
