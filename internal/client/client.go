@@ -82,7 +82,7 @@ func (c Client) Invoke(ctx context.Context, e *api.Endpoint, request any) (any, 
 	}
 	// A redirect would lose an upload's body, and could take the token elsewhere.
 	httpClient := http.Client{Timeout: 15 * time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	response, err := httpClient.Do(message)
+	response, err := httpClient.Do(message) //nolint:bodyclose // a Download closes it once it is written
 	if err != nil {
 		return nil, err
 	}

@@ -79,13 +79,13 @@ func messageOf(err error) string {
 // fail shows a refusal as it is. Of our own faults it says nothing, but to the log.
 func (c *call) fail(err error) {
 	status, message := statusOf(err), messageOf(err)
-	switch {
-	case status == http.StatusInternalServerError:
+	switch status {
+	case http.StatusInternalServerError:
 		message = "the grader has a fault of its own; try again shortly"
 		if c.ctx.Err() == nil {
 			c.Log.Error("request failed", zap.String("route", c.r.Pattern), zap.Error(err))
 		}
-	case status == http.StatusUnauthorized:
+	case http.StatusUnauthorized:
 		c.w.Header().Set("WWW-Authenticate", "Bearer")
 	}
 	switch {
