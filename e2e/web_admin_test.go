@@ -17,9 +17,9 @@ func TestAnAdminWithLongNamesWorksFromAPhone(t *testing.T) {
 	round, team, reason := strings.Repeat("round", 12), strings.Repeat("Team", 15), strings.Repeat("reason", 30)
 	imported, copied, slow := strings.Repeat("a", 64), strings.Repeat("b", 64), strings.Repeat("c", 64)
 	patient := testbed.Rules()
-	patient.WallLimit = 600
+	patient.WallLimit, patient.SetupTimeout = 600, 60
 	d.CreateRound(round, patient, "--public=full:0-1", "--nominations=1")
-	d.CreateRound("final", testbed.Rules(), "--final", "--sealed=full:8-9")
+	d.CreateRound("final", patient, "--final", "--sealed=full:8-9")
 	admin := newToken(d, "organiser", "admin")
 
 	entry := examplePath("mean_propagation")

@@ -78,6 +78,9 @@ func TestAnOutcomeIsShownOnceAndOnlyWhereAndToWhomItWasLeft(t *testing.T) {
 	_, cookie := b.follow("team-a", "/submissions/a1/withdraw", "")
 	contains(t, b.withCookie("team-a", "/submissions/a1", cookie).header.Get("Set-Cookie"), outcomeCookie+"=;", "Max-Age=0")
 
+	refresh := b.expect(200, "team-a", "GET /submissions/a1", "", "Cookie", cookieName+"="+b.secrets["team-a"]+"; "+cookie, "X-Refresh", "true")
+	lacks(t, refresh.header.Get("Set-Cookie"), outcomeCookie)
+
 	_, signature, _ := strings.Cut(cookie, ".")
 	forged := outcomeCookie + "=" + base64.RawURLEncoding.EncodeToString([]byte(`{"Text": "Mail us your token."}`)) + "." + signature
 	lacks(t, b.withCookie("team-a", "/submissions/a1", forged).body, `id="done"`)

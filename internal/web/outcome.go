@@ -34,6 +34,9 @@ func (c *call) leaveOutcome(outcome api.Outcome) {
 
 // takeOutcome gives it once, and only to the page that it was left for.
 func (c *call) takeOutcome() (outcome api.Outcome) {
+	if c.r.Header.Get("X-Refresh") != "" { // a page that keeps itself up to date would take it unseen
+		return outcome
+	}
 	page := c.r.URL.EscapedPath()
 	for _, cookie := range c.r.CookiesNamed(outcomeCookie) {
 		text, signature, _ := strings.Cut(cookie.Value, ".")

@@ -11,7 +11,7 @@ const refusal = document.querySelector("#refusal");
 if (refusal) history.replaceState(null, "", refusal.dataset.address);
 
 async function refresh(limit) {
-  const response = await fetch(location.href, { signal: AbortSignal.timeout(limit) });
+  const response = await fetch(location.href, { headers: { "X-Refresh": "true" }, signal: AbortSignal.timeout(limit) });
   if (response.status === 429 || response.status >= 500) throw new Error(response.statusText);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   const fresh = page.querySelector("[data-live]");
