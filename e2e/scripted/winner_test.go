@@ -101,7 +101,7 @@ func TestAFinalIsNotFilledWhileATeamsOnlyEntryIsUnfinished(t *testing.T) {
 }
 
 func TestATeamThatComesBackMustRunInTheFinal(t *testing.T) {
-	const missing = "final final has no result for 1 nominee (%s); run those, and apply that: `graderd rescore start --from main --to final --ids %[1]s --wait`"
+	const missing = "round final has no result for 1 nominee (%s); run those, and apply that: `graderd rescore start --from main --to final --ids %[1]s --wait`"
 	b := newContest(t, "a-55", "b-22", "c-11")
 	b.closeNow()
 	must(t, errors.Join(standing.Disqualify(b.ctx, b.Store, admin, "b-22"), standing.Ban(b.ctx, b.Store, admin, "c")))
@@ -296,7 +296,7 @@ func TestAnEmptyFinalIsGivenUpOnlyIfItIsInTheWay(t *testing.T) {
 	b := newContest(t, "a-11")
 	b.addFinal("second")
 	b.closeNow()
-	refused(t, b.tryUnseal("main", "final"), "final final is empty")
+	refused(t, b.tryUnseal("main", "final"), "round final is an empty final")
 	b.fillAndApply("final")
 	must(t, b.tryUnseal("final", "second"))
 }
@@ -324,4 +324,13 @@ func TestARevertDuringABanBringsBackTheDisqualificationThatWasLifted(t *testing.
 	id := b.fillAndApply("main", "a-11")
 	must(t, errors.Join(standing.Ban(b.ctx, b.Store, admin, "a"), standing.Revert(b.ctx, b.Store, admin, id), standing.Unban(b.ctx, b.Store, admin, "a")))
 	expect(t, "[b-22]", b.leaders("main"))
+}
+
+func TestDroppingAnMLPLeavesTheNoiseOfTheOthers(t *testing.T) {
+	b := newBed(t)
+	suite := newSuite(2, 1)
+	suite[0].AvgVariance = 7
+	b.addRound("noisy", smallRules(), 2, suite, func(r *contest.Round) { r.Public.Noise = contest.Noise{Samples: 100, MSE: 0.04} })
+	_, amended, err := rounds.Amend(b.ctx, b.Store, admin, "noisy", rounds.Amendment{Drop: []string{"0"}})
+	expect(t, "<nil> 0.01", err, amended.Public.Noise.MSE)
 }

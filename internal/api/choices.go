@@ -17,8 +17,16 @@ type ChoiceRequest struct {
 
 // choose makes a choice about a submission that the caller may see. It answers with the submission as it is afterwards.
 func (c *Caller) choose(ctx context.Context, r ChoiceRequest, choice func(store.Act) error) (report.Summary, error) {
-	if _, err := c.OwnGrading(ctx, r.ID); err != nil {
+	g, err := c.OwnGrading(ctx, r.ID)
+	if err != nil {
 		return report.Summary{}, err
+	}
+	promoted, err := c.promotedTo(ctx, g.Submission)
+	if err != nil {
+		return report.Summary{}, err
+	}
+	if promoted != "" && g.State.Ended() {
+		return report.Summary{}, contest.RefuseAs(contest.ErrConflict, "%q is a trial, which was submitted for real as %s; use that id", r.ID, promoted)
 	}
 	if err := choice(c.act(r.Why)); err != nil {
 		return report.Summary{}, err

@@ -43,7 +43,7 @@ var _ = declare(Spec{
 		return banned{}, err
 	}
 	return banned{name}, standing.Ban(ctx, c.Store, c.act(r.Why), name)
-}).then(func(_ BanRequest, b banned) Outcome { return said("%s is banned.", b.Name) })
+}).then(func(_ BanRequest, b banned) Outcome { return said("The participant %s is banned.", b.Name) })
 
 type unbanned struct {
 	Name string `json:"unbanned"`
@@ -61,7 +61,9 @@ var _ = declare(Spec{
 		return unbanned{}, err
 	}
 	return unbanned{name}, standing.Unban(ctx, c.Store, c.act(r.Why), name)
-}).then(func(_ ParticipantRequest, u unbanned) Outcome { return said("%s is no longer banned.", u.Name) })
+}).then(func(_ ParticipantRequest, u unbanned) Outcome {
+	return said("The participant %s is no longer banned.", u.Name)
+})
 
 type erased struct {
 	Submissions int `json:"erased_submissions"`
@@ -81,7 +83,7 @@ var _ = declare(Spec{
 	submissions, err := people.Erase(ctx, c.Store, c.act(r.Why), name)
 	return erased{submissions}, err
 }).then(func(r ParticipantRequest, _ erased) Outcome {
-	return Outcome{Text: r.Name + " is erased.", Page: "/admin/audit"}
+	return Outcome{Text: "The participant " + r.Name + " is erased.", Page: "/admin/audit"}
 })
 
 // ListBans lists who is banned.

@@ -3,9 +3,12 @@ package api
 import (
 	"cmp"
 	"context"
+	"time"
 
+	"graderd/internal/contest"
 	"graderd/internal/report"
 	"graderd/internal/review"
+	"graderd/internal/rounds"
 	"graderd/internal/standing"
 )
 
@@ -44,9 +47,29 @@ var GetEvidence = declare(Spec{
 	return review.Gather(ctx, c.Store, r.lookup(), c.Intake.TempDir)
 })
 
+// ShownDisqualification is part of a form that decides on a submission. It dates the one that its page had, or is the zero time for none.
+type ShownDisqualification struct {
+	Shown *time.Time `form:"shown_disqualification" json:"-"`
+}
+
+func (s ShownDisqualification) check(ctx context.Context, c *Caller, id string) error {
+	if s.Shown == nil {
+		return nil
+	}
+	g, err := c.Store.OwnGrading(ctx, id)
+	if err != nil {
+		return err
+	}
+	if present := cmp.Or(g.Submission.Disqualification, &contest.Disqualification{}); !present.At.Equal(*s.Shown) {
+		return rounds.ChangedSince("this submission's disqualification")
+	}
+	return nil
+}
+
 // A DisqualifyRequest has a reason that the participant is told.
 type DisqualifyRequest struct {
 	SubmissionID
+	ShownDisqualification
 	ToldReason
 }
 
@@ -58,6 +81,9 @@ var _ = declare(Spec{
 	Example: `graderd disqualify 1234 --why "it hides its residual time"`,
 	Forms:   []Form{{"/admin/submissions/{id}/disqualify", adminViewPage}, {evidencePage + "/disqualify", evidencePage}},
 }, func(ctx context.Context, c *Caller, r DisqualifyRequest) (report.Summary, error) {
+	if err := r.check(ctx, c, r.ID); err != nil {
+		return report.Summary{}, err
+	}
 	if err := standing.Disqualify(ctx, c.Store, c.act(r.Why), r.ID); err != nil {
 		return report.Summary{}, err
 	}
@@ -69,6 +95,7 @@ var _ = declare(Spec{
 // A ReinstateRequest lifts a disqualification.
 type ReinstateRequest struct {
 	SubmissionID
+	ShownDisqualification
 	Restore bool `json:"restore,omitzero" doc:"also give it back the scores that it had"`
 	Reason
 }
@@ -81,6 +108,9 @@ var _ = declare(Spec{
 	Example: `graderd reinstate 1234 --restore --why "the appeal was upheld"`,
 	Forms:   []Form{{"/admin/submissions/{id}/reinstate", adminViewPage}, {evidencePage + "/reinstate", evidencePage}},
 }, func(ctx context.Context, c *Caller, r ReinstateRequest) (report.Summary, error) {
+	if err := r.check(ctx, c, r.ID); err != nil {
+		return report.Summary{}, err
+	}
 	lift := standing.Reinstate
 	if r.Restore {
 		lift = standing.Restore
@@ -99,6 +129,7 @@ var _ = declare(Spec{
 // A ClearRequest says which findings are no fault of a submission's.
 type ClearRequest struct {
 	SubmissionID
+	ShownDisqualification
 	Kind     review.Kind `json:"kind,omitzero" enum:"suspects,copies,noise" doc:"the LIST: suspects, copies or noise (default: the first of those in which it waits)"`
 	Findings []string    `json:"findings,omitzero" doc:"clear only the findings with these IDS, as its evidence gives them"`
 	Reason
@@ -116,6 +147,9 @@ var _ = declare(Spec{
 	Example: `graderd review clear 1234 --why "it only reads large arrays"`,
 	Forms:   []Form{{evidencePage + "/clear", evidencePage}},
 }, func(ctx context.Context, c *Caller, r ClearRequest) (cleared, error) {
+	if err := r.check(ctx, c, r.ID); err != nil {
+		return cleared{}, err
+	}
 	waiting, err := review.Clear(ctx, c.Store, c.act(r.Why), r.ID, review.Clearing{Kind: r.Kind, Shown: r.Findings})
 	if err != nil {
 		return cleared{}, err

@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 
+	"github.com/dustin/go-humanize/english"
+
 	"graderd/internal/contest"
 	"graderd/internal/submission"
 	"graderd/store"
@@ -66,7 +68,7 @@ func NoteImport(ctx context.Context, s *store.Store, act store.Act, round string
 		if err := tx.SetOfficialScores(ctx, scores); err != nil {
 			return err
 		}
-		return tx.Audit(ctx, act, "import", fmt.Sprintf("%d submissions into %s", len(submissions), round))
+		return tx.Audit(ctx, act, "import", english.Plural(len(submissions), "submission", "")+" into "+round)
 	})
 }
 

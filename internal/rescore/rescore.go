@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/dustin/go-humanize/english"
+
 	"graderd/internal/contest"
 	"graderd/internal/rounds"
 	"graderd/internal/standing"
@@ -98,7 +100,7 @@ func (o Order) start(ctx context.Context, tx store.Tx, look rounds.Look, act sto
 	if err := tx.AddToRescore(ctx, r, sources, false); err != nil {
 		return 0, err
 	}
-	return r.ID, tx.Audit(ctx, act, "rescore start", fmt.Sprintf("%d: %d submissions from %s to %s", r.ID, len(sources), o.From, o.To))
+	return r.ID, tx.Audit(ctx, act, "rescore start", fmt.Sprintf("%d: %s from %s to %s", r.ID, english.Plural(len(sources), "submission", ""), o.From, o.To))
 }
 
 // earlier is the open re-score that the same form has started, or 0.

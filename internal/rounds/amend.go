@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"graderd/internal/contest"
 	"graderd/internal/standing"
 	"graderd/store"
@@ -30,6 +32,11 @@ func Amend(ctx context.Context, s *store.Store, act store.Act, name string, a Am
 	}
 	if amended, err = drop(round, a.Drop); err != nil {
 		return r, amended, err
+	}
+	if len(a.Drop) > 0 {
+		if err := updateNoise(ctx, s, &amended); err != nil {
+			return r, amended, err
+		}
 	}
 	if a.Rules != nil {
 		if amended.Rules, err = Merge(*cmp.Or(a.Shown, &round.Rules), *a.Rules, round.Rules); err != nil {
@@ -102,7 +109,7 @@ func startAmendment(ctx context.Context, tx store.Tx, act store.Act, amended con
 		return 0, err
 	}
 	act = act.Changing("%s", describeAmendment(round, amended))
-	return r.ID, tx.Audit(ctx, act, "round amend", fmt.Sprintf("%s: re-score %d, of %d submissions", round.Name, r.ID, len(entries)))
+	return r.ID, tx.Audit(ctx, act, "round amend", fmt.Sprintf("%s: re-score %d, of %s", round.Name, r.ID, english.Plural(len(entries), "submission", "")))
 }
 
 func sameVersion(a, b contest.Round) bool {

@@ -25,7 +25,7 @@ func Merge[T any](shown, edited, present T) (T, error) {
 			continue
 		}
 		if !same(merged.Field(i), was.Field(i)) && !same(merged.Field(i), is.Field(i)) {
-			return present, changedSince(keyOf(merged.Type().Field(i)))
+			return present, ChangedSince(keyOf(merged.Type().Field(i)))
 		}
 		merged.Field(i).Set(is.Field(i))
 	}
@@ -55,7 +55,8 @@ func Differences[T any](before, after T) string {
 	return cmp.Or(strings.Join(changes, ", "), "nothing")
 }
 
-func changedSince(what string) error {
+// ChangedSince refuses a form whose page showed something that is no longer so.
+func ChangedSince(what string) error {
 	return contest.RefuseAs(errors.Join(contest.ErrConflict, ErrStalePage), "someone has changed %s since this page was loaded, so nothing was saved; look at it as it is now, and try again", what)
 }
 

@@ -79,7 +79,7 @@ func (d Deadline) check(round contest.Round) error {
 	case round.Final:
 		return contest.RefuseAs(contest.ErrClosed, "round %q is a final, which only `graderd rescore start` fills", round.Name)
 	case d.Shown != nil && !sameDeadline(d.Shown, round.ClosesAt):
-		return changedSince("the deadline")
+		return ChangedSince("the deadline")
 	case d.At != nil:
 		return contest.CheckTime("the deadline", *d.At)
 	}

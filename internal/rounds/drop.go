@@ -1,10 +1,12 @@
 package rounds
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"graderd/internal/contest"
+	"graderd/store"
 )
 
 // drop takes MLPs out of a round. The others keep their positions.
@@ -65,4 +67,23 @@ func positionsOf(round contest.Round, spec string) (positions []int, err error) 
 		return nil, contest.Refuse("round %s does not have all of %.100q; `graderd round show %[1]s` lists its MLPs", round.Name, spec)
 	}
 	return positions, nil
+}
+
+// updateNoise works the truth's noise out again, over the MLPs that are left.
+func updateNoise(ctx context.Context, s *store.Store, round *contest.Round) error {
+	suite, err := s.Suite(ctx, *round)
+	if err != nil {
+		return err
+	}
+	for _, sealed := range []bool{false, true} {
+		part := round.Part(sealed)
+		if part.Noise.Samples == 0 {
+			continue
+		}
+		part.Noise.MSE = 0
+		for _, position := range round.Positions(sealed) {
+			part.Noise.MSE += suite[position].AvgVariance / float64(part.Noise.Samples) / float64(part.Count)
+		}
+	}
+	return nil
 }

@@ -156,7 +156,7 @@ func unsettled(f Facts) (problems []Problem) {
 func incomplete(f Facts) (problems []Problem) {
 	name := f.Round.Name
 	if !f.Round.Unsealed && len(standing.Fills(f.Rescores)) == 0 {
-		return []Problem{{Unfilled, name, fmt.Sprintf("final %s is empty; fill it, and apply that", name), "graderd rescore start --from ROUND --to " + name + " --nominated --wait", everyStep}}
+		return []Problem{{Unfilled, name, fmt.Sprintf("round %s is an empty final; fill it, and apply that", name), "graderd rescore start --from ROUND --to " + name + " --nominated --wait", everyStep}}
 	}
 	missing, unplaced := map[string][]string{}, map[string][]string{}
 	for _, finalist := range f.Missing() {
@@ -176,7 +176,7 @@ func incomplete(f Facts) (problems []Problem) {
 	}
 	for _, source := range slices.Sorted(maps.Keys(missing)) {
 		problems = append(problems, Problem{
-			MissingResult, name, fmt.Sprintf("final %s has no result for %s (%s); run those, and apply that", name, count(missing[source], "nominee"), some(missing[source])),
+			MissingResult, name, fmt.Sprintf("round %s has no result for %s (%s); run those, and apply that", name, count(missing[source], "nominee"), some(missing[source])),
 			rescoreCommand(source, name, missing[source]), everyStep,
 		})
 	}
