@@ -231,3 +231,9 @@ func TestAnEntryWithNoFindingCannotBeCleared(t *testing.T) {
 	b.expect(404, "admin", "POST /api/v1/submissions/none/clear", whyJSON)
 	lacks(t, b.get("admin", "/api/v1/audit"), "review clear")
 }
+
+func TestARefusedAmendmentCanBeMendedAndSentAgain(t *testing.T) {
+	b := newBed(t)
+	refused := b.formIn(b.get("admin", "/admin/rounds/main"), "amend").send(400, "drop", "99")
+	b.formIn(refused, "amend").send(303, "drop", "1")
+}

@@ -68,6 +68,9 @@ func (c *call) parseForm() error {
 		return unreadable(err)
 	}
 	c.sent = c.r.PostForm
+	for _, values := range c.sent {
+		values[0] = strings.ReplaceAll(values[0], "\r\n", "\n") // as a browser ends a line, and a refused form shows it again
+	}
 	return nil
 }
 
@@ -138,7 +141,7 @@ func (c *call) readForm(request any) error {
 	values := url.Values{}
 	for _, field := range api.Fields(request) {
 		for _, text := range c.sent[field.Key] {
-			text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")) // as a browser ends a line
+			text = strings.TrimSpace(text)
 			if _, err := time.Parse("2006-01-02T15:04", text); err == nil && field.Type == reflect.TypeFor[*time.Time]() {
 				text += ":00Z" // a browser gives no zone, and the pages ask for UTC
 			}
