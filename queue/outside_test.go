@@ -86,7 +86,7 @@ func (o operatorNATS) credentials(permissions jwt.Permissions) string {
 // pipelinePermissions are those of configs/nats-users.conf.
 func pipelinePermissions(t *testing.T) (p jwt.Permissions) {
 	var options server.Options
-	testbed.Must(t, options.ProcessConfigString("GRADERD_NATS_PASSWORD: a\nGRADERD_PIPELINE_PASSWORD: b\n"+string(configs.NATSUsers)))
+	testbed.Must(t, options.ProcessConfigString("GRADERD_NATS_PASSWORD: a\nGRADERD_PIPELINE_PASSWORD: b\n"+configs.NATSUsers))
 	pipeline := options.Users[1].Permissions
 	p.Pub.Allow, p.Sub.Allow = pipeline.Publish.Allow, pipeline.Subscribe.Allow
 	return p

@@ -32,11 +32,11 @@ func traces(lines ...string) (all []store.Trace) {
 
 func describe(groups []Group) (lines []string) {
 	for _, g := range groups {
-		line := fmt.Sprintf("%d teams: %s", g.Teams, g.Members[0].Submission)
-		for _, m := range g.Members[1:] {
-			line += strings.TrimRight(fmt.Sprintf(", %s %s %s", m.Submission, m.Because, m.Like), " ")
+		var members []string
+		for _, m := range g.Members {
+			members = append(members, strings.TrimSpace(fmt.Sprintln(m.Submission, m.Because, m.Like)))
 		}
-		lines = append(lines, line)
+		lines = append(lines, fmt.Sprintf("%d teams: %s", g.Teams, strings.Join(members, ", ")))
 	}
 	return lines
 }
