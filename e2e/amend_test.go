@@ -51,6 +51,9 @@ func anAdminImportsAPastRoundAndAmendsIt(t *testing.T, d *testbed.Daemon, b *bro
 	release := holdAt(t, db, "attempts")
 	b.eval(`document.querySelector("[name=drop]").value = ""`)
 	b.click("#amend button")
+	if b.text("#cancel") == "" {
+		t.Fatalf("the amendment did not start: %s", b.text("main"))
+	}
 	b.do(chromedp.SendKeys(chromedp.CSS("#cancel [name=why]"), "half a reas"))
 	release()
 	b.await("[role=status].card", "ready to apply", "6 MLPs are judged from stored runs, and 0 run again")
