@@ -164,6 +164,8 @@ func TestAStoredShortlistOnlyGainsTheScoresThatItLacked(t *testing.T) {
 	stored := NewShortlist(round(1, false), entries("a33 running", "a55", "b22", "b44 running", "b66"), nil)
 	present := NewShortlist(round(1, false), entries("a33", "a55", "b22", "b44 failed", "b66 chosen", "c11"), nil)
 	completed := stored.Complete("main", present)
+	stored[0].Barred = true
+	expect(t, "late for a while", "[a33]", listed(stored[:1].Complete("main", nil)))
 	expect(t, "completed", "[a33 b22] [a33 a55 b22 b66]", listed(completed.Due()), listed(completed))
 }
 

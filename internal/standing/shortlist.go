@@ -93,10 +93,10 @@ func inLine(a, b store.Finalist) int {
 }
 
 // Complete is the one change to a stored Shortlist. A submission that had no score in the source, as it was disqualified before it got one,
-// takes its place from the source's present list, or leaves if it is not on that.
+// takes its place from the source's present list, or leaves if it is not on that. One that is barred stays as it is, since the bar may be lifted.
 func (list Shortlist) Complete(source string, present Shortlist) (completed Shortlist) {
 	for _, f := range list {
-		if f.Source == source && f.Precedence == nil {
+		if f.Source == source && f.Precedence == nil && !f.Barred {
 			i := slices.IndexFunc(present, func(p store.Finalist) bool { return p.Submission == f.Submission })
 			if i < 0 {
 				continue
