@@ -20,13 +20,13 @@ func TestAnEntryIsToldOfARefusalThatItCaught(t *testing.T) {
 		{"{}['own']", "a + 1", `^$`},
 		{"a + 1", "pass", `^$`},
 	}
-	predict := "a = fnp.ones(4)"
+	predict := []byte("a = fnp.ones(4)")
 	for i, c := range cases {
-		predict += fmt.Sprintf("\nif mlp.seed == %d:\n  try: %s\n  except Exception: %s", i, c.call, c.fallback)
+		predict = fmt.Appendf(predict, "\nif mlp.seed == %d:\n  try: %s\n  except Exception: %s", i, c.call, c.fallback)
 	}
 	r := newRig(t)
 	for _, version := range metering.Versions() {
-		outcome := r.run(t, entry{mlps: len(cases), predict: predict, rules: func(r *contest.Rulebook) { r.Flopscope = version }})
+		outcome := r.run(t, entry{mlps: len(cases), predict: string(predict), rules: func(r *contest.Rulebook) { r.Flopscope = version }})
 		for i, result := range want(t, outcome.Run, slices.Repeat([]contest.Reason{contest.OK}, len(cases))...) {
 			if note := scoring.CaughtNote(result.Measurement); !regexp.MustCompile(cases[i].want).MatchString(note) {
 				t.Errorf("%s in %s: got %q, want %s", cases[i].call, version, note, cases[i].want)
