@@ -115,6 +115,10 @@ func expectSameViews(t *testing.T, d *testbed.Daemon, dir string) {
 		var then, now any
 		testbed.Must(t, json.Unmarshal([]byte(readText(t, file)), &then))
 		testbed.Must(t, json.Unmarshal([]byte(d.Try(append(strings.Fields(command), "--json")...).Stdout), &now))
+		if listed, ok := then.([]any); ok && strings.HasPrefix(command, "list") { // releases up to 0007 listed by grading
+			sent := func(row any) string { return fmt.Sprint(row.(map[string]any)["submitted_at"]) }
+			slices.SortStableFunc(listed, func(a, b any) int { return strings.Compare(sent(b), sent(a)) })
+		}
 		for _, difference := range differences(command, then, now) {
 			if filepath.Base(dir) > "0007" || !byEarlierMethod.MatchString(difference) && !reworded.MatchString(difference) {
 				t.Error(difference)

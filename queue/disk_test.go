@@ -175,10 +175,9 @@ func TestOfferTakenOnAFullDiskCanBeMadeAgain(t *testing.T) {
 	s.startPrivate()
 	// Taking an offer writes 30 bytes, so these do not all fit in a file's last page.
 	const shards = 200
-	offerAll := func() {
-		for shard := range int64(shards) {
-			testbed.Must(t, s.Offer(t.Context(), Lane{Cores: 1}, 1+shard))
-		}
+	var all []Offer
+	for shard := range int64(shards) {
+		all = append(all, Offer{Lane{Cores: 1}, 1 + shard})
 	}
 	take := func() int64 {
 		shard, offer, err := s.NextOffer(t.Context(), Lane{Cores: 1})
@@ -188,7 +187,7 @@ func TestOfferTakenOnAFullDiskCanBeMadeAgain(t *testing.T) {
 		testbed.Must(t, offer.message.DoubleAck(t.Context()))
 		return shard
 	}
-	offerAll()
+	s.offer(t, all...)
 	take() // makes the consumer
 	s.Fill()
 	for range shards - 1 {
@@ -200,12 +199,12 @@ func TestOfferTakenOnAFullDiskCanBeMadeAgain(t *testing.T) {
 	s.Free()
 	s.eventually("the probe passes", s.ProbeWrite)
 
-	testbed.Must(t, s.Offer(t.Context(), Lane{Cores: 1}, shards+1))
+	s.offer(t, append(all, Offer{Lane{Cores: 1}, shards + 1})...)
 	testbed.Must(t, s.ClearTakenOffers(t.Context()))
 	if shard := take(); shard != shards+1 {
 		t.Errorf("got shard %d, not the one whose offer was still out", shard)
 	}
-	offerAll()
+	s.offer(t, all...)
 	for want := range int64(shards) {
 		if shard := take(); shard != 1+want {
 			t.Fatalf("got shard %d, want %d", shard, 1+want)

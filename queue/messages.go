@@ -65,13 +65,48 @@ func (l Lane) token() string {
 	return fmt.Sprint(l.Cores)
 }
 
-// Offer tells the hosts that serve a lane of a shard, unless an offer of it is still out.
-func (q *Queue) Offer(ctx context.Context, lane Lane, shard int64) error {
-	err := q.publish(ctx, fmt.Sprintf("%s%s.%d", workPrefix, lane.token(), shard), strconv.AppendInt(nil, shard, 10))
-	if refused, ok := errors.AsType[*jetstream.APIError](err); ok && refused.ErrorCode == subjectIsFull {
-		return nil
+// An Offer tells the hosts that serve a lane of a shard.
+type Offer struct {
+	Lane  Lane
+	Shard int64
+}
+
+// SetOffers publishes those that are due and not out, and removes the others.
+// It asks what is due after it has seen what is out, so that it removes no newer offer of another host's.
+func (q *Queue) SetOffers(ctx context.Context, due func() ([]Offer, error)) error {
+	looking, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	stream, err := q.js().Stream(looking, workStream)
+	if err != nil {
+		return err
 	}
-	return err
+	info, err := stream.Info(looking, jetstream.WithSubjectFilter(workPrefix+">"))
+	if err != nil {
+		return err
+	}
+	offers, err := due()
+	if err != nil {
+		return err
+	}
+	out := info.State.Subjects
+	for _, offer := range offers {
+		subject := fmt.Sprintf("%s%s.%d", workPrefix, offer.Lane.token(), offer.Shard)
+		if out[subject] > 0 {
+			delete(out, subject)
+			continue
+		}
+		err := q.publish(ctx, subject, strconv.AppendInt(nil, offer.Shard, 10))
+		if refused, ok := errors.AsType[*jetstream.APIError](err); err != nil && (!ok || refused.ErrorCode != subjectIsFull) {
+			return err
+		}
+	}
+	for subject := range out {
+		// A host may have taken it just now. If it stays, the next call finds it.
+		if stale, err := stream.GetLastMsgForSubject(ctx, subject); err == nil {
+			_ = stream.DeleteMsg(ctx, stale.Sequence)
+		}
+	}
+	return nil
 }
 
 // NextOffer waits a little for a shard of the lane. The Delivery is nil if none came.

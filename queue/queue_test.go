@@ -20,12 +20,17 @@ func connect(t *testing.T) *Queue {
 	return q
 }
 
-func TestShardIsOfferedOnceUntilItIsTaken(t *testing.T) {
+// offer makes these the only ones that are out.
+func (q *Queue) offer(t *testing.T, offers ...Offer) {
+	t.Helper()
+	testbed.Must(t, q.SetOffers(t.Context(), func() ([]Offer, error) { return offers, nil }))
+}
+
+func TestShardIsOfferedOnceUntilItIsTakenOrNoLongerDue(t *testing.T) {
 	q := connect(t)
-	for _, shard := range []int64{7, 7, 8} {
-		testbed.Must(t, q.Offer(t.Context(), Lane{Cores: 1}, shard))
-	}
-	testbed.Must(t, q.Offer(t.Context(), Lane{Cores: 2}, 9))
+	narrow, wide, sealed := Lane{Cores: 1}, Lane{Cores: 2}, Lane{Cores: 1, Sealed: true}
+	q.offer(t, Offer{narrow, 6}, Offer{narrow, 7}, Offer{narrow, 7}, Offer{sealed, 5})
+	q.offer(t, Offer{narrow, 7}, Offer{narrow, 8}, Offer{wide, 9})
 	expect := func(lane Lane, want int64) {
 		t.Helper()
 		shard, offer, err := q.NextOffer(t.Context(), lane)
@@ -34,13 +39,12 @@ func TestShardIsOfferedOnceUntilItIsTaken(t *testing.T) {
 		}
 		testbed.Must(t, offer.message.DoubleAck(t.Context()))
 	}
-	expect(Lane{Cores: 2}, 9)
-	expect(Lane{Cores: 1}, 7)
-	expect(Lane{Cores: 1}, 8)
-	testbed.Must(t, q.Offer(t.Context(), Lane{Cores: 1, Sealed: true}, 10))
-	testbed.Must(t, q.Offer(t.Context(), Lane{Cores: 1}, 7))
-	expect(Lane{Cores: 1}, 7)
-	expect(Lane{Cores: 1, Sealed: true}, 10)
+	expect(wide, 9)
+	expect(narrow, 7)
+	expect(narrow, 8)
+	q.offer(t, Offer{sealed, 10}, Offer{narrow, 7})
+	expect(narrow, 7)
+	expect(sealed, 10)
 }
 
 func TestLongObjectNameIsRefusedBeforeItCostsTheConnection(t *testing.T) {

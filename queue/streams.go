@@ -47,7 +47,7 @@ func (q *Queue) Prepare(ctx context.Context) error {
 			Name: submissionsStream, Subjects: []string{submitSubject}, Retention: jetstream.WorkQueuePolicy,
 			MaxMsgSize: maxMessageBytes, Discard: jetstream.DiscardNew,
 		},
-		// A shard has a subject of its own, which takes no second message. That makes Offer idempotent.
+		// A shard has a subject of its own, which takes no second message. So two hosts cannot offer it twice.
 		{
 			Name: workStream, Subjects: []string{workPrefix + "*.*"}, Retention: jetstream.WorkQueuePolicy,
 			MaxMsgsPerSubject: 1, Discard: jetstream.DiscardNew, DiscardNewPerSubject: true,

@@ -32,8 +32,8 @@ func TestEveryAdminActionIsAuditedOnceAndNoRefusedOne(t *testing.T) {
 	entries := get(b.Audit(b.ctx, store.AuditFilter{}, all))(t)
 	wantLines(t, each(entries, func(e contest.AuditEntry) string { return e.Action + " " + e.Subject }),
 		"token revoke 1: team-a", "token create 1: participant team-a", "round unseal main", "round close main at 2026-03-02T00:00:00Z",
-		"rescore cancel 2", "rescore start 2: 1 submissions from small to small",
-		"rescore revert 1", "rescore apply 1", "rescore start 1: 1 submissions from small to main",
+		"rescore cancel 2", "rescore start 2: 1 submission from small to small",
+		"rescore revert 1", "rescore apply 1", "rescore start 1: 1 submission from small to main",
 		"cancel a-1", "retry all", "round create small", "round create main")
 	for _, e := range entries {
 		equal(t, store.Act{Who: e.Who, Why: e.Why}, admin)

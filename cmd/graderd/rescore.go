@@ -46,7 +46,8 @@ func followRescore(ctx context.Context, grader client.Client, r contest.Rescore,
 		}
 	}
 	return out.print(r, func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, "Re-score %d: %d of %d gradings have ended. Preview it with `graderd rescore show %[1]d`.\n", r.ID, r.Ended, r.Total)
+		_, err := fmt.Fprintf(w, "Re-score %d: %d of %s ended. Preview it with `graderd rescore show %[1]d`.\n",
+			r.ID, r.Ended, english.Plural(r.Total, "grading has", "gradings have"))
 		return err
 	})
 }

@@ -108,8 +108,8 @@ type shownRound struct {
 func (r shownRound) rows() [][]any {
 	rows := [][]any{
 		{"Round", r.Name}, {"Dataset", r.Dataset}, {"Cores", r.Cores}, {"Closes", closing(r.Round)}, {"State", state(r.Round)},
-		{"Public MLPs", fmt.Sprint(r.Public.Count, " ", r.Public.Ranges)},
-		{"Sealed MLPs", fmt.Sprint(sealing(r.Round), " ", r.Sealed.Ranges, " ", r.Sealed.Dataset)},
+		{"Public MLPs", fmt.Sprint(r.Public.Count, " ", strings.Join(r.Public.Ranges, ","))},
+		{"Sealed MLPs", fmt.Sprint(sealing(r.Round), " ", strings.Join(r.Sealed.Ranges, ","), " ", r.Sealed.Dataset)},
 	}
 	if r.Nominations > 0 {
 		rows = append(rows, []any{"Nominations", r.Nominations})

@@ -367,10 +367,10 @@ func TestASubmissionThatAnAmendmentLeftOutIsPendingAndComesBackWithARevert(t *te
 	row := get(rescore.Show(b.ctx, b.Store, id))(t).Leaderboard.Rows[0]
 	expect(t, "b <nil> not judged yet", row.Participant, row.New, row.Why())
 	must(t, standing.Apply(b.ctx, b.Store, admin, id, ""))
-	expect(t, "[a-1]", b.leaders("main"))
+	expect(t, "[a-1]", b.leaders())
 	b.step()
 	must(t, standing.Revert(b.ctx, b.Store, admin, id))
-	expect(t, "2 true 0", len(b.leaders("main")), b.record("b-1").Grading.ID == before, b.drain())
+	expect(t, "2 true 0", len(b.leaders()), b.record("b-1").Grading.ID == before, b.drain())
 }
 
 func TestATighterLimitGetsTheCloserLookThatANewRunWould(t *testing.T) {

@@ -81,7 +81,7 @@ func TestAShardThatCannotBeReadIsParkedAndBlocksNobody(t *testing.T) {
 	b.submit("a-1", "b-1")
 	b.sql(`UPDATE submissions SET submitted_at = '0001-01-01T00:00:00+01:00' WHERE id = 'a-1'`)
 	b.drain()
-	expect(t, "parked [b-1]", b.text(`SELECT state FROM gradings WHERE submission = 'a-1'`), b.leaders("main"))
+	expect(t, "parked [b-1]", b.text(`SELECT state FROM gradings WHERE submission = 'a-1'`), b.leaders())
 }
 
 func TestAGradingThatCannotBePlannedIsParkedAndBlocksNobody(t *testing.T) {
@@ -100,7 +100,7 @@ func TestAWithdrawalWritesOnlyItsOwnTeamsLine(t *testing.T) {
 	const version = `SELECT xmin::text || ctid FROM standings WHERE participant = (SELECT id FROM participants WHERE name = 'b')`
 	before := b.text(version)
 	must(t, standing.Withdraw(b.ctx, b.Store, admin, "a-11"))
-	expect(t, "[a-22 b-33] "+before, b.leaders("main"), b.text(version))
+	expect(t, "[a-22 b-33] "+before, b.leaders(), b.text(version))
 }
 
 func TestAChangeOfMindLeavesOneRowInTheAuditLog(t *testing.T) {

@@ -198,10 +198,10 @@ func (b *bed) drain() int {
 
 func (b *bed) round() contest.Round { return get(b.Round(b.ctx, "main"))(b.t) }
 
-// leaders lists the submissions on a leaderboard, as an admin sees it.
-func (b *bed) leaders(round string) (ids []string) {
+// leaders lists the submissions on the leaderboard, as an admin sees it.
+func (b *bed) leaders() (ids []string) {
 	b.t.Helper()
-	for _, e := range report.NewLeaderboard(get(b.Standings(b.ctx, round, store.Page{Limit: 99}))(b.t), report.Admin).Entries {
+	for _, e := range report.NewLeaderboard(get(b.Standings(b.ctx, "main", store.Page{Limit: 99}))(b.t), report.Admin).Entries {
 		ids = append(ids, e.Submission)
 	}
 	return ids

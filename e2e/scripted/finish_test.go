@@ -65,16 +65,16 @@ func TestUnsealingRanksOnlyTheNominated(t *testing.T) {
 	must(t, errors.Join(standing.Nominate(b.ctx, b.Store, admin, "a-37", false), standing.Nominate(b.ctx, b.Store, admin, "a-28", false), standing.Nominate(b.ctx, b.Store, admin, "a-28", false)))
 	refused(t, standing.Nominate(b.ctx, b.Store, admin, "a-40", false), "a-28, a-37; remove one first")
 	must(t, standing.Nominate(b.ctx, b.Store, admin, "a-28", true))
-	expect(t, "[a-37 a-19 b-55 b-66] [a-19 b-55]", b.nominees("main"), b.leaders("main"))
+	expect(t, "[a-37 a-19 b-55 b-66] [a-19 b-55]", b.nominees("main"), b.leaders())
 
 	must(t, b.close("main", new(time.Now())))
 	refused(t, standing.Nominate(b.ctx, b.Store, admin, "a-40", false), "its nominations with it")
 	b.unseal("main")
-	expect(t, "[a-37 b-55]", b.leaders("main"))
+	expect(t, "[a-37 b-55]", b.leaders())
 	must(t, standing.Disqualify(b.ctx, b.Store, admin, "a-37"))
-	expect(t, "[b-55 a-28]", b.leaders("main"))
+	expect(t, "[b-55 a-28]", b.leaders())
 	must(t, standing.Restore(b.ctx, b.Store, admin, "a-37"))
-	expect(t, "[a-37 b-55]", b.leaders("main"))
+	expect(t, "[a-37 b-55]", b.leaders())
 	refused(t, b.trySet(func(s *contest.Settings) { s.Nominations = 0 }), "can no longer change")
 }
 
@@ -89,7 +89,7 @@ func TestNoRescoreBringsABannedParticipantBack(t *testing.T) {
 	after := get(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Selection: both}))(t).ID
 	b.drain()
 	must(t, errors.Join(standing.Apply(b.ctx, b.Store, admin, before, ""), standing.Apply(b.ctx, b.Store, admin, after, "")))
-	expect(t, "[b-1]", b.leaders("main"))
+	expect(t, "[b-1]", b.leaders())
 }
 
 func TestARoundsOwnQuotaCountsItAlone(t *testing.T) {
@@ -109,12 +109,12 @@ func TestABanTakesAllScoresAndLiftingItGivesThemBack(t *testing.T) {
 	b.drain()
 	b.submit("a-00")
 	must(t, errors.Join(standing.Disqualify(b.ctx, b.Store, admin, "a-11"), standing.Ban(b.ctx, b.Store, admin, "a")))
-	expect(t, "0 [b-33]", b.drain(), b.leaders("main"))
+	expect(t, "0 [b-33]", b.drain(), b.leaders())
 	refused(t, b.try("a-44", "main", 0), "banned")
 	refused(t, standing.Restore(b.ctx, b.Store, admin, "a-22"), "ban")
 	must(t, standing.Unban(b.ctx, b.Store, admin, "a"))
-	expect(t, "[a-22 b-33]", b.leaders("main"))
-	expect(t, "8 [a-00 b-33]", b.drain(), b.leaders("main"))
+	expect(t, "[a-22 b-33]", b.leaders())
+	expect(t, "8 [a-00 b-33]", b.drain(), b.leaders())
 }
 
 func TestErasingLeavesNoNameInAnyTableAndTheOthersAsTheyWere(t *testing.T) {
@@ -137,7 +137,7 @@ func TestErasingLeavesNoNameInAnyTableAndTheOthersAsTheyWere(t *testing.T) {
 			t.Errorf("%s still has %s", table, row)
 		}
 	}
-	expect(t, "[s2] true s2 8", b.leaders("main"), reflect.DeepEqual(other, b.record("s2")), b.text(`SELECT string_agg(archive, '') FROM archive_chunks`), b.text(`SELECT count(*) FROM predictions`))
+	expect(t, "[s2] true s2 8", b.leaders(), reflect.DeepEqual(other, b.record("s2")), b.text(`SELECT string_agg(archive, '') FROM archive_chunks`), b.text(`SELECT count(*) FROM predictions`))
 	expect(t, "as (erased) wishes", b.text(`SELECT why FROM audit WHERE action = 'erase'`))
 }
 

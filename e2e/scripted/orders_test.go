@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -204,9 +205,8 @@ func (g *game) organise(round int) bool {
 // obey does what a command of `round check` would.
 func (g *game) obey(command string) {
 	g.do("obey", func() (_ string, err error) {
-		var id int64
 		words := strings.Fields(command)
-		fmt.Sscan(words[len(words)-1], &id)
+		id, _ := strconv.ParseInt(words[len(words)-1], 10, 64) // not every command ends in one
 		switch strings.Join(words[1:min(3, len(words))], " ") {
 		case "round close":
 			_, err = g.setDeadline(rounds.Deadline{})

@@ -186,11 +186,11 @@ func TestARoundIsUnsealedOnlyWhenAllThatWasSentInTimeIsGraded(t *testing.T) {
 func TestAnEarlierDeadlineUnranksOnlyOnRequestAndALaterOneGivesAllBack(t *testing.T) {
 	b := newContest(t, "a-55", "b-11")
 	refused(t, b.close("main", &b.clock), "b-11. Choose a later time, or add --unrank")
-	expect(t, "<nil> [b-11 a-55]", b.round().ClosesAt, b.leaders("main"))
+	expect(t, "<nil> [b-11 a-55]", b.round().ClosesAt, b.leaders())
 	get(rounds.SetDeadline(b.ctx, b.Store, admin, "main", rounds.Deadline{At: &b.clock, Unrank: true}))(t)
-	expect(t, "[a-55] [a-55]", b.leaders("main"), b.nominees("main"))
+	expect(t, "[a-55] [a-55]", b.leaders(), b.nominees("main"))
 	must(t, b.close("main", new(b.clock.Add(time.Second))))
-	expect(t, "0 [b-11 a-55]", b.drain(), b.leaders("main"))
+	expect(t, "0 [b-11 a-55]", b.drain(), b.leaders())
 }
 
 func TestWhatIsAppliedIsWhatWasPreviewedAndReadsTheSameEverAfter(t *testing.T) {
@@ -323,7 +323,7 @@ func TestARevertDuringABanBringsBackTheDisqualificationThatWasLifted(t *testing.
 	must(t, standing.Disqualify(b.ctx, b.Store, admin, "a-11"))
 	id := b.fillAndApply("main", "a-11")
 	must(t, errors.Join(standing.Ban(b.ctx, b.Store, admin, "a"), standing.Revert(b.ctx, b.Store, admin, id), standing.Unban(b.ctx, b.Store, admin, "a")))
-	expect(t, "[b-22]", b.leaders("main"))
+	expect(t, "[b-22]", b.leaders())
 }
 
 func TestDroppingAnMLPLeavesTheNoiseOfTheOthers(t *testing.T) {
