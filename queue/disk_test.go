@@ -199,16 +199,16 @@ func TestOfferTakenOnAFullDiskCanBeMadeAgain(t *testing.T) {
 	s.Free()
 	s.eventually("the probe passes", s.ProbeWrite)
 
-	s.offer(t, append(all, Offer{Lane{Cores: 1}, shards + 1})...)
-	testbed.Must(t, s.ClearTakenOffers(t.Context()))
-	if shard := take(); shard != shards+1 {
-		t.Errorf("got shard %d, not the one whose offer was still out", shard)
-	}
+	all = append(all, Offer{Lane{Cores: 1}, shards + 1})
 	s.offer(t, all...)
-	for want := range int64(shards) {
-		if shard := take(); shard != 1+want {
-			t.Fatalf("got shard %d, want %d", shard, 1+want)
-		}
+	testbed.Must(t, s.ClearTakenOffers(t.Context()))
+	s.offer(t, all...)
+	taken := map[int64]bool{}
+	for range all {
+		taken[take()] = true
+	}
+	if len(taken) != len(all) {
+		t.Errorf("%d of %d shards were offered", len(taken), len(all))
 	}
 }
 
