@@ -32,12 +32,13 @@ linters:
         pure:
           list-mode: lax
           files:
-            - "**/internal/{admission,config,dataset,dispatch,embedded,filecache,input,ranking,report,rulebook,runtimes,sampler,scoring,submission}/*.go"
+            - "**/internal/{admission,config,cpython,pysource,dataset,dispatch,embedded,filecache,input,ranking,report,rulebook,runtimes,sampler,scoring,submission}/*.go"
             - "**/sandbox/*.go"
             - "!$test"
           allow:
             - graderd/configs
             - graderd/internal/contest
+            - graderd/internal/cpython
             - graderd/internal/filecache
             - graderd/internal/input
             - graderd/internal/ranking
@@ -53,7 +54,7 @@ linters:
         metering:
           list-mode: lax
           files: ["**/metering/*.go", "!$test"]
-          allow: [graderd/internal/contest, graderd/internal/sampler, graderd/sandbox]
+          allow: [graderd/internal/contest, graderd/internal/cpython, graderd/internal/sampler, graderd/sandbox]
           deny: [{ pkg: graderd/, desc: metering measures and never judges }]
         services:
           list-mode: lax
@@ -63,7 +64,7 @@ linters:
         grader:
           list-mode: lax
           files: ["**/internal/grader/*.go", "!$test"]
-          allow: [graderd/internal/contest, graderd/internal/dispatch, graderd/internal/scoring, graderd/internal/submission]
+          allow: [graderd/internal/contest, graderd/internal/dispatch, graderd/internal/pysource, graderd/internal/scoring, graderd/internal/submission]
           deny: [{ pkg: graderd/, desc: grader knows its workers only as an interface }]
         workers:
           files: ["**/internal/{doctor,host}/*.go", "!$test"]

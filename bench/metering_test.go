@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
+	"graderd/internal/cpython"
 	"graderd/internal/dataset"
 	"graderd/internal/host"
 	"graderd/internal/report"
 	"graderd/internal/testbed"
-	"graderd/sandbox"
 )
 
 // metersAllocator gives a floor the meter's settings, which could otherwise hide the cost of metering.
@@ -62,12 +62,12 @@ func (r rig) graderd(estimator string) (timing, float64) {
 	return timing{mlp.Wall, mlp.Residual, mlp.FLOPs}, float64(operations)
 }
 
-// python is the image's interpreter with one side's wheels. Only pyzmq comes from the tests' environment.
+// python is the image's interpreter with one side's wheels. It also gets pyzmq.
 func (r rig) python(side string, core int, args ...string) *exec.Cmd {
 	image := host.ImageOf(r.site.Config)
 	environment, _ := filepath.Glob(testbed.Path(".venv", "lib", "python3*", "site-packages"))
 	path := append([]string{testbed.Path("metering", "python"), image.Wheels(side + "-" + rules().Flopscope), image.Wheels(side)}, environment...)
-	command := exec.Command("taskset", append([]string{"--cpu-list", fmt.Sprint(core), filepath.Join(string(image), "root", sandbox.Python), "-B"}, args...)...)
+	command := exec.Command("taskset", append([]string{"--cpu-list", fmt.Sprint(core), filepath.Join(string(image), "root", cpython.Official().Program()), "-B"}, args...)...)
 	command.Env = append(os.Environ(), "PYTHONPATH="+strings.Join(path, ":"), "FLOPSCOPE_MAX_ARRAY_BYTES=4294967296", "FLOPSCOPE_MAX_ARRAY_COUNT=10000000")
 	return command
 }

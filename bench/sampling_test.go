@@ -31,7 +31,7 @@ func BenchmarkSampling(b *testing.B) {
 	defer slot.Release()
 	options := metering.Options{Rules: rules(), Cores: slot.Cores, File: "estimator.py"}
 	options.Rules.Depth = 1
-	options.Calibration, err = h.Calibration(b.Context(), rules().Flopscope, slot)
+	options.Calibration, err = h.Calibration(b.Context(), rules().Software(), slot)
 	testbed.Must(b, err)
 
 	for name, pairs := range map[string]int{"leader": 60, "python_loop": 400} {

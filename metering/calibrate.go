@@ -1,10 +1,11 @@
 package metering
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -18,8 +19,7 @@ import (
 // The workloads of calibration.py.
 const (
 	smallOperations = 0
-	plainPython     = 4
-	pythonSteps     = 500_000
+	workloads       = 4
 )
 
 // An allowance that is too small fails an honest entry, and one that is too large only lets a
@@ -33,7 +33,7 @@ const (
 )
 
 // Calibrate measures what one version of flopscope's client costs on a core of this host.
-func (e *Environment) Calibrate(ctx context.Context, flopscope string, cores []int) (c contest.Calibration, err error) {
+func (e *Environment) Calibrate(ctx context.Context, with contest.Software, cores []int) (c contest.Calibration, err error) {
 	const width = 16
 	dir, err := os.MkdirTemp(e.workDir, "calibration-")
 	if err != nil {
@@ -48,7 +48,7 @@ func (e *Environment) Calibrate(ctx context.Context, flopscope string, cores []i
 		Cores: cores, Submission: filepath.Join(e.code(), "graderd_worker"), File: "calibration.py",
 		Rules: contest.Rulebook{
 			Width: width, Depth: 1, FLOPBudget: 1e12, WallLimit: 120, ResidualLimit: 120, SetupTimeout: 120,
-			MemoryLimitMB: 256, ArrayMemoryLimitMB: 256, PurePython: true, Flopscope: flopscope,
+			MemoryLimitMB: 256, ArrayMemoryLimitMB: 256, PurePython: true, Python: with.Python, Flopscope: with.Flopscope,
 		},
 	})
 	if err != nil {
@@ -58,22 +58,22 @@ func (e *Environment) Calibrate(ctx context.Context, flopscope string, cores []i
 	if _, err := worker.Setup(ctx); err != nil {
 		return c, err
 	}
-	var costs [plainPython + 1]float64
+	var costs [workloads]float64
 	for workload := range costs {
 		if costs[workload], err = worker.cost(ctx, weights, workload); err != nil {
 			return c, err
 		}
 	}
-	perRequest, perValue := costs[smallOperations], slices.Max(costs[smallOperations+1:plainPython])
+	perRequest, perValue := costs[smallOperations], slices.Max(costs[smallOperations+1:])
 	return contest.Calibration{
 		Allowance: contest.Rate{Base: baseAllowance, PerRequest: requestMargin * perRequest, PerValue: valueMargin * perValue},
 		// Values cost a forger next to nothing, so they never explain a flag away.
-		Usual:   contest.Rate{Base: baseAllowance, PerRequest: usualMargin * perRequest},
-		Machine: contest.Machine{CPU: cmp.Or(cpuid.CPU.BrandName, runtime.GOARCH), Speed: math.Round(1e-5/costs[plainPython]) / 10},
+		Usual: contest.Rate{Base: baseAllowance, PerRequest: usualMargin * perRequest},
+		CPU:   CPUName(),
 	}, nil
 }
 
-// cost is a workload's CPU seconds per request, value or step: the median of three runs.
+// cost is a workload's CPU seconds per request or value: the median of three runs.
 func (w *Worker) cost(ctx context.Context, weights string, workload int) (float64, error) {
 	costs := make([]float64, 3)
 	for i := range costs {
@@ -82,17 +82,30 @@ func (w *Worker) cost(ctx context.Context, weights string, workload int) (float6
 			return 0, err
 		}
 		units := m.Values
-		switch workload {
-		case smallOperations:
+		if workload == smallOperations {
 			units = m.Requests
-		case plainPython:
-			units = pythonSteps
 		}
 		if len(m.Prediction) == 0 || units == 0 {
 			return 0, fmt.Errorf("the calibration's workload %d failed: %s %+v", workload, m.Crash, m.Exception)
 		}
-		costs[i] = cmp.Or(m.CPU, m.Waited) / float64(units) // a plain process has no count of CPU time
+		costs[i] = m.CPU / float64(units)
 	}
 	slices.Sort(costs)
 	return costs[1], nil
+}
+
+// CPUName is this host's.
+func CPUName() string { return cmp.Or(cpuid.CPU.BrandName, runtime.GOARCH) }
+
+// MeasureSpeed runs the probe by itself on some cores, for about a quarter of a second.
+func (e *Environment) MeasureSpeed(ctx context.Context, python string, cores []int) (speed contest.Speed, err error) {
+	defer contest.Doing(&err, "measure this host's speed")
+	spec := e.python("meter", contest.Software{Python: python, Flopscope: Versions()[0]}, cores, "-m", "graderd_worker.speed")
+	spec.Memory = 256 << 20
+	var out bytes.Buffer
+	if err := e.run(ctx, spec, &out); err != nil {
+		return speed, err
+	}
+	err = json.Unmarshal(out.Bytes(), &speed)
+	return speed, err
 }

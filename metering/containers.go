@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"graderd/internal/contest"
+	"graderd/internal/cpython"
 	"graderd/sandbox"
 )
 
@@ -25,16 +26,17 @@ const (
 func meterUID(cores []int) uint32 { return firstUID + 2*uint32(cores[0]) }
 
 // python describes a container that runs Python with one side's libraries.
-func (e *Environment) python(side, flopscope string, cores []int, args ...string) sandbox.Spec {
+func (e *Environment) python(side string, with contest.Software, cores []int, args ...string) sandbox.Spec {
+	python, _ := cpython.Named(with.Python) // a rulebook's is checked when it is read
 	return sandbox.Spec{
 		Image: e.image,
-		Args:  append([]string{sandbox.Python, "-B", "-P", "-S", "-u"}, args...),
+		Args:  append([]string{python.Program(), "-B", "-S", "-u"}, args...),
 		Env: []string{
 			"PYTHONPATH=" + strings.Join([]string{codeDir, flopscopeDir, librariesDir}, ":"),
-			"PYTHONHASHSEED=0", "LANG=C.UTF-8", "PATH=/usr/bin", "HOME=" + sandbox.ScratchDir,
-			fmt.Sprint("OPENBLAS_NUM_THREADS=", len(cores)),
+			"PYTHONHASHSEED=0", "LANG=C.UTF-8", "PATH=" + python.Prefix() + "/bin:/usr/bin", "PYTHONTZPATH=/usr/share/zoneinfo", "HOME=" + sandbox.ScratchDir,
+			fmt.Sprint("OPENBLAS_NUM_THREADS=", len(cores)), fmt.Sprint("GRADERD_PACE=", python.Pace),
 		},
-		Dir:       "/",
+		Dir:       codeDir, // Python puts it on its path
 		UID:       meterUID(cores),
 		Cores:     cores,
 		Protected: true,
@@ -42,13 +44,13 @@ func (e *Environment) python(side, flopscope string, cores []int, args ...string
 		Mounts: []sandbox.Mount{
 			{Source: e.code(), Target: codeDir},
 			{Source: e.image.Wheels(side), Target: librariesDir, Executable: true},
-			{Source: e.image.Wheels(side + "-" + flopscope), Target: flopscopeDir},
+			{Source: e.image.Wheels(side + "-" + with.Flopscope), Target: flopscopeDir},
 		},
 	}
 }
 
 func (w *Worker) meterSpec() sandbox.Spec {
-	spec := w.env.python("meter", w.Rules.Flopscope, w.Cores, "-m", "graderd_worker.meter")
+	spec := w.env.python("meter", w.Rules.Software(), w.Cores, "-m", "graderd_worker.meter")
 	spec.Env = append(spec.Env, "GLIBC_TUNABLES="+allocatorTuning)
 	spec.Memory, spec.Protected = w.Rules.ArrayMemoryLimitMB<<20, !w.Scout
 	spec.Mounts = append(spec.Mounts,
@@ -59,14 +61,16 @@ func (w *Worker) meterSpec() sandbox.Spec {
 }
 
 func (w *Worker) estimatorSpec() sandbox.Spec {
-	spec := w.env.python("estimator", w.Rules.Flopscope, w.Cores, "-m", "graderd_worker.harness")
+	spec := w.env.python("estimator", w.Rules.Software(), w.Cores, "-m", "graderd_worker.harness")
 	spec.UID++
 	spec.Memory, spec.Protected = w.Rules.MemoryLimitMB<<20, !w.Scout
 	spec.Env = append(spec.Env, "USER="+userName, "LOGNAME="+userName, "PWD="+submissionDir, fmt.Sprint("GRADERD_MEMORY=", spec.Memory))
 	spec.Scratch = min(maxScratch, spec.Memory/2)
 	if w.Rules.PurePython {
 		spec.Tasks = 1
-		spec.Hidden = w.env.image.Find("/usr/lib/python3*/lib-dynload/_ctypes.*")
+		for _, python := range cpython.Releases {
+			spec.Hidden = append(spec.Hidden, w.env.image.Find(python.Library()+"/lib-dynload/_ctypes.*")...)
+		}
 	} else {
 		spec.Tasks, spec.NativeCode = maxTasks, true
 	}
@@ -80,7 +84,7 @@ func (w *Worker) estimatorSpec() sandbox.Spec {
 // RunNumpy runs a script of our own, with numpy, in a container on the cores, and copies its stdout to out.
 func (e *Environment) RunNumpy(ctx context.Context, cores []int, script string, args []string, out io.Writer) (err error) {
 	defer contest.Doing(&err, "run a script in the sandbox")
-	spec := e.python("meter", Versions()[0], cores, append([]string{"-c", script}, args...)...)
+	spec := e.python("meter", contest.Software{Flopscope: Versions()[0]}, cores, append([]string{"-c", script}, args...)...)
 	spec.Memory = 16 << 30
 	return e.run(ctx, spec, out)
 }

@@ -3,6 +3,8 @@ package metering
 import (
 	"io"
 
+	"graderd/internal/contest"
+	"graderd/internal/cpython"
 	"graderd/sandbox"
 )
 
@@ -13,5 +15,5 @@ type Report = report
 func ReadReport(r io.Reader) (Report, error) { return readReport(r, 2<<20) }
 
 func (e *Environment) MeterScript(flopscope string, cores []int, args ...string) sandbox.Spec {
-	return e.python("meter", flopscope, cores, append([]string{"-c"}, args...)...)
+	return e.python("meter", contest.Software{Python: cpython.Official().Name, Flopscope: flopscope}, cores, append([]string{"-c"}, args...)...)
 }

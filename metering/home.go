@@ -13,13 +13,11 @@ import (
 	"sync"
 
 	"graderd/internal/contest"
+	"graderd/internal/cpython"
 	"graderd/sandbox"
 )
 
 // At home, a worker is the same meter and harness as two plain processes. Nothing confines them.
-
-// pythons are in the order of their likeness to the image's.
-var pythons = []string{"python3.11", "python3.10", "python3.12", "python3.13", "python3.14", "python3", "python"}
 
 const probe = `import sys, sysconfig, importlib.util
 if not (3, 10) <= sys.version_info[:2] <= (3, 14): sys.exit("it is Python %d.%d" % sys.version_info[:2])
@@ -46,22 +44,26 @@ func findPython(ctx context.Context, candidates []string) (path, kind string, er
 
 // Home says how to run workers without root.
 type Home struct {
-	Python    string // empty picks one from the PATH
-	Flopscope string // one of the Versions
-	CacheDir  string // for the wheels
-	WorkDir   string // the caller's own, on the same file system as the weights
-	Say       func(string)
+	Python   string           // empty picks one from the PATH
+	Software contest.Software // with one of the Versions
+	CacheDir string           // for the wheels
+	WorkDir  string           // the caller's own, on the same file system as the weights
+	Say      func(string)
 }
 
 // Open installs the wheels that the cache lacks. The Environment is only for code that its user trusts.
 func (h Home) Open(ctx context.Context) (*Environment, error) {
-	candidates := pythons
+	release, _ := cpython.Named(h.Software.Python)
+	candidates := []string{"python" + release.Minor, "python3.11", "python3.10", "python3.12", "python3.13", "python3.14", "python3", "python"}
 	if h.Python != "" {
 		candidates = []string{h.Python}
 	}
 	python, kind, err := findPython(ctx, candidates)
 	if err != nil {
 		return nil, err
+	}
+	if !strings.HasPrefix(kind, "cpython-"+strings.ReplaceAll(release.Minor, ".", "")) {
+		h.Say(fmt.Sprintf("NOTE: the grader runs these rules under Python %s, and %s is another. An entry that works here may fail there.", release.Minor, python))
 	}
 	wheels := map[string]string{"estimator": lock("home-estimator"), "meter": lock("home-estimator") + lock("home-numpy")}
 	for line := range strings.Lines(lock("meter")) {
@@ -70,9 +72,9 @@ func (h Home) Open(ctx context.Context) (*Environment, error) {
 		}
 	}
 	image := sandbox.Image(filepath.Join(h.CacheDir, "home", fmt.Sprintf("%.8x", sha256.Sum256([]byte(kind+wheels["meter"])))))
-	maps.Copy(wheels, sides(h.Flopscope, lock("flopscope-"+h.Flopscope)))
+	maps.Copy(wheels, sides(h.Software.Flopscope, lock("flopscope-"+h.Software.Flopscope)))
 	announce := sync.OnceFunc(func() {
-		h.Say(fmt.Sprintf("Installing flopscope %s for %s into %s. This is needed once.", h.Flopscope, python, image))
+		h.Say(fmt.Sprintf("Installing flopscope %s for %s into %s. This is needed once.", h.Software.Flopscope, python, image))
 	})
 	for name, requirements := range wheels {
 		if _, err := os.Stat(image.Wheels(name)); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 
 	"graderd/internal/contest"
 )
@@ -25,6 +26,9 @@ type command struct {
 type report struct {
 	Fault  string `json:"fault"`  // ours: the window never opened
 	Record uint64 `json:"record"` // only in the first report, which says that the harness is ready
+	// An Interim report has only the Speed so far, and closes nothing.
+	Interim bool          `json:"interim"`
+	Speed   contest.Speed `json:"speed"`
 
 	FLOPs          int64                        `json:"flops"`
 	Operations     map[string]contest.Operation `json:"operations"`
@@ -37,6 +41,7 @@ type report struct {
 	Waited         float64                      `json:"waited"`
 	Stalled        float64                      `json:"stalled"`
 	ClientResidual float64                      `json:"client_residual"`
+	ClientCPU      float64                      `json:"client_cpu"`
 
 	Prediction []byte             `json:"prediction"`
 	Returned   *contest.Returned  `json:"returned"`
@@ -58,8 +63,9 @@ type pipe struct {
 	meterStdin  *os.File
 	meterStdout *io.PipeWriter
 	commands    *os.File
-	reports     chan report // closed after a frame that cannot be read
-	broken      error       // why; set before reports is closed
+	reports     chan report                   // closed after a frame that cannot be read
+	speed       atomic.Pointer[contest.Speed] // the latest that the meter has told
+	broken      error                         // why; set before reports is closed
 }
 
 // newPipe reads reports that hold at most so many predicted values.
@@ -74,19 +80,32 @@ func newPipe(values int) (_ *pipe, err error) {
 	p := &pipe{meterStdin: stdin, meterStdout: stdout, commands: commands, reports: make(chan report, 1)}
 	go func() {
 		for p.broken == nil {
-			var r report
-			if r, p.broken = readReport(reader, 2<<20+6*values); p.broken == nil {
-				select {
-				case p.reports <- r:
-				default:
-					p.broken = errors.New("a report that nobody asked for")
-				}
-			}
+			p.broken = p.pass(reader, 2<<20+6*values)
 		}
 		close(p.reports)
 		_, _ = io.Copy(io.Discard, reader)
 	}()
 	return p, nil
+}
+
+// pass hands one report on.
+func (p *pipe) pass(reader io.Reader, limit int) error {
+	r, err := readReport(reader, limit)
+	if err != nil {
+		return err
+	}
+	if r.Fault == "" {
+		p.speed.Store(&r.Speed)
+	}
+	if r.Interim {
+		return nil
+	}
+	select {
+	case p.reports <- r:
+		return nil
+	default:
+		return errors.New("a report that nobody asked for")
+	}
 }
 
 func (p *pipe) send(c command) error {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -36,8 +35,8 @@ func startPlain(python string, spec sandbox.Spec) (_ *plain, err error) {
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(p.root+m.Target), 0o700), os.Symlink(m.Source, p.root+m.Target))
 		moves = append(moves, m.Target, p.root+m.Target)
 	}
-	// The -S among the arguments hides the user's own packages, numpy too. Python 3.10 lacks -P, so it starts in an empty folder.
-	p.command = exec.Command(python, slices.DeleteFunc(slices.Clone(spec.Args[1:]), func(arg string) bool { return arg == "-P" })...)
+	// The -S among the arguments hides the user's own packages, numpy too. It starts in an empty folder, which Python puts on its path.
+	p.command = exec.Command(python, spec.Args[1:]...)
 	p.command.Env = []string{"GRADERD_ROOT=" + p.root, "TMPDIR=" + scratch, "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH"), fmt.Sprint("VECLIB_MAXIMUM_THREADS=", len(spec.Cores))}
 	for _, variable := range spec.Env {
 		p.command.Env = append(p.command.Env, strings.NewReplacer(moves...).Replace(variable))

@@ -31,7 +31,7 @@ func (w *Worker) startSampler(record uint64) (err error) {
 		return nil
 	}
 	w.sampler, err = sampler.Start(sampler.Target{
-		Pid: w.estimator.Pid(), Core: w.Cores[0], Threads: !w.Rules.PurePython,
+		Pid: w.estimator.Pid(), Core: w.Cores[0], Python: w.Rules.Python, Threads: !w.Rules.PurePython,
 		Record: record, Interval: w.interval(),
 	})
 	return err

@@ -28,9 +28,9 @@ func BuiltIn() (all []contest.Runtime) {
 func PricesOnce(version string) bool { return version == "0.12.3" }
 
 // ProveRepeats runs seeded random programs with and without remembered prices. It returns what differed, which is nothing if they may be used.
-func (e *Environment) ProveRepeats(ctx context.Context, version string, cores []int, programs int) (difference string, err error) {
-	defer contest.Doing(&err, "try remembered prices with flopscope %s", version)
-	spec := e.python("meter", version, cores, "-m", "graderd_worker.differential", fmt.Sprint(programs))
+func (e *Environment) ProveRepeats(ctx context.Context, with contest.Software, cores []int, programs int) (difference string, err error) {
+	defer contest.Doing(&err, "try remembered prices with flopscope %s", with.Flopscope)
+	spec := e.python("meter", with, cores, "-m", "graderd_worker.differential", fmt.Sprint(programs))
 	spec.Memory = 1 << 30
 	var out strings.Builder
 	err = e.run(ctx, spec, &out)
@@ -71,11 +71,11 @@ func (e *Environment) provide(folder string, archive func() ([]byte, error)) err
 }
 
 // Moved lists the private names that workers rely on, and that a version of flopscope lacks.
-func (e *Environment) Moved(ctx context.Context, version string, cores []int) (_ []string, err error) {
-	defer contest.Doing(&err, "look into flopscope %s", version)
+func (e *Environment) Moved(ctx context.Context, with contest.Software, cores []int) (_ []string, err error) {
+	defer contest.Doing(&err, "look into flopscope %s", with.Flopscope)
 	var out strings.Builder
 	for _, side := range []string{"meter", "estimator"} {
-		spec := e.python(side, version, cores, "-m", "graderd_worker.private", side)
+		spec := e.python(side, with, cores, "-m", "graderd_worker.private", side)
 		spec.Memory = 1 << 30
 		if err := e.run(ctx, spec, &out); err != nil {
 			return nil, err
@@ -86,18 +86,18 @@ func (e *Environment) Moved(ctx context.Context, version string, cores []int) (_
 
 // RunStock runs a script of our own on a version's stock client, against its stock server over ZeroMQ, and copies its stdout to out.
 // It fetches pyzmq, which workers do without.
-func (e *Environment) RunStock(ctx context.Context, version string, cores []int, folder, script string, out io.Writer) (err error) {
-	defer contest.Doing(&err, "run flopscope %s's own server", version)
+func (e *Environment) RunStock(ctx context.Context, with contest.Software, cores []int, folder, script string, out io.Writer) (err error) {
+	defer contest.Doing(&err, "run flopscope %s's own server", with.Flopscope)
 	err = e.provide("stock", func() ([]byte, error) { return e.image.PackWheels(ctx, map[string]string{"stock": lock("stock")}) })
 	if err != nil {
 		return err
 	}
 	// The folders that workers have for their link and weights are free here.
-	spec := e.python("meter", version, cores, "-m", "graderd_worker.stock", linkDir, weightsDir, path.Join(submissionDir, script))
+	spec := e.python("meter", with, cores, "-m", "graderd_worker.stock", linkDir, weightsDir, path.Join(submissionDir, script))
 	spec.Memory, spec.Scratch, spec.Tasks, spec.NativeCode = 2<<30, 1<<20, maxTasks, true
 	spec.Mounts = append(spec.Mounts,
 		sandbox.Mount{Source: e.image.Wheels("stock"), Target: linkDir, Executable: true},
-		sandbox.Mount{Source: e.image.Wheels("estimator-" + version), Target: weightsDir},
+		sandbox.Mount{Source: e.image.Wheels("estimator-" + with.Flopscope), Target: weightsDir},
 		sandbox.Mount{Source: folder, Target: submissionDir})
 	return e.run(ctx, spec, out)
 }

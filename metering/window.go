@@ -32,13 +32,15 @@ type ending struct {
 	report *report // nil if the meter gave none
 	// stopped is set when we ended the window, and holds the reading from just before.
 	stopped *reading
+	// speed is then the one by which it was found late. It is judged by the same.
+	speed   contest.Speed
 	flooded bool
 	// suspended is set if either container was seen held still by a signal.
 	suspended bool
 	absent    time.Duration // how long this process was held up during the window
 }
 
-// measure opens a window and waits for its end, for at most limit seconds of the worker's own time.
+// measure opens a window and waits for its end, for at most limit seconds of the worker's own time on the standard host.
 func (w *Worker) measure(ctx context.Context, limit float64, c command) (contest.Measurement, error) {
 	w.ended = true // unless all goes well
 	start, err := w.read()
@@ -95,7 +97,7 @@ func (w *Worker) await(ctx context.Context, start reading, limit time.Duration) 
 			return ending{report: w.lastReport(pulse)}, nil
 		case <-w.output.flooded:
 			now, err := w.read()
-			return w.stop(now, true), err
+			return w.stop(now, *w.pipe.speed.Load(), true), err
 		case <-deadline.C:
 			lookUp()
 			if r := w.lastReport(catchUp); r != nil {
@@ -104,9 +106,11 @@ func (w *Worker) await(ctx context.Context, start reading, limit time.Duration) 
 			seen = time.Now()
 			now, err := w.read()
 			stolen, _ := w.stolen(start, now, 0)
-			left := min(limit+stolen, maxOverrun*limit) - now.at.Sub(start.at)
+			speed := *w.pipe.speed.Load()
+			stretched := time.Duration(float64(limit) * w.Rules.Stretch(speed))
+			left := min(stretched+stolen, maxOverrun*stretched) - now.at.Sub(start.at)
 			if left < 0 || err != nil {
-				return w.stop(now, false), err
+				return w.stop(now, speed, false), err
 			}
 			deadline.Reset(left)
 		case <-ctx.Done():
@@ -116,9 +120,9 @@ func (w *Worker) await(ctx context.Context, start reading, limit time.Duration) 
 }
 
 // stop kills the estimator alone, so that the meter can still say what was billed.
-func (w *Worker) stop(now reading, flooded bool) ending {
+func (w *Worker) stop(now reading, speed contest.Speed, flooded bool) ending {
 	w.estimator.Kill()
-	return ending{report: w.lastReport(lastWords), stopped: &now, flooded: flooded}
+	return ending{report: w.lastReport(lastWords), stopped: &now, speed: speed, flooded: flooded}
 }
 
 func (w *Worker) lastReport(patience time.Duration) *report {
@@ -143,7 +147,7 @@ func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err
 	m = contest.Measurement{
 		FLOPs: r.FLOPs, Operations: r.Operations, Requests: r.Requests, Values: r.Values, Repeats: r.Repeats, Discrepancy: contest.CleanText(r.Discrepancy),
 		Wall: r.Wall, Backend: r.Backend, Waited: r.Waited, ClientResidual: r.ClientResidual,
-		BudgetRefused: r.BudgetRefused, Refused: r.Refused, Stalled: r.Stalled, Imported: r.Imported,
+		Speed: *w.pipe.speed.Load(), BudgetRefused: r.BudgetRefused, Refused: r.Refused, Stalled: r.Stalled, Imported: r.Imported,
 		Exception: r.Error, Caught: r.Caught, Returned: r.Returned, Prediction: contest.Floats(r.Prediction),
 	}
 	now, err := w.read()
@@ -153,13 +157,16 @@ func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err
 	running := now // run-queue waits vanish with a process
 	if end.stopped != nil {
 		running = *end.stopped
-		m.Wall = running.at.Sub(start.at).Seconds()
+		m.Wall, m.Speed = running.at.Sub(start.at).Seconds(), end.speed
 	}
 	stolen, turns := w.stolen(start, running, m.Requests)
 	m.Stolen, m.StolenTurns = stolen.Seconds(), turns.Seconds()
 
 	// CPU time and kills count from the end of the last window, so nothing hides between two.
 	m.CPU = (now.estimator.CPU - w.last.estimator.CPU).Seconds()
+	if w.env.atHome() {
+		m.CPU = r.ClientCPU
+	}
 	m.OtherCPU = w.otherCPU(running, len(m.Prediction) > 0)
 	if m.Samples, err = w.samples(running.sampler-start.sampler, m.Wall); err != nil {
 		return m, err

@@ -161,11 +161,20 @@ func (w *Worker) Predict(ctx context.Context, weights string, seed int64) (conte
 	defer w.endScouting()
 	return w.measure(ctx, w.Rules.WallLimit, command{
 		Budget: w.Rules.FLOPBudget, Weights: path.Join(weightsDir, "current"),
-		Allowance: w.Calibration.Allowance, Patience: w.Rules.LongestResidual() + stallGrace,
+		Allowance: w.Calibration.Allowance, Patience: w.patience(),
 		Task: map[string]any{
 			"call": "predict", "width": w.Rules.Width, "depth": w.Rules.Depth, "budget": w.Rules.FLOPBudget, "seed": seed,
 		},
 	})
+}
+
+// patience is a wait that fails an MLP on any host that may grade it.
+func (w *Worker) patience() float64 {
+	longest := w.Rules.LongestResidual()
+	if w.Rules.ReferenceSpeed == 0 {
+		return longest + stallGrace
+	}
+	return max(longest+stallGrace, longest*contest.MaxSpeedRatio)
 }
 
 func (w *Worker) endScouting() {

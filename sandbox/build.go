@@ -6,37 +6,75 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 
+	"golang.org/x/sync/errgroup"
+
 	"graderd/internal/contest"
+	"graderd/internal/cpython"
 )
 
 const debianSuite = "bookworm"
 
 var (
-	debianPackages = []string{"python3.11-minimal", "libpython3.11-stdlib", "libstdc++6", "tzdata", "libc-bin"}
-	// Python's test modules can write to any address. The rest is only bulk.
+	// Beside Python's own. Native code finds the C, C++ and OpenMP runtimes here.
+	debianLibraries = []string{"libstdc++6", "libgomp1", "tzdata", "libc-bin"}
+	// Of each standard library. Python's test modules can write to any address.
+	leftOutOfPython = []string{"lib-dynload/_test*", "lib-dynload/_ctypes_test*", "lib-dynload/_xx*", "lib-dynload/xx*", "sitecustomize.py"}
+	// These need libraries that the image lacks, or are only bulk.
+	leftOutOfConda = []string{
+		"lib-dynload/_tkinter*", "lib-dynload/_curses*", "lib-dynload/nis.*", "tkinter", "turtledemo", "idlelib", "ensurepip", "lib2to3", "test", "config-*", "../libpython*",
+	}
 	leftOut = []string{
-		"usr/lib/python3.11/lib-dynload/_test*", "usr/lib/python3.11/lib-dynload/_ctypes_test*",
-		"usr/lib/python3.11/lib-dynload/_xx*", "usr/lib/python3.11/lib-dynload/xx*",
-		"usr/lib/python3.11/sitecustomize.py", "usr/lib/*/gconv",
+		"usr/lib/*/gconv", "usr/local/*/bin/openssl",
 		"usr/share/doc", "usr/share/man", "usr/share/locale", "usr/share/info", "var", "dev/*", "etc/apt", "tmp",
 		"usr/share/zoneinfo/right", "usr/share/zoneinfo/posix", "sbin/*", "usr/sbin/*",
 		"etc/hostname", "etc/resolv.conf",
 	}
 )
 
-// Build makes the image from Debian's packages and the recipe's wheels. It needs root, mmdebstrap and pip.
+func allLeftOut() []string {
+	patterns := slices.Clone(leftOut)
+	for _, python := range cpython.Releases {
+		own := leftOutOfPython
+		if len(python.Debian) == 0 {
+			own = slices.Concat(own, leftOutOfConda)
+		}
+		for _, pattern := range own {
+			patterns = append(patterns, filepath.Join(python.Library(), pattern))
+		}
+	}
+	return patterns
+}
+
+func debianPackages() []string {
+	packages := slices.Clone(debianLibraries)
+	for _, python := range cpython.Releases {
+		packages = append(packages, python.Debian...)
+	}
+	return packages
+}
+
+// Build makes the image from Debian's packages, conda-forge's Pythons and the recipe's wheels. It needs root, mmdebstrap and pip.
 func (i Image) Build(ctx context.Context, recipe Recipe) (err error) {
 	defer contest.Doing(&err, "build the runtime image")
 	return i.create(func(draft Image) error {
 		if err := extractDebian(ctx, draft.root(), debianKeys); err != nil {
 			return err
 		}
+		if err := extractConda(ctx, draft.root(), cpython.Releases); err != nil {
+			return err
+		}
 		if err := draft.arrange(recipe); err != nil {
 			return err
 		}
-		if err := draft.install(ctx, recipe.Wheels, draft.Wheels(""), "/usr/lib/python3.11"); err != nil {
+		var steps errgroup.Group
+		steps.Go(func() error { return draft.install(ctx, recipe.Wheels, draft.Wheels("")) })
+		for _, python := range cpython.Releases {
+			steps.Go(func() error { return draft.compile(ctx, python, python.Library()) })
+		}
+		if err := steps.Wait(); err != nil {
 			return err
 		}
 		return pack(ctx, draft.Archive(), string(draft), "root", "wheels")
@@ -49,7 +87,7 @@ func pack(ctx context.Context, archive, dir string, members ...string) error {
 
 // arrange removes what is left out, and makes the folders and files that a read-only root cannot gain later.
 func (i Image) arrange(recipe Recipe) error {
-	for _, pattern := range leftOut {
+	for _, pattern := range allLeftOut() {
 		for _, path := range i.Find(pattern) {
 			if err := os.RemoveAll(filepath.Join(i.root(), path)); err != nil {
 				return err

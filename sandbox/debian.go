@@ -33,7 +33,7 @@ func extractDebian(ctx context.Context, root, keys string) error {
 	// With --quiet, a failure would not give apt's reason.
 	mmdebstrap := exec.CommandContext(ctx, "mmdebstrap", "--mode=root", "--variant=extract",
 		"--keyring="+keysDir, "--keyring="+os.DevNull, "--setup-hook="+strings.TrimSpace(fetchKeys),
-		"--include="+strings.Join(debianPackages, ","), debianSuite, root)
+		"--include="+strings.Join(debianPackages(), ","), debianSuite, root)
 	mmdebstrap.Env = append(os.Environ(), "KEYS="+keys, "KEYS_DIR="+keysDir)
 	return finish(mmdebstrap)
 }

@@ -33,8 +33,8 @@ exec %s "$@"
 	if err := extractDebian(t.Context(), image.root(), debianKeys); err != nil {
 		t.Fatal(err)
 	}
-	if left, _ := os.ReadDir(string(image)); len(image.Find(Python)) != 1 || len(left) != 1 {
-		t.Errorf("the image holds %v, and Python is at %v", left, image.Find(Python))
+	if left, _ := os.ReadDir(string(image)); len(image.Find("/usr/bin/python3.11")) != 1 || len(left) != 1 {
+		t.Errorf("the image holds %v, and Python is at %v", left, image.Find("/usr/bin/python3.11"))
 	}
 }
 
@@ -48,7 +48,7 @@ func TestOnlyThePinnedKeysAreTrusted(t *testing.T) {
 			t.Parallel()
 			image := Image(t.TempDir())
 			err := extractDebian(t.Context(), image.root(), c.keys)
-			if err == nil || !strings.Contains(err.Error(), c.says) || len(image.Find(Python)) > 0 {
+			if err == nil || !strings.Contains(err.Error(), c.says) || len(image.Find("/usr/bin/python3.11")) > 0 {
 				t.Errorf("got %v, want an error that says %q", err, c.says)
 			}
 		})

@@ -12,16 +12,14 @@ import (
 	"strings"
 
 	"graderd/internal/contest"
+	"graderd/internal/cpython"
 )
-
-// Python is the interpreter's path inside the image.
-const Python = "/usr/bin/python3.11"
 
 // An Image is a folder that holds a root file system, and wheels to mount into it.
 // Containers share the root read-only, so they need no snapshot and no snapshotter.
 type Image string
 
-// A Recipe says what an Image holds beside Debian's Python.
+// A Recipe says what an Image holds beside the Pythons.
 type Recipe struct {
 	Wheels      map[string]string // folder name to hash-pinned pip requirements
 	MountPoints []string
@@ -30,7 +28,11 @@ type Recipe struct {
 
 // ID is the same for all images made from the recipe, on this architecture.
 func (r Recipe) ID() string {
-	described, _ := json.Marshal([]any{r, debianSuite, debianPackages, leftOut}) // strings always encode
+	parts := []any{r, debianSuite, debianPackages(), allLeftOut()}
+	for _, python := range cpython.Releases {
+		parts = append(parts, python.Prefix(), python.Conda())
+	}
+	described, _ := json.Marshal(parts) // strings always encode
 	return fmt.Sprintf("%s-%.8x", runtime.GOARCH, sha256.Sum256(described))
 }
 

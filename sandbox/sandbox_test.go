@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"graderd/internal/config"
+	"graderd/internal/cpython"
 	"graderd/internal/host"
 	"graderd/internal/testbed"
 	"graderd/sandbox"
@@ -32,7 +33,7 @@ func run(t *testing.T, script string, change func(*sandbox.Spec)) (output string
 	h := openHost(t)
 	var out bytes.Buffer
 	spec := sandbox.Spec{
-		Image: h.Image, Args: []string{sandbox.Python, "-c", "import os, sys\nos.dup2(1, 2)\n" + script}, Dir: "/", UID: 65534,
+		Image: h.Image, Args: []string{cpython.Official().Program(), "-c", "import os, sys\nos.dup2(1, 2)\n" + script}, Dir: "/", UID: 65534,
 		Cores: h.Cores[:1], Memory: 64 << 20, Scratch: 1 << 20, Tasks: 1, Stdout: &out, Stderr: os.Stderr,
 	}
 	if change != nil {
@@ -161,7 +162,7 @@ func TestAnUnpackedImageEqualsItsSource(t *testing.T) {
 
 func TestRootMayNotRunInAContainer(t *testing.T) {
 	h := openHost(t)
-	if _, err := h.Runtime.Start(t.Context(), sandbox.Spec{Image: h.Image, Args: []string{sandbox.Python}}); err == nil || !strings.Contains(err.Error(), "root") {
+	if _, err := h.Runtime.Start(t.Context(), sandbox.Spec{Image: h.Image, Args: []string{cpython.Official().Program()}}); err == nil || !strings.Contains(err.Error(), "root") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -24,10 +24,10 @@ var (
 	signalCalls = strings.Fields(`
 		rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack
 		signalfd signalfd4 kill tkill tgkill pause restart_syscall`)
+	// There are no timers but these three: many could slow the probe of the host's speed with their interrupts.
 	timeCalls = strings.Fields(`
 		time gettimeofday clock_gettime clock_getres nanosleep clock_nanosleep times getrusage
-		alarm getitimer setitimer timer_create timer_settime timer_gettime timer_getoverrun timer_delete
-		timerfd_create timerfd_settime timerfd_gettime`)
+		alarm getitimer setitimer`)
 	processCalls = strings.Fields(`
 		execve exit exit_group wait4 waitid arch_prctl set_tid_address set_robust_list rseq
 		getpid getppid gettid getpgid getpgrp getsid setpgid setsid

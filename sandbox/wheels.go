@@ -15,39 +15,64 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/sync/errgroup"
+
 	"graderd/internal/contest"
+	"graderd/internal/cpython"
 )
 
 var wheelArchitectures = map[string]string{"amd64": "x86_64", "arm64": "aarch64"}
 
-// pip takes only wheels for the image's Python, so no package's code runs.
-func pip(ctx context.Context, verb string, args ...string) *exec.Cmd {
+// pip takes only wheels for one minor version of Python, so no package's code runs.
+func pip(ctx context.Context, minor, verb string, args ...string) *exec.Cmd {
 	machine := wheelArchitectures[runtime.GOARCH]
 	return exec.CommandContext(ctx, "python3", append([]string{
-		"-m", "pip", verb, "--quiet", "--no-deps", "--only-binary=:all:", "--python-version=3.11", "--implementation=cp",
+		"-m", "pip", verb, "--quiet", "--no-deps", "--only-binary=:all:", "--python-version=" + minor, "--implementation=cp",
 		"--platform=manylinux2014_" + machine, "--platform=manylinux_2_28_" + machine,
 	}, args...)...)
 }
 
-// install fills a folder under target for each set of requirements, and compiles those and any more of the image's.
-func (i Image) install(ctx context.Context, folders map[string]string, target string, more ...string) error {
-	// The image's own Python must compile the wheels, so they start out inside its root.
-	wheels := filepath.Join(i.root(), "wheels")
+func pipInstall(ctx context.Context, minor, requirements, target string) error {
+	command := pip(ctx, minor, "install", "--no-compile", "--require-hashes", "--target", target, "--requirement", "/dev/stdin")
+	command.Stdin = strings.NewReader(requirements)
+	return finish(command)
+}
+
+// install fills a folder under target for each set of requirements. One folder serves all Pythons,
+// since what is compiled for one has its version in its name.
+func (i Image) install(ctx context.Context, folders map[string]string, target string) error {
+	// The image's own Pythons must compile the wheels, so they start out inside its root.
+	wheels, fetched := filepath.Join(i.root(), "wheels"), filepath.Join(string(i), "fetched")
 	defer os.RemoveAll(wheels)
-	for name, requirements := range folders {
-		command := pip(ctx, "install", "--no-compile", "--require-hashes", "--target", filepath.Join(wheels, name), "--requirement", "/dev/stdin")
-		command.Stdin = strings.NewReader(requirements)
-		if err := finish(command); err != nil {
+	defer os.RemoveAll(fetched)
+	for _, python := range cpython.Minors() {
+		var fetches errgroup.Group
+		fetches.SetLimit(runtime.NumCPU())
+		for name, requirements := range folders {
+			fetches.Go(func() error {
+				return pipInstall(ctx, python.Minor, requirements, filepath.Join(fetched, python.Minor, name))
+			})
+		}
+		if err := fetches.Wait(); err != nil {
+			return err
+		}
+		if err := run(ctx, "cp", "--archive", "--no-target-directory", filepath.Join(fetched, python.Minor), wheels); err != nil {
+			return err
+		}
+		if err := i.compile(ctx, python, "/wheels"); err != nil {
 			return err
 		}
 	}
-	compile := exec.CommandContext(ctx, Python, slices.Concat([]string{"-B", "-m", "compileall", "-q", "-f",
-		"--invalidation-mode=unchecked-hash", "-x", "/tests/"}, more, []string{"/wheels"})...)
-	compile.SysProcAttr, compile.Dir, compile.Env = &syscall.SysProcAttr{Chroot: i.root()}, "/", []string{"PYTHONHASHSEED=0"}
-	if err := finish(compile); err != nil {
-		return err
-	}
 	return os.Rename(wheels, target)
+}
+
+// compile writes the bytecode of a folder inside the root.
+func (i Image) compile(ctx context.Context, python cpython.Release, folder string) error {
+	compile := exec.CommandContext(ctx, python.Program(), "-B", "-m", "compileall", "-q", "-f", "--invalidation-mode=unchecked-hash", "-x", "/tests/", folder)
+	// With no /proc, the loader cannot find the libraries beside the program.
+	compile.Env = []string{"PYTHONHASHSEED=0", "LD_LIBRARY_PATH=" + python.Prefix() + "/lib"}
+	compile.SysProcAttr, compile.Dir = &syscall.SysProcAttr{Chroot: i.root()}, "/"
+	return finish(compile)
 }
 
 // Pin fetches the wheel of a requirement such as name==1.0, and returns the requirement with that wheel's hash.
@@ -57,7 +82,7 @@ func Pin(ctx context.Context, requirement string) (string, error) {
 		return "", err
 	}
 	defer os.RemoveAll(dir)
-	if err := finish(pip(ctx, "download", "--dest", dir, "--", requirement)); err != nil {
+	if err := finish(pip(ctx, cpython.Official().Minor, "download", "--dest", dir, "--", requirement)); err != nil {
 		return "", err
 	}
 	wheels, _ := filepath.Glob(filepath.Join(dir, "*.whl")) // the pattern is well-formed

@@ -10,7 +10,8 @@ import (
 // SetHost records that a host is there, and will say so again within the term. A term of 0 says that it is leaving.
 func (s *Store) SetHost(ctx context.Context, h contest.Host, term time.Duration) error {
 	return exec(ctx, s, "SetHost", args{
-		"name": h.Name, "version": h.Version, "serving": h.Serving, "cores": h.Cores, "trouble": h.Trouble, "mlps": h.MLPs, "warning": h.Warning, "term": term,
+		"name": h.Name, "version": h.Version, "serving": h.Serving, "cores": h.Cores, "trouble": h.Trouble, "mlps": h.MLPs, "warning": h.Warning,
+		"cpu": h.CPU, "memory": h.Memory, "speed": h.Speed, "term": term,
 	})
 }
 

@@ -28,7 +28,9 @@ SELECT x.id, x.class, x.turn, x.followed, x.memory, x.killed_after,
         FROM gradings g JOIN round_versions v USING (round, amendment)
         WHERE g.id = x.grading AND EXISTS (SELECT FROM shards o WHERE o.grading = x.grading AND (x.sealed OR NOT o.sealed)
             AND (o.state = 'running' OR o.state = 'waiting' AND o.killed_after IS NOT NULL))) END AS limit_while_measured,
-    ARRAY(SELECT host FROM attempts WHERE x.faults > 0 AND shard = x.id AND number > x.attempt - least(x.faults, 2) AND ending = 'fault') AS failed_on
+    ARRAY(SELECT host FROM attempts WHERE x.faults > 0 AND shard = x.id AND number > x.attempt - least(x.faults, 2) AND ending = 'fault') AS failed_on,
+    (SELECT coalesce(v.rules->'reference_speed', r.standard->'reference_speed', '0')::float8
+        FROM gradings g JOIN round_versions v USING (round, amendment) JOIN rounds r ON r.name = g.round WHERE g.id = x.grading) AS reference_speed
 FROM unnest('{trial,live,rescore}'::text[]) c CROSS JOIN LATERAL (
     SELECT * FROM ready_shards WHERE cores = @cores AND sealed = @sealed AND class = c ORDER BY turn, followed, id LIMIT @limit) x;
 

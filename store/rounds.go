@@ -84,3 +84,8 @@ type Overlap struct {
 func (q Queries) Overlaps(ctx context.Context, round string) ([]Overlap, error) {
 	return list[Overlap](ctx, q, "Overlaps", args{"round": round})
 }
+
+// SetStandard stores the speeds of some rules for a round, unless it has them already.
+func (t Tx) SetStandard(ctx context.Context, round string, of contest.Rulebook) (set bool, err error) {
+	return value[bool](ctx, t, "SetStandard", args{"name": round, "speed": of.ReferenceSpeed, "gflops": of.ReferenceGFLOPS})
+}

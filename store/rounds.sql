@@ -38,3 +38,9 @@ WHERE name = @name;
 SELECT own.round, other.round AS other, other.sealed AS sealed_in_other, count(DISTINCT own.position) AS mlps
 FROM mlps own JOIN mlps other USING (weights)
 WHERE @round IN (own.round, other.round) AND own.round <> other.round AND own.sealed GROUP BY 1, 2, 3 ORDER BY 1, 2, 3;
+
+-- name: SetStandard
+WITH changed AS (
+    UPDATE rounds SET standard = jsonb_strip_nulls(jsonb_build_object('reference_speed', @speed::float8, 'reference_gflops', nullif(@gflops::float8, 0)))
+    WHERE name = @name AND standard IS NULL RETURNING name)
+SELECT EXISTS (SELECT FROM changed);

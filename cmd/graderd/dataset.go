@@ -127,7 +127,7 @@ func (a *app) bakeCommand() *cobra.Command {
 				}
 			}
 			if home.on {
-				return a.withHome(ctx, home, metering.Versions()[0], runtime.NumCPU(), func(h *host.Home) error {
+				return a.withHome(ctx, home, contest.Software{Flopscope: metering.Versions()[0]}, runtime.NumCPU(), func(h *host.Home) error {
 					python := func(ctx context.Context, script string, args []string, out io.Writer) error {
 						return h.RunNumpy(ctx, h.Cores, script, args, out)
 					}

@@ -67,7 +67,7 @@ func (a *app) gradeCommand() *cobra.Command {
 			switch run.Failure, err = submission.Invalid(err); {
 			case err != nil || run.Failure != nil:
 			case home.on:
-				err = a.withHome(ctx, home, rules.Flopscope, cores, func(h *host.Home) error { return grade(h, h.WorkDir) })
+				err = a.withHome(ctx, home, rules.Software(), cores, func(h *host.Home) error { return grade(h, h.WorkDir) })
 			default:
 				err = a.withHost(ctx, func(h *host.Host) error { return grade(h, h.MemoryDir) })
 			}

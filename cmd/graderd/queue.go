@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"graderd/internal/api"
@@ -61,14 +62,14 @@ func writeOverview(w io.Writer, o dispatch.Overview) error {
 
 func (a *app) hostsCommand() *cobra.Command {
 	var out format
-	spec := api.Spec{Command: "hosts", Summary: "List the hosts, and why any takes no work", Example: "graderd hosts"}
+	spec := api.Spec{Command: "hosts", Summary: "List the hosts with their speeds, and why any takes no work", Example: "graderd hosts"}
 	return out.offerJSON(a.clientCommand(spec, cobra.NoArgs, func(ctx context.Context, grader client.Client, _ []string) error {
 		queue, err := client.Call(ctx, grader, api.GetQueue, struct{}{})
 		if err != nil {
 			return err
 		}
-		return printList(out, queue.Hosts, "HOST\tVERSION\tCORES\tRUNNING\tSEEN\tSTATUS", func(h contest.HostState) []any {
-			return []any{h.Name, h.Version, h.Cores, h.Running, moment(h.SeenAt), h.Status()}
+		return printList(out, queue.Hosts, "HOST\tVERSION\tCPU\tCORES\tMEMORY\tSPEED\tRUNNING\tSEEN\tSTATUS", func(h contest.HostState) []any {
+			return []any{h.Name, h.Version, h.CPU, h.Cores, humanize.IBytes(uint64(h.Memory)), fmt.Sprintf("%.1f", h.Speed), h.Running, moment(h.SeenAt), h.Status()}
 		})
 	}))
 }

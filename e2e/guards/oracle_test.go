@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"graderd/internal/contest"
+	"graderd/internal/cpython"
 	"graderd/internal/grader"
 	"graderd/internal/rulebook"
 	"graderd/internal/testbed"
@@ -63,10 +64,11 @@ func (r rig) withLibrary(t *testing.T, job grader.Job, script string, args ...st
 	defer slot.Release()
 	weights := testbed.Dir(t)
 	testbed.Must(t, os.Link(job.MLPs[0].WeightsPath, filepath.Join(weights, "mlp")))
+	python, _ := cpython.Named(job.Rules.Python)
 	var out, log bytes.Buffer
 	container, err := r.Runtime.Start(t.Context(), sandbox.Spec{
 		Image: r.Image, Dir: "/submission", UID: 65534, Cores: slot.Cores, Memory: 4 << 30, Tasks: 1, Stdout: &out, Stderr: &log,
-		Args: append([]string{sandbox.Python, "-c", script}, args...),
+		Args: append([]string{python.Program(), "-c", script}, args...),
 		Env:  []string{"PYTHONPATH=/opt/graderd:/opt/flopscope:/opt/libraries", "OPENBLAS_NUM_THREADS=1"},
 		Mounts: []sandbox.Mount{
 			{Source: job.Submission, Target: "/submission"},

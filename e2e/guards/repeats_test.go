@@ -19,7 +19,7 @@ func TestExactlyTheVersionsThatPassTheDifferentialTestPriceOnce(t *testing.T) {
 	testbed.Must(t, err)
 	defer slot.Release()
 	for _, version := range metering.Versions() {
-		difference, err := slot.ProveRepeats(t.Context(), version, slot.Cores, 40)
+		difference, err := slot.ProveRepeats(t.Context(), contest.Software{Python: testbed.Rules().Python, Flopscope: version}, slot.Cores, 40)
 		if testbed.Must(t, err); (difference == "") != metering.PricesOnce(version) {
 			t.Errorf("flopscope %s: %q", version, difference)
 		}

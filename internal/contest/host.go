@@ -11,6 +11,10 @@ type Host struct {
 	Trouble string `json:"trouble"`           // why it takes no work
 	MLPs    string `json:"mlps"`              // "public" or "sealed" if it runs that kind only; "mixed" if both at once
 	Warning string `json:"warning,omitempty"` // what an operator should know, though it takes work
+
+	CPU    string  `json:"cpu,omitempty"`
+	Memory int64   `json:"memory_bytes,omitempty" doc:"what its workers share"`
+	Speed  float64 `json:"speed_index,omitempty" doc:"as last measured, at most about a minute ago"`
 }
 
 // A HostState is a Host as last seen.

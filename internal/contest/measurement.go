@@ -30,6 +30,7 @@ type Measurement struct {
 	StolenTurns float64 `json:"stolen_turns_s"`
 	// Samples is nil for setup(), and where no sampler ran.
 	Samples *Samples `json:"samples,omitempty"`
+	Speed   Speed    `json:"speed,omitzero"`
 
 	// Peaks are in bytes, since the worker started.
 	PeakMemory      int64 `json:"peak_memory"`
@@ -97,7 +98,7 @@ func (r Rate) Of(m Measurement) float64 {
 
 // A Calibration is what flopscope's client costs on one host.
 type Calibration struct {
-	Allowance Rate    `json:"allowance"` // more than any honest entry needs
-	Usual     Rate    `json:"usual"`     // more than most need; moving values earns nothing here
-	Machine   Machine `json:"machine,omitzero"`
+	Allowance Rate   `json:"allowance"` // more than any honest entry needs
+	Usual     Rate   `json:"usual"`     // more than most need; moving values earns nothing here
+	CPU       string `json:"cpu,omitempty"`
 }

@@ -39,7 +39,8 @@ type ReadyShard struct {
 	// KilledAfter is set once it has been killed for the host's memory, to how many MLPs it had done.
 	KilledAfter *int
 	// FailedOn names the host of each of its last two attempts, if that ended in a fault.
-	FailedOn []string
+	FailedOn       []string
+	ReferenceSpeed float64 // its round's
 }
 
 // A QueueItem says which grading a line of the queue's overview is about.

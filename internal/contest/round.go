@@ -23,6 +23,8 @@ type Round struct {
 	Final bool `json:"final,omitempty"`
 	// PublicTruth is set once an admin has accepted that entries may hold the truth of a Published part.
 	PublicTruth bool `json:"public_truth,omitempty"`
+	// AwaitsStandard is set until a host has given its speed to a round whose rulebook names none.
+	AwaitsStandard bool `json:"awaits_standard,omitempty" doc:"the first host that grades in it will give it its reference_speed"`
 	Settings
 }
 

@@ -21,7 +21,18 @@ type Rulebook struct {
 	PurePython         bool    `json:"pure_python"                toml:"pure_python"`
 	Flopscope          string  `json:"flopscope"                  toml:"flopscope"`
 	ShardSize          int     `json:"shard_size"                 toml:"shard_size"`
+
+	Python string `json:"python,omitzero" toml:"python" doc:"absent for 3.11"`
+	// The speeds of the standard host, whose seconds are billed. Without them, those of the host that runs an MLP are.
+	ReferenceSpeed  float64 `json:"reference_speed,omitzero"  toml:"reference_speed,omitempty"  doc:"the speed index of the standard host, whose seconds are billed"`
+	ReferenceGFLOPS float64 `json:"reference_gflops,omitzero" toml:"reference_gflops,omitempty" doc:"the standard host's speed at matrix products"`
 }
+
+// Software is what a worker runs an entry with.
+type Software struct{ Python, Flopscope string }
+
+// Software is the rulebook's.
+func (r Rulebook) Software() Software { return Software{r.Python, r.Flopscope} }
 
 // LongestResidual is the most residual time, in seconds, with which an MLP can still pass.
 func (r Rulebook) LongestResidual() float64 {

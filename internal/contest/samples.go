@@ -26,13 +26,17 @@ type Samples struct {
 	Unlisted float64 `json:"unlisted_s"`      // the entry's time on other lines
 }
 
-// ClientFigure is the estimator's own word, less the sampler's share: the client's clock runs on during a sample.
+// ClientFigure is the estimator's own word, less the shares of the sampler and the probe: the client's clock runs on during both.
 // An estimator that is not running loses nothing.
 func (m Measurement) ClientFigure() float64 {
-	if m.Samples == nil {
-		return m.ClientResidual
+	var share float64
+	if m.Samples != nil {
+		share += m.Samples.Share
 	}
-	return m.ClientResidual - m.Samples.Share*min(m.ClientResidual, m.CPU)
+	if m.Waited > 0 {
+		share += m.Speed.HeldUp / m.Waited
+	}
+	return m.ClientResidual - share*min(m.ClientResidual, m.CPU)
 }
 
 // A Line is one line of an entry, and the time spent on it.
@@ -70,7 +74,7 @@ const (
 	ByStall   Figure = "stall"
 )
 
-// Figures are the residual time, in seconds, by each way of measuring it.
+// Figures are the residual time, in measured seconds, by each way of measuring it.
 type Figures struct {
 	Client  float64 `json:"client_s"`
 	CPU     float64 `json:"cpu_s"`
@@ -79,8 +83,5 @@ type Figures struct {
 	Decided Figure  `json:"decided_by"`
 }
 
-// A Machine is the kind of host that ran an MLP.
-type Machine struct {
-	CPU   string  `json:"cpu"`
-	Speed float64 `json:"speed_index"` // millions of steps a second of a fixed Python loop
-}
+// Largest is the one that decides.
+func (f Figures) Largest() float64 { return max(f.Client, f.CPU, f.Sampled, f.Stalled) }

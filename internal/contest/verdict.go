@@ -49,7 +49,7 @@ type Result struct {
 	Reason  Reason `json:"reason"`
 	Message string `json:"message,omitempty"`
 
-	Residual   float64   `json:"residual_s"`
+	Residual   float64   `json:"residual_s"` // as it is billed
 	Figures    Figures   `json:"residual_figures,omitzero"`
 	Compute    float64   `json:"compute"` // FLOPs plus the price of the residual time
 	Multiplier float64   `json:"multiplier"`
@@ -60,6 +60,8 @@ type Result struct {
 	// Runs counts the runs of its shard, up to the one that stood. Older results have neither of these.
 	Runs    int     `json:"runs,omitempty"`
 	Machine Machine `json:"machine,omitzero"`
+	// Setup is set for the first MLP of each worker.
+	Setup *Setup `json:"setup,omitempty"`
 
 	// Flag tells admins why the MLP deserves a look. It never changes a score.
 	Flag        string      `json:"flag,omitempty"`
@@ -68,6 +70,21 @@ type Result struct {
 	Prediction string `json:"-"`
 	// Sampling is the MLP's own, here for the report.
 	Sampling *Breakdown `json:"-"`
+}
+
+// A Setup is what a report tells of a worker's start.
+type Setup struct {
+	Times Measurement `json:"times"` // and nothing else of it
+	// Numpy lists where the entry's source imports numpy.
+	Numpy []Line `json:"numpy,omitempty"`
+}
+
+// MeasuredResidual is the residual time in the seconds of the host that ran the MLP.
+func (r Result) MeasuredResidual() float64 {
+	if r.Measurement.Speed.Index == 0 {
+		return r.Residual
+	}
+	return min(r.Measurement.Wall, r.Figures.Largest())
 }
 
 // Suspect reports whether the flag is about what the entry did, and not about what the host may have done to it.

@@ -106,8 +106,7 @@ func (d *Daemon) Ready(ctx context.Context) error {
 func (d *Daemon) describe() contest.Host {
 	h := contest.Host{Name: d.Config.Name, Version: d.Version, Serving: d.Config.Serving.Enabled}
 	if d.Config.Grading.Enabled {
-		h.Cores, h.Trouble = d.runner.State()
-		h.MLPs, h.Warning = d.Config.Grading.MLPs, d.runner.Warning()
+		return d.runner.Describe(h)
 	}
 	return h
 }

@@ -24,11 +24,13 @@ func slots(h contest.Host, lane contest.Lane) int {
 	return h.Cores / lane.Cores
 }
 
-// leaveToOthers reports whether a shard has just failed twice on the host that asks, and another could run it.
-// A host with a flaw of its own is the idle one, and would use up all retries.
+// leaveToOthers reports whether another host could run a shard that does not suit the one that asks: its speed is too far from the
+// round's, or the shard has just failed on it twice. A host with a flaw of its own is the idle one, and would use up all retries.
+// If there is no other, the attempt fails with its cause, which an admin then sees.
 func (hosts Hosts) leaveToOthers(r Request, s contest.ReadyShard) bool {
-	if !slices.Equal(s.FailedOn, []string{r.Host.Name, r.Host.Name}) {
+	fits := func(h contest.Host) bool { return contest.SpeedFits(h.Speed, s.ReferenceSpeed) }
+	if fits(r.Host) && !slices.Equal(s.FailedOn, []string{r.Host.Name, r.Host.Name}) {
 		return false
 	}
-	return slices.ContainsFunc(hosts, func(h contest.Host) bool { return h.Name != r.Host.Name && slots(h, r.Lane) > 0 })
+	return slices.ContainsFunc(hosts, func(h contest.Host) bool { return h.Name != r.Host.Name && slots(h, r.Lane) > 0 && fits(h) })
 }

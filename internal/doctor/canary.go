@@ -22,7 +22,7 @@ var canarySource []byte
 // Canary proves, in real workers, that each guard holds and that an honest entry gets its exact bill.
 // It waits for free cores like any other work.
 func Canary(ctx context.Context, h *host.Host) error {
-	findings, err := proveGuards(ctx, h, canaryVersion)
+	findings, err := proveGuards(ctx, h, officially(canaryVersion))
 	for _, f := range findings {
 		if !f.OK {
 			err = errors.Join(err, fmt.Errorf("%s: %s; see `graderd doctor`", f.Check, f.Detail))
@@ -32,7 +32,7 @@ func Canary(ctx context.Context, h *host.Host) error {
 }
 
 // proveGuards returns a finding for each guard that it got to.
-func proveGuards(ctx context.Context, h *host.Host, flopscope string) (_ []Finding, err error) {
+func proveGuards(ctx context.Context, h *host.Host, with contest.Software) (_ []Finding, err error) {
 	defer contest.Doing(&err, "run the canary")
 	var actions []byte
 	for _, p := range probes {
@@ -53,7 +53,7 @@ func proveGuards(ctx context.Context, h *host.Host, flopscope string) (_ []Findi
 				return err
 			}
 			defer slot.Release()
-			options := metering.Options{Rules: canaryRules(flopscope), Cores: slot.Cores, Submission: dir, File: "canary.py", Closely: true}
+			options := metering.Options{Rules: canaryRules(with), Cores: slot.Cores, Submission: dir, File: "canary.py", Closely: true}
 			findings[i], err = prove(canary{h, slot, options}, ctx)
 			return err
 		})
@@ -94,7 +94,7 @@ type canary struct {
 }
 
 func (c canary) runProbes(ctx context.Context) (findings []Finding, err error) {
-	if c.options.Calibration, err = c.host.Calibration(ctx, c.options.Rules.Flopscope, c.slot); err != nil {
+	if c.options.Calibration, err = c.host.Calibration(ctx, c.options.Rules.Software(), c.slot); err != nil {
 		return nil, err
 	}
 	// The canary hides more time than its few requests earn, however slow this host is.

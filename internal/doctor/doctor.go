@@ -83,7 +83,7 @@ func Examine(ctx context.Context, c config.Config, log *zap.Logger) []Finding {
 		return findings
 	}
 
-	guards, err := proveGuards(ctx, h, canaryVersion)
+	guards, err := proveGuards(ctx, h, officially(canaryVersion))
 	if err != nil {
 		guards = append(guards, finding("workers", "", err, "Mend what failed above. If nothing did: "+fixRuntime))
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"graderd/internal/contest"
+	"graderd/internal/cpython"
 )
 
 // The canary returns the product of two matrices of ones, and the truth is all ones.
@@ -16,11 +17,16 @@ const (
 	honestScore   = 0.1 * (side - 1) * (side - 1)
 )
 
+// officially is a version of flopscope under the Python of the latest round.
+func officially(flopscope string) contest.Software {
+	return contest.Software{Python: cpython.Official().Name, Flopscope: flopscope}
+}
+
 // Only the probe of a time limit has one that a busy host could reach.
-func canaryRules(flopscope string) contest.Rulebook {
+func canaryRules(with contest.Software) contest.Rulebook {
 	return contest.Rulebook{
 		Width: side, Depth: side, FLOPBudget: 1_000_000_000, WallLimit: 120, ResidualLimit: 120, SetupTimeout: 120,
-		MemoryLimitMB: 64, ArrayMemoryLimitMB: 128, PurePython: true, Flopscope: flopscope,
+		MemoryLimitMB: 64, ArrayMemoryLimitMB: 128, PurePython: true, Python: with.Python, Flopscope: with.Flopscope,
 	}
 }
 

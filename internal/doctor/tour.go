@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"graderd/internal/contest"
+	"graderd/internal/cpython"
 	"graderd/internal/host"
 	"graderd/metering"
 )
@@ -67,7 +68,7 @@ type tour struct {
 
 func (t tour) inWorker(ctx context.Context, version string) (prices []Price, err error) {
 	defer contest.Doing(&err, "bill the calls in a worker with flopscope %s", version)
-	rules := canaryRules(version)
+	rules := canaryRules(officially(version))
 	rules.MemoryLimitMB, rules.ArrayMemoryLimitMB = 256, 512
 	worker, err := t.Start(ctx, metering.Options{Rules: rules, Cores: t.Cores, Submission: t.dir, File: "tour.py"})
 	if err != nil {
@@ -92,7 +93,7 @@ func (t tour) inWorker(ctx context.Context, version string) (prices []Price, err
 
 func (t tour) onStockServer(ctx context.Context, version string) ([]Price, error) {
 	var out bytes.Buffer
-	if err := t.RunStock(ctx, version, t.Cores, t.dir, "tour.py", &out); err != nil {
+	if err := t.RunStock(ctx, officially(version), t.Cores, t.dir, "tour.py", &out); err != nil {
 		return nil, err
 	}
 	prices, lines := make([]Price, len(tourCalls)), json.NewDecoder(&out)
@@ -121,13 +122,18 @@ func Prove(ctx context.Context, h *host.Host, version, previous string) (p Proof
 	if err := p.takeTour(ctx, h, version); err != nil {
 		return p, err
 	}
-	findings, err := proveGuards(ctx, h, version)
-	for _, f := range findings {
-		if !f.OK {
-			return p, contest.Refuse("flopscope %s cannot be used, as the check of %q fails with it: %s", version, f.Check, f.Detail)
+	for _, python := range cpython.Minors() {
+		findings, err := proveGuards(ctx, h, contest.Software{Python: python.Name, Flopscope: version})
+		for _, f := range findings {
+			if !f.OK {
+				return p, contest.Refuse("flopscope %s cannot be used, as the check of %q fails with it under Python %s: %s", version, f.Check, python.Minor, f.Detail)
+			}
+		}
+		if err != nil {
+			return p, err
 		}
 	}
-	return p, err
+	return p, nil
 }
 
 func (p *Proof) takeTour(ctx context.Context, h *host.Host, version string) error {
@@ -141,7 +147,7 @@ func (p *Proof) takeTour(ctx context.Context, h *host.Host, version string) erro
 		return err
 	}
 	defer slot.Release()
-	if moved, err := slot.Moved(ctx, version, slot.Cores); err != nil {
+	if moved, err := slot.Moved(ctx, officially(version), slot.Cores); err != nil {
 		return err
 	} else if len(moved) > 0 {
 		return contest.Refuse("flopscope %s cannot be used, as graderd relies on private names that have moved. It needs a graderd that knows their new places:\n  %s",
@@ -171,6 +177,6 @@ func (p *Proof) takeTour(ctx context.Context, h *host.Host, version string) erro
 		}
 	}
 	p.Changes = comparePrices(before, ours)
-	p.NotPricedOnce, err = slot.ProveRepeats(ctx, version, slot.Cores, provingPrograms)
+	p.NotPricedOnce, err = slot.ProveRepeats(ctx, officially(version), slot.Cores, provingPrograms)
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"graderd/internal/contest"
+	"graderd/internal/pysource"
 	"graderd/internal/submission"
 )
 
@@ -21,6 +22,9 @@ func (j *Job) Extract(archive io.Reader, dir string) (failure *contest.Failure, 
 		return nil, err
 	}
 	j.Entry, err = submission.Extract(archive, j.Submission)
+	if err == nil {
+		j.Numpy, err = pysource.Imports(os.DirFS(j.Submission), "numpy")
+	}
 	return submission.Invalid(err)
 }
 

@@ -45,8 +45,8 @@ func (g *memoryGate) run(ctx context.Context, h Host, shard Job) (contest.Outcom
 	if err := share.Wait(ctx); err != nil {
 		return contest.Outcome{}, err
 	}
-	shard.Measured = func(_ int, peak int64) {
-		share.Resize(g.raise(dispatch.NeedAfter(peak)))
+	shard.Measured = func(_ int, m contest.Measurement) {
+		share.Resize(g.raise(dispatch.NeedAfter(m.PeakMemory + m.PeakArrayMemory)))
 		g.release()
 	}
 	return RunShard(ctx, h, shard)

@@ -30,6 +30,7 @@ type Job struct {
 	Cores      int
 	Submission string // the extracted folder
 	Entry      submission.Entry
+	Numpy      []contest.Line // where its source imports numpy
 	MLPs       []contest.MLP
 	First      int   // the position of MLPs[0] in the suite
 	Dropped    []int // positions that MLPs passes over
@@ -43,8 +44,8 @@ type Job struct {
 
 	// A Scout's memory is unknown. If the host runs out during its first MLP, it is the one to be killed.
 	Scout bool
-	// Measured, if set, is told the worker's peak of memory after each MLP.
-	Measured func(done int, bytes int64)
+	// Measured, if set, is told what each MLP took.
+	Measured func(done int, m contest.Measurement)
 	// Yields, if set, says whether a kill for the host's memory ends the attempt, so that the caller can find it more room.
 	Yields func() bool
 }
@@ -111,7 +112,8 @@ func (a *attempt) settle(run contest.Run, ruling scoring.Ruling) scoring.Ruling 
 	case scoring.Stands:
 		a.outcome.Run = run
 		for i := range run.Results {
-			run.Results[i].Runs, run.Results[i].Machine = len(a.past.Discarded)+1, a.outcome.Calibration.Machine
+			r := &run.Results[i]
+			r.Runs, r.Machine = len(a.past.Discarded)+1, contest.Machine{CPU: a.outcome.Calibration.CPU, Speed: r.Measurement.Speed.Index}
 		}
 	case scoring.AgainNoisy, scoring.AgainDoubt, scoring.AgainCloser, scoring.AgainPriced, scoring.AgainAlone, scoring.TooBusy:
 		run.Disturbance = ruling.Why
@@ -141,7 +143,7 @@ func (a *attempt) work(ctx context.Context, slot Slot, run *contest.Run) (ruling
 		return a.blame(*run, nil), nil
 	}
 	positions := contest.Span{First: job.First, Count: len(job.MLPs)}.Positions(job.Dropped)
-	for output := setup.Output; ; output = "" {
+	for first := true; ; first = false {
 		mlp, position := job.MLPs[len(run.Results)], positions[len(run.Results)]
 		m, err := worker.Predict(ctx, mlp)
 		if err != nil {
@@ -149,12 +151,15 @@ func (a *attempt) work(ctx context.Context, slot Slot, run *contest.Run) (ruling
 		}
 		a.job.Scout = false // for later workers
 		if job.Measured != nil {
-			job.Measured(len(run.Results)+1, m.PeakMemory+m.PeakArrayMemory)
+			job.Measured(len(run.Results)+1, m)
 		}
-		m.Output = output + m.Output
 		run.Results = append(run.Results, scoring.Score(job.Rules, mlp, m))
 		result := &run.Results[len(run.Results)-1]
 		result.Position, result.Sealed = position, job.Sealed
+		if first {
+			times := contest.Measurement{Wall: setup.Wall, Waited: setup.Waited, CPU: setup.CPU, Speed: setup.Speed}
+			result.Measurement.Output, result.Setup = setup.Output+m.Output, &contest.Setup{Times: times, Numpy: job.Numpy}
+		}
 		if ruling = a.blame(*run, nil); ruling.Step == scoring.GoOn || ruling.Step == scoring.Stands {
 			result.Flag = cmp.Or(result.Flag, ruling.Why)
 		}

@@ -14,10 +14,10 @@ import (
 
 // Calibration returns what a version of flopscope's client costs here, measuring it on the slot
 // if that has not been done since the machine started.
-func (h *Host) Calibration(ctx context.Context, flopscope string, slot *Slot) (contest.Calibration, error) {
+func (h *Host) Calibration(ctx context.Context, with contest.Software, slot *Slot) (contest.Calibration, error) {
 	h.calibrating.Lock()
 	defer h.calibrating.Unlock()
-	if c, ok := h.calibrations[flopscope]; ok {
+	if c, ok := h.calibrations[with]; ok {
 		return c, nil
 	}
 	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
@@ -28,20 +28,30 @@ func (h *Host) Calibration(ctx context.Context, flopscope string, slot *Slot) (c
 	if err != nil {
 		return contest.Calibration{}, err
 	}
-	key := sha256.Sum256(fmt.Append(boot, image, metering.CodeID(), flopscope))
+	key := sha256.Sum256(fmt.Append(boot, image, metering.CodeID(), with))
 	path := filepath.Join(h.config.RunDir, fmt.Sprintf("calibration-%.8x.json", key))
 
 	var c contest.Calibration
 	if saved, _ := os.ReadFile(path); json.Unmarshal(saved, &c) != nil {
-		if err := h.ProvideTo(h.Environment, flopscope); err != nil {
+		if err := h.ProvideTo(h.Environment, with.Flopscope); err != nil {
 			return c, err
 		}
-		if c, err = h.Calibrate(ctx, flopscope, slot.Cores[:1]); err != nil {
+		if c, err = h.Calibrate(ctx, with, slot.Cores[:1]); err != nil {
 			return c, fmt.Errorf("calibrate the allowance: %w", err)
 		}
 		saved, _ = json.Marshal(c)           // finite numbers always encode
 		_ = os.WriteFile(path, saved, 0o600) // at worst the next process measures again
 	}
-	h.calibrations[flopscope] = c
+	h.calibrations[with] = c
 	return c, nil
+}
+
+// Speed waits for so many cores, and measures them under a Python.
+func (h *Host) Speed(ctx context.Context, python string, cores int) (contest.Speed, error) {
+	slot, err := h.TakeSlot(ctx, cores)
+	if err != nil {
+		return contest.Speed{}, err
+	}
+	defer slot.Release()
+	return slot.MeasureSpeed(ctx, python, slot.Cores)
 }

@@ -50,7 +50,7 @@ func GuardsOff(rules contest.Rulebook) []string {
 	if runtime.GOOS == "linux" {
 		memory = "memory limits: they do not stop the entry, and are checked only after each MLP"
 	}
-	return append(off, memory, "residual time: it is the client's own figure, with no sampling and no profile", "noise: an MLP that other work slowed down is not run again")
+	return append(off, memory, "residual time: it is the entry's own word, with no sampling and no profile", "noise: an MLP that other work slowed down is not run again")
 }
 
 // Close removes the WorkDir.
@@ -62,7 +62,7 @@ func (h *Home) Capacity() (int, int64) { return len(h.Cores), math.MaxInt64 }
 // Reserve never waits.
 func (h *Home) Reserve(ctx context.Context, job grader.Job, _ int) (_ grader.Slot, err error) {
 	if h.calibration == (contest.Calibration{}) {
-		h.calibration, err = h.Calibrate(ctx, job.Rules.Flopscope, h.Cores[:1])
+		h.calibration, err = h.Calibrate(ctx, job.Rules.Software(), h.Cores[:1])
 	}
 	return jobSlot{Slot: &Slot{Environment: h.Environment}, options: workerOptions(job, h.calibration, h.Cores),
 		check: func(context.Context, string, string) error { return nil }}, err

@@ -297,7 +297,7 @@ func TestProcessesOfOneBootShareACalibration(t *testing.T) {
 	var seen []contest.Calibration
 	for range 2 {
 		h := open(t, c)
-		calibration, err := h.Calibration(t.Context(), "0.12.3", &Slot{Cores: h.Cores})
+		calibration, err := h.Calibration(t.Context(), testbed.Rules().Software(), &Slot{Cores: h.Cores})
 		testbed.Must(t, errors.Join(err, h.Close()))
 		seen = append(seen, calibration)
 	}

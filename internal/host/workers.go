@@ -30,7 +30,7 @@ func (h *Host) Reserve(ctx context.Context, job grader.Job, cores int) (grader.S
 	}
 	var calibration contest.Calibration
 	if err = h.ProvideTo(slot.Environment, job.Rules.Flopscope); err == nil {
-		calibration, err = h.Calibration(ctx, job.Rules.Flopscope, slot)
+		calibration, err = h.Calibration(ctx, job.Rules.Software(), slot)
 	}
 	if err != nil {
 		slot.Release()

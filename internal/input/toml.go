@@ -36,7 +36,7 @@ type Settings map[string]reflect.Value
 func SettingsOf(v any) Settings {
 	settings := Settings{}
 	for field, value := range reflect.ValueOf(v).Elem().Fields() {
-		key := field.Tag.Get("toml")
+		key, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
 		if value.Kind() != reflect.Struct {
 			settings[key] = value
 			continue
@@ -159,7 +159,9 @@ func (s Settings) set(key string, value any) error {
 	case string:
 		found = "text"
 	case int64, float64, bool:
-		if field.Kind() != reflect.String {
+		if field.Kind() == reflect.String {
+			found += ", so put it in quotes"
+		} else {
 			found = fmt.Sprint(value)
 		}
 	}

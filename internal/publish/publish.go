@@ -18,6 +18,7 @@ import (
 	"graderd/internal/rounds"
 	"graderd/internal/rulebook"
 	"graderd/internal/runtimes"
+	"graderd/internal/scoring"
 	"graderd/store"
 )
 
@@ -188,7 +189,7 @@ func (p *Publication) entry(ctx context.Context, line report.Entry, g contest.Gr
 				copy(final, m.Prediction[len(m.Prediction)-width:])
 			}
 			rows = append(rows, final)
-			e.Results = append(e.Results, Result{r.Position, r.Reason, m.FLOPs, m.Wall, r.Residual, r.Multiplier, r.FinalMSE, r.Score})
+			e.Results = append(e.Results, Result{r.Position, r.Reason, m.FLOPs, scoring.BilledWall(g.Round.Rules, m), r.Residual, r.Multiplier, r.FinalMSE, r.Score})
 		}
 	}
 	return e, writeMatrix(rows), nil

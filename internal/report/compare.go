@@ -70,8 +70,8 @@ func Compare(a, b Report) (c Comparison, err error) {
 		ofA, ofB = append(ofA, x.Score), append(ofB, y.Score)
 		c.ByMLP = append(c.ByMLP, PairedMLP{x.Index, PairedFigure{x.Name, x.Score, y.Score, x.Score - y.Score}, x.Reason, y.Reason})
 		c.FLOPs.add(float64(x.Measured.FLOPs), float64(y.Measured.FLOPs))
-		c.Wall.add(x.Measured.Wall, y.Measured.Wall)
-		c.Residual.add(x.Measured.Residual, y.Measured.Residual)
+		c.Wall.add(x.Billed.Wall, y.Billed.Wall)
+		c.Residual.add(x.Billed.Residual, y.Billed.Residual)
 		called := maps.Collect(maps.All(x.Measured.Operations))
 		maps.Copy(called, y.Measured.Operations)
 		for name := range called {

@@ -30,23 +30,32 @@ func profile(r contest.Result) []contest.Line {
 	if s.Unlisted >= leastRow {
 		rows = append(rows, otherLines(s.Unlisted))
 	}
+	residual := r.MeasuredResidual()
 	var sampled float64
 	for _, row := range rows {
 		sampled += row.Seconds
 	}
 	// Chance can make samples add up to more than the client's clock, which is exact.
-	if r.Figures.Decided == contest.ByClient && sampled > r.Residual {
-		for i := range rows {
-			rows[i].Seconds *= r.Residual / sampled
-		}
+	if r.Figures.Decided == contest.ByClient && sampled > residual {
+		scaleLines(rows, residual/sampled)
 	}
-	client := r.Residual - sampled
+	client := residual - sampled
 	// While the main thread waits for them, their time is that line's already.
 	if tasks := min(client, r.Measurement.OtherCPU); tasks >= leastRow {
 		rows = append(rows, contest.Line{File: tasksRow, Function: "other threads and processes", Seconds: tasks})
 		client -= tasks
 	}
-	return contest.SumLines(append(rows, contest.Line{File: clientRow, Function: "flopscope's client", Seconds: max(0, client)}))
+	rows = append(rows, contest.Line{File: clientRow, Function: "flopscope's client", Seconds: max(0, client)})
+	if residual > 0 {
+		scaleLines(rows, r.Residual/residual) // as it is billed
+	}
+	return contest.SumLines(rows)
+}
+
+func scaleLines(lines []contest.Line, factor float64) {
+	for i := range lines {
+		lines[i].Seconds *= factor
+	}
 }
 
 func otherLines(seconds float64) contest.Line {
@@ -100,15 +109,4 @@ func (r *Results) writeProfile(out *strings.Builder) {
 		out.WriteString("\nWhere the residual time went:\n")
 		_ = Table(out, rows...)
 	}
-}
-
-// Machines lists the kinds of host that ran the MLPs.
-func (r *Results) Machines() (all []string) {
-	for _, mlp := range r.MLPs {
-		if m := mlp.Measured.Machine; m != nil {
-			all = append(all, fmt.Sprintf("%s, speed index %.0f", m.CPU, m.Speed))
-		}
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
 }

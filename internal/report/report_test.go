@@ -137,7 +137,7 @@ func TestOnlyAdminsSeeHowResidualTimeWasChecked(t *testing.T) {
 
 func TestWarningBeginsAtNineTenthsOfEachLimit(t *testing.T) {
 	rules := testbed.Rules()
-	near := Measured{FLOPs: 45_000_000, Wall: 4.5, Residual: 0.38, PeakMemory: 256 << 20, PeakArrayMemory: 461 << 20}
+	near := MLP{Measured: Measured{FLOPs: 45_000_000, PeakMemory: 256 << 20, PeakArrayMemory: 461 << 20}, Billed: Billed{Wall: 4.5, Residual: 0.38}}
 	want := []string{
 		"used 90% of the limit on compute", "used 90% of the limit on wall time", "used 95% of the limit on residual time",
 		"used 100% of the limit on Python memory", "used 90% of the limit on array memory",
@@ -145,7 +145,8 @@ func TestWarningBeginsAtNineTenthsOfEachLimit(t *testing.T) {
 	if got := warnings(rules, near); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
-	if got := warnings(rules, Measured{FLOPs: 44_999_999, Wall: 4.49, Residual: 0.35, PeakMemory: 230 << 20, PeakArrayMemory: 460 << 20}); got != nil {
+	below := MLP{Measured: Measured{FLOPs: 44_999_999, Wall: 5, Residual: 0.4, PeakMemory: 230 << 20, PeakArrayMemory: 460 << 20}, Billed: Billed{Wall: 4.49, Residual: 0.35}}
+	if got := warnings(rules, below); got != nil {
 		t.Errorf("below nine tenths, got %q", got)
 	}
 	rules.Lambda, rules.ResidualLimit = 1e7, contest.Limit(math.Inf(1))

@@ -34,6 +34,10 @@ type Results struct {
 		Sampling  *Total `json:"sampling"`
 		Estimator *Total `json:"estimator"`
 	} `json:"breakdowns" doc:"FLOPs that are summed over MLPs may need more than 64 bits"`
+
+	// These are graderd's own.
+	Setups   []Setup  `json:"setups,omitempty" doc:"one for each worker"`
+	Warnings []string `json:"warnings,omitempty" doc:"of a setup near its limit, and of what would fail on the official grader"`
 }
 
 // An MLP is one entry of per_mlp. The reference's fields come first.
@@ -68,6 +72,7 @@ type MLP struct {
 	Caught   string         `json:"caught,omitempty" doc:"tells of an error of flopscope's after which the entry went on"`
 	Output   string         `json:"output"`
 	Measured Measured       `json:"measured" doc:"what the MLP really used, even where the reference's fields show zeros"`
+	Billed   Billed         `json:"billed" doc:"the times that count, in seconds of the round's standard host"`
 	Profile  []contest.Line `json:"residual_profile,omitempty" doc:"a public MLP's costliest lines, worst first; the file <flopscope> is the client's share, <threads> that of other threads and processes, <other> the lines left out"`
 	Sealed   bool           `json:"sealed,omitempty"`
 	Audit    *Audit         `json:"audit,omitempty" doc:"how the residual time was checked; in the admin view only"`
@@ -85,6 +90,12 @@ type Measured struct {
 	Stolen          float64                      `json:"stolen_s"`
 	Runs            int                          `json:"runs,omitempty"`
 	Machine         *contest.Machine             `json:"host,omitempty"`
+}
+
+// Billed is the times that count against the limits, in seconds of the round's standard host.
+type Billed struct {
+	Wall     float64 `json:"wall_time_s"`
+	Residual float64 `json:"residual_wall_time_s"`
 }
 
 // Audit is how the residual time was checked. Participants don't see it, as it would tell a forger how far to go.
@@ -125,6 +136,8 @@ func newResults(rules contest.Rulebook, results []contest.Result, audience Audie
 	for _, reason := range []contest.Reason{contest.BudgetExhausted, contest.TimeExhausted, contest.ResidualExhausted, contest.CombinedBudgetExhausted} {
 		out.FailureBreakdown[string(reason)] = 0
 	}
+	out.Setups = setups(rules, results)
+	out.Warnings = slices.Concat(setupWarnings(rules, out.Setups), officialWarnings(rules, results))
 	n := float64(len(results))
 	var scores []float64
 	causes := map[string]int{}
@@ -170,7 +183,8 @@ func newMLP(rules contest.Rulebook, r contest.Result, audience Audience) MLP {
 		BudgetExhausted: r.Reason == contest.BudgetExhausted, TimeExhausted: r.Reason == contest.TimeExhausted,
 		ResidualExhausted: r.Reason == contest.ResidualExhausted, CombinedBudgetExhausted: r.Reason == contest.CombinedBudgetExhausted,
 		Reason: r.Reason, Message: r.Message, Caught: scoring.CaughtNote(m), Output: m.Output,
-		Measured: Measured{m.FLOPs, m.Operations, m.Wall, r.Residual, m.PeakMemory, m.PeakArrayMemory, m.CPU, m.Stolen, r.Runs, ifSet(r.Machine)},
+		Measured: Measured{m.FLOPs, m.Operations, m.Wall, r.MeasuredResidual(), m.PeakMemory, m.PeakArrayMemory, m.CPU, m.Stolen, r.Runs, ifSet(r.Machine)},
+		Billed:   Billed{scoring.BilledWall(rules, m), r.Residual},
 		Profile:  profile(r),
 	}
 	if audience == Admin {
@@ -184,7 +198,7 @@ func newMLP(rules contest.Rulebook, r contest.Result, audience Audience) MLP {
 		mlp.ErrorCode, mlp.Error = referenceError(rules, r)
 		return mlp // the reference shows no cost for an error
 	case contest.OK:
-		mlp.Warnings = warnings(rules, mlp.Measured)
+		mlp.Warnings = warnings(rules, mlp)
 	default:
 	}
 
@@ -193,7 +207,7 @@ func newMLP(rules contest.Rulebook, r contest.Result, audience Audience) MLP {
 		mlp.FLOPs, mlp.Compute = rules.FLOPBudget, r.Compute+float64(rules.FLOPBudget)
 	}
 	mlp.Wall, mlp.Backend, mlp.Residual = m.Wall, m.Backend, r.Residual
-	mlp.Overhead = max(0, m.Wall-m.Backend-r.Residual)
+	mlp.Overhead = max(0, m.Wall-m.Backend-r.MeasuredResidual())
 	mlp.Breakdowns.Estimator = &contest.Breakdown{
 		FLOPBudget: rules.FLOPBudget, FLOPs: m.FLOPs, FLOPsRemaining: rules.FLOPBudget - m.FLOPs,
 		Wall: mlp.Wall, Backend: mlp.Backend, Overhead: mlp.Overhead, Residual: mlp.Residual,

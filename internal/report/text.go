@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"graderd/internal/contest"
+	"graderd/internal/rulebook"
 )
 
 // Plain shows control and formatting characters as escapes, so that users' text cannot steer a
@@ -86,7 +87,7 @@ func (r Report) headline() (rows [][]any) {
 			rows = append(rows, []any{"Trial", fmt.Sprintf("It is not ranked. `graderd promote %s` submits it for real.", s.ID)})
 		}
 	}
-	rows = append(rows, []any{"Rules", fmt.Sprintf("%s (flopscope %s)", r.Rules.Name, r.Rules.Flopscope)})
+	rows = append(rows, []any{"Rules", fmt.Sprintf("%s (flopscope %s, Python %s)", r.Rules.Name, r.Rules.Flopscope, rulebook.Explicit(r.Rules).Python)})
 	switch {
 	case r.Failure != nil:
 		rows = append(rows, []any{"Status", "Failed: " + r.Failure.Reason})
@@ -111,8 +112,8 @@ func (r Report) headline() (rows [][]any) {
 			[]any{"Final-layer MSE", fmt.Sprintf("%.6g", results.FinalMSE)},
 			[]any{"Multiplier", fmt.Sprintf("%.4g", results.Multiplier)},
 			[]any{"Compute per MLP", fmt.Sprintf("%s FLOPs, %.3g%% of the budget", humanize.Commaf(math.Trunc(results.Compute)), 100*results.Utilization)})
-		for _, machine := range results.Machines() {
-			rows = append(rows, []any{"Host", machine})
+		for _, fact := range results.Times(r.Rules) {
+			rows = append(rows, []any{fact.Name, fact.Text})
 		}
 	}
 	return rows
@@ -140,6 +141,9 @@ func (r *Results) writeFailures(out *strings.Builder) {
 	if len(rows) > 1 {
 		out.WriteString("\n")
 		_ = Table(out, rows...)
+	}
+	for _, warning := range r.Warnings {
+		section(out, "Warning", warning)
 	}
 	for _, caught := range r.CaughtErrors() {
 		section(out, fmt.Sprintf("Note on %d of %s", len(caught.MLPs), MLPs(len(r.MLPs))), caught.Note)

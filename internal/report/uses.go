@@ -24,7 +24,8 @@ type Use struct {
 func (u Use) Near() bool { return u.Fraction >= nearFraction }
 
 // Uses lists an MLP's share of each limit that the rulebook has.
-func Uses(rules contest.Rulebook, m Measured) []Use {
+func Uses(rules contest.Rulebook, mlp MLP) []Use {
+	m, billed := mlp.Measured, mlp.Billed
 	use := func(name string, reason contest.Reason, used, limit float64, unit func(float64) string) Use {
 		return Use{name, used / limit, unit(used), unit(limit), reason}
 	}
@@ -33,19 +34,19 @@ func Uses(rules contest.Rulebook, m Measured) []Use {
 	bytes := func(n float64) string { return humanize.IBytes(uint64(n)) }
 
 	uses := []Use{
-		use("compute", contest.BudgetExhausted, float64(m.FLOPs)+rules.Lambda*m.Residual, float64(rules.FLOPBudget), flops),
-		use("wall time", contest.TimeExhausted, m.Wall, rules.WallLimit, seconds),
+		use("compute", contest.BudgetExhausted, float64(m.FLOPs)+rules.Lambda*billed.Residual, float64(rules.FLOPBudget), flops),
+		use("wall time", contest.TimeExhausted, billed.Wall, rules.WallLimit, seconds),
 	}
 	if rules.ResidualLimit.Finite() {
-		uses = append(uses, use("residual time", contest.ResidualExhausted, m.Residual, float64(rules.ResidualLimit), seconds))
+		uses = append(uses, use("residual time", contest.ResidualExhausted, billed.Residual, float64(rules.ResidualLimit), seconds))
 	}
 	return append(uses,
 		use("Python memory", contest.MemoryExhausted, float64(m.PeakMemory), float64(rules.MemoryLimitMB<<20), bytes),
 		use("array memory", contest.MemoryExhausted, float64(m.PeakArrayMemory), float64(rules.ArrayMemoryLimitMB<<20), bytes))
 }
 
-func warnings(rules contest.Rulebook, m Measured) (near []string) {
-	for _, use := range Uses(rules, m) {
+func warnings(rules contest.Rulebook, mlp MLP) (near []string) {
+	for _, use := range Uses(rules, mlp) {
 		if use.Near() {
 			near = append(near, fmt.Sprintf("used %.0f%% of the limit on %s", 100*use.Fraction, use.Name))
 		}

@@ -10,6 +10,7 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/rounds"
+	"graderd/internal/shards"
 	"graderd/internal/standing"
 	"graderd/store"
 )
@@ -85,6 +86,13 @@ func (o Order) start(ctx context.Context, tx store.Tx, look rounds.Look, act sto
 	}
 	if len(sources) == 0 {
 		return 0, contest.RefuseAs(contest.ErrNotFound, "no submission of round %q matches", o.From)
+	}
+
+	// An entry near a limit would otherwise pass in one round and fail in the next, by the host that came first.
+	if to.Round.AwaitsStandard && from.Round.Rules.ReferenceSpeed != 0 {
+		if err := shards.TakeStandard(ctx, tx, act, o.To, from.Round.Rules); err != nil {
+			return 0, err
+		}
 	}
 
 	r := contest.Rescore{

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"graderd/internal/contest"
+	"graderd/internal/rulebook"
 	"graderd/internal/standing"
 	"graderd/store"
 )
@@ -39,7 +40,8 @@ func Amend(ctx context.Context, s *store.Store, act store.Act, name string, a Am
 		}
 	}
 	if a.Rules != nil {
-		if amended.Rules, err = Merge(*cmp.Or(a.Shown, &round.Rules), *a.Rules, round.Rules); err != nil {
+		shown := *cmp.Or(a.Shown, &round.Rules)
+		if amended.Rules, err = Merge(shown, a.Rules.OrStandardOf(shown), round.Rules); err != nil {
 			return r, amended, err
 		}
 		if rules := amended.Rules; rules.Width != round.Rules.Width || rules.Depth != round.Rules.Depth {
@@ -119,7 +121,7 @@ func sameVersion(a, b contest.Round) bool {
 func describeAmendment(round, amended contest.Round) string {
 	var changes []string
 	if round.Rules != amended.Rules {
-		changes = append(changes, Differences(round.Rules, amended.Rules))
+		changes = append(changes, Differences(rulebook.Explicit(round.Rules), rulebook.Explicit(amended.Rules)))
 	}
 	for _, position := range amended.Dropped() {
 		if !slices.Contains(round.Dropped(), position) {

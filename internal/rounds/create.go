@@ -35,6 +35,7 @@ func Create(ctx context.Context, s *store.Store, act store.Act, round contest.Ro
 			return err
 		}
 		stored = round
+		stored.AwaitsStandard = round.Rules.ReferenceSpeed == 0
 		if err := tx.AddRound(ctx, round, suite); err != nil {
 			return err
 		}
@@ -52,7 +53,7 @@ func requireSame(ctx context.Context, tx store.Tx, round contest.Round, suite []
 	switch {
 	case err != nil:
 		return err
-	case first.Rules != round.Rules || first.Cores != round.Cores || origin.Suite != store.SuiteHash(suite, round.Public.Count):
+	case first.Rules != round.Rules.OrStandardOf(first.Rules) || first.Cores != round.Cores || origin.Suite != store.SuiteHash(suite, round.Public.Count):
 		return contest.RefuseAs(contest.ErrConflict, "round %q exists with other rules, MLPs or cores; choose another name, or change it with `graderd round amend`", round.Name)
 	case round.PublicTruth && !stored.PublicTruth:
 		return contest.RefuseAs(contest.ErrConflict, "round %q exists without --public-truth; give that to `graderd round open %[1]s`", round.Name)

@@ -2,6 +2,7 @@
 package rulebook
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 
 	"graderd/configs"
 	"graderd/internal/contest"
+	"graderd/internal/cpython"
 	"graderd/internal/input"
 )
 
@@ -98,6 +100,13 @@ func parse(data []byte) (r contest.Rulebook, err error) {
 	if r.Name == "" || strings.ContainsFunc(r.Name, unicode.IsControl) {
 		return r, errors.New("name must be plain text, and not empty")
 	}
+	python, known := cpython.Named(r.Python)
+	if !known {
+		return r, fmt.Errorf("python is %q, but this grader has %s", r.Python, strings.Join(cpython.Names(), ", "))
+	}
+	if r.Python = python.Name; r.Python == cpython.Unnamed {
+		r.Python = ""
+	}
 	const day = 86400
 	for _, bound := range []struct {
 		key              string
@@ -114,6 +123,8 @@ func parse(data []byte) (r contest.Rulebook, err error) {
 		{"memory_limit_mb", float64(r.MemoryLimitMB), 64, 1 << 24},
 		{"array_memory_limit_mb", float64(r.ArrayMemoryLimitMB), 128, 1 << 24},
 		{"shard_size", float64(r.ShardSize), 1, 1000},
+		{"reference_speed", r.ReferenceSpeed, 0, 1e4},
+		{"reference_gflops", r.ReferenceGFLOPS, 0, 1e6},
 	} {
 		if !(bound.value >= bound.low && bound.value <= bound.high) { // NaN too
 			return r, fmt.Errorf("%s is %.16g; it must be from %.16g to %.16g", bound.key, bound.value, bound.low, bound.high)
@@ -133,7 +144,13 @@ func CheckShape(rules contest.Rulebook, width, depth int) error {
 
 // Write writes a rulebook as a file that Load reads.
 func Write(w io.Writer, rules contest.Rulebook) error {
-	return toml.NewEncoder(w).Encode(rules)
+	return toml.NewEncoder(w).Encode(Explicit(rules))
+}
+
+// Explicit is a rulebook as people are shown it, with its Python named.
+func Explicit(rules contest.Rulebook) contest.Rulebook {
+	rules.Python = cmp.Or(rules.Python, cpython.Unnamed)
+	return rules
 }
 
 // A Setting is one line of a rulebook.
@@ -144,7 +161,7 @@ type Setting struct {
 
 // Settings lists a rulebook's keys, with their values as TOML has them.
 func Settings(rules contest.Rulebook) []Setting {
-	fields := input.SettingsOf(&rules)
+	fields := input.SettingsOf(new(Explicit(rules)))
 	var settings []Setting
 	for _, key := range fields.Keys() {
 		value := fmt.Sprintf("%#v", fields[key])

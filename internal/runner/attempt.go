@@ -98,6 +98,9 @@ func (r *Runner) attempt(ctx context.Context, claim shards.Job, job grader.Job, 
 	if err := memory.Wait(ctx); err != nil {
 		return outcome, err
 	}
+	if job.Rules, err = r.standardRules(ctx, claim.Grading.Round); err != nil {
+		return outcome, err
+	}
 	dir, err := os.MkdirTemp(r.host.WorkDir, "shard-")
 	if err != nil {
 		return outcome, fmt.Errorf("make the shard's folder: %w", err)

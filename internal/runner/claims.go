@@ -71,7 +71,8 @@ func (r *Runner) claimant(slot *slot, fresh bool) shards.Claimant {
 }
 
 func (r *Runner) asHost() contest.Host {
-	return contest.Host{Name: r.Config.Name, Cores: len(r.host.Cores), MLPs: r.Config.Grading.MLPs}
+	index, _ := r.speed.latest()
+	return contest.Host{Name: r.Config.Name, Cores: len(r.host.Cores), MLPs: r.Config.Grading.MLPs, Speed: index}
 }
 
 func (r *Runner) start(ctx context.Context, slot *slot, job shards.Job) {

@@ -38,6 +38,9 @@ func (r *Runner) watchHealth(ctx context.Context) {
 				wait = pauses.NextBackOff()
 			}
 		}
+		if err == nil {
+			err = r.keepSpeed(ctx)
+		}
 		trouble := ""
 		if err != nil {
 			trouble = err.Error()

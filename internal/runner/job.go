@@ -6,6 +6,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"graderd/internal/contest"
 	"graderd/internal/dispatch"
 	"graderd/internal/grader"
 	"graderd/internal/loop"
@@ -30,7 +31,9 @@ func (r *Runner) jobFor(ctx context.Context, log *zap.Logger, claim shards.Job, 
 		},
 		Scout:  need.Bytes == dispatch.Unknown,
 		Yields: func() bool { return need.KilledAfter == nil && memory.Crowded() },
-		Measured: func(mlps int, peak int64) {
+		Measured: func(mlps int, m contest.Measurement) {
+			r.speed.note(m.Speed)
+			peak := m.PeakMemory + m.PeakArrayMemory
 			if need.KilledAfter != nil && mlps <= *need.KilledAfter {
 				return
 			}

@@ -15,6 +15,7 @@ import (
 	"graderd/internal/host"
 	"graderd/internal/loop"
 	"graderd/internal/sharing"
+	"graderd/metering"
 	"graderd/queue"
 	"graderd/sandbox"
 	"graderd/store"
@@ -27,7 +28,7 @@ type Options struct {
 	Queue  *queue.Queue
 	Files  sharing.Files
 	Log    *zap.Logger
-	// Announce tells the other hosts of a change in State.
+	// Announce tells the other hosts of a change in what Describe says.
 	Announce loop.Step
 	Count    func(ending contest.Ending, took time.Duration)
 }
@@ -38,6 +39,7 @@ type Runner struct {
 	slots  *slots
 	host   *host.Host     // set by Run
 	room   *dispatch.Room // likewise
+	speed  speed
 	work   sync.WaitGroup
 	doubts int // faults so far; guarded by slots
 }
@@ -47,8 +49,15 @@ func New(o Options) *Runner {
 	return &Runner{Options: o, slots: newSlots(o.Config.Grading.MLPs == config.Alternate)}
 }
 
-// State is how many cores the host grades on, and why it takes no work, if it takes none.
-func (r *Runner) State() (cores int, trouble string) { return r.slots.state() }
+// Describe fills in what a host says of its grading.
+func (r *Runner) Describe(h contest.Host) contest.Host {
+	h.MLPs, h.Warning, h.CPU = r.Config.Grading.MLPs, r.Warning(), metering.CPUName()
+	h.Speed, _ = r.speed.latest()
+	r.slots.mu.Lock()
+	defer r.slots.mu.Unlock()
+	h.Cores, h.Memory, h.Trouble = r.slots.cores, r.slots.memory, r.slots.trouble
+	return h
+}
 
 // Warning is what an operator should know of the host, though it takes work.
 func (r *Runner) Warning() string {
@@ -69,7 +78,7 @@ func (r *Runner) Run(ctx context.Context) error {
 		return err
 	}
 	r.room = dispatch.NewRoom(r.host.Runtime.Memory(), len(r.host.Cores))
-	r.slots.update(func() { r.slots.cores = len(r.host.Cores) })
+	r.slots.update(func() { r.slots.cores, r.slots.memory = r.host.Capacity() })
 	r.work.Go(func() { r.watchHealth(ctx) })
 
 	r.work.Go(func() { loop.Repeat(ctx, r.Log, "see which shards wait", loop.OnChange(r.Store, r.noteBacklog)) })

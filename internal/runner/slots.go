@@ -19,6 +19,7 @@ type slots struct {
 	mu      sync.Mutex
 	changed *sync.Cond
 	cores   int
+	memory  int64
 	trouble string // why the host takes no work
 	running []*slot
 	warning string
@@ -61,12 +62,6 @@ func (s *slots) update(change func()) {
 	}
 	s.batch = s.batch.NoteTrials(time.Now(), idle, s.waiting)
 	s.changed.Broadcast()
-}
-
-func (s *slots) state() (cores int, trouble string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.cores, s.trouble
 }
 
 // admits reports whether the host may start a shard of the lane once its cores are free, and whether that must be a trial.

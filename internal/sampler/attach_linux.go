@@ -5,17 +5,21 @@ import (
 	"errors"
 	"fmt"
 	"os"
+
+	"graderd/internal/cpython"
 )
 
 // attach records all that the sampler will ever trust. It must run before the entry is imported.
-func attach(pid int, record uint64) (*python, error) {
+func attach(target Target) (*python, error) {
+	pid, record := target.Pid, target.Record
+	release, _ := cpython.Named(target.Python) // it runs, so it is known
 	// The open file is tied to this program's memory. After an exec it reads nothing, where the pid would
 	// lead to a new heap with the entry's code at trusted addresses.
 	file, err := os.OpenFile(fmt.Sprintf("/proc/%d/mem", pid), os.O_RDWR, 0)
 	if err != nil {
 		return nil, err
 	}
-	p := &python{memory: memory{file: file}, origins: map[uint64]origin{}}
+	p := &python{memory: memory{file: file}, Layout: release.Layout, threads: target.Threads, origins: map[uint64]origin{}}
 	for i, codes := range p.items(record) {
 		for _, code := range p.items(codes) {
 			p.origins[code] = []origin{ours, standard}[i%2]
@@ -33,9 +37,9 @@ func attach(pid int, record uint64) (*python, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.thread = p.word(p.word(runtime+runtimeInterpreter) + interpreterThreads)
+	p.thread = p.word(p.word(runtime+uint64(p.RuntimeInterpreter)) + uint64(p.InterpreterThreads))
 	if origin, _ := p.look(); origin != ours {
-		return nil, errors.New("its Python is not laid out like CPython 3.11")
+		return nil, errors.New("its Python is not laid out like CPython " + release.Minor)
 	}
 	return p, nil
 }

@@ -39,11 +39,10 @@ func serve(argument string, out *json.Encoder) error {
 	if err := json.Unmarshal([]byte(argument), &target); err != nil {
 		return err
 	}
-	python, err := attach(target.Pid, target.Record)
+	python, err := attach(target)
 	if err != nil {
 		return fmt.Errorf("read the estimator's memory, which needs CAP_SYS_PTRACE and a kernel.yama.ptrace_scope below 3: %w", err)
 	}
-	python.threads = target.Threads
 	var said answer
 	for {
 		if err := claim(target.Core); err != nil {

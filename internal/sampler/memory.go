@@ -7,29 +7,17 @@ import (
 	"graderd/internal/contest"
 )
 
-// Offsets in the structures of CPython 3.11. They are the same on amd64 and arm64.
+// The offsets in CPython's structures that no version has moved. A cpython.Layout has the others.
 const (
-	runtimeInterpreter = 48  // _PyRuntimeState.interpreters.main
-	interpreterThreads = 16  // PyInterpreterState.threads.head
-	threadNewer        = 0   // PyThreadState.prev
-	threadCFrame       = 56  // cframe
-	cFrameFrame        = 8   // _PyCFrame.current_frame
-	frameCode          = 32  // _PyInterpreterFrame.f_code
-	frameCaller        = 48  // previous
-	frameInstruction   = 56  // prev_instr
-	codeFirstLine      = 72  // PyCodeObject.co_firstlineno
-	codeFile           = 112 // co_filename
-	codeName           = 120 // co_name
-	codeLines          = 136 // co_linetable
-	codeInstructions   = 184 // co_code_adaptive
-	referenceCount     = 0   // PyObject.ob_refcnt
-	objectType         = 8   // ob_type
-	objectLength       = 16  // of a tuple, bytes or str
-	tupleItems         = 24
-	bytesData          = 32
-	textState          = 32 // PyASCIIObject.state
-	asciiData          = 48
-	unicodeData        = 72
+	threadNewer    = 0  // PyThreadState.prev
+	referenceCount = 0  // PyObject.ob_refcnt
+	objectType     = 8  // ob_type
+	objectLength   = 16 // of a tuple, bytes or str
+	tupleItems     = 24
+	bytesData      = 32
+	textState      = 32 // PyASCIIObject.state
+	asciiData      = 48
+	unicodeData    = 72
 )
 
 const (
@@ -41,7 +29,7 @@ const (
 type memory struct {
 	file   io.ReaderAt
 	failed bool
-	buffer [codeInstructions]byte
+	buffer [256]byte
 }
 
 // A block is a piece of memory.

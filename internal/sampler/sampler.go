@@ -29,6 +29,7 @@ const patience = 30 * time.Second
 type Target struct {
 	Pid      int
 	Core     int
+	Python   string
 	Threads  bool          // whether the rules allow them
 	Record   uint64        // the address of what origins.record() returned
 	Interval time.Duration // the mean time between two samples

@@ -10,12 +10,21 @@ import (
 	"testing"
 	"time"
 	"unicode/utf8"
+
+	"graderd/internal/cpython"
 )
 
 // Addresses in a made-up process.
 const (
 	aThread, aCFrame, aCodeType = 0x2000, 0x3000, 0x4000
 	firstCode, firstFrame       = 0x5000, 0x6000
+)
+
+// The made-up process is Python 3.11.
+var (
+	made, _                   = cpython.Named("3.11")
+	threadCFrame, cFrameFrame = uint64(made.Layout.ThreadFrame[0]), uint64(made.Layout.ThreadFrame[1])
+	frameCode, frameCaller    = uint64(made.Layout.FrameCode), uint64(made.Layout.FrameCaller)
 )
 
 type image []byte
@@ -42,7 +51,7 @@ func stackOf(threads ...string) (image, *python) {
 		}
 	}
 	return m, &python{
-		memory: memory{file: bytes.NewReader(m)}, thread: aThread, codeType: aCodeType,
+		memory: memory{file: bytes.NewReader(m)}, Layout: made.Layout, thread: aThread, codeType: aCodeType,
 		origins: map[uint64]origin{code('o'): ours, code('s'): standard},
 	}
 }
@@ -81,16 +90,22 @@ func TestAnEndlessListOfThreadsIsUnreadableUnlessThreadsAreForbidden(t *testing.
 }
 
 func TestALineTableGivesEachInstructionItsLine(t *testing.T) {
-	c := code{firstLine: 10, table: []byte{
-		0x80 | 0<<3 | 1, 0x22, // two instructions on the same line
-		0x80 | 12<<3, 4, 9, // two lines on
-		0x80 | 14<<3 | 2, 0x40 | 8, 3, 0, 1, 1, // three instructions, 100 lines on
-		0x80 | 15<<3,    // no place of its own
-		0x80 | 13<<3, 7, // three lines back
-	}}
-	got := c.sumByLine(map[int]float64{0: 1, 1: 2, 2: 4, 3: 8, 5: 16, 7: 32, 8: 64})
-	if want := map[int]float64{10: 3, 12: 4, 112: 24, 109: 32}; !maps.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
+	for python, table := range map[string][]byte{
+		"3.10": {4, 0, 2, 2, 0, 60, 6, 40, 2, 0x80, 2, 0xfd},
+		"3.11": {
+			0x80 | 0<<3 | 1, 0x22, // two instructions on the same line
+			0x80 | 12<<3, 4, 9, // two lines on
+			0x80 | 14<<3 | 2, 0x40 | 8, 3, 0, 1, 1, // three instructions, 100 lines on
+			0x80 | 15<<3,    // no place of its own
+			0x80 | 13<<3, 7, // three lines back
+		},
+	} {
+		release, _ := cpython.Named(python)
+		c := code{firstLine: 10, table: table}
+		got := c.sumByLine(release.Layout, map[int]float64{0: 1, 1: 2, 2: 4, 3: 8, 5: 16, 7: 32, 8: 64})
+		if want := map[int]float64{10: 3, 12: 4, 112: 24, 109: 32}; !maps.Equal(got, want) {
+			t.Errorf("Python %s: got %v, want %v", python, got, want)
+		}
 	}
 }
 

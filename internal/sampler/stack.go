@@ -1,5 +1,7 @@
 package sampler
 
+import "graderd/internal/cpython"
+
 // A sample walks outwards from the innermost frame, past the standard library's. If the first other frame is
 // the client's or the harness's, the moment is not the entry's; otherwise it is. Code is known by its address
 // alone, as recorded before the entry was imported. Whatever loads later is the entry's.
@@ -22,6 +24,7 @@ const (
 // python is the estimator's interpreter.
 type python struct {
 	memory
+	*cpython.Layout
 	thread, codeType uint64
 	threads          bool              // whether it may have others than the main one
 	origins          map[uint64]origin // by the address of a code object
@@ -30,21 +33,28 @@ type python struct {
 type frame struct{ code, caller, instruction uint64 }
 
 func (p *python) frame(address uint64) frame {
-	b := p.peek(address, frameInstruction)
-	return frame{b.word(frameCode), b.word(frameCaller), b.word(frameInstruction)}
+	b := p.peek(address, p.FrameInstruction)
+	return frame{b.word(p.FrameCode), b.word(p.FrameCaller), b.word(p.FrameInstruction)}
+}
+
+// innermost returns a thread's innermost frame, and the next thread.
+func (p *python) innermost(thread uint64) (top, next uint64) {
+	state := p.peek(thread, p.ThreadFrame[0])
+	top, next = state.word(p.ThreadFrame[0]), state.word(threadNewer)
+	for _, offset := range p.ThreadFrame[1:] {
+		top = p.word(top + uint64(offset))
+	}
+	return top, next
 }
 
 // look says whose code the main thread runs now. For the entry's, it gives the innermost such frame, if it got there.
 // Like flopscope's own figure, it does not count a moment in which any thread is in the client.
 func (p *python) look() (origin, frame) {
 	p.failed = false
-	thread := p.peek(p.thread, threadCFrame)
-	other := thread.word(threadNewer)
-	found, f := p.walk(p.word(thread.word(threadCFrame) + cFrameFrame))
+	top, other := p.innermost(p.thread)
+	found, f := p.walk(top)
 	for seen := 0; found == entry && p.threads && other != 0; seen++ {
-		thread = p.peek(other, threadCFrame)
-		other = thread.word(threadNewer)
-		top := p.word(thread.word(threadCFrame) + cFrameFrame)
+		top, other = p.innermost(other)
 		if p.failed || seen == mostThreads {
 			return unreadable, frame{}
 		}

@@ -68,8 +68,8 @@ func (t *tally) locate(f frame) site {
 		if c == nil {
 			break
 		}
-		if !strings.HasPrefix(c.file, "/usr/lib/python3") && !strings.HasPrefix(c.file, "<") {
-			instruction := int64(f.instruction-f.code-codeInstructions) / 2
+		if !strings.HasPrefix(c.file, "/usr/") && !strings.HasPrefix(c.file, "<") {
+			instruction := t.python.Instruction(f.instruction, f.code)
 			return site{c, int(min(max(0, instruction), 8*longestTable))}
 		}
 		f = t.python.frame(f.caller)
@@ -79,8 +79,8 @@ func (t *tally) locate(f frame) site {
 
 func (t *tally) code(address uint64) *code {
 	p := t.python
-	head := p.peek(address, codeLines)
-	key, file := codeKey{address, head.word(codeName), head.word(codeLines), head.word(codeFirstLine)}, head.word(codeFile)
+	head := p.peek(address, p.CodeLines)
+	key, file := codeKey{address, head.word(p.CodeName), head.word(p.CodeLines), head.word(p.CodeFirstLine)}, head.word(p.CodeFile)
 	c, known := t.codes[key]
 	if known || p.failed || len(t.codes) >= mostCodes || t.tableBytes >= mostTableBytes {
 		return c
@@ -105,7 +105,7 @@ func (t *tally) finish() contest.Samples {
 	}
 	var lines []contest.Line
 	for c, instructions := range byCode {
-		perLine := c.sumByLine(instructions)
+		perLine := c.sumByLine(t.python.Layout, instructions)
 		for _, number := range slices.Sorted(maps.Keys(perLine)) {
 			lines = append(lines, contest.Line{File: c.file, Line: number, Function: c.name, Seconds: perLine[number]})
 		}

@@ -37,7 +37,7 @@ var purePythonHints = []hint{
 	newHint(`^PermissionError: \[Errno 1\]`, `mmap|memfd_create`, pureRule+"executable memory: use flopscope's operations."),
 }
 
-const available = "Only Python 3.11's standard library, flopscope, whestbench's three types and the files of your submission can be imported."
+const available = "Only Python's standard library, flopscope, whestbench's three types and the files of your submission can be imported."
 
 var hints = []hint{
 	newHint(`No module named 'numpy`, ``, "Use flopscope.numpy, and remove the import even if it is unused. "+available),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,12 +25,14 @@ func message(rules contest.Rulebook, r contest.Result) string {
 		return budgetMessage(rules, m)
 	case contest.TimeExhausted:
 		return fmt.Sprintf("predict() ran for %.2f s; the wall-clock limit is %.2f s. Use fewer or cheaper operations: free ones take time too.",
-			m.Wall, rules.WallLimit)
+			BilledWall(rules, m), rules.WallLimit) + standardNote(rules, m, m.Wall)
 	case contest.ResidualExhausted:
-		return fmt.Sprintf("predict() %s; the limit is %.3f s. %sMove Python loops into array operations.", spent(r), rules.ResidualLimit, costliestLine(m))
+		return fmt.Sprintf("predict() %s; the limit is %.3f s. %sMove Python loops into array operations.", spent(r), rules.ResidualLimit, costliestLine(rules, m)) +
+			standardNote(rules, m, r.MeasuredResidual())
 	case contest.CombinedBudgetExhausted:
 		return fmt.Sprintf("predict() %s, which with its %s FLOPs comes to %s; the budget is %s. %sMove Python loops into array operations, or leave more FLOPs unused.",
-			spent(r), humanize.Comma(m.FLOPs), humanize.Commaf(float64(int64(r.Compute))), humanize.Comma(rules.FLOPBudget), costliestLine(m))
+			spent(r), humanize.Comma(m.FLOPs), humanize.Commaf(float64(int64(r.Compute))), humanize.Comma(rules.FLOPBudget), costliestLine(rules, m)) +
+			standardNote(rules, m, r.MeasuredResidual())
 	case contest.Crashed:
 		return crashMessage("predict()", m)
 	case contest.Raised:
@@ -57,12 +60,21 @@ func spent(r contest.Result) string {
 	return fmt.Sprintf("spent %.3f s outside flopscope", r.Residual)
 }
 
-func costliestLine(m contest.Measurement) string {
+// standardNote explains a billed time that is plainly not the measured one.
+func standardNote(rules contest.Rulebook, m contest.Measurement, measured float64) string {
+	scale := rules.Scale(m.Speed)
+	if math.Abs(scale-1) < 0.05 {
+		return ""
+	}
+	return fmt.Sprintf(" These are seconds of the round's standard host. This host ran at %.0f%% of its speed, and measured %.3f s.", 100*scale, measured)
+}
+
+func costliestLine(rules contest.Rulebook, m contest.Measurement) string {
 	if m.Samples == nil || len(m.Samples.Lines) == 0 {
 		return ""
 	}
 	line := m.Samples.Lines[0]
-	return fmt.Sprintf("Its most expensive line is %s line %d, in %s, with %.3f s. ", line.File, line.Line, line.Function, line.Seconds)
+	return fmt.Sprintf("Its most expensive line is %s line %d, in %s, with %.3f s. ", line.File, line.Line, line.Function, billed(rules, m, line.Seconds))
 }
 
 func budgetMessage(rules contest.Rulebook, m contest.Measurement) string {

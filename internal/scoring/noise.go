@@ -33,6 +33,9 @@ type Disturbance struct {
 // explains is ours. A burst may fall on residual time alone: that is worth another run, but proves nothing.
 func Disturbed(rules contest.Rulebook, r contest.Result) Disturbance {
 	m := r.Measurement
+	if tooSlow(rules, m) && (r.Reason == contest.TimeExhausted || m.Stalled > 0) {
+		return slowness(rules, m, contest.TimeExhausted)
+	}
 	lasting := timing{m.Wall, r.Figures} // CPU time is not affected
 	burst := lasting
 	stolen, turns := lastingTheft(m)
@@ -63,7 +66,7 @@ func Disturbed(rules contest.Rulebook, r contest.Result) Disturbance {
 			return Disturbance{Text: fmt.Sprintf("%.3f s of "+contest.StolenTime+" may explain %s at MLP %d", m.Stolen, r.Reason, r.Position)}
 		}
 	case contest.OK:
-		if rise := r.Multiplier/multiplier(rules, compute(rules, m, lasting.residual())) - 1; rise > leastInflation {
+		if rise := r.Multiplier/multiplier(rules, compute(rules, m, lasting.residual(rules, m))) - 1; rise > leastInflation {
 			return Disturbance{Text: fmt.Sprintf("%.3f s of "+contest.StolenTime+" raised the multiplier of MLP %d by %.0f%%", m.StolenTurns, r.Position, 100*rise)}
 		}
 	default:
@@ -80,22 +83,15 @@ func lastingTheft(m contest.Measurement) (all, turns float64) {
 	return m.Stolen, m.StolenTurns
 }
 
-// A timing is the times that an MLP might have had.
-type timing struct {
-	wall float64
-	contest.Figures
-}
-
-func (t timing) residual() float64 { return min(t.wall, largest(t.Figures)) }
-
-func (t timing) passes(rules contest.Rulebook, m contest.Measurement) bool {
-	r := t.residual()
-	return t.wall <= rules.WallLimit && r <= float64(rules.ResidualLimit) && compute(rules, m, r) <= float64(rules.FLOPBudget)
-}
-
-// SetupDisturbed reports whether stolen time explains a setup's lateness.
+// SetupDisturbed reports whether the host explains a setup's lateness.
 func SetupDisturbed(rules contest.Rulebook, m contest.Measurement) Disturbance {
-	if m.Wall > rules.SetupTimeout && noticeable(m.Stolen, m.Wall) && m.Wall-m.Stolen <= rules.SetupTimeout {
+	undisturbed := m
+	undisturbed.Wall -= m.Stolen
+	switch {
+	case !setupLate(rules, m):
+	case tooSlow(rules, m):
+		return slowness(rules, m, contest.SetupTimeout)
+	case noticeable(m.Stolen, m.Wall) && !setupLate(rules, undisturbed):
 		return Disturbance{fmt.Sprintf("%.3f s of "+contest.StolenTime+" explain %s", m.Stolen, contest.SetupTimeout), true}
 	}
 	return Disturbance{}

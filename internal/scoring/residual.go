@@ -29,7 +29,7 @@ func figures(m contest.Measurement) contest.Figures {
 		// Exponential pauses make the count a Poisson variable, whatever the entry does. This is its exact lower bound.
 		f.Sampled = s.Interval * mathext.GammaIncRegInv(float64(s.Entry), sampleRisk)
 	}
-	switch largest(f) {
+	switch f.Largest() {
 	case f.Client:
 		f.Decided = contest.ByClient
 	case f.CPU:
@@ -42,8 +42,6 @@ func figures(m contest.Measurement) contest.Figures {
 	return f
 }
 
-func largest(f contest.Figures) float64 { return max(f.Client, f.CPU, f.Sampled, f.Stalled) }
-
 // needsCloserLook says why an MLP that passed may have had more residual time than its few samples prove, if that would matter.
 // It asks for far less certainty than the sampled figure does, as all that follows is another run.
 func needsCloserLook(rules contest.Rulebook, r contest.Result) string {
@@ -54,14 +52,14 @@ func needsCloserLook(rules contest.Rulebook, r contest.Result) string {
 	// Its code cannot have taken longer than it ran or kept the meter waiting, which clears most entries with few operations.
 	atLeast := func(deviations float64) float64 {
 		count := float64(m.Samples.Entry)
-		return max(r.Residual, min(m.Samples.Interval*(count-deviations*math.Sqrt(count)), max(m.CPU, m.Waited)))
+		return max(r.MeasuredResidual(), min(m.Samples.Interval*(count-deviations*math.Sqrt(count)), max(m.CPU, m.Waited)))
 	}
 	// Only entries near a limit can doubt it, but every one has a price, so that takes stronger evidence.
-	likely, dearer := atLeast(1), multiplier(rules, compute(rules, m, atLeast(3)))/r.Multiplier-1
+	likely, dearer := atLeast(1), multiplier(rules, compute(rules, m, billed(rules, m, atLeast(3))))/r.Multiplier-1
 	if (timing{m.Wall, contest.Figures{Sampled: likely}}).passes(rules, m) && dearer <= leastInflation {
 		return ""
 	}
-	return fmt.Sprintf("samples of its stack suggest %.3f s of residual time at MLP %d, where %.3f s were billed", likely, r.Position, r.Residual)
+	return fmt.Sprintf("samples of its stack suggest %.3f s of residual time at MLP %d, where %.3f s were billed", billed(rules, m, likely), r.Position, r.Residual)
 }
 
 // suspicion says why an admin should look at how an MLP's residual time came about, if there is a reason.

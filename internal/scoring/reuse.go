@@ -17,7 +17,7 @@ func Reuse(stored contest.Record, to contest.Round, suite contest.Suite) contest
 	if f := stored.Failure; f != nil && f.Reason == contest.InvalidSubmission {
 		plan.Failure = f
 	}
-	if plan.Failure != nil || visible(stored.Round) != visible(to) {
+	if plan.Failure != nil || visible(stored.Round) != visible(to) || to.AwaitsStandard && !stored.Round.AwaitsStandard {
 		return plan
 	}
 	u := newReuser(stored, to, suite)
@@ -43,6 +43,7 @@ type conditions struct {
 func visible(round contest.Round) conditions {
 	r := round.Rules
 	r.Name, r.Lambda, r.WallLimit, r.ResidualLimit, r.SetupTimeout = "", 0, 0, 0, 0
+	r.ReferenceSpeed, r.ReferenceGFLOPS = 0, 0
 	return conditions{r, round.Cores}
 }
 
@@ -133,11 +134,23 @@ func (u reuser) wouldShow(stored, span contest.Span) bool {
 
 func (u reuser) setups(run contest.Run) (_ *contest.Failure, enough bool) {
 	for _, m := range run.Setups {
+		if !u.convertible(m.Speed) {
+			return nil, false
+		}
 		if failure := SetupFailure(u.to.Rules, m); failure != nil {
 			return failure, !SetupDisturbed(u.to.Rules, m).Failed
 		}
 	}
 	return nil, run.Failure == nil // or else it was stopped for a lateness that is none now
+}
+
+// convertible reports whether times that were measured at a speed can be billed in the seconds of the new standard host.
+func (u reuser) convertible(speed contest.Speed) bool {
+	reference := u.to.Rules.ReferenceSpeed
+	if reference == 0 || reference == u.stored.Round.Rules.ReferenceSpeed {
+		return true
+	}
+	return speed.Index != 0 && contest.SpeedFits(speed.Index, reference)
 }
 
 // result reports whether the stored run is enough to judge the MLP.
@@ -146,9 +159,10 @@ func (u reuser) result(old contest.Result, was, mlp contest.MLP) (r contest.Resu
 	r = Score(rules, mlp, m)
 	r.Measurement.Prediction = nil
 	r.Position, r.Sealed, r.Runs, r.Machine, r.Prediction = old.Position, old.Sealed, old.Runs, old.Machine, old.Prediction
+	r.Setup = old.Setup
 	old.Figures = r.Figures // the first release stored none
 	stopped := old.Reason == contest.TimeExhausted && old.Prediction == "" && m.Exception == nil && m.Returned == nil
-	if stopped && r.Reason != contest.TimeExhausted || m.Stalled > 0 && rules.LongestResidual() > before.LongestResidual() {
+	if stopped && r.Reason != contest.TimeExhausted || m.Stalled > 0 && rules.LongestResidual()/rules.Scale(m.Speed) > before.LongestResidual()/before.Scale(m.Speed) {
 		return r, false
 	}
 

@@ -16,7 +16,7 @@ const multiplierFloor = 0.1
 // Score judges one MLP. A failed one counts as a prediction of zeros at the full budget.
 func Score(rules contest.Rulebook, mlp contest.MLP, m contest.Measurement) contest.Result {
 	r := contest.Result{Name: mlp.Name, Measurement: m, Figures: figures(m), Multiplier: 1, Sampling: mlp.Sampling}
-	r.Residual = min(m.Wall, largest(r.Figures))
+	r.Residual = timing{m.Wall, r.Figures}.residual(rules, m)
 	r.Compute = compute(rules, m, r.Residual)
 	r.Reason = verdict(rules, m, r.Residual)
 	r.Message = message(rules, r)
@@ -54,7 +54,7 @@ func verdict(rules contest.Rulebook, m contest.Measurement, residual float64) co
 		return contest.MemoryExhausted
 	case m.BudgetRefused:
 		return contest.BudgetExhausted
-	case m.Wall > rules.WallLimit:
+	case BilledWall(rules, m) > rules.WallLimit:
 		return contest.TimeExhausted
 	case residual > float64(rules.ResidualLimit):
 		return contest.ResidualExhausted
@@ -109,10 +109,10 @@ func SetupFailure(rules contest.Rulebook, m contest.Measurement) *contest.Failur
 	switch {
 	case m.OutOfMemory || m.OutOfArrayMemory:
 		f.Message = memoryMessage(both, rules, m)
-	case m.Wall > rules.SetupTimeout:
+	case setupLate(rules, m):
 		f.Reason = contest.SetupTimeout
 		f.Message = fmt.Sprintf("%s took %.2f s or more; the limit is %.2f s. Compute tables beforehand and ship them as files.",
-			both, m.Wall, rules.SetupTimeout)
+			both, BilledSetup(rules, m), rules.SetupTimeout) + standardNote(rules, m, m.Wall)
 	case m.Crash != "":
 		f.Message = crashMessage(both, m)
 	case m.Exception == nil:

@@ -47,7 +47,7 @@ func (d disk) writeFile(name string, content io.Reader) error {
 		return err
 	}
 	if _, err = io.Copy(file, content); err == nil {
-		err = file.Chmod(0o444)
+		err = file.Chmod(0o555) // an archive need not say which are programs; the mount decides whether any may run
 	}
 	if closeErr := file.Close(); err == nil {
 		err = closeErr

@@ -13,6 +13,7 @@ import (
 
 	"graderd/internal/config"
 	"graderd/internal/contest"
+	"graderd/internal/cpython"
 )
 
 // sharedDir holds what all of a package's tests use.
@@ -83,10 +84,14 @@ func configIn(dir string) (config.Config, error) {
 	return c, errors.Join(os.MkdirAll(c.CacheDir, 0o755), os.Symlink(images, filepath.Join(c.CacheDir, "images")))
 }
 
-// Rules is a small rulebook of the current round's kind.
+// Rules is a small rulebook of the current round's kind. GRADERD_TEST_PYTHON=3.11 gives it that Python.
 func Rules() contest.Rulebook {
+	python := cpython.Official().Name
+	if os.Getenv("GRADERD_TEST_PYTHON") == cpython.Unnamed {
+		python = ""
+	}
 	return contest.Rulebook{
 		Name: "small", Width: 64, Depth: 4, FLOPBudget: 50_000_000, WallLimit: 5, ResidualLimit: 0.4, SetupTimeout: 2,
-		MemoryLimitMB: 256, ArrayMemoryLimitMB: 512, PurePython: true, Flopscope: "0.12.3", ShardSize: 4,
+		MemoryLimitMB: 256, ArrayMemoryLimitMB: 512, PurePython: true, Flopscope: "0.12.3", ShardSize: 4, Python: python,
 	}
 }

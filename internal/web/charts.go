@@ -58,7 +58,7 @@ func anchor(mlp report.MLP) string { return fmt.Sprint("#mlp-", mlp.Index) }
 func limitCharts(rules contest.Rulebook, mlps []report.MLP) []chart {
 	var charts []chart
 	for i, mlp := range mlps {
-		for j, use := range report.Uses(rules, mlp.Measured) {
+		for j, use := range report.Uses(rules, mlp) {
 			if i == 0 {
 				c := perMLP(use.Name, "limit "+use.Limit, mlps)
 				c.Ticks = []tick{{100 - 100/limitTop, "limit", true}, {100 - 50/limitTop, "50%", false}, {100, "0", false}}

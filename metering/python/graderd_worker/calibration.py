@@ -6,12 +6,11 @@ import flopscope.numpy as fnp
 from whestbench import MLP, BaseEstimator
 
 _VALUES = 10_000
-_STEPS = 500_000  # calibrate.go has the same number
 
 
 class Estimator(BaseEstimator):
     def predict(self, mlp: MLP, budget: int) -> Any:
-        """Seed 0 makes small operations, 4 runs plain Python, and the rest move values the dearest ways."""
+        """Seed 0 makes small operations, and the rest move values the dearest ways."""
         w = mlp.weights[0]
         if mlp.seed == 0:
             for _ in range(40):
@@ -22,10 +21,6 @@ class Estimator(BaseEstimator):
             fnp.array([[1]] * _VALUES)
         elif mlp.seed == 2:
             fnp.asarray([1] * _VALUES)
-        elif mlp.seed == 3:
-            repr(fnp.full((_VALUES, 1), 1 / 3))
         else:
-            total = 0.0
-            for step in range(_STEPS):
-                total += step * 0.5
+            repr(fnp.full((_VALUES, 1), 1 / 3))
         return w[:1]

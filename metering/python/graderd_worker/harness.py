@@ -3,10 +3,11 @@
 import gc
 import os
 from json import dumps, loads
+from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 
 from . import client, ordinary, origins, signals
 from .estimator import Estimator
-from .places import SUBMISSION
+from .places import SANDBOXED, SUBMISSION
 from .transport import Transport
 
 # Tells graderd that a task's output is complete. capture.go has the same bytes.
@@ -29,7 +30,8 @@ def main() -> None:
     task = loads(transport.next_task(dumps({"record": id(record)}).encode()))
     try:
         while True:
-            outcome = getattr(estimator, task["call"])(task)
+            before = _cpu_time()
+            outcome = getattr(estimator, task["call"])(task) | {"cpu": _cpu_time() - before}
             write(output, END_OF_OUTPUT)  # first, so that a failure of this is the same task's
             task = loads(transport.next_task(dumps(outcome | {"nonce": task["nonce"]}).encode()))
     except BaseException as error:
@@ -39,6 +41,11 @@ def main() -> None:
             write(output, (LOST_CALL + estimator.error["traceback"][-3000:]).encode(errors="replace"))
     finally:
         leave(1)  # without waiting for the entry's threads
+
+
+def _cpu_time() -> float:
+    """Only for a worker with no container, which has no other count of it."""
+    return 0.0 if SANDBOXED else sum(sum(getrusage(who)[:2]) for who in (RUSAGE_SELF, RUSAGE_CHILDREN))
 
 
 if __name__ == "__main__":

@@ -26,13 +26,16 @@ def main() -> None:
 
     gc.disable()
     from .server import Server  # slow, so the socket comes first
+    from .speed import Speedometer
     from .window import Window
 
     server = Server()
     gc.freeze()
     gc.enable()
     link = MeterLink(listener)
-    _write(reports, json.loads(link.receive()[1]))  # the harness is ready, and still alone
+    ready = json.loads(link.receive()[1])  # the harness is still alone
+    speedometer = Speedometer()
+    _write(reports, ready | {"speed": speedometer.reading()})
 
     while header := sys.stdin.buffer.read(_LENGTH.size):
         command = json.loads(sys.stdin.buffer.read(_LENGTH.unpack(header)[0]))
@@ -44,7 +47,7 @@ def main() -> None:
             except (OSError, ValueError) as error:
                 _write(reports, {"fault": f"map the weights: {error}"})
                 return
-        report = Window(server, link, command).run(task)
+        report = Window(server, link, command, speedometer, lambda news: _write(reports, news)).run(task)
         _write(reports, report | server.end())
 
 

@@ -15,11 +15,8 @@ def parse(payload: bytes, nonce: str) -> dict[str, Any]:
     said = json.loads(payload)
     if _field(said, "nonce", str) != nonce:
         raise BrokenProtocolError("an outcome that is not this call's")
-    residual = _field(said, "residual", float) if "residual" in said else 0.0
-    if not math.isfinite(residual):
-        raise BrokenProtocolError(f"a residual time of {residual}")
-    facts = {key: said.get(key) is True for key in ("imported", "spent")}
-    outcome: dict[str, Any] = {"client_residual": max(0.0, residual), **facts}
+    outcome: dict[str, Any] = {key: said.get(key) is True for key in ("imported", "spent")}
+    outcome |= {"client_residual": _seconds(said, "residual"), "client_cpu": _seconds(said, "cpu")}
 
     if "error" in said:
         error = said["error"]
@@ -36,6 +33,13 @@ def parse(payload: bytes, nonce: str) -> dict[str, Any]:
     if "result" in said:
         return outcome | {"result": _text(said, "result")}
     return outcome
+
+
+def _seconds(said: dict[str, Any], key: str) -> float:
+    seconds = _field(said, key, float) if key in said else 0.0
+    if not math.isfinite(seconds):
+        raise BrokenProtocolError(f"a {key} time of {seconds}")
+    return max(0.0, seconds)
 
 
 def _exception(error: dict[str, Any]) -> dict[str, object]:

@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import signal
+from collections.abc import Callable
 from itertools import accumulate
 from math import prod
 from operator import mul
@@ -16,12 +17,16 @@ import numpy as np
 from . import library, outcome
 from .link import CONTROL, FREE, REQUEST, BrokenProtocolError, Link
 from .server import Server
+from .speed import Speedometer
 
 # In a reply's msgpack, this follows the first byte.
 _ERROR = b"\xa6status\xa5error"
 # A frame up to this size is covered by the allowance for its request.
 _ORDINARY_FRAME = 256
-_TICK = 0.1
+# The speed during the meter's own work only stretches a limit, so it is probed and told of seldom.
+_SELDOM = 0.25
+# An estimator that has been silent this long is in its own code, and not in a call of flopscope's.
+_OWN_WORK = 0.001
 # With graderd's patience, this keeps a hang under ten seconds in the current round.
 _LONGEST_CONVERSION = 4.0
 
@@ -44,7 +49,16 @@ class _Stalled(BaseException):
 
 
 class Window:
-    def __init__(self, server: Server, link: Link, command: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        server: Server,
+        link: Link,
+        command: dict[str, Any],
+        speedometer: Speedometer,
+        tell: Callable[[dict[str, Any]], None],
+    ) -> None:
+        self._speedometer, self._tell = speedometer, tell
+        self._told_at = perf_counter()
         self._server, self._link, self._command = server, link, command
         self._predicting = command["task"]["call"] == "predict"
         self._requests = self._values = self._largest_array = 0
@@ -55,8 +69,12 @@ class Window:
     def run(self, task: dict[str, Any]) -> dict[str, Any]:
         """Whatever the estimator does ends up in the report; nothing of its doing is raised."""
         nonce = os.urandom(8).hex()
-        signal.signal(signal.SIGALRM, self._check_patience)
-        signal.setitimer(signal.ITIMER_REAL, _TICK, _TICK)
+        speedometer = self._speedometer
+        speedometer.reset()
+        if perf_counter() - speedometer.last_at > speedometer.pause:
+            speedometer.measure(in_turn=False)
+        signal.signal(signal.SIGALRM, self._tick)
+        signal.setitimer(signal.ITIMER_REAL, speedometer.next_in() / 2, speedometer.pause)
         start = perf_counter()
         end = None
         try:
@@ -64,6 +82,7 @@ class Window:
                 payload = self._serve(json.dumps(task | {"nonce": nonce}).encode())
             finally:
                 self._stop_waiting()
+                signal.signal(signal.SIGALRM, lambda *_: None)  # a late tick would set the timer again
                 signal.setitimer(signal.ITIMER_REAL, 0)
                 end = perf_counter()
             report = self._conclude(outcome.parse(payload, nonce))
@@ -79,7 +98,7 @@ class Window:
             report = {"violation": f"a malformed frame ({type(error).__name__})"}
         wall = (end or perf_counter()) - start
         used = {"requests": self._requests, "values": self._values}
-        return report | used | {"wall": wall, "waited": self._waited}
+        return report | used | {"wall": wall, "waited": self._waited, "speed": speedometer.reading()}
 
     def _serve(self, task: bytes) -> bytes:
         link, server = self._link, self._server
@@ -120,11 +139,21 @@ class Window:
         if since is not None:
             self._waited += perf_counter() - since
 
-    def _check_patience(self, *_: object) -> None:
-        if self._waiting_since is None or not self._predicting:
+    def _tick(self, *_: object) -> None:
+        speedometer, now, since = self._speedometer, perf_counter(), self._waiting_since
+        if since is None and now - speedometer.last_at < _SELDOM:
             return
+        signal.setitimer(signal.ITIMER_REAL, 0)  # a tick within this one would spoil the probe
+        speedometer.measure(in_turn=since is not None, holds_up=now - (since or now) > _OWN_WORK)
+        if now - self._told_at > _SELDOM:
+            self._told_at = now
+            self._tell({"interim": True, "speed": speedometer.reading()})
+        if since is not None and self._predicting:
+            self._check_patience(now - since)
+        signal.setitimer(signal.ITIMER_REAL, speedometer.next_in(), speedometer.pause)
+
+    def _check_patience(self, silence: float) -> None:
         rate = self._command["allowance"]
-        silence = perf_counter() - self._waiting_since
         earned = rate["per_request"] * self._requests + rate["per_value"] * self._values
         # Earlier requests cannot explain one long silence, but an array that came down may be
         # on its way back up.

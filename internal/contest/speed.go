@@ -1,0 +1,52 @@
+package contest
+
+import "cmp"
+
+// MaxSpeedRatio is how many times as slow or as fast as a round's standard host another may be, and still grade in it.
+// CPUs that differ more than that differ too unevenly for one figure.
+const MaxSpeedRatio = 3
+
+// A Speed is how fast a worker's core ran the probe during one window. It is zero where that was not measured.
+type Speed struct {
+	Index   float64 `json:"index"`         // while the estimator had work to do
+	Overall float64 `json:"overall_index"` // while either it or the meter had
+	GFLOPS  float64 `json:"gflops"`        // at matrix products, before the entry was imported
+	// Cost is the seconds that the probes took, and HeldUp the part of it that interrupted the entry's own code.
+	Cost   float64 `json:"cost_s"`
+	HeldUp float64 `json:"held_up_s"`
+}
+
+// Scale is how many seconds of the standard host one second of the estimator's work was worth.
+func (r Rulebook) Scale(s Speed) float64 {
+	if r.ReferenceSpeed == 0 || s.Index == 0 {
+		return 1
+	}
+	return s.Index / r.ReferenceSpeed
+}
+
+// Stretch is how many times as long as on the standard host a window may last. A faster host shortens no limit.
+func (r Rulebook) Stretch(s Speed) float64 {
+	if s.Index == 0 {
+		return 1
+	}
+	return min(MaxSpeedRatio, max(1, r.ReferenceSpeed/s.Index, r.ReferenceSpeed/s.Overall, r.ReferenceGFLOPS/s.GFLOPS))
+}
+
+// SpeedFits reports whether a host is near enough to a standard one. Either index may be unknown.
+func SpeedFits(index, reference float64) bool {
+	return index == 0 || reference == 0 || max(index/reference, reference/index) <= MaxSpeedRatio
+}
+
+// OrStandardOf gives rules that name no standard host that of others.
+func (r Rulebook) OrStandardOf(others Rulebook) Rulebook {
+	if r.ReferenceSpeed == 0 {
+		r.ReferenceSpeed, r.ReferenceGFLOPS = others.ReferenceSpeed, cmp.Or(r.ReferenceGFLOPS, others.ReferenceGFLOPS)
+	}
+	return r
+}
+
+// A Machine is the kind of host that ran an MLP, and its speed then.
+type Machine struct {
+	CPU   string  `json:"cpu"`
+	Speed float64 `json:"speed_index" doc:"how fast it ran a fixed piece of Python; twice the index is twice as fast"`
+}

@@ -1,0 +1,90 @@
+"""Follows the speed of the worker's core, by running the probe in the meter now and then.
+
+Nothing that the estimator does may slow the probe, or it would earn a discount. So the probe warms
+itself up, comes at random moments, and does not count if another task took the core from it.
+"""
+
+import json
+import os
+from collections import deque
+from collections.abc import Sequence
+from random import Random
+from resource import RUSAGE_SELF, getrusage
+from time import perf_counter
+
+from . import probe
+
+# The mean pause between two probes, in lengths of one.
+_PAUSE = 150
+# A window with fewer probes than this borrows the latest from before it.
+_FEWEST = 5
+_PACE = float(os.environ["GRADERD_PACE"])
+
+
+class Speedometer:
+    def __init__(self) -> None:
+        """The estimator's code has not run yet."""
+        self._random = Random()
+        self._latest: deque[float] = deque(maxlen=_FEWEST)
+        self._gflops = probe.gflops()
+        self.last_at = self.pause = 0.0
+        self.reset()
+        # On a busy core, even a spoilt probe is better than none.
+        self._latest.append(max(probe.speed_index() for _ in range(3)) / _PACE)
+        for _ in range(_FEWEST):
+            self.measure(in_turn=False)
+
+    def reset(self) -> None:
+        self._all: list[float] = []
+        self._in_turns: list[float] = []
+        self._before = list(self._latest)
+        self._cost = self._held_up = 0.0
+
+    def next_in(self) -> float:
+        return self.pause * self._random.uniform(0.5, 1.5)
+
+    def measure(self, in_turn: bool, holds_up: bool = False) -> None:
+        """`in_turn` is whether the estimator has work to do, and `holds_up` whether that is its own."""
+        start, switches = perf_counter(), getrusage(RUSAGE_SELF).ru_nivcsw
+        index = probe.speed_index() / _PACE
+        alone = getrusage(RUSAGE_SELF).ru_nivcsw == switches
+        self.last_at = perf_counter()
+        if alone:
+            self._latest.append(index)
+            self._all.append(index)
+            if in_turn:
+                self._in_turns.append(index)
+        # Another task's time in between is not the probe's.
+        took = min(self.last_at - start, probe.seconds(_mean(self._latest) * _PACE) * 1.5)
+        self.pause = _PAUSE * probe.seconds(_mean(self._latest) * _PACE)
+        self._cost += took
+        self._held_up += took * holds_up
+
+    def reading(self) -> dict[str, float]:
+        overall = (self._before + self._all)[-max(_FEWEST, len(self._all)) :]
+        in_turns = self._in_turns + [_mean(overall)] * (_FEWEST - len(self._in_turns))
+        return {
+            "index": _mean(in_turns),
+            "overall_index": _mean(overall),
+            "gflops": self._gflops,
+            "cost_s": self._cost,
+            "held_up_s": self._held_up,
+        }
+
+
+def _mean(values: Sequence[float]) -> float:
+    return sum(values) / len(values)
+
+
+def _main() -> None:
+    """Prints a reading of a core that has other work between the probes, as in a window."""
+    speedometer = Speedometer()
+    speedometer.reset()
+    for _ in range(80):
+        json.loads(json.dumps([{"n": n} for n in range(2000)]))
+        speedometer.measure(in_turn=True)
+    print(json.dumps(speedometer.reading()))
+
+
+if __name__ == "__main__":
+    _main()

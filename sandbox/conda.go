@@ -1,0 +1,48 @@
+package sandbox
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"graderd/internal/cpython"
+)
+
+// rattler is conda's own client, so a host needs nothing but pip.
+const rattler = "py-rattler==0.30.0" +
+	" --hash=sha256:01f325df4a174af9f7ebdc286f2c8dcda71f9719d2c3a96c8d6768aa76714a6d" +
+	" --hash=sha256:30b3a85d4b722cf4337834ccc6d614484de10ae95cb84e00582531f09147ed0a"
+
+//go:embed conda.py
+var unpackConda string
+
+// extractConda unpacks the Pythons that Debian lacks into root. No package's code runs.
+func extractConda(ctx context.Context, root string, pythons []cpython.Release) error {
+	client, err := os.MkdirTemp(filepath.Dir(root), "rattler-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(client)
+	if err := pipInstall(ctx, cpython.Unnamed, rattler, client); err != nil {
+		return err
+	}
+	for _, python := range pythons {
+		if len(python.Debian) > 0 {
+			continue
+		}
+		prefix := filepath.Join(root, python.Prefix())
+		if err := os.MkdirAll(prefix, 0o755); err != nil {
+			return err
+		}
+		unpack := exec.CommandContext(ctx, "python3", "-c", unpackConda, prefix)
+		unpack.Dir, unpack.Stdin = client, strings.NewReader(strings.Join(python.Conda(), "\n"))
+		if err := finish(unpack); err != nil {
+			return fmt.Errorf("fetch Python %s from conda-forge: %w", python.Name, err)
+		}
+	}
+	return nil
+}
