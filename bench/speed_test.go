@@ -74,18 +74,20 @@ func (c timedCore) start(name string) (predict func(seed int, slowing time.Durat
 func (s series) mean() float64   { return stat.Mean(s, nil) }
 func (s series) spread() float64 { return 100 * stat.StdDev(s, nil) / s.mean() }
 
-// BenchmarkSlowHost has each worker's MLPs take turns on the usual and the slowed hosts, so every slowing starts in mid-shard.
+// BenchmarkSlowHost gives each worker five MLPs on the usual host and five on each slowed one, so every slowing starts in mid-shard.
 func BenchmarkSlowHost(b *testing.B) {
 	c := newTimedCore(b)
 	for _, name := range []string{"fixed_work", "sorts_objects", "leader"} {
 		var billed, measured [3]series
+		c.options.Rules.Depth = 2
 		var probing, wall float64
-		for range 4 {
+		for worker := range 4 {
 			predict, stop := c.start(name)
 			predict(1000, 0)
-			for range 5 {
-				for i, slowing := range slowings {
-					r := predict(1000, slowing)
+			for turn := range slowings {
+				i := (worker + turn) % len(slowings)
+				for range 5 {
+					r := predict(1000, slowings[i])
 					billed[i], measured[i] = append(billed[i], r.Residual), append(measured[i], r.MeasuredResidual())
 					probing, wall = probing+r.Measurement.Speed.Cost, wall+r.Measurement.Wall
 				}

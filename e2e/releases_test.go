@@ -141,7 +141,7 @@ func TestEarlierReleasesPublishedFoldersVerify(t *testing.T) {
 // amendRelease judges the recorded gradings again, under unchanged rules and then under a price for residual time.
 func amendRelease(t *testing.T, d *testbed.Daemon) {
 	rules, db := testbed.Rules(), databaseOf(t, d.Site)
-	rules.Name = "renamed" // an amendment must change something
+	rules.Name, rules.Python = "renamed", "" // an amendment must change something
 	for i, causes := range []string{"[]", "[residual time]"} {
 		var started struct{ ID int }
 		d.JSON(&started, "round", "amend", "one", "--rules", testbed.RulesFile(t, rules), "--wait")

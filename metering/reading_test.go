@@ -1,9 +1,12 @@
 package metering
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"testing"
 	"time"
 
+	"graderd/internal/cpython"
 	"graderd/sandbox"
 )
 
@@ -36,5 +39,18 @@ func TestTimeIsStolenOnlyIfOtherWorkRanWhileTheWorkerWaited(t *testing.T) {
 		if all, turns := w.stolen(start, reading{start.at.Add(10 * s), c.meter, c.estimator, c.cores, c.sampler}, 0); all != c.all || turns != c.turns {
 			t.Errorf("%s: got %v and %v, want %v and %v", name, all, turns, c.all, c.turns)
 		}
+	}
+}
+
+// Every round's reference_speed is a figure of this very probe, so another would move all their scores.
+func TestTheProbeNeverChanges(t *testing.T) {
+	probe, err := files.ReadFile("python/graderd_worker/probe.py")
+	var paces []float64
+	for _, name := range []string{"3.10.20", "3.10.21", "3.11"} {
+		python, _ := cpython.Named(name)
+		paces = append(paces, python.Pace)
+	}
+	if got := fmt.Sprintf("%.8x %v", sha256.Sum256(probe), paces); err != nil || got != "eb51417b3c5f008b [0.88 0.88 1]" {
+		t.Errorf("the probe and its paces are %s (%v)", got, err)
 	}
 }

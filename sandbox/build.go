@@ -63,7 +63,7 @@ func (i Image) Build(ctx context.Context, recipe Recipe) (err error) {
 		if err := extractDebian(ctx, draft.root(), debianKeys); err != nil {
 			return err
 		}
-		if err := extractConda(ctx, draft.root(), cpython.Releases); err != nil {
+		if err := extractConda(ctx, draft.root(), condaPackages()); err != nil {
 			return err
 		}
 		if err := draft.arrange(recipe); err != nil {

@@ -20,8 +20,19 @@ const rattler = "py-rattler==0.30.0" +
 //go:embed conda.py
 var unpackConda string
 
-// extractConda unpacks the Pythons that Debian lacks into root. No package's code runs.
-func extractConda(ctx context.Context, root string, pythons []cpython.Release) error {
+// condaPackages lists those of the Pythons that Debian lacks, by their folder in the image.
+func condaPackages() map[string][]string {
+	packages := map[string][]string{}
+	for _, python := range cpython.Releases {
+		if len(python.Debian) == 0 {
+			packages[python.Prefix()] = python.Conda()
+		}
+	}
+	return packages
+}
+
+// extractConda unpacks packages into root. No package's code runs.
+func extractConda(ctx context.Context, root string, packages map[string][]string) error {
 	client, err := os.MkdirTemp(filepath.Dir(root), "rattler-")
 	if err != nil {
 		return err
@@ -30,18 +41,15 @@ func extractConda(ctx context.Context, root string, pythons []cpython.Release) e
 	if err := pipInstall(ctx, cpython.Unnamed, rattler, client); err != nil {
 		return err
 	}
-	for _, python := range pythons {
-		if len(python.Debian) > 0 {
-			continue
-		}
-		prefix := filepath.Join(root, python.Prefix())
+	for folder, pins := range packages {
+		prefix := filepath.Join(root, folder)
 		if err := os.MkdirAll(prefix, 0o755); err != nil {
 			return err
 		}
 		unpack := exec.CommandContext(ctx, "python3", "-c", unpackConda, prefix)
-		unpack.Dir, unpack.Stdin = client, strings.NewReader(strings.Join(python.Conda(), "\n"))
+		unpack.Dir, unpack.Stdin = client, strings.NewReader(strings.Join(pins, "\n"))
 		if err := finish(unpack); err != nil {
-			return fmt.Errorf("fetch Python %s from conda-forge: %w", python.Name, err)
+			return fmt.Errorf("fetch %s from conda-forge: %w", filepath.Base(folder), err)
 		}
 	}
 	return nil

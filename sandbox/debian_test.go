@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"graderd/internal/cpython"
 )
 
 // These tests need Debian's mirror, as `make setup` does.
@@ -52,5 +54,14 @@ func TestOnlyThePinnedKeysAreTrusted(t *testing.T) {
 				t.Errorf("got %v, want an error that says %q", err, c.says)
 			}
 		})
+	}
+}
+
+func TestOnlyThePinnedPythonIsTaken(t *testing.T) {
+	path, _, _ := strings.Cut(cpython.Official().Conda()[2], " ")
+	prefix := filepath.Join(t.TempDir(), "root")
+	err := extractConda(t.Context(), prefix, map[string][]string{"/": {path + " " + strings.Repeat("0", 64)}})
+	if left, _ := os.ReadDir(prefix); err == nil || !strings.Contains(err.Error(), "not the file that graderd knows") || len(left) > 0 {
+		t.Errorf("got %v, and the files %v", err, left)
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"graderd/internal/contest"
-	"graderd/internal/cpython"
 )
 
 // An Image is a folder that holds a root file system, and wheels to mount into it.
@@ -28,11 +27,7 @@ type Recipe struct {
 
 // ID is the same for all images made from the recipe, on this architecture.
 func (r Recipe) ID() string {
-	parts := []any{r, debianSuite, debianPackages(), allLeftOut()}
-	for _, python := range cpython.Releases {
-		parts = append(parts, python.Prefix(), python.Conda())
-	}
-	described, _ := json.Marshal(parts) // strings always encode
+	described, _ := json.Marshal([]any{r, debianSuite, debianPackages(), condaPackages(), allLeftOut()}) // strings always encode
 	return fmt.Sprintf("%s-%.8x", runtime.GOARCH, sha256.Sum256(described))
 }
 

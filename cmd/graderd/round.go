@@ -111,6 +111,7 @@ func (r shownRound) rows() [][]any {
 		{"Public MLPs", fmt.Sprint(r.Public.Count, " ", strings.Join(r.Public.Ranges, ","))},
 		{"Sealed MLPs", fmt.Sprint(sealing(r.Round), " ", strings.Join(r.Sealed.Ranges, ","), " ", r.Sealed.Dataset)},
 	}
+	rows = append(rows, []any{"Standard host", report.StandardHost(r.Rules, r.AwaitsStandard)})
 	if r.Nominations > 0 {
 		rows = append(rows, []any{"Nominations", r.Nominations})
 	}

@@ -14,7 +14,7 @@ type Host struct {
 
 	CPU    string  `json:"cpu,omitempty"`
 	Memory int64   `json:"memory_bytes,omitempty" doc:"what its workers share"`
-	Speed  float64 `json:"speed_index,omitempty" doc:"as last measured, at most about a minute ago"`
+	Speed  float64 `json:"speed_index,omitempty" doc:"in its latest MLP; an idle host measures it once a minute"`
 }
 
 // A HostState is a Host as last seen.

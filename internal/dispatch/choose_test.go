@@ -43,8 +43,10 @@ func TestWhichShardAHostGets(t *testing.T) {
 		"a trial may wait where others may not":        {heads: oneOfEach, own: contest.LaneState{TrialCredit: 2}, change: func(r *Request) { r.Memory = Memory{Free: -1, TrialMayWait: true} }, want: 3},
 		"not one that has failed here twice":           {heads: []shard{{ID: 1, Class: live, FailedOn: []string{"a", "a"}}, {ID: 2, Class: live, FailedOn: []string{"b", "a"}}}, want: 2},
 		"that too, if no other host runs its kind":     {heads: []shard{{ID: 1, Class: live, FailedOn: []string{"a", "a"}}}, change: func(r *Request) { r.Lane.Sealed = true }, want: 1},
+		"not one of a far faster standard host":        {heads: []shard{{ID: 1, Class: live, ReferenceSpeed: 31}, {ID: 2, Class: live, ReferenceSpeed: 30}}, want: 2},
+		"that too, if no host is near enough":          {heads: []shard{{ID: 1, Class: live, ReferenceSpeed: 3}}, want: 1},
 	} {
-		hosts := Hosts{{Name: "a", Cores: 4}, {Name: "b", Cores: 1, MLPs: "public"}}
+		hosts := Hosts{{Name: "a", Cores: 4, Speed: 10}, {Name: "b", Cores: 1, MLPs: "public", Speed: 20}}
 		r := Request{Host: hosts[0], Lane: contest.Lane{Cores: 1}, Memory: Memory{Free: 100}}
 		if c.change != nil {
 			c.change(&r)

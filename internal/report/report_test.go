@@ -150,7 +150,7 @@ func TestWarningBeginsAtNineTenthsOfEachLimit(t *testing.T) {
 		t.Errorf("below nine tenths, got %q", got)
 	}
 	rules.Lambda, rules.ResidualLimit = 1e7, contest.Limit(math.Inf(1))
-	if got := warnings(rules, Measured{FLOPs: 6_000_000, Residual: 4}); !slices.Equal(got, []string{"used 92% of the limit on compute"}) {
+	if got := warnings(rules, MLP{Measured: Measured{FLOPs: 6_000_000}, Billed: Billed{Residual: 4}}); !slices.Equal(got, []string{"used 92% of the limit on compute"}) {
 		t.Errorf("with priced residual time, got %q", got)
 	}
 }

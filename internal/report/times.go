@@ -40,11 +40,18 @@ func (r *Results) Times(rules contest.Rulebook) (facts []Fact) {
 	for _, cpu := range slices.Sorted(maps.Keys(speeds)) {
 		facts = append(facts, Fact{"Host", fmt.Sprintf("%s, speed index %.1f", cpu, stat.Mean(speeds[cpu], nil))})
 	}
-	standard := "none is set, so times are billed as measured"
-	if rules.ReferenceSpeed != 0 {
-		standard = fmt.Sprintf("speed index %.1f; times are billed in its seconds", rules.ReferenceSpeed)
+	return append(facts, Fact{"Standard host", StandardHost(rules, false)})
+}
+
+// StandardHost says whose seconds some rules bill.
+func StandardHost(rules contest.Rulebook, awaited bool) string {
+	switch {
+	case rules.ReferenceSpeed != 0:
+		return fmt.Sprintf("speed index %.1f; times are billed in its seconds", rules.ReferenceSpeed)
+	case awaited:
+		return "the first one that grades in the round"
 	}
-	return append(facts, Fact{"Standard host", standard})
+	return "none is set, so times are billed as measured"
 }
 
 // listSeconds gives only the range of a long list.

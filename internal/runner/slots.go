@@ -64,6 +64,12 @@ func (s *slots) update(change func()) {
 	s.changed.Broadcast()
 }
 
+func (s *slots) idle() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.running) == 0
+}
+
 // admits reports whether the host may start a shard of the lane once its cores are free, and whether that must be a trial.
 func (s *slots) admits(lane contest.Lane) (may, trialsOnly bool) {
 	var starts []time.Time

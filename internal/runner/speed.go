@@ -11,8 +11,12 @@ import (
 	"graderd/internal/shards"
 )
 
-// speedLasts is how long a host goes by its last MLP, before it measures its speed by itself.
-const speedLasts = time.Minute
+const (
+	// speedLasts is how long a host goes by its last MLP, before it measures its speed by itself.
+	speedLasts = time.Minute
+	// standardReadings is how many a host takes before it becomes a round's standard, or refuses its work.
+	standardReadings = 3
+)
 
 // speed is this host's latest speed index.
 type speed struct {
@@ -33,18 +37,23 @@ func (s *speed) latest() (index float64, age time.Duration) {
 	return s.index, time.Since(s.at)
 }
 
-func (r *Runner) measureSpeed(ctx context.Context, python string, cores int) (contest.Speed, error) {
-	measured, err := r.host.Speed(ctx, python, cores)
-	if err == nil {
-		r.slots.renew(func() { r.speed.note(measured) })
+// measureSpeed takes the best of some readings, since a disturbance only ever lowers one.
+func (r *Runner) measureSpeed(ctx context.Context, python string, cores, readings int) (best contest.Speed, _ error) {
+	for range readings {
+		measured, err := r.host.Speed(ctx, python, cores)
+		if err != nil {
+			return best, err
+		}
+		best.Index, best.Overall, best.GFLOPS = max(best.Index, measured.Index), max(best.Overall, measured.Overall), max(best.GFLOPS, measured.GFLOPS)
 	}
-	return measured, err
+	r.slots.renew(func() { r.speed.note(best) })
+	return best, nil
 }
 
-// keepSpeed measures the speed if no MLP has lately.
+// keepSpeed measures an idle host's speed, if no MLP has lately.
 func (r *Runner) keepSpeed(ctx context.Context) (err error) {
-	if _, age := r.speed.latest(); age >= speedLasts {
-		_, err = r.measureSpeed(ctx, cpython.Official().Name, 1)
+	if _, age := r.speed.latest(); age >= speedLasts && r.slots.idle() {
+		_, err = r.measureSpeed(ctx, cpython.Official().Name, 1, 1)
 	}
 	return err
 }
@@ -55,7 +64,7 @@ func (r *Runner) standardRules(ctx context.Context, round contest.Round) (contes
 	if index, _ := r.speed.latest(); !round.AwaitsStandard && contest.SpeedFits(index, rules.ReferenceSpeed) {
 		return rules, nil
 	}
-	measured, err := r.measureSpeed(ctx, rules.Python, round.Cores)
+	measured, err := r.measureSpeed(ctx, rules.Python, round.Cores, standardReadings)
 	if err == nil && round.AwaitsStandard {
 		rules, err = shards.SetStandard(ctx, r.Store, round, r.Config.Name, measured)
 	}

@@ -1,10 +1,11 @@
 """The fixed work by which a host's speed is told. It is part of every round's rules: never change it."""
 
+from struct import pack
 from time import perf_counter
 from typing import Any
 
-_WARMING, _TIMED = 110, 330  # steps
-_INDEX_TIMES_SECONDS = 0.005
+_STEPS, _PARTS = 3, 6
+_INDEX_TIMES_SECONDS = 0.0006  # of one part
 _SIDE, _PRODUCTS = 192, 6
 
 
@@ -16,28 +17,60 @@ class _Point:
     def weight(self) -> float:
         return self.x * 0.5 + self.y
 
+    @property
+    def size(self) -> int:
+        return self.y
+
+    def __add__(self, other: "_Point") -> "_Point":
+        return _Point(self.x + other.x, self.y)
+
+    def __getitem__(self, key: object) -> object:
+        return key
+
+    def __enter__(self) -> "_Point":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+
+def _gather(*given: Any, **named: Any) -> int:
+    return len(given) + len(named)
+
 
 def _work(steps: int) -> None:
-    """Calls, objects and a dict, all within the first cache and with no new memory."""
-    table: dict[int, Any] = {}
-    total = 0.0
+    """Calls, objects, text and containers, with no new memory.
+
+    A tight loop would do for tight loops, but varied code suffers more on a slow host, and flopscope's client is varied.
+    """
+    table: dict[Any, Any] = {}
     for step in range(steps):
-        point = _Point(total, step & 15)
-        table[step & 7] = (point, step)
-        if isinstance(point.y, int) and len(table) > 4:
-            total = min(point.weight(), 100.0)
+        for turn in range(2):
+            point = _Point(step * 0.5, turn)
+            table[turn] = (point, min(point.weight(), 100.0))
+        words = f"{step}:{point.x:.2f}".split(":")
+        lengths = {word: len(word) for word in words}
+        with point as entered:
+            table[2] = entered + entered, entered[1:2, :3], entered.size
+        try:
+            lengths["none"]
+        except KeyError:
+            _gather(*words, x=1, **lengths)
+        table[3] = sorted(lengths.items(), key=lambda item: item[1]), {1, 2, step} & {2, 3}
+        table[4] = sum(n * n for n in range(3)), divmod(step * 10**20, 7), round(point.x, 1)
+        table[5] = pack("<BQ", 1, step), words[1].encode().decode(), repr(words)
+        table[6] = int(words[0]), float(words[1]), tuple(map(abs, (1, 2))), getattr(point, "none", None)
 
 
 def speed_index() -> float:
-    _work(_WARMING)  # whatever ran before has had the caches and the branch predictor
-    start = perf_counter()
-    _work(_TIMED)
-    return _INDEX_TIMES_SECONDS / (perf_counter() - start)
-
-
-def seconds(index: float) -> float:
-    """How long speed_index() takes when it returns this."""
-    return _INDEX_TIMES_SECONDS / index * (_WARMING + _TIMED) / _TIMED
+    """The slowest part is left out, since an entry can aim one interrupt at it. So is the fastest, for balance."""
+    _work(2 * _STEPS)  # whatever ran before has had the caches and the branch predictor
+    times = []
+    for _ in range(_PARTS):
+        start = perf_counter()
+        _work(_STEPS)
+        times.append(perf_counter() - start)
+    return _INDEX_TIMES_SECONDS * (_PARTS - 2) / sum(sorted(times)[1:-1])
 
 
 def gflops() -> float:

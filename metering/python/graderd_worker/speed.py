@@ -10,14 +10,15 @@ from collections import deque
 from collections.abc import Sequence
 from random import Random
 from resource import RUSAGE_SELF, getrusage
-from time import perf_counter
+from time import perf_counter, thread_time
 
 from . import probe
 
 # The mean pause between two probes, in lengths of one.
-_PAUSE = 150
-# A window with fewer probes than this borrows the latest from before it.
-_FEWEST = 5
+_PAUSE = 115
+# A short window has few probes, and chance would move its bill. Unless the speed has plainly
+# changed, it borrows the latest.
+_FEWEST, _PLAIN_CHANGE = 10, 0.1
 _PACE = float(os.environ["GRADERD_PACE"])
 
 
@@ -45,7 +46,7 @@ class Speedometer:
 
     def measure(self, in_turn: bool, holds_up: bool = False) -> None:
         """`in_turn` is whether the estimator has work to do, and `holds_up` whether that is its own."""
-        start, switches = perf_counter(), getrusage(RUSAGE_SELF).ru_nivcsw
+        start, switches = thread_time(), getrusage(RUSAGE_SELF).ru_nivcsw
         index = probe.speed_index() / _PACE
         alone = getrusage(RUSAGE_SELF).ru_nivcsw == switches
         self.last_at = perf_counter()
@@ -54,22 +55,27 @@ class Speedometer:
             self._all.append(index)
             if in_turn:
                 self._in_turns.append(index)
-        # Another task's time in between is not the probe's.
-        took = min(self.last_at - start, probe.seconds(_mean(self._latest) * _PACE) * 1.5)
-        self.pause = _PAUSE * probe.seconds(_mean(self._latest) * _PACE)
+        took = thread_time() - start
+        self.pause = _PAUSE * took
         self._cost += took
         self._held_up += took * holds_up
 
     def reading(self) -> dict[str, float]:
-        overall = (self._before + self._all)[-max(_FEWEST, len(self._all)) :]
-        in_turns = self._in_turns + [_mean(overall)] * (_FEWEST - len(self._in_turns))
+        overall = _filled(self._all, self._before)
         return {
-            "index": _mean(in_turns),
+            "index": _mean(_filled(self._in_turns, overall)),
             "overall_index": _mean(overall),
             "gflops": self._gflops,
             "cost_s": self._cost,
             "held_up_s": self._held_up,
         }
+
+
+def _filled(own: list[float], spare: list[float]) -> list[float]:
+    borrowed = spare[len(own) - _FEWEST :] if len(own) < _FEWEST else []
+    if len(own) > 1 and borrowed and abs(_mean(own) / _mean(borrowed) - 1) > _PLAIN_CHANGE:
+        return own
+    return borrowed + own
 
 
 def _mean(values: Sequence[float]) -> float:
