@@ -5,12 +5,12 @@ export CGO_ENABLED = 0
 # `make lint` vets.
 GO_TEST = go test -p 1 -count=1 -parallel 3 -vet=off -tags=$(TAGS)
 # These need no root and no server.
-FAST_PACKAGES = $(addprefix ./internal/,admission config contest dispatch filecache grader input intake outbox ranking rescore review rounds rulebook runner runtimes sampler shards scoring standing)
+FAST_PACKAGES = $(addprefix ./internal/,admission config contest dispatch pysource filecache grader input intake outbox ranking rescore review rounds rulebook runner runtimes sampler shards scoring standing)
 # These time real workers, so no two of them may run at once.
 TIMED_PACKAGES = ./e2e ./e2e/guards ./internal/doctor ./internal/host ./metering ./sandbox
 
 .NOTPARALLEL:
-.PHONY: setup packages build run dev test test-long test-fast test-race test-runc test-cgroup2 test-systemd test-fresh soak bench lint install package dist clean
+.PHONY: setup packages build run dev test test-long test-fast test-race test-runc test-python test-cgroup2 test-systemd test-fresh soak bench lint install package dist clean
 
 setup: packages build
 	@bin/graderd image build
@@ -58,6 +58,10 @@ test-race: dev
 test-runc: dev $(NEW_RUNC)
 	PATH="$(abspath $(dir $(NEW_RUNC))):$$PATH" $(GO_TEST) -timeout 5m ./sandbox ./internal/doctor
 
+test-python: TAGS = long
+test-python: dev
+	GRADERD_TEST_PYTHON=3.11 $(GO_TEST) -timeout 10m ./e2e ./e2e/guards -run 'Reference|NoForger|Profile'
+
 test-cgroup2: setup
 	scripts/test-cgroup2
 
@@ -71,7 +75,7 @@ soak: dev
 	$(GO_TEST) -timeout 3h -v ./e2e/scripted -run NoOrderOfActs -contests 10000
 	scripts/test-mutants
 	$(GO_TEST) -timeout 2h -v ./e2e -run 'TestFaults|TestResources' -soak
-	$(GO_TEST) -timeout 2h -v ./e2e/guards -run 'NoForger|NinetyPercent' -soak
+	$(GO_TEST) -timeout 2h -v ./e2e/guards -run 'NoForger|NinetyPercent|SameVerdict' -soak
 
 bench: dev
 	$(GO_TEST) -timeout 2h ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x

@@ -50,7 +50,7 @@ func TestTheProbeNeverChanges(t *testing.T) {
 		python, _ := cpython.Named(name)
 		paces = append(paces, python.Pace)
 	}
-	if got := fmt.Sprintf("%.8x %v", sha256.Sum256(probe), paces); err != nil || got != "eb51417b3c5f008b [0.88 0.88 1]" {
+	if got := fmt.Sprintf("%.8x %v", sha256.Sum256(probe), paces); err != nil || got != "102fbf4efa3c7cce [0.88 0.88 1]" {
 		t.Errorf("the probe and its paces are %s (%v)", got, err)
 	}
 }

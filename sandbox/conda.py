@@ -1,4 +1,4 @@
-"""Unpacks packages of conda-forge into a folder. Each line of stdin has one's path in the channel, and its SHA-256."""
+"""Unpacks packages of conda-forge into a folder. Each line of stdin has one's path and SHA-256."""
 
 import asyncio
 import hashlib

@@ -41,7 +41,7 @@ def _gather(*given: Any, **named: Any) -> int:
 def _work(steps: int) -> None:
     """Calls, objects, text and containers, with no new memory.
 
-    A tight loop would do for tight loops, but varied code suffers more on a slow host, and flopscope's client is varied.
+    Varied code suffers more on a slow host than a tight loop does, and flopscope's client is varied.
     """
     table: dict[Any, Any] = {}
     for step in range(steps):
@@ -63,7 +63,7 @@ def _work(steps: int) -> None:
 
 
 def speed_index() -> float:
-    """The slowest part is left out, since an entry can aim one interrupt at it. So is the fastest, for balance."""
+    """It leaves out the slowest part, at which an entry can aim an interrupt, and so the fastest too."""
     _work(2 * _STEPS)  # whatever ran before has had the caches and the branch predictor
     times = []
     for _ in range(_PARTS):
