@@ -39,9 +39,8 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 				return err
 			}
 			say("Token %d is for the %s %s. It is shown only this once.", id, role, name)
-			for _, other := range lookalikes(name, names) {
-				say("WARNING: %+q differs from %+q only in case or invisible characters, and counts as someone else. Unless you mean that, run `graderd token revoke %d`.",
-					name, other, id)
+			for _, warning := range people.Lookalikes(name, names) {
+				say("WARNING: %s", warning)
 			}
 			return out.print(map[string]any{"id": id, "role": role, "name": name, "token": secret}, func(w io.Writer) error {
 				_, err := fmt.Fprintln(w, secret)

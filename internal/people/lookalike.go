@@ -1,6 +1,7 @@
-package main
+package people
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 
@@ -8,14 +9,16 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// lookalikes returns the names that a reader could take for name, and that graderd would not.
-func lookalikes(name string, names []string) (alike []string) {
-	for _, other := range names {
-		if other != name && appearance(other) == appearance(name) {
-			alike = append(alike, other)
+// Lookalikes warns of each known name that a reader could take for name, and that graderd would not.
+func Lookalikes(name string, known []string) (warnings []string) {
+	looks := appearance(name)
+	for _, other := range known {
+		if other != name && appearance(other) == looks {
+			warnings = append(warnings, fmt.Sprintf("%+q differs from %+q only in case or invisible characters, and counts as someone else. "+
+				"If they are one team, `graderd participant merge` joins them.", name, other))
 		}
 	}
-	return alike
+	return warnings
 }
 
 // appearance leaves out a name's case, its invisible characters, and the kind and number of its spaces.

@@ -1,4 +1,4 @@
-package main
+package people
 
 import "testing"
 
@@ -8,8 +8,8 @@ func TestNamesThatDifferOnlyInCaseOrInvisibleCharactersLookAlike(t *testing.T) {
 		"Équipe Stra\u00adße\ufe0f": true, "Équipe Straße\u3164": true, "E\u200d\u0301quipe Straße": true,
 		"Équipe Straße": false, "Equipe Straße": false, "ÉquipeStraße": false, "Équipe Straße 2": false,
 	} {
-		if got := lookalikes(name, []string{"other", "Équipe Straße"}); (len(got) == 1) != want {
-			t.Errorf("%+q looks like %+q", name, got)
+		if got := Lookalikes(name, []string{"other", "Équipe Straße"}); (len(got) == 1) != want {
+			t.Errorf("%+q gives the warnings %q", name, got)
 		}
 	}
 }
