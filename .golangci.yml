@@ -73,7 +73,7 @@ linters:
             - { pkg: graderd/queue, desc: grading needs no NATS }
         # web imports only these and the layers below them, and so never containerd.
         serving:
-          files: ["**/internal/{api,blob,client,intake,loop,outbox,people,publish,rescore,review,rounds,shards,standing,web}/*.go", "!$test"]
+          files: ["**/internal/{api,blob,client,intake,loop,outbox,people,publish,rescore,review,rounds,shards,standing,teams,web}/*.go", "!$test"]
           deny:
             - { pkg: graderd/sandbox, desc: serving runs no containers }
             - { pkg: graderd/metering, desc: serving runs no containers }

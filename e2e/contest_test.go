@@ -56,7 +56,7 @@ func aContestGoesFromNominationsToPublishedResults(t *testing.T, d *testbed.Daem
 	expectText(t, b.text("#round"), "1 for each participant", "At most 0.4 s")
 	b.inspect("round")
 	b.visit("/submissions/a1")
-	expectText(t, b.text("#nomination"), "It fills a free nomination")
+	expectText(t, b.text("#nomination"), "It counts, as one of the best")
 	b.click("#compare button")
 	expectText(t, b.text("#difference")+b.text("#costs"), "4 of 4", "too few MLPs for an interval", "FLOPs in matmul")
 	b.inspect("compare")

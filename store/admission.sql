@@ -5,7 +5,8 @@ SELECT (SELECT detail FROM submission_details WHERE id = @id) AS earlier,
         WHERE other.unsealed_at > @sent_at AND shown.sealed AND hidden.round = @round AND hidden.sealed) AS exposed,
     EXISTS (SELECT FROM bans b JOIN participants p ON p.id = b.participant WHERE p.name = @participant) AS banned,
     (SELECT at FROM erased_names WHERE sha256 = sha256(convert_to(@participant, 'UTF8'))) AS erased_at,
-    EXISTS (SELECT FROM tokens WHERE participant = (SELECT id FROM participants WHERE name = @participant)) AS has_token;
+    EXISTS (SELECT FROM tokens WHERE participant = (SELECT id FROM participants WHERE name = @participant)) AS has_token,
+    coalesce((SELECT to_jsonb(g) FROM team_grants g WHERE round = @round AND participant = (SELECT id FROM participants WHERE name = @participant)), '{}') AS grant;
 
 -- name: CountOversized :index
 WITH team AS (SELECT id FROM participants WHERE name = @participant),

@@ -24,11 +24,15 @@ type Candidate struct {
 	Failure        contest.Reason
 	// A grading that is held keeps these.
 	PublicScore, FullScore *float64
+	TieScores              contest.TieScores
 
 	// The rest is about its submission.
 	Chosen, Withdrawn, Late, Banned bool
 	DisqualifiedAt                  *time.Time
-	SentHere                        bool // and neither imported, nor re-scored into the round
+	// DisqualifiedSince stays when a disqualification gets another reason.
+	DisqualifiedSince *time.Time
+	Until             *time.Time // its participant's, by a grant in the round
+	SentHere          bool       // and neither imported, nor re-scored into the round
 }
 
 // Barred reports whether the submission is kept off every leaderboard.

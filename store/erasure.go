@@ -19,19 +19,20 @@ func (t Tx) EraseSubmissions(ctx context.Context, ids []string) error {
 	return t.send(ctx, "EraseSubmissions", &b)
 }
 
-// EraseParticipant deletes one whose submissions, of these ids, are gone, and takes the name out of every record.
-func (t Tx) EraseParticipant(ctx context.Context, name string, submissions []string) error {
-	word := `(?<![[:alnum:]_-])` + regexp.QuoteMeta(name) + `(?![[:alnum:]_-])`
-	replacing := args{"word": word, "erased": Erased}
+// EraseParticipant deletes one whose submissions, of these ids, are gone, and takes each of their names out of every record.
+func (t Tx) EraseParticipant(ctx context.Context, names, submissions []string) error {
 	var b batch
 	b.add("Lock", args{"key": eventsLock}) // or a host that is publishing events would mark them as published after this
-	b.add("RetractEvents", args{"word": word})
-	b.add("EraseWordInReasons", replacing)
-	b.add("EraseWordInSubmissions", replacing)
-	b.add("EraseWordInEvents", replacing)
-	b.add("EraseActsOfParticipant", args{"name": name, "erased": Erased, "submissions": submissions})
-	b.add("EraseRejections", args{"quoted_name": strconv.Quote(name)})
-	b.add("DeleteParticipant", args{"name": name, "erased": Erased})
+	for _, name := range names {
+		word := `(?<![[:alnum:]_-])` + regexp.QuoteMeta(name) + `(?![[:alnum:]_-])`
+		b.add("RetractEvents", args{"word": word})
+		for _, query := range []string{"EraseWordInReasons", "EraseWordInSubmissions", "EraseWordInEvents", "EraseWordInActsOnTeams"} {
+			b.add(query, args{"word": word, "erased": Erased})
+		}
+		b.add("EraseActsOfParticipant", args{"name": name, "erased": Erased, "submissions": submissions})
+		b.add("EraseRejections", args{"quoted_name": strconv.Quote(name)})
+		b.add("DeleteParticipant", args{"name": name, "erased": Erased})
+	}
 	return t.send(ctx, "EraseParticipant", &b)
 }
 

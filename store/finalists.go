@@ -14,6 +14,8 @@ type Finalist struct {
 	Places                          int      // 0 is any number
 	Precedence                      *float64 // the lowest comes first; nil until it has a score in the Source
 	Barred                          bool
+	// FixedAt is when the participant's nominees become final. It is nil where their places are filled.
+	FixedAt, DisqualifiedSince *time.Time
 }
 
 // Finalists lists those that were stored when a final was unsealed: one participant's, or with an empty name everyone's.
@@ -26,7 +28,7 @@ func (t Tx) SetFinalists(ctx context.Context, final, participant string, finalis
 	var b batch
 	b.add("DeleteFinalists", args{"final": final, "participant": participant})
 	for _, f := range finalists {
-		b.add("AddFinalist", args{"final": final, "source": f.Source, "submission": f.Submission, "places": f.Places, "precedence": f.Precedence})
+		b.add("AddFinalist", args{"final": final, "source": f.Source, "submission": f.Submission, "places": f.Places, "precedence": f.Precedence, "fixed_at": f.FixedAt})
 	}
 	return t.send(ctx, "SetFinalists", &b)
 }

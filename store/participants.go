@@ -6,12 +6,6 @@ import (
 	"graderd/internal/contest"
 )
 
-// RequireParticipant fails for a name that has had neither a submission nor a participant's token.
-func (t Tx) RequireParticipant(ctx context.Context, name string) error {
-	_, err := value[int64](ctx, t, "ParticipantID", args{"name": name})
-	return ifNone(err, contest.NoParticipant(name))
-}
-
 // Names lists everyone who has had a token or made a submission.
 func (s *Store) Names(ctx context.Context) ([]string, error) {
 	return values[string](ctx, s, "Names", nil)

@@ -1,9 +1,6 @@
 -- name: AddParticipant
 INSERT INTO participants (name) SELECT @name::text WHERE NOT EXISTS (SELECT FROM participants WHERE name = @name);
 
--- name: ParticipantID
-SELECT id FROM participants WHERE name = @name;
-
 -- name: Names
 SELECT name FROM participants UNION SELECT name FROM named_tokens ORDER BY 1;
 

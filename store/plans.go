@@ -16,13 +16,18 @@ import (
 // An Unplanned is a grading whose source has ended.
 type Unplanned struct {
 	Grading, Source int64
-	From, To        contest.Round
+	Submission      string
+	From, To        contest.Round    // as they are for it
 	Failure         *contest.Failure // the source's
 }
 
 // Unplanned lists the next gradings to plan, oldest first.
 func (s *Store) Unplanned(ctx context.Context, limit int) ([]Unplanned, error) {
-	return list[Unplanned](ctx, s, "Unplanned", args{"limit": limit})
+	all, err := list[Unplanned](ctx, s, "Unplanned", args{"limit": limit})
+	for i, g := range all {
+		all[i].From, all[i].To = g.From.For(g.Submission), g.To.For(g.Submission)
+	}
+	return all, err
 }
 
 // MarkPlanned reports false for a grading that has meanwhile been cancelled, or planned by another host.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"graderd/internal/contest"
 )
@@ -42,7 +43,11 @@ func (t Tx) AddRescore(ctx context.Context, r contest.Rescore) error {
 
 // AddToRescore gives a re-score a grading for each source. It does not wait for those that have joined.
 func (t Tx) AddToRescore(ctx context.Context, r contest.Rescore, sources []int64, joined bool) error {
-	planned, err := values[int64](ctx, t, "AddToRescore", args{
+	type added struct {
+		ID         int64
+		Submission string
+	}
+	planned, err := list[added](ctx, t, "AddToRescore", args{
 		"rescore": r.ID, "round": r.To, "amendment": r.ToAmendment, "reuse": r.Reuse, "sources": sources, "joined": joined,
 	})
 	if err != nil || len(planned) == 0 {
@@ -52,7 +57,18 @@ func (t Tx) AddToRescore(ctx context.Context, r contest.Rescore, sources []int64
 	if err != nil {
 		return err
 	}
-	return t.AddShards(ctx, NewShards{Gradings: planned, Spans: to.Spans(), Cores: to.Cores, Class: contest.RescoreShard})
+	// Neighbours share a statement, unless a tie-break gives one of them more MLPs.
+	for len(planned) > 0 {
+		suite := to.For(planned[0].Submission)
+		n := NewShards{Spans: suite.Spans(), Cores: to.Cores, Class: contest.RescoreShard}
+		for ; len(planned) > 0 && slices.Equal(to.For(planned[0].Submission).Sealed.Dropped, suite.Sealed.Dropped); planned = planned[1:] {
+			n.Gradings = append(n.Gradings, planned[0].ID)
+		}
+		if err := t.AddShards(ctx, n); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // SetRescoreState also dates an applying or a revert.

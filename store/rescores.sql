@@ -23,8 +23,8 @@ WITH added AS (
     INSERT INTO gradings (submission, round, amendment, current, rescore, basis, source, unplanned, late)
     SELECT s.id, @round, @amendment, false, @rescore, @rescore, g.id, @reuse OR s.storage = 'dropped', @joined
     FROM gradings g JOIN submissions s ON s.id = g.submission WHERE g.id = ANY (@sources) ORDER BY s.submitted_at, g.id
-    RETURNING id, unplanned)
-SELECT id FROM added WHERE NOT unplanned;
+    RETURNING id, submission, unplanned)
+SELECT id, submission FROM added WHERE NOT unplanned ORDER BY id;
 
 -- name: SetRescoreState
 UPDATE rescores SET state = @state,

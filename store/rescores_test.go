@@ -295,7 +295,8 @@ func TestComparisonMatchesMLPsByTheirWeights(t *testing.T) {
 		{Submission: "a-1", Participant: "team-a", Old: graded(1, 5, 5), New: graded(3, 1, 3)},
 		{Submission: "b-1", Participant: "team-b", Old: standing.Side{Grading: 2, State: contest.Failed, Failure: contest.InvalidSubmission}, New: graded(4, 1, 3)},
 	})
-	equal(t, [][]standing.Line{effect.Source, effect.Before}, [][]standing.Line{{{Submission: "a-1", Participant: "team-a", Score: 5}}, {}})
+	equal(t, [][]standing.Line{effect.Source, effect.Before}, [][]standing.Line{{{Submission: "a-1", Participant: "team-a", Score: 5, Rank: 1}}, {}})
+	round.AwaitsStandard = true
 	equal(t, effect.To, round)
 	equal(t, get(rescore.Show(b.ctx, b.Store, id))(t).Submissions[0].Changes, []rescore.Change{
 		{Position: 0, Name: "mlp-3", OldReason: contest.OK, NewReason: contest.TimeExhausted, OldFLOPs: 3, NewFLOPs: 3},

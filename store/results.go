@@ -37,9 +37,9 @@ func (b *batch) addResults(grading int64, results []contest.Result, reused bool)
 	}
 }
 
-// Scores lists a grading's results in order, with only their kinds, reasons, scores and final MSEs.
-func (t Tx) Scores(ctx context.Context, grading int64) ([]contest.Result, error) {
-	return list[contest.Result](ctx, t, "Scores", args{"grading": grading})
+// Scores lists a grading's results in order, with only their positions, kinds, reasons, scores and final MSEs.
+func (q Queries) Scores(ctx context.Context, grading int64) ([]contest.Result, error) {
+	return list[contest.Result](ctx, q, "Scores", args{"grading": grading})
 }
 
 // A ShardTally is what a grading's state follows from.
@@ -66,12 +66,14 @@ type Totals struct {
 	Public, Sealed contest.Tally
 	PublicScore    *float64 // a final has none
 	FullScore      float64
+	TieScores      contest.TieScores
 }
 
 // SetGraded ends a grading.
 func (t Tx) SetGraded(ctx context.Context, grading int64, totals Totals) error {
 	return exec(ctx, t, "SetGraded", args{
 		"grading": grading, "public": totals.Public, "sealed": totals.Sealed, "public_score": totals.PublicScore, "full_score": totals.FullScore,
+		"tie_scores": totals.TieScores,
 	})
 }
 
@@ -81,4 +83,13 @@ func (t Tx) SetFailed(ctx context.Context, grading int64, failure *contest.Failu
 		return err
 	}
 	return exec(ctx, t, "StopShards", args{"gradings": []int64{grading}})
+}
+
+// ExtensionsOf finds a grading's submission, and the extensions of its version of its round.
+func (t Tx) ExtensionsOf(ctx context.Context, grading int64) (submission string, extensions []contest.Extension, err error) {
+	row, err := one[struct {
+		Submission string
+		Extensions []contest.Extension
+	}](ctx, t, "ExtensionsOf", args{"grading": grading})
+	return row.Submission, row.Extensions, err
 }

@@ -13,7 +13,7 @@ UPDATE gradings g SET flagged = true, suspect = suspect OR @suspect,
 WHERE id = @grading;
 
 -- name: Scores
-SELECT sealed, reason, score, final_mse FROM results WHERE grading = @grading ORDER BY position;
+SELECT position, sealed, reason, score, final_mse FROM results WHERE grading = @grading ORDER BY position;
 
 -- name: TallyShards :index
 SELECT g.state, bool_and(h.state = 'done') AS all_done, bool_or(h.state = 'parked') AS any_parked, bool_or(h.attempt > 0) AS any_started,
@@ -26,10 +26,14 @@ FROM gradings g JOIN shards h ON h.grading = g.id WHERE g.id = @grading GROUP BY
 UPDATE gradings SET state = @state WHERE id = @grading;
 
 -- name: SetGraded
-UPDATE gradings SET state = 'graded', ended_at = now(), public = @public, sealed = @sealed, public_score = @public_score, full_score = @full_score
+UPDATE gradings SET state = 'graded', ended_at = now(), public = @public, sealed = @sealed, public_score = @public_score, full_score = @full_score,
+    tie_scores = @tie_scores
 WHERE id = @grading;
 
 -- name: SetFailed
 UPDATE gradings SET state = 'failed', ended_at = now(), failure = @failure, failed_sealed = @sealed,
     flagged = flagged OR @flagged, flagged_at = CASE WHEN @flagged THEN coalesce(flagged_at, now()) ELSE flagged_at END
 WHERE id = @grading;
+
+-- name: ExtensionsOf
+SELECT g.submission, v.extensions FROM gradings g JOIN round_versions v USING (round, amendment) WHERE g.id = @grading;

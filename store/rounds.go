@@ -45,12 +45,7 @@ func (t Tx) Origin(ctx context.Context, round string) (Origin, error) {
 func (t Tx) AddRound(ctx context.Context, round contest.Round, suite []contest.MLP) error {
 	var b batch
 	b.add("AddRound", args{"name": round.Name, "cores": round.Cores, "suite": SuiteHash(suite, round.Public.Count), "final": round.Final, "settings": round.Settings})
-	for i, m := range suite {
-		b.add("AddMLP", args{
-			"round": round.Name, "position": i, "sealed": i >= round.Public.Count, "name": m.Name, "seed": m.Seed, "weights": m.WeightsSHA256,
-			"truth": contest.FloatBytes(m.Truth), "final_truth": contest.FloatBytes(m.FinalTruth), "avg_variance": m.AvgVariance, "sampling": m.Sampling,
-		})
-	}
+	b.addMLPs(round, 0, suite)
 	if err := t.send(ctx, "AddRound", &b); err != nil {
 		return err
 	}
@@ -60,14 +55,34 @@ func (t Tx) AddRound(ctx context.Context, round contest.Round, suite []contest.M
 	return t.UpdateRound(ctx, round)
 }
 
+func (b *batch) addMLPs(round contest.Round, first int, mlps []contest.MLP) {
+	for i, m := range mlps {
+		b.add("AddMLP", args{
+			"round": round.Name, "position": first + i, "sealed": first+i >= round.FirstSealed(), "name": m.Name, "seed": m.Seed, "weights": m.WeightsSHA256,
+			"truth": contest.FloatBytes(m.Truth), "final_truth": contest.FloatBytes(m.FinalTruth), "avg_variance": m.AvgVariance, "sampling": m.Sampling,
+		})
+	}
+}
+
+// AddSealedMLPs stores some behind all that any version of a round has had, and returns the position of the first.
+func (t Tx) AddSealedMLPs(ctx context.Context, round contest.Round, mlps []contest.MLP) (first int, err error) {
+	if first, err = value[int](ctx, t, "NextPosition", args{"round": round.Name}); err != nil {
+		return 0, err
+	}
+	var b batch
+	b.addMLPs(round, first, mlps)
+	return first, t.send(ctx, "AddSealedMLPs", &b)
+}
+
 // AddVersion stores a round's rules and parts under its Amendment.
 func (t Tx) AddVersion(ctx context.Context, r contest.Round) error {
-	return exec(ctx, t, "AddVersion", args{"name": r.Name, "amendment": r.Amendment, "rules": r.Rules, "dataset": r.Dataset, "public": r.Public, "sealed": r.Sealed})
+	return exec(ctx, t, "AddVersion", args{"name": r.Name, "amendment": r.Amendment, "rules": r.Rules, "dataset": r.Dataset, "public": r.Public, "sealed": r.Sealed, "extensions": r.Extensions})
 }
 
 // UpdateRound stores all that may change of a round: its settings, its deadline, its seal, and which version is in force.
 func (t Tx) UpdateRound(ctx context.Context, r contest.Round) error {
 	return exec(ctx, t, "UpdateRound", args{
+		"opens_at": r.OpensAt, "nominations_close_at": r.NominationsCloseAt, "ties": r.Ties,
 		"name": r.Name, "amendment": r.Amendment, "closes_at": r.ClosesAt, "nominations": r.Nominations, "daily_quota": r.DailyQuota,
 		"daily_trials": r.DailyTrials, "hidden": r.Hidden, "public_truth": r.PublicTruth, "unsealed": r.Unsealed,
 	})

@@ -26,10 +26,12 @@ INSERT INTO mlps (round, position, sealed, name, seed, weights, truth, final_tru
 VALUES (@round, @position, @sealed, @name, @seed, @weights, @truth, @final_truth, @avg_variance, @sampling);
 
 -- name: AddVersion
-INSERT INTO round_versions (round, amendment, rules, dataset, public, sealed) VALUES (@name, @amendment, @rules, @dataset, @public, @sealed);
+INSERT INTO round_versions (round, amendment, rules, dataset, public, sealed, extensions)
+VALUES (@name, @amendment, @rules, @dataset, @public, @sealed, @extensions);
 
 -- name: UpdateRound
 UPDATE rounds SET amendment = @amendment, closes_at = @closes_at, nominations = @nominations, daily_quota = @daily_quota, daily_trials = @daily_trials,
+    opens_at = @opens_at, nominations_close_at = @nominations_close_at, ties = coalesce(@ties::jsonb, '[]'),
     hidden = @hidden, public_truth = @public_truth, unsealed = @unsealed,
     unsealed_at = CASE WHEN @unsealed AND NOT unsealed THEN clock_timestamp() ELSE unsealed_at END
 WHERE name = @name;
@@ -44,3 +46,6 @@ WITH changed AS (
     UPDATE rounds SET standard = jsonb_strip_nulls(jsonb_build_object('reference_speed', @speed::float8, 'reference_gflops', nullif(@gflops::float8, 0)))
     WHERE name = @name AND standard IS NULL RETURNING name)
 SELECT EXISTS (SELECT FROM changed);
+
+-- name: NextPosition
+SELECT max(position) + 1 FROM mlps WHERE round = @round;

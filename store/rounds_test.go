@@ -16,6 +16,7 @@ func TestRoundComesBackAsCreated(t *testing.T) {
 	round, suite := newRound("v1.phase-1", 6, 0, 1)
 	round.Rules.ResidualLimit, round.Rules.Lambda, round.Rules.FLOPBudget = contest.Limit(math.Inf(1)), 1e11, 1<<53-1
 	get(rounds.Create(b.ctx, b.Store, admin, round, suite))(t)
+	round.AwaitsStandard = true
 	equal(t, get(b.Round(b.ctx, round.Name))(t), round)
 	wantLines(t, each(get(b.Rounds(b.ctx))(t), func(r contest.Round) string { return r.Name }), "main", "small", round.Name)
 	wantLines(t, slices.Sorted(slices.Values(get(b.Weights(b.ctx))(t))), numbered("weights", 6)...)

@@ -21,7 +21,6 @@ func (t Tx) SetStandings(ctx context.Context, round, participant string, grading
 
 // Standings returns a page of each participant's best grading, in the order of ranking.Compare.
 func (s *Store) Standings(ctx context.Context, round string, page Page) (standings contest.Standings, err error) {
-	standings.Offset = page.Offset
 	err = s.Read(ctx, fmt.Sprintf("read the standings of round %.100q", round), func(q Queries) (err error) {
 		if standings.Round, err = q.Round(ctx, round); err != nil {
 			return err

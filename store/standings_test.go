@@ -116,8 +116,8 @@ func TestStandingsArePaged(t *testing.T) {
 	b.drain(1)
 	page := get(b.Standings(b.ctx, "main", store.Page{Offset: 1, Limit: 1}))(t)
 	equal(t, page, contest.Standings{
-		Round: get(b.Round(b.ctx, "main"))(t), Variances: []float64{0, 0.25, 0.5, 0.75, 1}, Offset: 1, Version: page.Version,
-		Best: []contest.Standing{{Grading: b.record("b-1").Grading, Scores: []float64{1, 1, 1, 1, 1}}},
+		Round: get(b.Round(b.ctx, "main"))(t), Variances: []float64{0, 0.25, 0.5, 0.75, 1}, Version: page.Version,
+		Best: []contest.Standing{{Grading: b.record("b-1").Grading, Rank: 1, Score: 1, Prize: true, Positions: []int{0, 1, 2, 3, 4}, Scores: []float64{1, 1, 1, 1, 1}}},
 	})
 }
 

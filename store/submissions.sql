@@ -16,7 +16,9 @@ UPDATE submissions SET official_score = value::float8 FROM jsonb_each(@scores) W
 SELECT EXISTS (SELECT FROM gradings g JOIN shards h ON h.grading = g.id WHERE g.submission = @submission AND h.attempt > 0);
 
 -- name: SetDisqualification
-UPDATE submissions SET disqualification = @mark::jsonb || jsonb_build_object('at', clock_timestamp()) WHERE id = ANY (@submissions);
+UPDATE submissions SET disqualification = @mark::jsonb || jsonb_build_object(
+    'at', clock_timestamp(), 'since', coalesce(disqualification->'since', disqualification->'at', to_jsonb(clock_timestamp())))
+WHERE id = ANY (@submissions);
 
 -- name: SetWithdrawal
 UPDATE submissions SET withdrawal = @mark, nominated = false, storage = CASE WHEN storage = 'kept' AND NOT @used_quota THEN 'spare' ELSE storage END

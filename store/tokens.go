@@ -21,6 +21,9 @@ func (t Tx) AddToken(ctx context.Context, role contest.Role, name, secret string
 	if role != contest.RoleParticipant {
 		return value[int64](ctx, t, "AddToken", args{"sha256": hashSecret(secret), "role": role, "name": name})
 	}
+	if name, err = t.CurrentName(ctx, name); err != nil {
+		return 0, err
+	}
 	if err := exec(ctx, t, "AddParticipant", args{"name": name}); err != nil {
 		return 0, err
 	}

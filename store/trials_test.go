@@ -60,7 +60,7 @@ func TestATrialRunsTwoPublicMLPsAndCountsForNothing(t *testing.T) {
 	wantLines(t, b.news())
 	equal(t, get(b.Rescore(b.ctx, open))(t).Total, 1)
 	wantError(t, errOf(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Selection: contest.Selection{IDs: []string{"a-trial"}}})), contest.ErrNotFound)
-	wantRefusal(t, standing.Nominate(b.ctx, b.Store, admin, "a-trial", false), "is a trial")
+	wantRefusal(t, standing.Nominate(b.ctx, b.Store, admin, standing.Nomination{Submission: "a-trial"}), "is a trial")
 	equal(t, len(get(b.Find(b.ctx, store.Filter{}, all))(t)), 1)
 	equal(t, len(get(b.Find(b.ctx, store.Filter{Trials: true}, all))(t)), 2)
 

@@ -61,7 +61,7 @@ func newRoot(app *app) *cobra.Command {
 		app.gradeCommand(), app.submitCommand(), app.promoteCommand(), app.reportCommand(), app.listCommand(), app.quotaCommand(),
 		app.compareCommand(), app.nominateCommand(), app.nominationsCommand(),
 		app.datasetCommand(), app.roundCommand(), app.leaderboardCommand(), app.rescoreCommand(), app.archiveCommand(),
-		app.reviewCommand(), app.bansCommand(), app.publishCommand(), app.verifyCommand(),
+		app.reviewCommand(), app.participantCommand(), app.bansCommand(), app.publishCommand(), app.verifyCommand(),
 		app.importCommand(), app.predictionsCommand(), app.runtimeCommand(), app.tokenCommand(), app.auditCommand(),
 		app.serveCommand(), app.queueCommand(), app.hostsCommand(), app.attemptsCommand(), app.retryCommand(),
 		app.doctorCommand(), app.imageCommand(), app.versionCommand(),

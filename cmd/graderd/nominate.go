@@ -34,7 +34,7 @@ func (a *app) nominationsCommand() *cobra.Command {
 		use: "nominations ROUND", example: "graderd nominations phase2",
 		header: "PARTICIPANT\tSUBMISSION\tFILE\tPUBLIC SCORE\tHOW",
 		row: func(n standing.Nominee) []any {
-			how := "fills a free place"
+			how := "best on the public MLPs"
 			if n.Chosen {
 				how = "chosen"
 			}

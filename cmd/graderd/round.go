@@ -19,7 +19,8 @@ import (
 
 func (a *app) roundCommand() *cobra.Command {
 	return group("round", "Create, inspect, amend, close, check and unseal rounds", a.roundCreateCommand(), a.roundListCommand(), a.roundShowCommand(),
-		a.amendCommand(), a.officialCommand(), a.checkCommand())
+		a.amendCommand(), a.extendCommand(), a.officialCommand(), a.checkCommand(),
+		showCommand(a, api.GetSeparations, &api.SeparationRequest{}, "separation FINAL", "graderd round separation final --ids 1234,1240"))
 }
 
 func sealing(r contest.Round) string {
@@ -114,6 +115,18 @@ func (r shownRound) rows() [][]any {
 	rows = append(rows, []any{"Standard host", report.StandardHost(r.Rules, r.AwaitsStandard)})
 	if r.Nominations > 0 {
 		rows = append(rows, []any{"Nominations", r.Nominations})
+	}
+	if r.OpensAt != nil {
+		rows = append(rows, []any{"Opens", moment(*r.OpensAt)})
+	}
+	if r.NominationsCloseAt != nil {
+		rows = append(rows, []any{"Nominations close", moment(*r.NominationsCloseAt)})
+	}
+	for _, e := range r.Extensions {
+		rows = append(rows, []any{"Extension", fmt.Sprintf("%s from %s, for %s", report.MLPs(e.Count), e.Source, cmp.Or(strings.Join(e.Submissions, ", "), "all"))})
+	}
+	for _, tie := range r.Ties {
+		rows = append(rows, []any{"Shared rank", strings.Join(tie, ", ")})
 	}
 	if r.DailyQuota != nil {
 		rows = append(rows, []any{"Daily quota", quotaText(*r.DailyQuota, "any number")})

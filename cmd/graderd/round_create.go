@@ -132,14 +132,19 @@ func (a *app) importSuite(ctx context.Context, plan roundPlan, versions []string
 		}
 	}
 
+	return plan.importParts(ctx, public, sealed, round)
+}
+
+// importParts fills in the round's two parts from their datasets.
+func (p roundPlan) importParts(ctx context.Context, public, sealed *dataset.Dataset, round *contest.Round) (suite []contest.MLP, err error) {
 	type pick struct {
 		data *dataset.Dataset
 		dataset.Range
 	}
 	var picks []pick
-	for i, spec := range slices.Concat(plan.public, plan.sealed) {
+	for i, spec := range slices.Concat(p.public, p.sealed) {
 		data, part := public, &round.Public
-		if i >= len(plan.public) {
+		if i >= len(p.public) {
 			data, part = sealed, &round.Sealed
 		}
 		r, err := data.Select(strings.TrimSpace(spec))
@@ -149,8 +154,8 @@ func (a *app) importSuite(ctx context.Context, plan roundPlan, versions []string
 		picks = append(picks, pick{data, r})
 		part.Ranges, part.Count = append(part.Ranges, fmt.Sprintf("%s:%d-%d", r.Split, r.First, r.First+r.Count-1)), part.Count+r.Count
 	}
-	for _, p := range picks {
-		mlps, err := p.data.Import(ctx, p.Range)
+	for _, picked := range picks {
+		mlps, err := picked.data.Import(ctx, picked.Range)
 		if err != nil {
 			return nil, err
 		}

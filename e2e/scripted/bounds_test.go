@@ -106,8 +106,8 @@ func TestAWithdrawalWritesOnlyItsOwnTeamsLine(t *testing.T) {
 func TestAChangeOfMindLeavesOneRowInTheAuditLog(t *testing.T) {
 	b := newContest(t, "a-11")
 	for i := range 11 {
-		must(t, standing.Nominate(b.ctx, b.Store, store.Act{Who: "a"}, "a-11", i%2 == 1))
+		must(t, standing.Nominate(b.ctx, b.Store, store.Act{Who: "a"}, standing.Nomination{Submission: "a-11", Remove: i%2 == 1}))
 	}
-	must(t, standing.Nominate(b.ctx, b.Store, admin, "a-11", true))
+	must(t, standing.Nominate(b.ctx, b.Store, admin, standing.Nomination{Submission: "a-11", Remove: true}))
 	expect(t, "a: nominate, admin: nominate remove", b.text(`SELECT string_agg(who || ': ' || action, ', ' ORDER BY id) FROM audit WHERE subject = 'a-11'`))
 }

@@ -257,6 +257,10 @@ func (b *bed) accept(sub contest.Submission, quota int, failure *contest.Failure
 	return b.intake(quota).Accept(b.ctx, sub, testbed.Archive(sub.Archive), failure)
 }
 
+func (b *bed) nominate(id string) error {
+	return standing.Nominate(b.ctx, b.Store, admin, standing.Nomination{Submission: id})
+}
+
 // close takes nil to open the round.
 func (b *bed) close(round string, at *time.Time) error {
 	_, err := rounds.SetDeadline(b.ctx, b.Store, admin, round, rounds.Deadline{At: at, Open: at == nil})

@@ -59,20 +59,20 @@ func TestUnsealingRanksOnlyTheNominated(t *testing.T) {
 	b.entry = byName
 	b.submit("a-19", "a-28", "a-37", "a-40", "b-55", "b-66", "b-70")
 	b.drain()
-	refused(t, standing.Nominate(b.ctx, b.Store, admin, "a-37", false), "every submission counts")
+	refused(t, b.nominate("a-37"), "every submission counts")
 	b.set(func(s *contest.Settings) { s.Nominations = 2 })
 	expect(t, "[a-19 a-28 b-55 b-66]", b.nominees("main"))
-	must(t, errors.Join(standing.Nominate(b.ctx, b.Store, admin, "a-37", false), standing.Nominate(b.ctx, b.Store, admin, "a-28", false), standing.Nominate(b.ctx, b.Store, admin, "a-28", false)))
-	refused(t, standing.Nominate(b.ctx, b.Store, admin, "a-40", false), "a-28, a-37; remove one first")
-	must(t, standing.Nominate(b.ctx, b.Store, admin, "a-28", true))
-	expect(t, "[a-37 a-19 b-55 b-66] [a-19 b-55]", b.nominees("main"), b.leaders())
+	must(t, errors.Join(b.nominate("a-37"), b.nominate("a-28"), b.nominate("a-28")))
+	refused(t, b.nominate("a-40"), "a-28, a-37; remove one first")
+	must(t, standing.Nominate(b.ctx, b.Store, admin, standing.Nomination{Submission: "a-28", Remove: true}))
+	expect(t, "[a-37 b-55 b-66] [a-19 b-55]", b.nominees("main"), b.leaders())
 
 	must(t, b.close("main", new(time.Now())))
-	refused(t, standing.Nominate(b.ctx, b.Store, admin, "a-40", false), "its nominations with it")
+	refused(t, b.nominate("a-40"), `the nominations of round "main" closed at`)
 	b.unseal("main")
 	expect(t, "[a-37 b-55]", b.leaders())
 	must(t, standing.Disqualify(b.ctx, b.Store, admin, "a-37"))
-	expect(t, "[b-55 a-28]", b.leaders())
+	expect(t, "[b-55]", b.leaders())
 	must(t, standing.Restore(b.ctx, b.Store, admin, "a-37"))
 	expect(t, "[a-37 b-55]", b.leaders())
 	refused(t, b.trySet(func(s *contest.Settings) { s.Nominations = 0 }), "can no longer change")
@@ -124,7 +124,7 @@ func TestErasingLeavesNoNameInAnyTableAndTheOthersAsTheyWere(t *testing.T) {
 	for id, team := range map[string]string{"s1": "zebra", "s2": "other"} {
 		err = errors.Join(err, b.accept(contest.Submission{ID: id, Participant: team, Round: "main", Archive: id, SubmittedAt: b.clock}, 0, nil))
 	}
-	must(t, errors.Join(err, standing.Nominate(b.ctx, b.Store, store.Act{Who: "zebra"}, "s1", false)))
+	must(t, errors.Join(err, standing.Nominate(b.ctx, b.Store, store.Act{Who: "zebra"}, standing.Nomination{Submission: "s1"})))
 	b.drain()
 	id := get(rescore.Start(b.ctx, b.Store, noMessages, store.Act{Who: "admin", Why: "zebra asked"}, rescore.Order{From: "main", To: "main", Selection: contest.Selection{Participant: "zebra"}}))(t).ID
 	b.drain()

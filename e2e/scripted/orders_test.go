@@ -3,7 +3,6 @@ package scripted
 import (
 	"flag"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -60,27 +59,35 @@ type game struct {
 
 	rescores []*playedRescore
 	// final is the unsealed final's board as last seen. Touched are the teams for which an admin's act may yet change it.
-	final   []string
-	touched map[string]bool
+	final   []report.Entry
+	touched map[*modelTeam]bool
 }
 
 func newGame(b *bed, seed int, tally map[string]int) *game {
-	g := &game{bed: b, seed: seed, random: seeded(seed), tally: tally, touched: map[string]bool{}}
-	g.model = model{places: pick(g.random, 0, 1, 1, 2), banned: map[string]bool{}, fills: map[int64][]string{}, absent: map[*modelEntry]bool{}}
+	g := &game{bed: b, seed: seed, random: seeded(seed), tally: tally, touched: map[*modelTeam]bool{}}
+	g.model = model{places: pick(g.random, 0, 1, 1, 2), teams: map[string]*modelTeam{}, fills: map[int64][]string{}, absent: map[*modelEntry]bool{}}
 	g.names = [2]string{fmt.Sprint("main", seed), fmt.Sprint("final", seed)}
 	b.empty(seed%100 < 2)
-	rules, suite := smallRules(), newSuite(3, 1)
-	rules.FLOPBudget = modelBudget
-	for i := range suite {
-		clear(suite[i].Truth)
+	for _, name := range senders {
+		g.teams[name] = &modelTeam{name: name}
 	}
+	rules, suite := smallRules(), modelSuite()
+	rules.FLOPBudget = modelBudget
 	b.addRound(g.names[mainRound], rules, 1, suite[:2], func(r *contest.Round) { r.Nominations = g.places })
-	b.addRound(g.names[finalRound], rules, 0, suite[2:], func(r *contest.Round) { r.Final = true })
+	b.addRound(g.names[finalRound], rules, 0, suite[2:3], func(r *contest.Round) { r.Final = true })
 	b.entry = func(id string, mlp contest.MLP) contest.Measurement {
 		e := g.find(id)
 		return contest.Measurement{FLOPs: modelFLOPs, Wall: 1, ClientResidual: e.residual, Prediction: []float32{0, 0, float32(e.miss[mlp.Seed]), 0}}
 	}
 	return g
+}
+
+func modelSuite() []contest.MLP {
+	suite := newSuite(4, 1)
+	for i := range suite {
+		clear(suite[i].Truth)
+	}
+	return suite
 }
 
 // empty deletes every contest, which is far quicker than making a database.
@@ -102,7 +109,7 @@ func (g *game) fail(format string, args ...any) {
 }
 
 func (g *game) play() {
-	for range 3 + g.random.IntN(3) {
+	for range 4 + g.random.IntN(4) {
 		g.do("submit", g.submit)
 	}
 	// Acts in any order seldom get far, so between them an organiser takes some steps, or all up to the final's publication.
@@ -110,7 +117,7 @@ func (g *game) play() {
 		for steps > 0 && !g.organise(finalRound) {
 			steps--
 		}
-		for range 4 + g.random.IntN(8) {
+		for range 5 + g.random.IntN(9) {
 			a := acts[g.random.IntN(len(acts))]
 			g.do(a.name, func() (string, error) { return a.do(g) })
 		}
@@ -145,23 +152,25 @@ func (g *game) do(name string, act func() (string, error)) {
 		return
 	}
 	was := g.final
-	g.final = g.lines(finalRound)
-	others := func(lines []string) []string {
-		return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return g.touched[line[:1]] })
+	g.final = g.onBoard(finalRound)
+	others := func(board []report.Entry) (lines []string) {
+		for _, e := range board {
+			if !g.touched[g.find(e.Submission).team] {
+				lines = append(lines, boardLine(e.Submission, e.Score))
+			}
+		}
+		return slices.Sorted(slices.Values(lines))
 	}
-	if !slices.Equal(others(was), others(g.final)) {
-		g.fail("the unsealed final changed from %v to %v, though admins have acted only on %v", was, g.final, slices.Sorted(maps.Keys(g.touched)))
+	if before, after := others(was), others(g.final); !slices.Equal(before, after) {
+		g.fail("the unsealed final changed from %v to %v, though admins have acted on none of those", before, after)
 	}
 	if len(g.touched) > 0 && g.text(`SELECT count(*) FROM gradings WHERE state IN ('queued', 'running', 'parked')`) == "0" {
 		clear(g.touched)
 	}
 }
 
-func (g *game) lines(round int) (lines []string) {
-	for _, e := range report.NewLeaderboard(get(g.Standings(g.ctx, g.names[round], store.Page{Limit: 9}))(g.t), report.Admin).Entries {
-		lines = append(lines, boardLine(e.Submission, e.Score))
-	}
-	return lines
+func (g *game) onBoard(round int) []report.Entry {
+	return report.NewLeaderboard(get(g.Standings(g.ctx, g.names[round], store.Page{Limit: 9}))(g.t), report.Admin).Entries
 }
 
 // organise takes one step towards a round's publication, and reports whether none is left.
@@ -171,7 +180,6 @@ func (g *game) organise(round int) bool {
 	if len(problems) > 0 {
 		command = problems[0].Command
 	}
-	nobody := !slices.ContainsFunc(g.entries, func(e *modelEntry) bool { return !g.barred(e) })
 	switch {
 	case strings.Contains(command, "--from ROUND"):
 		if problems := get(rounds.Look{At: time.Now()}.Problems(g.ctx, g.Queries, g.names[mainRound]))(g.t); len(problems) > 0 && problems[0].Kind != rounds.EmptyBoard {
@@ -179,7 +187,7 @@ func (g *game) organise(round int) bool {
 			return false
 		}
 		g.do("fill", g.fill)
-		return nobody
+		return !slices.ContainsFunc(senders, func(name string) bool { return len(g.counting(g.teams[name], mainRound, nil)) > 0 })
 	case command != "" && problems[0].Kind != rounds.EmptyBoard:
 		g.obey(command)
 	case !g.unsealed[round]:
@@ -210,6 +218,16 @@ func (g *game) obey(command string) {
 		switch strings.Join(words[1:min(3, len(words))], " ") {
 		case "round close":
 			_, err = g.setDeadline(rounds.Deadline{})
+		case "round set":
+			_, err = g.closeNominations(moment(0))
+		case "round tie":
+			_, err = g.setTie(strings.Split(words[5], ","), true)
+		case "participant list":
+			for _, name := range senders {
+				if team := g.teams[name]; team.until != nil && team.until.After(time.Now()) && err == nil {
+					_, err = g.grant(team, moment(0))
+				}
+			}
 		case "round check":
 			g.organise(slices.Index(g.names[:], words[3]))
 		case "retry --all":
@@ -242,16 +260,14 @@ func (g *game) publish(round int) (string, error) {
 	}
 	var ids, got []string
 	for _, e := range results.Entries {
-		ids, got = append(ids, e.Submission), append(got, boardLine(e.Submission, e.Score))
-		if round == finalRound && g.unsure(e.Participant) {
-			g.tally["(final lines that the model left open)"]++
+		ids, got = append(ids, e.Submission), append(got, boardLine(e.Submission, e.Score, e.Participant, e.Rank, e.PrizeRank))
+		if g.unsure(g.find(e.Submission).team, round) {
+			g.tally["(lines that the model left open)"]++
 		}
 	}
 	if want := g.board(round, ids); !slices.Equal(got, want) {
 		g.fail("%s was published with %v, and the model has %v", g.names[round], got, want)
 	}
-	if round == finalRound {
-		g.tally["(final lines published)"] += len(got)
-	}
+	g.tally["(lines published)"] += len(got)
 	return g.names[round], nil
 }

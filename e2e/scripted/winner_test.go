@@ -121,7 +121,7 @@ func TestAFinalFollowsItsSourceUntilItIsUnsealedAndNeverAfter(t *testing.T) {
 	b := newContest(t, "a-19", "a-21", "a-30", "b-55", "c-88", "c-99")
 	b.closeNow()
 	b.fillAndApply("final")
-	must(t, errors.Join(b.close("main", nil), standing.Nominate(b.ctx, b.Store, admin, "a-21", false)))
+	must(t, errors.Join(b.close("main", nil), b.nominate("a-21")))
 	refused(t, b.tryUnseal("final"), "`graderd round close main`")
 	b.closeNow()
 	b.fillAndApply("final")
@@ -134,7 +134,7 @@ func TestAFinalFollowsItsSourceUntilItIsUnsealedAndNeverAfter(t *testing.T) {
 	b.amend(rounds.Amendment{Drop: []string{"0-3"}})
 	b.set(func(s *contest.Settings) { s.Nominations = 3 })
 	must(t, errors.Join(
-		standing.Nominate(b.ctx, b.Store, admin, "a-21", true), standing.Nominate(b.ctx, b.Store, admin, "a-30", false),
+		standing.Nominate(b.ctx, b.Store, admin, standing.Nomination{Submission: "a-21", Remove: true}), b.nominate("a-30"),
 		standing.Withdraw(b.ctx, b.Store, admin, "c-99"), standing.Disqualify(b.ctx, b.Store, admin, "d-00")))
 	refused(t, standing.Withdraw(b.ctx, b.Store, admin, "c-88"), "has run in a final that is unsealed")
 	_, err := b.tryFill("final", "a-09")
@@ -143,9 +143,13 @@ func TestAFinalFollowsItsSourceUntilItIsUnsealedAndNeverAfter(t *testing.T) {
 	expect(t, "[a-21 b-55]", b.published("final"))
 }
 
+// fillPlaces makes the rounds like those that had closed before the upgrade.
+func (b *bed) fillPlaces() { b.sql(`UPDATE rounds SET fills_places = true`) }
+
 func TestPublishingChecksAgainAndNamesWhatItReplaces(t *testing.T) {
 	b := newContest(t, "a-11", "a-23", "b-55")
 	b.closeNow()
+	b.fillPlaces()
 	filled := b.fillAndApply("final")
 	b.unseal("final")
 	first, digest, err := b.tryPublish("final")
@@ -160,7 +164,7 @@ func TestPublishingChecksAgainAndNamesWhatItReplaces(t *testing.T) {
 	must(t, standing.Disqualify(b.ctx, b.Store, admin, "a-23"))
 	second, _, err := b.tryPublish("final")
 	expect(t, "<nil> 1 true", err, len(second.Entries), second.Replaces == digest)
-	expect(t, "[a is not ranked, as all of their entries are disqualified.]", get(rounds.Check(b.ctx, b.Store, noMessages, "final"))(t).Notes)
+	expect(t, "[a is not ranked, as all of their nominees are disqualified.]", get(rounds.Check(b.ctx, b.Store, noMessages, "final"))(t).Notes)
 
 	must(t, standing.Revert(b.ctx, b.Store, admin, filled))
 	_, _, err = b.tryPublish("final")
@@ -219,7 +223,8 @@ func TestWhatIsAppliedIsWhatWasPreviewedAndReadsTheSameEverAfter(t *testing.T) {
 
 func TestWhateverMayYetBeRankedCanBePublishedAfterPredictionsAreDropped(t *testing.T) {
 	b := newContest(t, "a-19", "a-51", "a-72", "b-55")
-	must(t, standing.Nominate(b.ctx, b.Store, admin, "a-51", false))
+	must(t, b.nominate("a-51"))
+	b.fillPlaces()
 	expect(t, "{8 128}", get(standing.DropPredictions(b.ctx, b.Store, admin, "main", time.Now()))(t))
 	b.unseal("main")
 	expect(t, "[a-51 b-55]", b.published("main"))
@@ -314,7 +319,7 @@ func TestATeamThatIsLostByCancellingIsNoted(t *testing.T) {
 func TestNominationsAreNotLoweredBelowWhatATeamHasChosen(t *testing.T) {
 	b := newContest(t, "a-11", "a-22")
 	b.set(func(s *contest.Settings) { s.Nominations = 2 })
-	must(t, errors.Join(standing.Nominate(b.ctx, b.Store, admin, "a-11", false), standing.Nominate(b.ctx, b.Store, admin, "a-22", false)))
+	must(t, errors.Join(b.nominate("a-11"), b.nominate("a-22")))
 	refused(t, rounds.Set(b.ctx, b.Store, admin, "main", func(contest.Settings) (contest.Settings, error) { return contest.Settings{Nominations: 1}, nil }), "more than 1: a.")
 }
 

@@ -59,8 +59,10 @@ func Decide(sub contest.Submission, f contest.AdmissionFacts) (isNew bool, err e
 	case sub.Imported: // another grader took it, by its own rules
 	case f.ErasedAt != nil && (sub.SubmittedAt.Before(*f.ErasedAt) || sub.Sender == contest.FromParticipant && !f.HasToken):
 		err = ErrErased
-	case f.Round.ClosedAt(sub.SubmittedAt):
-		err = contest.RefuseAs(contest.ErrClosed, "round %q closed at %s", sub.Round, contest.Moment(*f.Round.ClosesAt))
+	case f.Round.Until(f.Grant.Until).ClosedAt(sub.SubmittedAt):
+		err = contest.RefuseAs(contest.ErrClosed, "round %q closed at %s", sub.Round, contest.Moment(*f.Round.Until(f.Grant.Until).ClosesAt))
+	case !f.Round.OpenedAt(sub.SubmittedAt):
+		err = contest.RefuseAs(contest.ErrClosed, "round %q opens at %s", sub.Round, contest.Moment(*f.Round.OpensAt))
 	case f.Round.Unsealed:
 		err = contest.RefuseAs(contest.ErrClosed, "round %q was unsealed before this submission had arrived whole, and takes no more", sub.Round)
 	case f.Exposed:

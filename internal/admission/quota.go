@@ -53,6 +53,16 @@ func Used(sent []contest.Sent, round contest.Round, trial bool) int {
 	return used + max(0, free-contest.MaxFree)
 }
 
+// Pay takes a submission from the day's quota, or when that is used up from a grant, which it then returns as it is afterwards.
+func Pay(sub contest.Submission, used, limit int, grant contest.Grant) (*contest.Grant, error) {
+	refusal := CheckQuota(sub, used, limit)
+	if refusal == nil || sub.Trial || grant.Submissions == 0 {
+		return nil, refusal
+	}
+	grant.Submissions--
+	return &grant, nil
+}
+
 // CheckQuota refuses a submission of a participant who has used so much of a limit.
 func CheckQuota(sub contest.Submission, used, limit int) error {
 	switch {

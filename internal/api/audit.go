@@ -66,6 +66,8 @@ func linksOf(e contest.AuditEntry) (links []Link) {
 		if verb != "retry" || name != "all" {
 			links = []Link{{"submission " + name, "/submissions/" + name + "?view=admin"}}
 		}
+	case "participant":
+		return []Link{{"participants", participantsPage}}
 	case "ban", "unban":
 		return []Link{{"their submissions", "/submissions?participant=" + url.QueryEscape(e.Subject)}}
 	default:

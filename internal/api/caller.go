@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"time"
@@ -58,16 +59,19 @@ func (c *Caller) owns(s contest.Submission) bool {
 	return c.Token.Role != contest.RoleParticipant || s.Participant == c.Token.Name
 }
 
-// participant is whom a request is about: the one it names, who for a participant's token must be its owner.
-func (c *Caller) participant(named string) (name string, err error) {
+// participant is whom a request is about, by their current name: the one it names, who for a participant's token must be its owner.
+func (c *Caller) participant(ctx context.Context, named string) (name string, err error) {
 	if named != "" {
-		name, err = contest.PersonName(named)
+		if named, err = contest.PersonName(named); err != nil {
+			return "", err
+		}
+		name, err = c.Store.CurrentName(ctx, named)
 	}
 	switch {
 	case err != nil || c.Token.Role != contest.RoleParticipant:
 		return name, err
 	case name != "" && name != c.Token.Name:
-		return "", contest.RefuseAs(ErrForbidden, "this token is for %q, not %q", c.Token.Name, name)
+		return "", contest.RefuseAs(ErrForbidden, "this token is for %q, not %q", c.Token.Name, named)
 	}
 	return c.Token.Name, nil
 }

@@ -39,9 +39,12 @@ var Nominate = declare(Spec{
 	Route:   "POST /submissions/{id}/nominate",
 	Access:  AnyToken,
 	Summary: "Choose a submission to count when its round is unsealed, and in a final",
+	Details: "After nominations have closed, only an admin can, and must give `why`.",
 	Forms:   []Form{{submissionPage + "/nominate", submissionPage}},
 }, func(ctx context.Context, c *Caller, r ChoiceRequest) (report.Summary, error) {
-	return c.choose(ctx, r, func(act store.Act) error { return standing.Nominate(ctx, c.Store, act, r.ID, false) })
+	return c.choose(ctx, r, func(act store.Act) error {
+		return standing.Nominate(ctx, c.Store, act, standing.Nomination{Submission: r.ID, ByAdmin: c.isAdmin()})
+	})
 }).then(func(r ChoiceRequest, _ report.Summary) Outcome { return said("Submission %s is nominated.", r.ID) })
 
 // Unnominate takes that back.
@@ -51,7 +54,9 @@ var Unnominate = declare(Spec{
 	Summary: "Take a nomination back",
 	Forms:   []Form{{submissionPage + "/unnominate", submissionPage}},
 }, func(ctx context.Context, c *Caller, r ChoiceRequest) (report.Summary, error) {
-	return c.choose(ctx, r, func(act store.Act) error { return standing.Nominate(ctx, c.Store, act, r.ID, true) })
+	return c.choose(ctx, r, func(act store.Act) error {
+		return standing.Nominate(ctx, c.Store, act, standing.Nomination{Submission: r.ID, Remove: true, ByAdmin: c.isAdmin()})
+	})
 }).then(func(r ChoiceRequest, _ report.Summary) Outcome { return said("Submission %s is not nominated.", r.ID) })
 
 var _ = declare(Spec{
@@ -92,7 +97,7 @@ var ListNominees = declare(Spec{
 	if err != nil {
 		return none, err
 	}
-	participant, err := c.participant(r.Participant)
+	participant, err := c.participant(ctx, r.Participant)
 	if err != nil {
 		return none, err
 	}

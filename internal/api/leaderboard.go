@@ -34,22 +34,37 @@ var GetLeaderboard = declare(Spec{
 	if err != nil {
 		return Leaderboard{}, err
 	}
-	if _, err := c.findRound(ctx, r.Round); err != nil {
-		return Leaderboard{}, err
-	}
-	standings, err := c.Store.Standings(ctx, r.Round, r.lookAhead())
+	round, err := c.findRound(ctx, r.Round)
 	if err != nil {
 		return Leaderboard{}, err
 	}
-	ranges, err := c.ranges.of(ctx, c.Store, standings)
+	board, err := c.leaderboard(ctx, round, r.lookAhead(), audience)
 	if err != nil {
 		return Leaderboard{}, err
 	}
-	board := report.PageOfLeaderboard(standings, ranges, audience)
 	entries := listOf(r.Page, board.Entries)
 	board.Entries = entries.Items
 	return Leaderboard{board, entries.Paging}, nil
 })
+
+// leaderboard reads all of a final whose ties were broken or decided, since the scores alone then do not give a page.
+func (s *Service) leaderboard(ctx context.Context, round contest.Round, page store.Page, audience report.Audience) (board report.Leaderboard, err error) {
+	if len(round.Ties)+len(contest.TieBreaks(round.Extensions)) > 0 {
+		standings, err := s.Store.Standings(ctx, round.Name, store.Page{Limit: Everything})
+		if err != nil {
+			return board, err
+		}
+		board = report.NewLeaderboard(standings, audience)
+		board.Entries = board.Entries[min(page.Offset, len(board.Entries)):]
+		return board, nil
+	}
+	standings, err := s.Store.Standings(ctx, round.Name, page)
+	if err != nil {
+		return board, err
+	}
+	ranges, err := s.ranges.of(ctx, s.Store, standings)
+	return report.PageOfLeaderboard(standings, ranges, audience), err
+}
 
 // knownRanges keeps each round's ranges of ranks until its leaderboard changes, since even one page of them needs every team's scores.
 type knownRanges struct {

@@ -44,7 +44,8 @@ var enums = map[reflect.Type][]any{
 	reflect.TypeFor[review.Kind](): {review.Suspects, review.Copied, review.Noise},
 	reflect.TypeFor[rounds.Step](): {rounds.Filling, rounds.Unsealing, rounds.Publishing},
 	reflect.TypeFor[rounds.Kind](): {
-		rounds.StillOpen, rounds.Arriving, rounds.LateEntries, rounds.Unfinished, rounds.Parked, rounds.OpenRescore, rounds.Unrestored,
+		rounds.StillOpen, rounds.Granted, rounds.Nominating, rounds.BrokenTie,
+		rounds.Arriving, rounds.LateEntries, rounds.Unfinished, rounds.Parked, rounds.OpenRescore, rounds.Unrestored,
 		rounds.Unfilled, rounds.MissingResult, rounds.Leaking, rounds.SharedWithFinal, rounds.EmptyBoard, rounds.NoPredictions,
 	},
 	reflect.TypeFor[ranking.Cause](): {ranking.Verdict, ranking.Bill, ranking.ResidualTime, ranking.Truth, ranking.Suite, ranking.Budget, ranking.Prediction},

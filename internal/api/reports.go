@@ -177,7 +177,7 @@ var ListSubmissions = declare(Spec{
 	if err != nil {
 		return none, err
 	}
-	participant, err := c.participant(r.Participant)
+	participant, err := c.participant(ctx, r.Participant)
 	if err != nil {
 		return none, err
 	}

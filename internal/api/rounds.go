@@ -23,7 +23,18 @@ func (c *Caller) findRound(ctx context.Context, name string) (contest.Round, err
 	if errors.Is(err, contest.ErrNotFound) || err == nil && !c.mayKnow(round) {
 		return contest.Round{}, contest.RefuseAs(contest.ErrNotFound, "there is no round %.100q", name)
 	}
-	return round, err
+	if err != nil {
+		return round, err
+	}
+	return c.ownRound(ctx, round)
+}
+
+// ownRound gives a participant the deadlines that hold for them.
+func (c *Caller) ownRound(ctx context.Context, round contest.Round) (contest.Round, error) {
+	if c.Token.Role != contest.RoleParticipant {
+		return round, nil
+	}
+	return c.Store.RoundFor(ctx, round, c.Token.Name)
 }
 
 func roundView(round contest.Round, audience report.Audience) report.Round {
@@ -54,6 +65,9 @@ var ListRounds = declare(Spec{
 	all, err := c.Store.Rounds(ctx)
 	var views []report.Round
 	for _, round := range all {
+		if round, err = c.ownRound(ctx, round); err != nil {
+			break
+		}
 		if c.mayKnow(round) {
 			views = append(views, roundView(round, audience))
 		}

@@ -16,10 +16,12 @@ import (
 
 // SettingChanges are changes to a round's contest.Settings. One that is left out stays.
 type SettingChanges struct {
-	Nominations *int        `json:"nominations,omitzero" doc:"once it is unsealed, rank only N nominated submissions of each participant; 0 ranks all"`
-	DailyQuota  QuotaChange `json:"daily_quota,omitzero" doc:"allow each participant N submissions a day: 0 for any number, or \"hosts\" (null in JSON) for serving.daily_quota or else 50"`
-	DailyTrials QuotaChange `json:"daily_trials,omitzero" doc:"allow each participant N trials a day: 0 for none, or \"hosts\" (null in JSON) for serving.daily_trials"`
-	Hidden      *bool       `json:"hidden,omitzero" doc:"show it to admins only"`
+	Nominations      *int        `json:"nominations,omitzero" doc:"once it is unsealed, rank only N nominated submissions of each participant; 0 ranks all"`
+	DailyQuota       QuotaChange `json:"daily_quota,omitzero" doc:"allow each participant N submissions a day: 0 for any number, or \"hosts\" (null in JSON) for serving.daily_quota or else 50"`
+	DailyTrials      QuotaChange `json:"daily_trials,omitzero" doc:"allow each participant N trials a day: 0 for none, or \"hosts\" (null in JSON) for serving.daily_trials"`
+	Hidden           *bool       `json:"hidden,omitzero" doc:"show it to admins only"`
+	Opens            TimeChange  `json:"opens,omitzero" doc:"take no submissions before this TIME; \"none\" (null in JSON) removes it"`
+	NominationsClose TimeChange  `json:"nominations_close,omitzero" doc:"take nominations until this TIME; with \"none\" (null in JSON) they close with the round"`
 }
 
 // Apply returns the settings with the changes made.
@@ -35,6 +37,12 @@ func (c SettingChanges) Apply(s contest.Settings) contest.Settings {
 	}
 	if c.Hidden != nil {
 		s.Hidden = *c.Hidden
+	}
+	if c.Opens.given {
+		s.OpensAt = c.Opens.at
+	}
+	if c.NominationsClose.given {
+		s.NominationsCloseAt = c.NominationsClose.at
 	}
 	return s
 }
@@ -94,23 +102,29 @@ func (r SettingsRequest) change(present contest.Settings) (contest.Settings, err
 	if err := json.Unmarshal([]byte(r.Shown), &shown); err != nil {
 		return present, contest.Refuse("the form cannot be read; load its page again")
 	}
-	return rounds.Merge(shown, r.Settings.Apply(contest.Settings{}), present)
+	edited := r.Settings.Apply(contest.Settings{})
+	edited.OpensAt, edited.NominationsCloseAt = unlessAsShown(edited.OpensAt, shown.OpensAt), unlessAsShown(edited.NominationsCloseAt, shown.NominationsCloseAt)
+	return rounds.Merge(shown, edited, present)
 }
 
 var _ = declare(Spec{
 	Route:   "POST /rounds/{name}/settings",
-	Summary: "Change a round's nominations or daily quotas, or who sees it",
+	Summary: "Change a round's opening, nominations or daily quotas, or who sees it",
 	Command: "round set NAME",
 	Example: "graderd round set phase2 --daily-quota 5 --hidden=false",
 	Forms:   onManagePage("settings"),
 }, func(ctx context.Context, c *Caller, r SettingsRequest) (report.Round, error) {
 	if r.Settings == (SettingChanges{}) && r.Shown == "" {
-		return report.Round{}, contest.Refuse("name a setting to change: the nominations, the daily quota, the daily trials, or whether it is hidden")
+		return report.Round{}, contest.Refuse("name a setting to change: the opening, the nominations or their close, the daily quota, the daily trials, or whether it is hidden")
 	}
 	if err := rounds.Set(ctx, c.Store, c.act(r.Why), r.Round, r.change); err != nil {
 		return report.Round{}, err
 	}
-	return c.changedRound(ctx, r.Round, nil)
+	round, err := c.Store.Round(ctx, r.Round)
+	if err != nil {
+		return report.Round{}, err
+	}
+	return c.changedRound(ctx, r.Round, rounds.ScheduleNotes(round))
 }).then(func(_ SettingsRequest, round report.Round) Outcome {
 	text := fmt.Sprintf("Round %s has its new settings.", round.Name)
 	if round.DailyQuota != nil && *round.DailyQuota == 0 {

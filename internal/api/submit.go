@@ -36,7 +36,7 @@ var Submit = declare(Spec{
 		"Sending the same id and archive again changes nothing.",
 	Forms: []Form{{"/submissions", "/submissions"}},
 }, func(ctx context.Context, c *Caller, r SubmitRequest) (none report.Summary, err error) {
-	participant, err := c.participant(r.Participant)
+	participant, err := c.participant(ctx, r.Participant)
 	switch {
 	case err != nil:
 		return none, err
@@ -112,7 +112,7 @@ var GetQuota = declare(Spec{
 	if err != nil {
 		return none, err
 	}
-	participant, err := c.participant(r.Participant)
+	participant, err := c.participant(ctx, r.Participant)
 	if err != nil {
 		return none, err
 	}
@@ -121,8 +121,15 @@ var GetQuota = declare(Spec{
 	}
 	now := time.Now().UTC()
 	sent, err := c.Store.SentOn(ctx, participant, now)
+	if err != nil {
+		return none, err
+	}
+	grant, err := c.Store.GrantOf(ctx, round.Name, participant)
 	allowance := func(trial bool) report.Allowance {
 		return report.NewAllowance(admission.Used(sent, round, trial), c.Intake.Quotas.Limit(round.Settings, trial, contest.FromParticipant))
 	}
-	return report.Quota{Participant: participant, Round: round.Name, Submissions: allowance(false), Trials: allowance(true), RenewsAt: now.Truncate(day).Add(day)}, err
+	return report.Quota{
+		Participant: participant, Round: round.Name, RenewsAt: now.Truncate(day).Add(day),
+		Submissions: allowance(false).Plus(grant.Submissions), Granted: grant.Submissions, Trials: allowance(true),
+	}, err
 })

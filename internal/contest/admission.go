@@ -12,6 +12,7 @@ type AdmissionFacts struct {
 	Banned    bool
 	ErasedAt  *time.Time // when a participant of that name last was
 	HasToken  bool
+	Grant     Grant
 }
 
 // Sent counts those of a participant's submissions of one day that are alike.

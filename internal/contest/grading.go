@@ -134,16 +134,20 @@ func (t *Tally) Add(reason Reason, score, finalMSE float64) {
 type Standings struct {
 	Round     Round
 	Variances []float64 // of each MLP's final layer
-	Offset    int
 	Best      []Standing
 	// Version differs whenever any line of the whole ranking does.
 	Version string
 }
 
-// A Standing is a participant's best grading, with its score on each MLP.
+// A Standing is a participant's best grading, with its score on each MLP that it ran.
 type Standing struct {
-	Grading Grading
-	Scores  []float64
+	Grading   Grading
+	Rank      int // by the scores alone
+	Score     float64
+	TieScores TieScores
+	Prize     bool // the participant is eligible for one
+	Positions []int
+	Scores    []float64
 }
 
 // Predictions counts stored predictions. Equal ones count once, and dropped ones not at all.

@@ -19,8 +19,11 @@ func NoRescore(id int64) error { return RefuseAs(ErrNotFound, "there is no re-sc
 // NoToken refuses an unknown number.
 func NoToken(id int64) error { return RefuseAs(ErrNotFound, "there is no token %d", id) }
 
-// NoParticipant refuses an unknown name.
-func NoParticipant(name string) error {
+// NoParticipant refuses a name that is unknown, or that has given way to a current one.
+func NoParticipant(name, current string) error {
+	if current != name {
+		return RefuseAs(ErrNotFound, "%q now goes by %q; use that name if you mean the whole team", name, current)
+	}
 	return RefuseAs(ErrNotFound, "there is no participant %.100q; names differ by case", name)
 }
 

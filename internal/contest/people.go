@@ -27,3 +27,15 @@ type Ban struct {
 	Why         string    `json:"why"`
 	At          time.Time `json:"at"`
 }
+
+// A Participant is a team, or someone who takes part alone.
+type Participant struct {
+	Name        string   `json:"name"`
+	Aliases     []string `json:"aliases" doc:"its names before a rename or a merge, which still act for it"`
+	Prize       bool     `json:"prize" doc:"it is eligible for one"`
+	Banned      bool     `json:"banned"`
+	Submissions int      `json:"submissions" doc:"in all rounds, without trials"`
+	Tokens      int      `json:"tokens" doc:"those that are not revoked"`
+	Grants      []Grant  `json:"grants"`
+	Warnings    []string `json:"warnings,omitempty" db:"-" doc:"of names that a reader could take for it"`
+}

@@ -25,6 +25,13 @@ type Round struct {
 	PublicTruth bool `json:"public_truth,omitempty"`
 	// AwaitsStandard is set until a host has given its speed to a round whose rulebook names none.
 	AwaitsStandard bool `json:"awaits_standard,omitempty" doc:"the first host that grades in it will give it its reference_speed"`
+	// LastGrant is the latest time that an admin has given any participant.
+	LastGrant *time.Time `json:"last_grant,omitempty" doc:"the latest deadline that a participant was granted"`
+	// FillsPlaces is set for a round that closed under an earlier rule, by which every place that a participant leaves free goes to their next best entry.
+	FillsPlaces bool        `json:"fills_places,omitempty" doc:"places that a participant leaves free, or loses, go to their next best entries"`
+	Extensions  []Extension `json:"extensions,omitempty"`
+	// Ties are lists of submissions that share a rank by an admin's decision.
+	Ties [][]string `json:"ties,omitempty" doc:"lists of submissions that share a rank by decision"`
 	Settings
 }
 
@@ -35,6 +42,9 @@ type Settings struct {
 	DailyQuota  *int `json:"daily_quota,omitempty" doc:"0 is any number; absent if the default holds, which is the hosts' quota, or else 50 for a participant's token"`
 	DailyTrials *int `json:"daily_trials,omitempty" doc:"with 0 the round takes no trials; absent if the hosts' setting holds"`
 	Hidden      bool `json:"hidden,omitempty"`
+
+	OpensAt            *time.Time `json:"opens_at,omitempty" doc:"absent if it has been open from the start"`
+	NominationsCloseAt *time.Time `json:"nominations_close_at,omitempty" doc:"absent if nominations close with the round"`
 }
 
 const maxNominations, maxQuota = 100, 1_000_000
@@ -50,6 +60,9 @@ func (s Settings) Check() error {
 	if n := s.DailyTrials; n != nil && (*n < 0 || *n > maxQuota) {
 		return Refuse("%d trials a day were asked for; allow 1 to %d, or 0 to turn trials off", *n, maxQuota)
 	}
+	if s.OpensAt != nil && s.NominationsCloseAt != nil && !s.OpensAt.Before(*s.NominationsCloseAt) {
+		return Refuse("nominations would close at %s, before the round opens; choose other times", Moment(*s.NominationsCloseAt))
+	}
 	return nil
 }
 
@@ -64,9 +77,6 @@ func (r Round) Places() int {
 	return 0
 }
 
-// ClosedAt reports whether the round refuses a submission that is sent at that time.
-func (r Round) ClosedAt(t time.Time) bool { return r.ClosesAt != nil && !t.Before(*r.ClosesAt) }
-
 const maxCores = 1024
 
 // Check refuses a round that cannot be created with so many MLPs.
@@ -74,8 +84,8 @@ func (r Round) Check(mlps int) error {
 	switch {
 	case r.Final && (r.Public.Count > 0 || r.Sealed.Count < 1):
 		return Refuse("a final has at least one sealed MLP, and no public one")
-	case r.Final && (r.Nominations > 0 || r.DailyQuota != nil || r.DailyTrials != nil):
-		return Refuse("a final takes no submissions, so it has neither nominations nor a quota; set those in the round that it is filled from")
+	case r.Final && (r.Nominations > 0 || r.DailyQuota != nil || r.DailyTrials != nil || r.OpensAt != nil || r.NominationsCloseAt != nil):
+		return Refuse("a final takes no submissions, so it has no nominations, quota or schedule; set those in the round that it is filled from")
 	case !r.Final && r.Public.Count < 1:
 		return Refuse("a round needs at least one public MLP, as participants are ranked by those until it is unsealed; only a final has none")
 	case r.Cores < 1 || r.Cores > maxCores:
@@ -124,10 +134,15 @@ func (r Round) FirstSealed() int { return r.Public.Count + len(r.Public.Dropped)
 // Dropped lists the positions that no longer count.
 func (r Round) Dropped() []int { return slices.Concat(r.Public.Dropped, r.Sealed.Dropped) }
 
-// Spans cuts the suite into shards. A dropped MLP leaves its shard smaller, and moves no other MLP to another.
+// Spans cuts the suite into shards. A dropped MLP leaves its shard smaller, and neither that nor an extension moves an MLP to another.
 func (r Round) Spans() (spans []Span) {
+	all, first := cut(0, r.FirstSealed(), r.Rules.ShardSize, false), r.FirstSealed()
+	for _, e := range r.Extensions {
+		all, first = append(all, cut(first, e.First, r.Rules.ShardSize, true)...), e.First
+	}
+	all = append(all, cut(first, r.End(), r.Rules.ShardSize, true)...)
 	dropped := r.Dropped()
-	for _, span := range Spans(r.FirstSealed(), r.Sealed.Count+len(r.Sealed.Dropped), r.Rules.ShardSize) {
+	for _, span := range all {
 		end := span.First + span.Count
 		kept := slices.DeleteFunc(span.Positions(dropped), func(position int) bool { return position >= end })
 		if len(kept) > 0 {
@@ -136,6 +151,9 @@ func (r Round) Spans() (spans []Span) {
 	}
 	return spans
 }
+
+// End is the position that follows all the round's MLPs.
+func (r Round) End() int { return r.FirstSealed() + r.Sealed.Count + len(r.Sealed.Dropped) }
 
 // TrialMLPs is how many public MLPs a trial runs.
 const TrialMLPs = 2

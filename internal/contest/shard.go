@@ -24,12 +24,12 @@ func (s Span) Positions(dropped []int) (positions []int) {
 // Spans cuts a suite of public and then sealed MLPs into shards.
 // A worker keeps state, so no shard holds both kinds.
 func Spans(public, sealed, shardSize int) []Span {
-	var spans []Span
-	for first := 0; first < public; first += shardSize {
-		spans = append(spans, Span{first, min(shardSize, public-first), false})
-	}
-	for first := 0; first < sealed; first += shardSize {
-		spans = append(spans, Span{public + first, min(shardSize, sealed-first), true})
+	return append(cut(0, public, shardSize, false), cut(public, public+sealed, shardSize, true)...)
+}
+
+func cut(first, end, shardSize int, sealed bool) (spans []Span) {
+	for ; first < end; first += shardSize {
+		spans = append(spans, Span{first, min(shardSize, end-first), sealed})
 	}
 	return spans
 }

@@ -1,6 +1,9 @@
 package contest
 
-import "cmp"
+import (
+	"cmp"
+	"math"
+)
 
 // MaxSpeedRatio is how many times as slow or as fast as a round's standard host another may be, and still grade in it.
 // CPUs that differ more than that differ too unevenly for one figure.
@@ -26,10 +29,8 @@ func (r Rulebook) Scale(s Speed) float64 {
 
 // Stretch is how many times as long as on the standard host a window may last. A faster host shortens no limit.
 func (r Rulebook) Stretch(s Speed) float64 {
-	if s.Index == 0 {
-		return 1
-	}
-	return min(MaxSpeedRatio, max(1, r.ReferenceSpeed/s.Index, r.ReferenceSpeed/s.Overall, r.ReferenceGFLOPS/s.GFLOPS))
+	behind := func(reference, speed float64) float64 { return reference / cmp.Or(speed, math.Inf(1)) } // one that was not measured is not
+	return min(MaxSpeedRatio, max(1, behind(r.ReferenceSpeed, s.Index), behind(r.ReferenceSpeed, s.Overall), behind(r.ReferenceGFLOPS, s.GFLOPS)))
 }
 
 // SpeedFits reports whether a host is near enough to a standard one. Either index may be unknown.

@@ -55,28 +55,40 @@ func (in Intake) TakeFrom(ctx context.Context, sub contest.Submission, source So
 
 // Admit reports whether a submission is new, or refuses it as things stand. It changes nothing.
 func (in Intake) Admit(ctx context.Context, sub contest.Submission) (isNew bool, err error) {
-	_, isNew, err = in.admit(ctx, in.Store.Queries, sub)
-	return isNew, err
+	a, err := in.admit(ctx, in.Store.Queries, sub)
+	return a.isNew, err
 }
 
-// admit also returns the round of a submission that it takes.
-func (in Intake) admit(ctx context.Context, q store.Queries, sub contest.Submission) (_ *contest.Round, isNew bool, err error) {
+// An admitted is what the rules say of a submission that they do not refuse.
+type admitted struct {
+	isNew       bool
+	participant string // by their current name
+	round       *contest.Round
+	grant       *contest.Grant // as it is afterwards, if the submission takes one of it
+}
+
+func (in Intake) admit(ctx context.Context, q store.Queries, sub contest.Submission) (a admitted, err error) {
+	if sub.Participant, err = q.CurrentName(ctx, sub.Participant); err != nil {
+		return a, err
+	}
 	facts, err := q.AdmissionFacts(ctx, sub)
 	if err != nil {
-		return nil, false, err
+		return a, err
 	}
-	if isNew, err = admission.Decide(sub, facts); err != nil || !isNew {
-		return nil, isNew, err
+	a.participant, a.round = sub.Participant, facts.Round
+	if a.isNew, err = admission.Decide(sub, facts); err != nil || !a.isNew {
+		return a, err
 	}
 	limit := in.Quotas.Limit(facts.Round.Settings, sub.Trial, sub.Sender)
 	if limit == nil || sub.Imported {
-		return facts.Round, true, nil
+		return a, nil
 	}
 	sent, err := q.SentOn(ctx, sub.Participant, sub.SubmittedAt)
 	if err != nil {
-		return nil, true, err
+		return a, err
 	}
-	return facts.Round, true, admission.CheckQuota(sub, admission.Used(sent, *facts.Round, sub.Trial), *limit)
+	a.grant, err = admission.Pay(sub, admission.Used(sent, *facts.Round, sub.Trial), *limit, facts.Grant)
+	return a, err
 }
 
 // Promote submits a trial's archive for real, and returns the submission's id.
@@ -119,9 +131,16 @@ func (in Intake) Accept(ctx context.Context, sub contest.Submission, archive *io
 }
 
 func (in Intake) add(ctx context.Context, tx store.Tx, sub contest.Submission, failure *contest.Failure) error {
-	round, isNew, err := in.admit(ctx, tx.Queries, sub)
-	if err != nil || !isNew {
+	a, err := in.admit(ctx, tx.Queries, sub)
+	if err != nil || !a.isNew {
 		return err
+	}
+	round := a.round
+	sub.Participant = a.participant
+	if a.grant != nil {
+		if err := tx.SetGrant(ctx, sub.Participant, *a.grant); err != nil {
+			return err
+		}
 	}
 	usesNoQuota := sub.Trial || failure != nil && !sub.Imported
 	grading, err := tx.AddSubmission(ctx, sub, round.Amendment, usesNoQuota)

@@ -14,7 +14,8 @@ import (
 func Erase(ctx context.Context, s *store.Store, act store.Act, participant string) (int, error) {
 	var ids []string
 	err := s.Change(ctx, "erase a participant", func(tx store.Tx) error {
-		if err := tx.RequireParticipant(ctx, participant); err != nil {
+		team, err := tx.Participant(ctx, participant)
+		if err != nil {
 			return err
 		}
 		submissions, err := tx.SubmissionsOf(ctx, participant)
@@ -34,7 +35,7 @@ func Erase(ctx context.Context, s *store.Store, act store.Act, participant strin
 		if err := tx.EraseSubmissions(ctx, ids); err != nil {
 			return err
 		}
-		return tx.EraseParticipant(ctx, participant, ids)
+		return tx.EraseParticipant(ctx, append(team.Aliases, participant), ids)
 	})
 	return len(ids), err
 }

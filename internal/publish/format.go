@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"graderd/internal/contest"
+	"graderd/internal/ranking"
 	"graderd/internal/report"
 )
 
@@ -44,7 +45,7 @@ type Runtime struct {
 	Images []string `json:"image_sha256"`
 }
 
-// An MLP is one row of truth.npy, and of each entry's predictions.
+// An MLP is one row of truth.npy, and of the predictions of each entry that ran it.
 type MLP struct {
 	Index   int    `json:"mlp_index"`
 	Name    string `json:"mlp_name"`
@@ -64,6 +65,11 @@ type Entry struct {
 	Archive      string    `json:"archive_sha256"`
 	Score        float64   `json:"score"`
 	Results      []Result  `json:"per_mlp"`
+
+	// Format 1 lacks these. PrizeRank is the rank among the eligible entries.
+	TieScores  contest.TieScores `json:"tie_scores,omitempty"`
+	Ineligible bool              `json:"ineligible,omitempty"`
+	PrizeRank  int               `json:"prize_rank,omitempty"`
 }
 
 // A Result is an entry's on one MLP.
@@ -80,11 +86,41 @@ type Result struct {
 
 func (e Entry) predictionsFile() string { return "predictions/" + e.Submission + ".npy" }
 
-func (e Entry) scores() (scores []float64) {
+func (e Entry) scores() ranking.ByMLP {
+	scores := ranking.ByMLP{}
 	for _, r := range e.Results {
-		scores = append(scores, r.Score)
+		scores[r.Index] = r.Score
 	}
 	return scores
+}
+
+// runs reports whether a submission runs an MLP, which it does unless that is of others' tie-break.
+func (r Results) runs(submission string, mlp MLP) bool {
+	return !slices.ContainsFunc(contest.TieBreaks(r.Round.Extensions), func(e contest.Extension) bool {
+		return e.Has(mlp.Index) && !slices.Contains(e.Submissions, submission)
+	})
+}
+
+// Ranked is how many MLPs every entry runs.
+func (r Results) Ranked() int { return r.Round.Public + r.Round.Sealed }
+
+// prizeRanks follow from the entries' ranks.
+func (r Results) prizeRanks() []int {
+	var ranks []int
+	var eligible []bool
+	for _, e := range r.Entries {
+		ranks, eligible = append(ranks, e.Rank), append(eligible, !e.Ineligible)
+	}
+	return ranking.PrizeRanks(ranks, eligible)
+}
+
+// Note says what else than its score decides the entry's place or prize.
+func (e Entry) Note() string {
+	note := report.Entry{TieScores: e.TieScores, Ineligible: e.Ineligible}.Note()
+	if e.PrizeRank != 0 && e.PrizeRank != e.Rank {
+		note = strings.TrimPrefix(fmt.Sprintf("%s; rank %d for the prizes", note, e.PrizeRank), "; ")
+	}
+	return note
 }
 
 const npyMagic = "\x93NUMPY\x01\x00"

@@ -6,6 +6,8 @@ import (
 	"html/template"
 	"strings"
 	"unicode"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 // Verify makes the page again and compares the bytes, so the template is part of the format.
@@ -13,7 +15,10 @@ import (
 //go:embed page.html
 var pageText string
 
-var pageTemplate = template.Must(template.New(pageFile).Funcs(template.FuncMap{"value": func(p *float64) float64 { return *p }}).Parse(pageText))
+var pageTemplate = template.Must(template.New(pageFile).Funcs(template.FuncMap{
+	"value":  func(p *float64) float64 { return *p },
+	"series": func(words []string) string { return english.WordSeries(words, "and") },
+}).Parse(pageText))
 
 func page(r Results) ([]byte, error) {
 	var html bytes.Buffer

@@ -59,7 +59,7 @@ func Prepare(ctx context.Context, s *store.Store, name string, builtIn []contest
 			p.results.Runtime.Wheels = r.Wheels
 		}
 	}
-	suite, err := s.Suite(ctx, round)
+	suite, err := s.Suite(ctx, round.WithTieBreaks())
 	if err != nil {
 		return nil, err
 	}
@@ -87,8 +87,12 @@ func (p *Publication) Write(ctx context.Context, act store.Act, put func(name st
 	}
 	board := report.NewLeaderboard(p.standings, report.Participant)
 	p.results.TruthNoise = board.TruthNoise
-	for i, line := range board.Entries {
-		entry, predictions, err := p.entry(ctx, line, p.standings.Best[i].Grading)
+	gradings := map[string]contest.Grading{}
+	for _, best := range p.standings.Best {
+		gradings[best.Grading.Submission.ID] = best.Grading
+	}
+	for _, line := range board.Entries {
+		entry, predictions, err := p.entry(ctx, line, gradings[line.Submission])
 		if err != nil {
 			return "", err
 		}
@@ -96,6 +100,9 @@ func (p *Publication) Write(ctx context.Context, act store.Act, put func(name st
 			return "", err
 		}
 		p.results.Entries = append(p.results.Entries, entry)
+	}
+	for i, rank := range p.results.prizeRanks() {
+		p.results.Entries[i].PrizeRank = rank
 	}
 	last, err := p.store.LastPublication(ctx, p.results.Round.Name)
 	if err != nil {
@@ -169,7 +176,10 @@ func (p *Publication) record(ctx context.Context, act store.Act, last, this stor
 }
 
 func (p *Publication) entry(ctx context.Context, line report.Entry, g contest.Grading) (e Entry, predictions []byte, err error) {
-	e = Entry{line.Rank, line.RankLow, line.RankHigh, line.TiedWithNext, line.Participant, line.Submission, line.SubmittedAt.UTC(), g.Submission.Archive, line.Score, nil}
+	e = Entry{
+		Rank: line.Rank, RankLow: line.RankLow, RankHigh: line.RankHigh, TiedWithNext: line.TiedWithNext, Participant: line.Participant, Submission: line.Submission,
+		SubmittedAt: line.SubmittedAt.UTC(), Archive: g.Submission.Archive, Score: line.Score, TieScores: line.TieScores, Ineligible: line.Ineligible,
+	}
 	shards, err := p.store.Runs(ctx, g.ID, store.FinalLayers)
 	if err != nil {
 		return e, nil, err

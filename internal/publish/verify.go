@@ -12,23 +12,22 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/stat"
-
 	"graderd/internal/contest"
 	"graderd/internal/input"
-	"graderd/internal/ranking"
 	"graderd/internal/rulebook"
 	"graderd/internal/scoring"
 )
 
 const (
 	// tolerance allows for another order of summing.
-	tolerance   = 1e-12
-	largestFile = 1 << 30
-	mostEntries = 20_000
-	mostMLPs    = 10_000
-	mostSums    = mostEntries + 100
-	largestSums = 8 << 20
+	tolerance     = 1e-12
+	largestFile   = 1 << 30
+	mostEntries   = 20_000
+	mostMLPs      = 10_000
+	mostDecisions = 100
+	mostTied      = 500
+	mostSums      = mostEntries + 100
+	largestSums   = 8 << 20
 	// Further problems are only counted.
 	mostProblems = 1000
 )
@@ -188,7 +187,9 @@ func (v *verifier) readResults() bool {
 		v.note("%s has format %d, and this graderd reads formats 1 to %d", resultsFile, r.Format, format)
 	case r.Replaces != "" && !digestPattern.MatchString(r.Replaces):
 		v.note("%s replaces %.80q, which is not a digest", resultsFile, r.Replaces)
-	case v.MLPs < 1 || v.MLPs > mostMLPs || v.Entries > mostEntries || v.MLPs != r.Round.Public+r.Round.Sealed:
+	case len(r.Round.Extensions) > mostDecisions || len(r.Round.Ties) > mostDecisions || v.tied() > mostTied:
+		v.note("%s has more than %d extensions or ties, or more than %d entries in them", resultsFile, mostDecisions, mostTied)
+	case v.MLPs < 1 || v.MLPs > mostMLPs || v.Entries > mostEntries || v.ranked() != r.Ranked():
 		v.note("%s has %d MLPs and %d entries, which does not fit its round or the limits of %d and %d", resultsFile, v.MLPs, v.Entries, mostMLPs, mostEntries)
 	case r.Round.Rules.Width < 1 || r.Round.Rules.Width > largestFile/4/v.MLPs:
 		v.note("%s has the width %d, which no array of %d MLPs can have", resultsFile, r.Round.Rules.Width, v.MLPs)
@@ -198,10 +199,25 @@ func (v *verifier) readResults() bool {
 	return false
 }
 
+// ranked counts the MLPs that are of no tie-break.
+func (v *verifier) ranked() int { return len(v.mlpsOf("")) }
+
+func (v *verifier) mlpsOf(submission string) []MLP {
+	return slices.DeleteFunc(slices.Clone(v.results.MLPs), func(m MLP) bool { return !v.results.runs(submission, m) })
+}
+
+func (v *verifier) tied() int {
+	n := len(slices.Concat(v.results.Round.Ties...))
+	for _, e := range v.results.Round.Extensions {
+		n += len(e.Submissions)
+	}
+	return n
+}
+
 func (v *verifier) checkEntries() bool {
 	seen := map[string]bool{}
 	for _, e := range v.results.Entries {
-		if !slices.EqualFunc(e.Results, v.results.MLPs, func(x Result, m MLP) bool { return x.Index == m.Index }) {
+		if !slices.EqualFunc(e.Results, v.mlpsOf(e.Submission), func(x Result, m MLP) bool { return x.Index == m.Index }) {
 			v.note("%s: submission %s does not have one result for each MLP", resultsFile, e.Submission)
 			return false
 		}
@@ -243,10 +259,10 @@ func (v *verifier) checkFiles(listed map[string]bool) {
 	}
 }
 
-func (v *verifier) matrix(name string) [][]float32 {
+func (v *verifier) matrix(name string, mlps int) [][]float32 {
 	width := v.results.Round.Rules.Width
-	data := v.read(name, len(npyHeader(v.MLPs, width))+4*v.MLPs*width)
-	rows, err := readMatrix(data, v.MLPs, width)
+	data := v.read(name, len(npyHeader(mlps, width))+4*mlps*width)
+	rows, err := readMatrix(data, mlps, width)
 	if err != nil && data != nil {
 		v.note("%s: %v", name, err)
 	}
@@ -256,14 +272,20 @@ func (v *verifier) matrix(name string) [][]float32 {
 func differ(a, b float64) bool { return !(math.Abs(a-b) <= tolerance*math.Abs(b)) }
 
 func (v *verifier) checkScores() {
-	truth := v.matrix(truthFile)
+	truth, extensions := map[int][]float32{}, v.results.Round.Extensions
+	for i, row := range v.matrix(truthFile, v.MLPs) {
+		truth[v.results.MLPs[i].Index] = row
+	}
 	for _, e := range v.results.Entries {
-		if mean := stat.Mean(e.scores(), nil); differ(e.Score, mean) {
+		if mean := e.scores().Score(extensions); differ(e.Score, mean) {
 			v.note("submission %.200s of %.200s has the score %v, but its MLPs give %v", e.Submission, e.Participant, e.Score, mean)
 		}
-		predictions := v.matrix(e.predictionsFile())
-		for i := 0; truth != nil && i < len(predictions); i++ {
-			if problem := checkResult(v.results.Round.Rules, e.Results[i], predictions[i], truth[i]); problem != "" {
+		if means := e.scores().TieScores(extensions, e.Submission); !maps.Equal(e.TieScores, means) {
+			v.note("submission %.200s of %.200s has the tie-break scores %v, but its MLPs give %v", e.Submission, e.Participant, e.TieScores, means)
+		}
+		predictions := v.matrix(e.predictionsFile(), len(e.Results))
+		for i := 0; len(truth) > 0 && i < len(predictions); i++ {
+			if problem := checkResult(v.results.Round.Rules, e.Results[i], predictions[i], truth[e.Results[i].Index]); problem != "" {
 				v.note("submission %.200s of %.200s, MLP %d: %s", e.Submission, e.Participant, e.Results[i].Index, problem)
 			}
 		}
@@ -288,40 +310,4 @@ func checkResult(rules contest.Rulebook, stated Result, final, truth []float32) 
 		return fmt.Sprintf("its score is %v, but its MSE and multiplier give %v", stated.Score, r.Score)
 	}
 	return ""
-}
-
-func (v *verifier) checkRanks() {
-	var entries []ranking.Entry
-	for _, e := range v.results.Entries {
-		entries = append(entries, ranking.Entry{Submission: e.Submission, Participant: e.Participant, Score: e.Score, SubmittedAt: e.SubmittedAt})
-	}
-	ranks, ordered := ranking.Ranks(ranking.Best(entries)), true
-	for i, e := range v.results.Entries {
-		if rank := ranks[e.Submission]; e.Rank != rank || rank != i+1 {
-			v.note("submission %.200s of %.200s has rank %d on line %d, but the scores give it rank %d", e.Submission, e.Participant, e.Rank, i+1, rank)
-			ordered = false
-		}
-	}
-	// Ranges follow from the order, and cost too much to work out for entries that are only a line of JSON.
-	if ordered && len(v.unread) == 0 {
-		v.checkRanges()
-	}
-}
-
-func (v *verifier) checkRanges() {
-	var scores [][]float64
-	for _, e := range v.results.Entries {
-		scores = append(scores, e.scores())
-	}
-	rangesOf := ranking.Ranges
-	if v.results.Format == 1 {
-		rangesOf = format1Ranges
-	}
-	for i, r := range rangesOf(scores) {
-		e := v.results.Entries[i]
-		if r != (ranking.Range{Low: e.RankLow, High: e.RankHigh, TiedWithNext: e.TiedWithNext}) {
-			v.note("submission %.200s of %.200s does not have the likely ranks or the tie that the scores give: %d to %d, and %t",
-				e.Submission, e.Participant, r.Low, r.High, r.TiedWithNext)
-		}
-	}
 }

@@ -44,7 +44,7 @@ func written(t *testing.T, change func(*Results)) string {
 		name         string
 		usual, first float32
 	}{{"a", 1, 1}, {"b", 2, 1000}} {
-		e := Entry{Rank: i + 1, RankLow: i + 1, RankHigh: i + 1, Participant: team.name, Submission: team.name}
+		e := Entry{Rank: i + 1, RankLow: i + 1, RankHigh: i + 1, PrizeRank: i + 1, Participant: team.name, Submission: team.name}
 		rows := slices.Repeat([][]float32{slices.Repeat([]float32{team.usual}, rules.Width)}, mlps)
 		rows[0] = slices.Repeat([]float32{team.first}, rules.Width)
 		for mlp, row := range rows {
@@ -115,6 +115,23 @@ func TestEachFormatIsCheckedByItsOwnMethod(t *testing.T) {
 	} {
 		dir := written(t, func(r *Results) { r.Format, r.Entries[0].TiedWithNext = c.format, c.tied })
 		wantProblem(t, Verify(dir), c.want)
+	}
+}
+
+func TestRanksMustFollowFromTheScoresAndTheStatedDecisions(t *testing.T) {
+	share := func(r *Results) { r.Entries[1].Rank, r.Entries[1].RankLow, r.Entries[1].PrizeRank = 1, 1, 1 }
+	for _, c := range []struct {
+		change func(*Results)
+		want   string
+	}{
+		{func(r *Results) { share(r); r.Round.Ties = [][]string{{"a", "b"}} }, ""},
+		{share, "the scores give it rank 2"},
+		{func(r *Results) { r.Round.Ties = [][]string{{"a", "b"}} }, "the scores give it rank 1"},
+		{func(r *Results) { r.Entries[0].Ineligible, r.Entries[0].PrizeRank, r.Entries[1].PrizeRank = true, 0, 1 }, ""},
+		{func(r *Results) { r.Entries[0].Ineligible = true }, "for the prizes"},
+		{func(r *Results) { r.Entries[1].TieScores = contest.TieScores{20: 0} }, "tie-break"},
+	} {
+		wantProblem(t, Verify(written(t, c.change)), c.want)
 	}
 }
 

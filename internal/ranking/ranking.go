@@ -46,15 +46,17 @@ type Entry struct {
 	Grading                 int64
 	Score                   float64
 	SubmittedAt             time.Time
+	TieScores               contest.TieScores
+	Rank                    int // set by Place
 }
 
-// Compare puts the lower score first, and of equal scores the earlier submission. No two submissions share a place.
+// Compare puts the lower score first, and of equal scores the earlier submission.
 func Compare(a, b Entry) int {
 	return cmp.Or(cmp.Compare(a.Score, b.Score), a.SubmittedAt.Compare(b.SubmittedAt),
 		cmp.Compare(a.Participant, b.Participant), cmp.Compare(a.Submission, b.Submission))
 }
 
-// Best keeps each participant's best entry, in the order of the leaderboard.
+// Best keeps each participant's best entry, in the order of their scores.
 func Best(entries []Entry) []Entry {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(sorted(entries), func(e Entry) bool {
@@ -62,15 +64,6 @@ func Best(entries []Entry) []Entry {
 		seen[e.Participant] = true
 		return worse
 	})
-}
-
-// Ranks gives each entry's place among them, from 1, by submission.
-func Ranks(entries []Entry) map[string]int {
-	ranks := make(map[string]int, len(entries))
-	for i, e := range sorted(entries) {
-		ranks[e.Submission] = i + 1
-	}
-	return ranks
 }
 
 func sorted(entries []Entry) []Entry { return slices.SortedFunc(slices.Values(entries), Compare) }

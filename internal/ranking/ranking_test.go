@@ -39,8 +39,8 @@ func TestIntervalIsStudents(t *testing.T) {
 func TestTiesGoToTheEarlierSubmissionInAnyOrderOfArrival(t *testing.T) {
 	at := func(minute int) time.Time { return time.Unix(int64(60*minute), 0) }
 	entries := []Entry{
-		{"a1", "a", 1, 2, at(0)}, {"a2", "a", 2, 1, at(3)}, {"a3", "a", 3, 1, at(4)},
-		{"b1", "b", 4, 1, at(2)}, {"c1", "c", 6, 1, at(3)}, {"c2", "c", 5, 1, at(3)},
+		{"a1", "a", 1, 2, at(0), nil, 0}, {"a2", "a", 2, 1, at(3), nil, 0}, {"a3", "a", 3, 1, at(4), nil, 0},
+		{"b1", "b", 4, 1, at(2), nil, 0}, {"c1", "c", 6, 1, at(3), nil, 0}, {"c2", "c", 5, 1, at(3), nil, 0},
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 20 {
@@ -49,7 +49,7 @@ func TestTiesGoToTheEarlierSubmissionInAnyOrderOfArrival(t *testing.T) {
 		for _, e := range Best(entries) {
 			best = append(best, e.Submission)
 		}
-		if got := fmt.Sprint(best, Ranks(entries)); got != "[b1 a2 c1] map[a1:6 a2:2 a3:5 b1:1 c1:3 c2:4]" {
+		if got := fmt.Sprint(best); got != "[b1 a2 c1]" {
 			t.Fatal(got)
 		}
 	}

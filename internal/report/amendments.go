@@ -36,9 +36,18 @@ func Amendments(all []contest.Amendment) (views []Amendment) {
 
 // SuiteChanges says what an amendment does to the MLPs.
 func SuiteChanges(before, after contest.Round, audience Audience) []string {
-	return slices.Concat(
+	after.Sealed.Dropped = slices.DeleteFunc(slices.Clone(after.Sealed.Dropped), func(position int) bool { return position >= before.End() })
+	changes := slices.Concat(
 		partChanges("public", before.Public, after.Public, false),
 		partChanges("sealed", before.Sealed, after.Sealed, audience != Admin && !after.Unsealed))
+	for _, e := range after.Extensions[min(len(before.Extensions), len(after.Extensions)):] {
+		whom := "all entries"
+		if len(e.Submissions) > 0 {
+			whom = english.WordSeries(e.Submissions, "and") + " alone, to put them in order"
+		}
+		changes = append(changes, fmt.Sprintf("It adds %s for %s.", MLPs(e.Count), whom))
+	}
+	return changes
 }
 
 // partChanges does not say which MLPs were dropped if they are secret.

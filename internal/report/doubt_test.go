@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/stat"
+
 	"graderd/internal/contest"
 	"graderd/internal/ranking"
 	"graderd/internal/testbed"
@@ -66,10 +68,11 @@ func TestPairedIntervalsAgreeWithScipy(t *testing.T) {
 func scored(id int64, scores []float64) contest.Standing {
 	g, _ := graded()
 	g.ID, g.Public, g.Round.Public.Count = id, contest.Tally{}, len(scores)
+	g.Submission.ID, g.Submission.Participant = fmt.Sprint(id), fmt.Sprint(id)
 	for _, score := range scores {
 		g.Public.Add(contest.OK, score, score)
 	}
-	return contest.Standing{Grading: g, Scores: scores}
+	return contest.Standing{Grading: g, Score: stat.Mean(scores, nil), Prize: true, Positions: g.Round.Positions(false), Scores: scores}
 }
 
 func TestTieMarksAndLikelyRanksAgree(t *testing.T) {

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -42,6 +45,29 @@ type Entry struct {
 	RankHigh int `json:"rank_high"`
 	// TiedWithNext is set if these MLPs cannot tell it from the entry below.
 	TiedWithNext bool `json:"tied_with_next" doc:"these MLPs cannot tell it from the next entry"`
+
+	TieScores  contest.TieScores `json:"tie_scores,omitempty" doc:"its mean over the larger suite of each extension that it shares with some entries alone, by that extension's first_mlp"`
+	Ineligible bool              `json:"ineligible,omitempty" doc:"the participant keeps the rank, but cannot win a prize"`
+}
+
+// TieScore is that of the entry's last tie-break, or nil.
+func (e Entry) TieScore() *float64 {
+	if len(e.TieScores) == 0 {
+		return nil
+	}
+	return new(e.TieScores[slices.Max(slices.Collect(maps.Keys(e.TieScores)))])
+}
+
+// Note says in a few words what else decides the entry's place or prize.
+func (e Entry) Note() string {
+	var notes []string
+	if score := e.TieScore(); score != nil {
+		notes = append(notes, "tie-break "+Score(score))
+	}
+	if e.Ineligible {
+		notes = append(notes, "not eligible for a prize")
+	}
+	return strings.Join(notes, "; ")
 }
 
 // Ranges are those of a whole leaderboard, by grading.
@@ -58,15 +84,25 @@ func NewRanges(gradings []int64, scores [][]float64) Ranges {
 
 // NewLeaderboard takes whole standings. It counts sealed MLPs only once the round is unsealed. Until then a final's is empty, but for admins.
 func NewLeaderboard(standings contest.Standings, audience Audience) Leaderboard {
-	var gradings []int64
-	var scores [][]float64
+	round := standings.Round
+	var entries []ranking.Entry
+	lines, scores := map[string]contest.Standing{}, map[string]ranking.ByMLP{}
 	for _, best := range standings.Best {
-		gradings, scores = append(gradings, best.Grading.ID), append(scores, best.Scores[:standings.Round.Ranked()])
+		sub := best.Grading.Submission
+		entries = append(entries, ranking.Entry{Submission: sub.ID, Participant: sub.Participant, Score: best.Score, SubmittedAt: sub.SubmittedAt, TieScores: best.TieScores})
+		lines[sub.ID], scores[sub.ID] = best, ranking.NewByMLP(best.Positions[:best.Grading.Round.Ranked()], best.Scores)
 	}
-	return PageOfLeaderboard(standings, NewRanges(gradings, scores), audience)
+	board, ranges := ranking.Place(entries, round.Extensions, round.Ties), Ranges{}
+	standings.Best = nil
+	for i, doubt := range ranking.Doubts(board, scores, round.Extensions) {
+		line := lines[board[i].Submission]
+		line.Rank, ranges[line.Grading.ID] = board[i].Rank, doubt
+		standings.Best = append(standings.Best, line)
+	}
+	return PageOfLeaderboard(standings, ranges, audience)
 }
 
-// PageOfLeaderboard is NewLeaderboard for a part.
+// PageOfLeaderboard is NewLeaderboard for a part of one that only scores decide.
 func PageOfLeaderboard(standings contest.Standings, ranges Ranges, audience Audience) Leaderboard {
 	round := standings.Round
 	if !round.Final {
@@ -77,13 +113,13 @@ func PageOfLeaderboard(standings contest.Standings, ranges Ranges, audience Audi
 	board := Leaderboard{Round: NewRound(round), MLPs: round.Ranked(), Entries: []Entry{}}
 	board.MonteCarlo = monteCarlo(round.Rules, standings.Variances[:board.MLPs])
 	board.TruthNoise = truthNoise(round, standings.Variances[:board.MLPs])
-	for i, best := range standings.Best {
+	for _, best := range standings.Best {
 		s := Summarize(best.Grading, audience)
 		entry := Entry{
-			Rank: standings.Offset + i + 1, Participant: s.Participant, Submission: s.ID, SubmittedAt: s.SubmittedAt,
-			Score: *s.Score, FinalMSE: *s.FinalMSE, Failed: s.Total - s.Reasons[contest.OK],
+			Rank: best.Rank, Participant: s.Participant, Submission: s.ID, SubmittedAt: s.SubmittedAt,
+			Score: best.Score, TieScores: best.TieScores, Ineligible: !best.Prize, FinalMSE: *s.FinalMSE, Failed: s.Total - s.Reasons[contest.OK],
 		}
-		entry.Low, entry.High = ranking.Interval(best.Scores[:board.MLPs])
+		entry.Low, entry.High = ranking.Interval(ranking.NewByMLP(best.Positions[:best.Grading.Round.Ranked()], best.Scores).Ranked(round.Extensions))
 		within := cmp.Or(ranges[best.Grading.ID], ranking.Range{Low: entry.Rank, High: entry.Rank}) // it may have just arrived
 		entry.RankLow, entry.RankHigh, entry.TiedWithNext = within.Low, within.High, within.TiedWithNext
 		if board.MonteCarlo > 0 {
@@ -143,13 +179,13 @@ func (l Leaderboard) WriteText(w io.Writer) error {
 	rows = append(rows,
 		[]any{"LIKELY RANKS have a place for each entry that these MLPs cannot tell from this one. A ~ says that the next is such an entry."},
 		[]any{},
-		[]any{"RANK", "PARTICIPANT", "SCORE", "95% INTERVAL", "x MONTE CARLO", "FAILED MLPS", "SUBMISSION", "LIKELY RANKS"})
+		[]any{"RANK", "PARTICIPANT", "SCORE", "95% INTERVAL", "x MONTE CARLO", "FAILED MLPS", "SUBMISSION", "LIKELY RANKS", ""})
 	for _, e := range l.Entries {
 		ranks := e.Ranks()
 		if e.TiedWithNext {
 			ranks += " ~"
 		}
-		rows = append(rows, []any{e.Rank, e.Participant, Score(&e.Score), e.Interval(), Rough(e.Ratio), e.Failed, e.Submission, ranks})
+		rows = append(rows, []any{e.Rank, e.Participant, Score(&e.Score), e.Interval(), Rough(e.Ratio), e.Failed, e.Submission, ranks, e.Note()})
 	}
 	return Table(w, rows...)
 }
@@ -173,10 +209,10 @@ func (e Entry) Ranks() string {
 // WriteCSV writes the leaderboard for a spreadsheet.
 func (l Leaderboard) WriteCSV(w io.Writer) error {
 	rows := [][]any{{"rank", "participant", "submission", "submitted_at", "score", "score_low", "score_high", "monte_carlo_ratio", "final_layer_mse", "n_failed_mlps",
-		"rank_low", "rank_high", "tied_with_next", "truth_noise_mse"}}
+		"rank_low", "rank_high", "tied_with_next", "truth_noise_mse", "tie_score", "eligible"}}
 	for _, e := range l.Entries {
 		rows = append(rows, []any{e.Rank, e.Participant, e.Submission, e.SubmittedAt.UTC().Format(time.RFC3339), e.Score, e.Low, e.High, e.Ratio, e.FinalMSE, e.Failed,
-			e.RankLow, e.RankHigh, e.TiedWithNext, l.TruthNoise})
+			e.RankLow, e.RankHigh, e.TiedWithNext, l.TruthNoise, e.TieScore(), !e.Ineligible})
 	}
 	return CSV(w, rows...)
 }

@@ -41,9 +41,8 @@ func TestLeaderboardCountsSealedMLPsOnceUnsealed(t *testing.T) {
 		g, results := graded(result(contest.Crashed, 8, "third"))
 		g.Round.Unsealed = unsealed
 		s := standings(g, results) // whose variances equal its scores
-		s.Offset = 50
 		e := NewLeaderboard(s, Participant).Entries[0]
-		if e.Rank != 51 || e.Score != want.score || e.Failed != want.failed || !near(*e.Ratio, 50e6/perSample, 1e-12) {
+		if e.Rank != 1 || e.Score != want.score || e.Failed != want.failed || !near(*e.Ratio, 50e6/perSample, 1e-12) {
 			t.Errorf("unsealed %v: got %+v with the ratio %v", unsealed, e, *e.Ratio)
 		}
 	}
@@ -53,10 +52,10 @@ func TestLeaderboardLeavesOutWhatItCannotWorkOut(t *testing.T) {
 	g, results := graded()
 	g.Submission.Participant, g.Round.Public.Count, g.Public.Done = "@team, \"a\"", 1, 1
 	s := standings(g, results)
-	s.Variances[0] = 0
+	s.Variances[0], s.Best[0].Score = 0, 4
 	var out strings.Builder
 	testbed.Must(t, NewLeaderboard(s, Participant).WriteCSV(&out))
-	if _, row, _ := strings.Cut(out.String(), "\n"); row != `1,"'@team, ""a""",,0001-01-01T00:00:00Z,4,,,,40,0,1,1,false,`+"\n" {
+	if _, row, _ := strings.Cut(out.String(), "\n"); row != `1,"'@team, ""a""",,0001-01-01T00:00:00Z,4,,,,40,0,1,1,false,,,true`+"\n" {
 		t.Errorf("got %s", row)
 	}
 }

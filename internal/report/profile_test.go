@@ -31,7 +31,7 @@ func TestTheProfileSumsPublicMLPsOnly(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := strings.Join(strings.Fields(text.String()), " ")
-	for _, want := range []string{`1.500 s 0.750 s 75% e.py:3 predict spin()\x1b[2J 0.500 s 0.250 s 25% flopscope's client`, "Host a CPU, speed index 31 "} {
+	for _, want := range []string{`1.500 s 0.750 s 75% e.py:3 predict spin()\x1b[2J 0.500 s 0.250 s 25% flopscope's client`, "Host a CPU, speed index 31.2 "} {
 		if !strings.Contains(got, want) || strings.Contains(got, "secret") {
 			t.Errorf("%s\nlacks %q", &text, want)
 		}

@@ -13,6 +13,7 @@ type Quota struct {
 	Submissions Allowance `json:"submissions"`
 	Trials      Allowance `json:"trials"`
 	RenewsAt    time.Time `json:"renews_at"`
+	Granted     int       `json:"granted_submissions,omitempty" doc:"further ones that an admin has granted, which are among those left"`
 }
 
 // An Allowance has no Limit and no Left if any number is allowed.
@@ -28,6 +29,14 @@ func NewAllowance(used int, limit *int) Allowance {
 		return Allowance{Used: used}
 	}
 	return Allowance{used, limit, new(max(0, *limit-used))}
+}
+
+// Plus adds submissions that were granted.
+func (a Allowance) Plus(granted int) Allowance {
+	if a.Limit == nil || granted == 0 {
+		return a
+	}
+	return NewAllowance(a.Used, new(max(a.Used, *a.Limit)+granted))
 }
 
 func (a Allowance) String() string {

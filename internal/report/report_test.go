@@ -11,6 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"gonum.org/v1/gonum/stat"
+
 	"graderd/internal/contest"
 	"graderd/internal/rulebook"
 	"graderd/internal/testbed"
@@ -45,11 +47,12 @@ func graded(sealed ...contest.Result) (contest.Grading, []contest.Result) {
 }
 
 func standings(g contest.Grading, results []contest.Result) contest.Standings {
-	s := contest.Standings{Round: g.Round, Best: []contest.Standing{{Grading: g}}}
-	for _, r := range results {
-		s.Variances, s.Best[0].Scores = append(s.Variances, r.Score), append(s.Best[0].Scores, r.Score)
+	best := contest.Standing{Grading: g, Prize: true}
+	for i, r := range results {
+		best.Positions, best.Scores = append(best.Positions, i), append(best.Scores, r.Score)
 	}
-	return s
+	best.Score = stat.Mean(best.Scores[:g.Round.Ranked()], nil)
+	return contest.Standings{Round: g.Round, Variances: slices.Clone(best.Scores), Best: []contest.Standing{best}}
 }
 
 // everything is each view of a grading, in each format.

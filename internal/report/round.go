@@ -1,12 +1,14 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"graderd/internal/contest"
+	"graderd/internal/rulebook"
 )
 
 // A Round is what anyone may know of one that is not secret: not where its dataset is, nor which of its MLPs are sealed.
@@ -21,7 +23,13 @@ type Round struct {
 	Closed   bool             `json:"closed"`
 	Final    bool             `json:"final,omitempty"`
 	contest.Settings
-	Amendments []Amendment `json:"amendments,omitempty" doc:"given where one round is asked for"`
+	NotOpenYet        bool `json:"not_open_yet,omitempty"`
+	NominationsClosed bool `json:"nominations_closed,omitempty"`
+	// FillsPlaces, Extensions and Ties are as in a contest.Round.
+	FillsPlaces bool                `json:"fills_places,omitempty" doc:"places that a participant leaves free, or loses, go to their next best entries"`
+	Extensions  []contest.Extension `json:"extensions,omitempty" doc:"MLPs that were added to a final"`
+	Ties        [][]string          `json:"ties,omitempty" doc:"lists of submissions that share a rank by decision"`
+	Amendments  []Amendment         `json:"amendments,omitempty" doc:"given where one round is asked for"`
 	// These are for the admins' view.
 	Definition *contest.Round `json:"definition,omitempty" doc:"in the admin view: its datasets and ranges too"`
 	Warnings   []string       `json:"warnings,omitempty" doc:"in the admin view"`
@@ -29,8 +37,23 @@ type Round struct {
 
 // NewRound is the public view of a round.
 func NewRound(r contest.Round) Round {
-	return Round{r.Name, r.Rules, r.Cores, r.Public.Count, r.Sealed.Count, r.Unsealed, r.ClosesAt, r.ClosedAt(time.Now()), r.Final, r.Settings, nil, nil, nil}
+	now := time.Now()
+	view := Round{
+		Name: r.Name, Rules: r.Rules, Cores: r.Cores, Public: r.Public.Count, Sealed: r.Sealed.Count, Unsealed: r.Unsealed, Final: r.Final,
+		ClosesAt: r.ClosesAt, Closed: r.ClosedAt(now), NotOpenYet: !r.OpenedAt(now), Settings: r.Settings, Ties: r.Ties,
+	}
+	if r.Nominations > 0 {
+		view.NominationsClosed, view.FillsPlaces = r.NominationsClosedAt(now), r.FillsPlaces
+	}
+	for _, e := range r.Extensions {
+		e.Source = ""
+		view.Extensions = append(view.Extensions, e)
+	}
+	return view
 }
+
+// NominationsEnd is when they close, if that is known.
+func (r Round) NominationsEnd() *time.Time { return cmp.Or(r.NominationsCloseAt, r.ClosesAt) }
 
 // Secret reports whether only admins may know of the round.
 func (r Round) Secret() bool { return r.Hidden || r.Final && !r.Unsealed }
@@ -44,6 +67,8 @@ func (r Round) State() string {
 		return "sealed final"
 	case r.Closed:
 		return "closed"
+	case r.NotOpenYet:
+		return "not open yet"
 	}
 	return "open"
 }
@@ -70,6 +95,7 @@ func (r Round) Limits() []string {
 	}
 	limits = append(limits, fmt.Sprintf("The import and setup() get %s. Python objects may take %s, and arrays %s.",
 		seconds(rules.SetupTimeout), humanize.IBytes(uint64(rules.MemoryLimitMB)<<20), humanize.IBytes(uint64(rules.ArrayMemoryLimitMB)<<20)))
+	limits = append(limits, "Entries run under Python "+rulebook.Explicit(rules).Python+".")
 	if rules.PurePython {
 		limits = append(limits, "Threads, processes and native code are not allowed.")
 	}

@@ -65,7 +65,7 @@ func TestDroppedMLPsAreNamedByNumberUnlessTheyAreSecret(t *testing.T) {
 		"1 of the sealed MLPs no longer counts.":                       {Sealed: contest.Part{Dropped: []int{7}}},
 		"The sealed MLP with the number 7 no longer counts.":           {Sealed: contest.Part{Dropped: []int{7}}, Unsealed: true},
 	} {
-		if got := strings.Join(SuiteChanges(contest.Round{}, after, Participant), " "); got != want {
+		if got := strings.Join(SuiteChanges(contest.Round{Sealed: contest.Part{Count: 8}}, after, Participant), " "); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -45,14 +45,14 @@ func newBoard(effect standing.Effect, causes map[string][]ranking.Cause) Board {
 	rows := map[string]int{}
 	for i, e := range effect.After {
 		rows[e.Participant] = i
-		board.Rows = append(board.Rows, BoardRow{Participant: e.Participant, New: &Place{i + 1, e.Submission, e.Score}})
+		board.Rows = append(board.Rows, BoardRow{Participant: e.Participant, New: &Place{e.Rank, e.Submission, e.Score}})
 	}
-	for i, e := range before {
+	for _, e := range before {
 		if _, stays := rows[e.Participant]; !stays {
 			rows[e.Participant] = len(board.Rows)
 			board.Rows = append(board.Rows, BoardRow{Participant: e.Participant})
 		}
-		board.Rows[rows[e.Participant]].Old = &Place{i + 1, e.Submission, e.Score}
+		board.Rows[rows[e.Participant]].Old = &Place{e.Rank, e.Submission, e.Score}
 	}
 	progress := newProgress(effect)
 	for i := range board.Rows {

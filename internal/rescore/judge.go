@@ -91,7 +91,7 @@ type judge struct {
 
 func (j *judge) plan(ctx context.Context, g store.Unplanned) (p shards.Planned, err error) {
 	p.Unplanned = g
-	if rounds := fmt.Sprint(g.From.Name, " ", g.From.Amendment, " ", g.To.Name, " ", g.To.Amendment); rounds != j.rounds {
+	if rounds := fmt.Sprint(g.From.Name, " ", g.From.Amendment, g.From.Dropped(), g.To.Name, " ", g.To.Amendment, g.To.Dropped()); rounds != j.rounds {
 		j.rounds = ""
 		if j.from, err = j.store.Suite(ctx, g.From); err != nil {
 			return p, err

@@ -78,8 +78,8 @@ func newPreview(c comparison) Preview {
 
 func ranksOf(board []standing.Line) map[string]int {
 	ranks := make(map[string]int, len(board))
-	for i, line := range board {
-		ranks[line.Submission] = i + 1
+	for _, line := range board {
+		ranks[line.Submission] = line.Rank
 	}
 	return ranks
 }

@@ -23,15 +23,22 @@ var (
 	lineE, lineF = standing.Line{Submission: "e", Participant: "team-e", Score: 2.25}, standing.Line{Submission: "f", Participant: "team-f", Score: 0.5}
 )
 
+func board(lines ...standing.Line) []standing.Line {
+	for i := range lines {
+		lines[i].Rank = i + 1
+	}
+	return lines
+}
+
 // example is of four submissions in a round that has two more, which are not re-scored.
 func example() comparison {
 	from, to := contest.Round{Name: "main", Rules: testbed.Rules()}, contest.Round{Name: "main", Rules: testbed.Rules()}
 	to.Rules.Flopscope = "0.10.0"
-	before := []standing.Line{lineF, lineA, lineB, lineE}
+	before := board(lineF, lineA, lineB, lineE)
 	return comparison{
 		Effect: standing.Effect{
 			Rescore: contest.Rescore{ID: 7, From: "main", To: "main", State: "open", Total: 4, Ended: 3, Parked: 1, Why: "a test", Selection: contest.Selection{IDs: []string{"a", "b", "c", "d"}}},
-			From:    from, To: to, Source: before, Before: before, After: []standing.Line{lineF, lineE, lineC}, ReusedMLPs: 4, RerunMLPs: 12, Digest: "0123",
+			From:    from, To: to, Source: before, Before: before, After: board(lineF, lineE, lineC), ReusedMLPs: 4, RerunMLPs: 12, Digest: "0123",
 			Pairs: []standing.Pair{
 				{Submission: "a", Participant: "=team-a", Old: scored(1), New: standing.Side{State: contest.Failed, Failure: contest.ImportFailed}},
 				{Submission: "b", Participant: "team-b", Old: scored(2), New: scored(9)},
@@ -57,9 +64,9 @@ func places(p Preview) string {
 
 func TestRanksAreTheLeaderboards(t *testing.T) {
 	few := example()
-	few.To.Name, few.Before, few.After = "empty", nil, []standing.Line{lineC}
+	few.To.Name, few.Before, few.After = "empty", nil, board(lineC)
 	everyone := few
-	everyone.Source = []standing.Line{lineA, lineB}
+	everyone.Source = board(lineA, lineB)
 	for want, c := range map[string]comparison{
 		"main, =team-a 2>-, team-e 4>2, team-b 3>3, team-f 1>1": example(),
 		"empty, team-b ->1":             few,
@@ -172,9 +179,9 @@ func TestEachTeamsRowSaysWhyItMoves(t *testing.T) {
 		"its best was cancelled":   {pair("b", standing.Side{State: contest.Cancelled}), nil, "cancelled"},
 		"it nominated another":     {pair("b2", scored(2)), []standing.Line{other}, "another of its submissions counts"},
 		"the target had a grading": {pair("b", scored(2)), []standing.Line{{Submission: "b", Participant: "team-b", Score: 3}}, "the re-score replaces its grading"},
-		"it stays, unselected":     {nil, []standing.Line{lineB}, "no change"},
+		"it stays, unselected":     {nil, board(lineB), "no change"},
 	} {
-		effect := standing.Effect{To: contest.Round{Final: true}, Source: []standing.Line{lineB}, After: c.after, Pairs: c.pairs}
+		effect := standing.Effect{To: contest.Round{Final: true}, Source: board(lineB), After: c.after, Pairs: c.pairs}
 		if got := newPreview(comparison{Effect: effect}).Leaderboard.Rows[0].Why(); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}

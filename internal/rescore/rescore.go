@@ -34,6 +34,9 @@ func Start(ctx context.Context, s *store.Store, inbox rounds.Inbox, act store.Ac
 		if o.Selection.Participant, err = contest.PersonName(o.Selection.Participant); err != nil {
 			return r, err
 		}
+		if o.Selection.Participant, err = s.CurrentName(ctx, o.Selection.Participant); err != nil {
+			return r, err
+		}
 	}
 	to, err := s.Round(ctx, o.To)
 	if err != nil {

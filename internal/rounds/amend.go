@@ -115,7 +115,8 @@ func startAmendment(ctx context.Context, tx store.Tx, act store.Act, amended con
 }
 
 func sameVersion(a, b contest.Round) bool {
-	return a.Rules == b.Rules && a.Dataset == b.Dataset && reflect.DeepEqual(a.Public, b.Public) && reflect.DeepEqual(a.Sealed, b.Sealed)
+	return a.Rules == b.Rules && a.Dataset == b.Dataset && reflect.DeepEqual(a.Public, b.Public) && reflect.DeepEqual(a.Sealed, b.Sealed) &&
+		reflect.DeepEqual(a.Extensions, b.Extensions)
 }
 
 func describeAmendment(round, amended contest.Round) string {
@@ -124,9 +125,12 @@ func describeAmendment(round, amended contest.Round) string {
 		changes = append(changes, Differences(rulebook.Explicit(round.Rules), rulebook.Explicit(amended.Rules)))
 	}
 	for _, position := range amended.Dropped() {
-		if !slices.Contains(round.Dropped(), position) {
+		if !slices.Contains(round.Dropped(), position) && position < round.End() {
 			changes = append(changes, fmt.Sprint("drops MLP ", position))
 		}
+	}
+	for _, e := range amended.Extensions[len(round.Extensions):] {
+		changes = append(changes, fmt.Sprintf("adds %s for %s", english.Plural(e.Count, "MLP", "MLPs"), cmp.Or(some(e.Submissions), "all")))
 	}
 	if round.Public.Bake != amended.Public.Bake || round.Sealed.Bake != amended.Sealed.Bake {
 		changes = append(changes, "replaces truth")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"time"
 
 	"graderd/internal/contest"
 	"graderd/internal/shards"
@@ -19,7 +20,7 @@ import (
 // Merge carries an edit of a struct over to its present value, field by field. It refuses if an edited field has changed since it was shown.
 func Merge[T any](shown, edited, present T) (T, error) {
 	was, is, merged := reflect.ValueOf(shown), reflect.ValueOf(edited), reflect.ValueOf(&present).Elem()
-	same := func(a, b reflect.Value) bool { return reflect.DeepEqual(a.Interface(), b.Interface()) }
+	same := func(a, b reflect.Value) bool { return show(a) == show(b) }
 	for i := range merged.NumField() {
 		if same(was.Field(i), is.Field(i)) {
 			continue
@@ -32,6 +33,17 @@ func Merge[T any](shown, edited, present T) (T, error) {
 	return present, nil
 }
 
+// show gives a field in a form that is equal for equal values.
+func show(v reflect.Value) any {
+	if v = reflect.Indirect(v); !v.IsValid() {
+		return "the default"
+	}
+	if moment, ok := v.Interface().(time.Time); ok {
+		return moment.UTC().Format(time.RFC3339Nano)
+	}
+	return v.Interface()
+}
+
 func keyOf(field reflect.StructField) string {
 	key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 	return key
@@ -40,20 +52,16 @@ func keyOf(field reflect.StructField) string {
 // Differences says which fields of a struct have changed, and how.
 func Differences[T any](before, after T) string {
 	was, is := reflect.ValueOf(before), reflect.ValueOf(after)
-	show := func(v reflect.Value) any {
-		if v = reflect.Indirect(v); !v.IsValid() {
-			return "the default"
-		}
-		return v.Interface()
-	}
 	var changes []string
 	for i := range was.NumField() {
 		if old, now := show(was.Field(i)), show(is.Field(i)); old != now {
 			changes = append(changes, fmt.Sprintf("%s from %v to %v", keyOf(was.Type().Field(i)), old, now))
 		}
 	}
-	return cmp.Or(strings.Join(changes, ", "), "nothing")
+	return cmp.Or(strings.Join(changes, ", "), unchanged)
 }
+
+const unchanged = "nothing"
 
 // ChangedSince refuses a form whose page showed something that is no longer so.
 func ChangedSince(what string) error {
@@ -77,6 +85,10 @@ func Set(ctx context.Context, s *store.Store, act store.Act, name string, change
 		if round.Unsealed && round.Nominations != was.Nominations {
 			return contest.RefuseAs(contest.ErrConflict, "round %q is unsealed, so its number of nominations can no longer change", name)
 		}
+		moved := !sameDeadline(round.NominationsCloseAt, was.NominationsCloseAt)
+		if round.Unsealed && moved {
+			return contest.RefuseAs(contest.ErrConflict, "round %q is unsealed, so its nominations have closed for good", name)
+		}
 		if err := round.Check(round.Public.Count + round.Sealed.Count); err != nil {
 			return err
 		}
@@ -91,7 +103,7 @@ func Set(ctx context.Context, s *store.Store, act store.Act, name string, change
 		if err := tx.UpdateRound(ctx, round); err != nil {
 			return err
 		}
-		if round.Nominations != was.Nominations {
+		if round.Nominations != was.Nominations || moved {
 			if err := standing.Rank(ctx, tx, round, standing.Everyone); err != nil {
 				return err
 			}

@@ -170,14 +170,14 @@ func notes(ctx context.Context, s *store.Store, f Facts) ([]string, error) {
 		ids = append(ids, leader.Submission)
 	}
 	undecided, err := review.Undecided(ctx, s, ids)
-	for i, leader := range leaders {
+	for _, leader := range leaders {
 		if kinds := undecided[leader.Submission]; len(kinds) > 0 {
 			notes = append(notes, fmt.Sprintf("rank %d, submission %s of %s, waits for a review among the %s: `graderd review show %[2]s`",
-				i+1, leader.Submission, leader.Participant, review.ListKinds(kinds)))
+				leader.Rank, leader.Submission, leader.Participant, review.ListKinds(kinds)))
 		}
 	}
 	for _, participant := range Excluded(f.Finalists) {
-		notes = append(notes, fmt.Sprintf("%s is not ranked, as all of their entries are disqualified.", participant))
+		notes = append(notes, fmt.Sprintf("%s is not ranked, as all of their nominees are disqualified.", participant))
 	}
 	for _, round := range append(f.Sources, f) {
 		for _, e := range Cancelled(round.Field) {

@@ -59,7 +59,7 @@ func requireSame(ctx context.Context, tx store.Tx, round contest.Round, suite []
 		return contest.RefuseAs(contest.ErrConflict, "round %q exists without --public-truth; give that to `graderd round open %[1]s`", round.Name)
 	case round.ClosesAt != nil && !stored.ClosedAt(time.Now()):
 		return contest.RefuseAs(contest.ErrConflict, "round %q exists, and is open; close it with `graderd round close %[1]s`", round.Name)
-	case origin.Settings != nil && reflect.DeepEqual(*origin.Settings, round.Settings):
+	case origin.Settings != nil && Differences(*origin.Settings, round.Settings) == unchanged:
 		return nil
 	}
 	if key := differingSetting(round.Settings, stored.Settings); key != "" {
@@ -79,6 +79,10 @@ func differingSetting(given, has contest.Settings) string {
 		return "daily-trials"
 	case given.Hidden && !has.Hidden:
 		return "hidden"
+	case given.OpensAt != nil && !sameDeadline(given.OpensAt, has.OpensAt):
+		return "opens"
+	case given.NominationsCloseAt != nil && !sameDeadline(given.NominationsCloseAt, has.NominationsCloseAt):
+		return "nominations-close"
 	}
 	return ""
 }

@@ -58,6 +58,8 @@ func (d Deadline) Apply(round contest.Round, entries []store.Candidate, now time
 		m.Notes = append(m.Notes, fmt.Sprintf("the deadline was %s. To put it back, run `graderd round close %s --at %s`.", contest.Moment(*was), round.Name, exactly(*was)))
 	}
 
+	m.Notes = append(m.Notes, ScheduleNotes(m.Round)...)
+
 	m.Late, m.InTime = Lateness(m.Round, entries)
 	if len(m.Late) > 0 && !d.Unrank {
 		return m, contest.RefuseAs(contest.ErrConflict, "the round has accepted %s sent at or after %s: %s. Choose a later time, or add --unrank to leave those unranked",
@@ -70,6 +72,20 @@ func (d Deadline) Apply(round contest.Round, entries []store.Candidate, now time
 		m.Notes = append(m.Notes, fmt.Sprintf("these are in time again: %s.", some(m.InTime)))
 	}
 	return m, nil
+}
+
+// ScheduleNotes tell of times that do not fit the deadline.
+func ScheduleNotes(round contest.Round) (notes []string) {
+	if round.OpensAt != nil && round.ClosedAt(*round.OpensAt) {
+		notes = append(notes, fmt.Sprintf("the round closes before it opens, at %s, so it takes nothing.", contest.Moment(*round.OpensAt)))
+	}
+	if end := round.NominationsCloseAt; end != nil && !round.ClosedAt(*end) {
+		notes = append(notes, fmt.Sprintf("nominations close at %s, before the round does. Move that with `graderd round set %s --nominations-close TIME`.", contest.Moment(*end), round.Name))
+	}
+	if last := round.LastGrant; last != nil && round.ClosesAt != nil && last.After(*round.ClosesAt) {
+		notes = append(notes, fmt.Sprintf("a participant was granted time until %s; `graderd participant list` says who.", contest.Moment(*last)))
+	}
+	return notes
 }
 
 func (d Deadline) check(round contest.Round) error {
@@ -95,7 +111,7 @@ func exactly(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }
 // Lateness lists the entries whose mark does not agree with the round's deadline. That holds only for those that were sent to it.
 func Lateness(round contest.Round, entries []store.Candidate) (late, inTime []string) {
 	for _, e := range entries {
-		switch after := round.ClosedAt(e.SubmittedAt); {
+		switch after := round.Until(e.Until).ClosedAt(e.SubmittedAt); {
 		case !e.SentHere || e.Withdrawn || after == e.Late:
 		case after:
 			late = append(late, e.Submission)
@@ -126,6 +142,10 @@ func SetDeadline(ctx context.Context, s *store.Store, act store.Act, name string
 			return err
 		}
 		if err := standing.MoveDeadline(ctx, tx, move.Late, move.InTime); err != nil {
+			return err
+		}
+		// Which disqualifications came after the nominations had closed may have changed.
+		if err := standing.Rank(ctx, tx, move.Round, standing.Everyone); err != nil {
 			return err
 		}
 		action, subject := "round open", name

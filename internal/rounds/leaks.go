@@ -31,7 +31,7 @@ func (l Leak) Warning() string {
 func Leaks(overlaps []store.Overlap, rounds map[string]contest.Round, arrivals []store.Arrival, now time.Time) (leaks []Leak) {
 	for _, o := range overlaps {
 		r := rounds[o.Round]
-		if !r.Unsealed && (r.Final || !r.ClosedAt(now) || arriving(r, arrivals) > 0) {
+		if !r.Unsealed && (r.Final || !r.ForAnyone().ClosedAt(now) || arriving(r, arrivals) > 0) {
 			leaks = append(leaks, Leak{r, rounds[o.Other], o.MLPs, o.SealedInOther})
 		}
 	}
@@ -41,7 +41,7 @@ func Leaks(overlaps []store.Overlap, rounds map[string]contest.Round, arrivals [
 // arriving counts the submissions that were sent to a round in time, and are still on their way. One whose round is unknown may be any's.
 func arriving(round contest.Round, arrivals []store.Arrival) (n int) {
 	for _, a := range arrivals {
-		if (a.Round == round.Name || a.Round == "") && !round.ClosedAt(a.SentAt) && !round.Final {
+		if (a.Round == round.Name || a.Round == "") && !round.ForAnyone().ClosedAt(a.SentAt) && !round.Final {
 			n++
 		}
 	}
@@ -51,7 +51,7 @@ func arriving(round contest.Round, arrivals []store.Arrival) (n int) {
 // CheckTruth refuses a round that would rank entries on truth which they can look up, unless an admin has accepted that. How says how to.
 func CheckTruth(round contest.Round, now time.Time, how string) error {
 	published := round.Public.Published || round.Sealed.Published
-	if published && !round.PublicTruth && (round.Final || !round.ClosedAt(now)) {
+	if published && !round.PublicTruth && (round.Final || !round.ForAnyone().ClosedAt(now)) {
 		return contest.Refuse("anyone can download a dataset of round %s, truth included, so an entry that looks it up would score 0. "+
 			"Use a private dataset, or for a practice round %s", round.Name, how)
 	}

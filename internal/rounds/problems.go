@@ -30,6 +30,9 @@ type Kind string
 // The kinds of Problem.
 const (
 	StillOpen       Kind = "open"
+	Granted         Kind = "granted"
+	Nominating      Kind = "nominating"
+	BrokenTie       Kind = "broken_tie"
 	Arriving        Kind = "arriving"
 	LateEntries     Kind = "late"
 	Unfinished      Kind = "unfinished"
@@ -85,6 +88,9 @@ func Problems(f Facts) (problems []Problem) {
 	problems = append(problems, leaking(f)...)
 
 	name := f.Round.Name
+	if len(problems) == 0 {
+		problems = brokenTies(f.Field)
+	}
 	if len(problems) == 0 && len(f.Unsealed().Board()) == 0 {
 		problems = append(problems, Problem{EmptyBoard, name, fmt.Sprintf("round %s ranks nobody; see what became of its submissions", name), "graderd list --round " + name, []Step{Publishing}})
 	}
@@ -110,11 +116,16 @@ func unsettled(f Facts) (problems []Problem) {
 		add(StillOpen, "graderd round close "+name, "round %s is open; close it now, or add --at with its real deadline", name)
 	case !round.ClosedAt(f.Now):
 		add(StillOpen, "graderd round close "+name, "round %s is open until %s; wait for that, or close it now", name, contest.Moment(*round.ClosesAt))
+	case !round.ForAnyone().ClosedAt(f.Now):
+		add(Granted, "graderd participant list", "a participant may submit to round %s until %s; wait for that, or end their grant with `graderd participant grant NAME --round %[1]s --until now`",
+			name, contest.Moment(*round.LastGrant))
 	case n > 0:
 		add(Arriving, "graderd round check "+name, "round %s has yet to take in %s sent in time; wait, with a daemon running, and check again", name, english.Plural(n, "submission", ""))
 	case len(late) > 0:
 		add(LateEntries, fmt.Sprintf("graderd round close %s --at %s --unrank", name, exactly(*round.ClosesAt)),
 			"round %s ranks %s, sent after its deadline; move the deadline, or unrank those", name, some(late))
+	case round.Nominations > 0 && !round.ForAnyone().NominationsClosedAt(f.Now):
+		add(Nominating, "graderd round set "+name+" --nominations-close now", "round %s takes nominations until %s; wait for that, or close them now", name, contest.Moment(*round.NominationsEnd()))
 	}
 
 	var unfinished, parked, unrestored []string
@@ -202,7 +213,7 @@ func leaking(f Facts) (problems []Problem) {
 			p.Message, p.Command = fmt.Sprintf("final %s %s; unseal the two together", other, shared), "graderd round unseal "+name+" "+other
 		case leak.Round.Final:
 			p.Message, p.Command = fmt.Sprintf("final %s %s; unseal the final first", other, shared), "graderd round unseal "+other
-		case leak.Round.ClosedAt(f.Now):
+		case leak.Round.ClosedAt(f.Now): // but for a grant, or what is on its way
 			p.Message, p.Command = fmt.Sprintf("round %s is still taking submissions in, and %s; wait, and check it", other, shared), "graderd round check "+other
 		default:
 			p.Message, p.Command = fmt.Sprintf("round %s is open and %s; close that round first", other, shared), "graderd round close "+other

@@ -53,13 +53,13 @@ func TestBuiltInRulebooksAreTheContests(t *testing.T) {
 	none := contest.Limit(math.Inf(1))
 	want := []contest.Rulebook{{
 		Name: "v1-phase1", Width: 256, Depth: 32, FLOPBudget: 272e9, Lambda: 1e11, ResidualLimit: none, WallLimit: 60, SetupTimeout: 5,
-		MemoryLimitMB: 65536, ArrayMemoryLimitMB: 16384, Flopscope: "0.10.0", ShardSize: 10,
+		MemoryLimitMB: 65536, ArrayMemoryLimitMB: 16384, Flopscope: "0.10.0", ShardSize: 10, Python: "3.10.20",
 	}, {
 		Name: "v1-warmup", Width: 256, Depth: 8, FLOPBudget: 68e9, Lambda: 1e11, ResidualLimit: none, WallLimit: 60, SetupTimeout: 5,
-		MemoryLimitMB: 65536, ArrayMemoryLimitMB: 16384, Flopscope: "0.7.0", ShardSize: 1,
+		MemoryLimitMB: 65536, ArrayMemoryLimitMB: 16384, Flopscope: "0.7.0", ShardSize: 1, Python: "3.10.20",
 	}, {
 		Name: "v2-phase2", Width: 1024, Depth: 16, FLOPBudget: 1 << 41, ResidualLimit: 0.4, WallLimit: 120, SetupTimeout: 5,
-		MemoryLimitMB: 8192, ArrayMemoryLimitMB: 16384, PurePython: true, Flopscope: "0.12.3", ShardSize: 10,
+		MemoryLimitMB: 8192, ArrayMemoryLimitMB: 16384, PurePython: true, Flopscope: "0.12.3", ShardSize: 10, Python: "3.10.21",
 	}}
 	var got []contest.Rulebook
 	for _, name := range rulebook.BuiltIn() {
@@ -88,10 +88,14 @@ func TestFileFromWindowsWithAnExponentIsRead(t *testing.T) {
 	}
 }
 
-func TestEveryKeyIsRequired(t *testing.T) {
+func TestEveryKeyButThePythonAndTheStandardHostIsRequired(t *testing.T) {
 	rules := builtIn(t, "v2-phase2")
 	for _, s := range rulebook.Settings(rules) {
 		_, err := loadText(t, written(rules, s.Key, ""))
+		if s.Key == "python" || strings.HasPrefix(s.Key, "reference_") {
+			testbed.Must(t, err)
+			continue
+		}
 		wantRefusal(t, err, "a required key is missing; add "+s.Key)
 	}
 }

@@ -67,6 +67,14 @@ func finish(ctx context.Context, tx store.Tx, grading int64) error {
 		score, _ := ranking.Mean(totals.Public)
 		totals.PublicScore = &score
 	}
+	submission, extensions, err := tx.ExtensionsOf(ctx, grading)
+	if err != nil {
+		return err
+	}
+	if len(extensions) > 0 {
+		scores := ranking.ScoresOf(results)
+		totals.FullScore, totals.TieScores = scores.Score(extensions), scores.TieScores(extensions, submission)
+	}
 	return tx.SetGraded(ctx, grading, totals)
 }
 

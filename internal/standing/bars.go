@@ -122,7 +122,7 @@ func notDisqualified(submission string) error {
 // Ban disqualifies a participant's submissions with the Act's reason, and refuses further ones.
 func Ban(ctx context.Context, s *store.Store, act store.Act, participant string) error {
 	return s.Change(ctx, fmt.Sprintf("ban %q", participant), func(tx store.Tx) error {
-		if err := tx.RequireParticipant(ctx, participant); err != nil {
+		if _, err := tx.Participant(ctx, participant); err != nil {
 			return err
 		}
 		if err := tx.AddBan(ctx, participant, act.Why); err != nil {

@@ -38,6 +38,7 @@ type Line struct {
 	Submission  string  `json:"submission"`
 	Participant string  `json:"-"`
 	Score       float64 `json:"score"`
+	Rank        int     `json:"rank"`
 }
 
 // A Pair is a submission's grading before a re-score, and in it.
@@ -171,7 +172,7 @@ func suppose(ctx context.Context, q store.Queries, round contest.Round, gradings
 	f.Round = round
 	for _, choice := range Choose(gradings, numbers(applied), round.Amendment) {
 		if slices.Contains(lifts, choice.Submission) {
-			choice.DisqualifiedAt = nil
+			choice.DisqualifiedAt, choice.DisqualifiedSince = nil, nil
 		}
 		f.Entries = append(f.Entries, choice.Entry())
 	}
@@ -199,7 +200,7 @@ func Lifts(r contest.Rescore, gradings []store.Candidate) (submissions []string)
 
 func lines(f Field) (board []Line) {
 	for _, entry := range f.Board() {
-		board = append(board, Line{entry.Submission, entry.Participant, entry.Score})
+		board = append(board, Line{entry.Submission, entry.Participant, entry.Score, entry.Rank})
 	}
 	return board
 }
@@ -222,7 +223,7 @@ func (e Effect) pair(sources, gradings []store.Candidate, before Field) (pairs [
 			fmt.Fprintln(hash, g.Grading, g.State, g.Barred(), replaced[g.Submission])
 		}
 	}
-	fmt.Fprintln(hash, e.To.Unsealed, e.To.Nominations)
+	fmt.Fprintln(hash, e.To.Unsealed, e.To.Nominations, e.To.Ties)
 	return pairs, fmt.Sprintf("%.8x", hash.Sum(nil))
 }
 

@@ -29,11 +29,11 @@ func (f Field) Board() []ranking.Entry {
 	for _, e := range f.Entries {
 		if e.State == contest.Graded && !e.Barred() && counts(e.Submission) {
 			entries = append(entries, ranking.Entry{
-				Submission: e.Submission, Participant: e.Participant, Grading: e.Grading, Score: *score(f.Round, e), SubmittedAt: e.SubmittedAt,
+				Submission: e.Submission, Participant: e.Participant, Grading: e.Grading, Score: *score(f.Round, e), SubmittedAt: e.SubmittedAt, TieScores: e.TieScores,
 			})
 		}
 	}
-	return ranking.Best(entries)
+	return ranking.Place(entries, f.Round.Extensions, f.Round.Ties)
 }
 
 // Unsealed is the Field as it will be once its round is.

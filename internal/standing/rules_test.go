@@ -12,7 +12,10 @@ import (
 	"graderd/store"
 )
 
-var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+var (
+	noon     = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+	deadline = noon.Add(time.Hour)
+)
 
 // entries reads texts such as "a19 chosen": team a's entry, with a public score of 1 and a full score of 9. They were sent in this order.
 func entries(texts ...string) (all []store.Candidate) {
@@ -33,7 +36,13 @@ func entries(texts ...string) (all []store.Candidate) {
 			e.Stop = contest.ByAdmin
 		}
 		if has("disqualified") || e.Banned {
-			e.DisqualifiedAt = &noon
+			e.DisqualifiedAt, e.DisqualifiedSince = &noon, &noon
+		}
+		if has("afterwards") {
+			e.DisqualifiedSince = new(deadline.Add(time.Second))
+		}
+		if has("granted") {
+			e.Until = new(deadline.Add(time.Hour))
 		}
 		if e.Barred() {
 			e.State, e.Stop = contest.Cancelled, contest.Held
@@ -44,7 +53,7 @@ func entries(texts ...string) (all []store.Candidate) {
 }
 
 func round(nominations int, unsealed bool) contest.Round {
-	return contest.Round{Name: "main", Unsealed: unsealed, Settings: contest.Settings{Nominations: nominations}}
+	return contest.Round{Name: "main", ClosesAt: &deadline, Unsealed: unsealed, Settings: contest.Settings{Nominations: nominations}}
 }
 
 func board(f Field) (ids []string) {
@@ -100,6 +109,8 @@ func TestWhichGradingCounts(t *testing.T) {
 }
 
 func TestWhoIsOnALeaderboard(t *testing.T) {
+	filling := round(2, true)
+	filling.FillsPlaces = true
 	for name, c := range map[string]struct {
 		round   contest.Round
 		entries []string
@@ -111,7 +122,13 @@ func TestWhoIsOnALeaderboard(t *testing.T) {
 		"unsealed, the best on all MLPs":      {round(0, true), []string{"a19", "a31", "b22"}, "[a31 b22]"},
 		"unsealed, the public best":           {round(1, true), []string{"a19", "a31", "b22"}, "[b22 a19]"},
 		"unsealed, the chosen":                {round(1, true), []string{"a11", "a39 chosen", "b22"}, "[b22 a39]"},
-		"a free place is filled":              {round(2, true), []string{"a15", "a21", "a39 chosen"}, "[a15]"},
+		"one choice of two is the only one":   {round(2, true), []string{"a15", "a21", "a39 chosen"}, "[a39]"},
+		"no choice gives the two best":        {round(2, true), []string{"a15", "a24", "a31"}, "[a24]"},
+		"the earlier rule fills a free place": {filling, []string{"a15", "a21", "a39 chosen"}, "[a15]"},
+		"and a lost one":                      {filling, []string{"a15 disqualified afterwards", "a24", "a31"}, "[a31]"},
+		"a choice that is lost afterwards":    {round(2, true), []string{"a15", "a21 chosen disqualified afterwards"}, "[]"},
+		"a best one that is lost afterwards":  {round(2, true), []string{"a15 disqualified afterwards", "a24", "a31"}, "[a24]"},
+		"not while its team has more time":    {round(1, true), []string{"a15 granted", "a21 chosen disqualified afterwards granted"}, "[a15]"},
 		"a barred choice frees its place":     {round(1, true), []string{"a15", "a21 chosen disqualified"}, "[a15]"},
 	} {
 		expect(t, name, c.want, board(Field{Round: c.round, Entries: entries(c.entries...)}))
@@ -126,7 +143,7 @@ func TestWhoHasAPlaceInAFinal(t *testing.T) {
 		entries     []string
 		want        string // those that are due, and all
 	}{
-		"the chosen, then the best":             {2, nil, []string{"a11", "a22", "a33 chosen"}, "[a33 a11] [a11 a22 a33]"},
+		"the chosen, or else the best":          {2, nil, []string{"a11", "a22", "a33 chosen", "b11", "b22"}, "[a33 b11 b22] [a11 a22 a33 b11 b22]"},
 		"a team's only entry, still running":    {1, nil, []string{"a11 running"}, "[a11] [a11]"},
 		"a team's only entry, parked":           {1, nil, []string{"a11 parked"}, "[a11] [a11]"},
 		"a disqualified one stays in line":      {1, nil, []string{"a11 disqualified", "a22", "b11 banned"}, "[a22] [a11 a22 b11]"},
@@ -206,10 +223,9 @@ func TestWhatMayBeNominated(t *testing.T) {
 		want   string
 	}{
 		"a second":                 {[]string{"a11 chosen"}, nil, false, "[a11 a99]"},
-		"a third":                  {[]string{"a11 chosen", "a22 chosen running"}, nil, false, "has yours already: a11, a22"},
+		"a third":                  {[]string{"a11 chosen", "a22 chosen running"}, nil, false, "has these already: a11, a22"},
 		"in place of a barred":     {[]string{"a11 chosen", "a22 chosen disqualified"}, nil, false, "[a11 a99]"},
 		"taken back":               {[]string{"a11 chosen", "a99 chosen"}, nil, true, "[a11]"},
-		"after the deadline":       {nil, func(g *contest.Grading) { g.Round.ClosesAt = &noon }, true, "closed at"},
 		"one that has failed":      {nil, func(g *contest.Grading) { g.State = contest.Failed }, false, "no score"},
 		"a trial":                  {nil, func(g *contest.Grading) { g.Submission.Trial = true }, false, "graderd promote a99"},
 		"where every entry counts": {nil, func(g *contest.Grading) { g.Round.Nominations = 0 }, false, "has no nominations"},
@@ -218,8 +234,29 @@ func TestWhatMayBeNominated(t *testing.T) {
 		if c.change != nil {
 			c.change(&g)
 		}
-		chosen, err := Choices(g, c.remove, entries(c.others...), noon)
+		chosen, err := Choices(g, c.remove, entries(c.others...))
 		if got := fmt.Sprint(chosen, err); !strings.Contains(got, c.want) {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestWhoMayNominateWhen(t *testing.T) {
+	window := round(2, false)
+	window.NominationsCloseAt = new(deadline.Add(24 * time.Hour))
+	for name, c := range map[string]struct {
+		round contest.Round
+		admin bool
+		why   string
+		want  string
+	}{
+		"after the deadline":     {round(2, false), false, "please", "closed at 2026-03-01 13:00"},
+		"within their window":    {window, false, "", "false <nil>"},
+		"within a grant":         {round(2, false).Until(window.NominationsCloseAt), false, "", "false <nil>"},
+		"an admin":               {round(2, false), true, "", "say why"},
+		"an admin with a reason": {round(2, false), true, "their mail was lost", "true <nil>"},
+	} {
+		if got := fmt.Sprint(Nomination{ByAdmin: c.admin}.late(c.round, c.why, deadline)); !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"graderd/internal/contest"
 	"graderd/store"
@@ -33,12 +34,16 @@ func NewShortlist(round contest.Round, entries []store.Candidate, fills []contes
 			continue
 		}
 		f := store.Finalist{Source: round.Name, Submission: e.Submission, Participant: e.Participant, SubmittedAt: e.SubmittedAt, Barred: e.Barred()}
+		f.DisqualifiedSince = e.DisqualifiedSince
+		if round.Nominations > 0 && !round.FillsPlaces {
+			f.FixedAt = cmp.Or(round.Until(e.Until).NominationsEnd(), &never)
+		}
 		cancelled := e.Stop == contest.ByAdmin
 		failed := e.State == contest.Failed && e.Amendment == round.Amendment
 		named := slices.ContainsFunc(fills, func(s contest.Selection) bool { return slices.Contains(s.IDs, e.Submission) })
 		switch limited := round.Nominations > 0 || onlyBest[e.Participant]; {
 		case limited && !failed && !cancelled:
-			f.Places, f.Precedence = max(round.Nominations, 1), precedence(round, e)
+			f.Places, f.Precedence = max(round.Nominations, 1), precedence(round, e, keepsPlace(f))
 		case !limited && (named || !cancelled):
 			f.Precedence = new(0.0) // all of the team's run, so they need no order
 		default:
@@ -50,9 +55,10 @@ func NewShortlist(round contest.Round, entries []store.Candidate, fills []contes
 }
 
 // precedence never goes by sealed MLPs beside public ones, or the finalists would depend on which round is unsealed first.
-func precedence(round contest.Round, e store.Candidate) *float64 {
+// An entry that keeps its place is judged no more, so it goes by the score that it last had.
+func precedence(round contest.Round, e store.Candidate, keepsPlace bool) *float64 {
 	switch {
-	case e.FullScore == nil || e.Amendment != round.Amendment:
+	case !keepsPlace && (e.FullScore == nil || e.Amendment != round.Amendment):
 		return nil
 	case e.Chosen && round.Nominations > 0:
 		return new(float64(chosenFirst))
@@ -60,15 +66,30 @@ func precedence(round contest.Round, e store.Candidate) *float64 {
 	return cmp.Or(e.PublicScore, e.FullScore)
 }
 
+// never is when nominations close that have no end yet.
+var never = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// keepsPlace reports whether an entry was disqualified only after its participant's nominees were final. No other then replaces it.
+func keepsPlace(f store.Finalist) bool {
+	return f.Barred && f.FixedAt != nil && f.DisqualifiedSince != nil && !f.DisqualifiedSince.Before(*f.FixedAt)
+}
+
 // First gives each participant's places to the first of their submissions that are not barred, and are eligible.
+// Unless their places are filled, one who has chosen any has only those.
 func (list Shortlist) First(eligible func(submission string) bool) (first Shortlist) {
 	type team struct{ source, participant string }
-	taken := map[team]int{}
+	taken, chose := map[team]int{}, map[team]bool{}
 	for _, f := range slices.SortedFunc(slices.Values(list), inLine) {
 		t := team{f.Source, f.Participant}
-		if !f.Barred && eligible(f.Submission) && (f.Places == 0 || taken[t] < f.Places) {
+		chosen := f.Precedence != nil && *f.Precedence == chosenFirst
+		counts := !f.Barred && eligible(f.Submission)
+		if !counts && !keepsPlace(f) || f.Places > 0 && taken[t] >= f.Places || chose[t] && !chosen {
+			continue
+		}
+		taken[t]++
+		chose[t] = chosen && f.FixedAt != nil
+		if counts {
 			first = append(first, f)
-			taken[t]++
 		}
 	}
 	return first
@@ -113,7 +134,7 @@ type Nominee struct {
 	Submission  string   `json:"submission"`
 	Participant string   `json:"participant"`
 	FileName    string   `json:"file_name,omitempty"`
-	Chosen      bool     `json:"chosen"`       // or else it fills a free place
+	Chosen      bool     `json:"chosen"`       // or else it is among the best on the public MLPs
 	PublicScore *float64 `json:"public_score"` // nil until it is graded
 }
 

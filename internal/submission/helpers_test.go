@@ -123,7 +123,7 @@ func extract(t *testing.T, archive []byte) (entry Entry, files map[string]string
 		testbed.Must(t, err)
 		info, err := d.Info()
 		testbed.Must(t, err)
-		if !d.IsDir() && !d.Type().IsRegular() || refusal == nil && info.Mode() != 0o444 && info.Mode() != fs.ModeDir|0o755 {
+		if !d.IsDir() && !d.Type().IsRegular() || refusal == nil && info.Mode() != 0o555 && info.Mode() != fs.ModeDir|0o755 {
 			t.Fatalf("%q has mode %v", name, info.Mode())
 		}
 		if d.IsDir() {

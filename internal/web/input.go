@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -142,7 +141,7 @@ func (c *call) readForm(request any) error {
 	for _, field := range api.Fields(request) {
 		for _, text := range c.sent[field.Key] {
 			text = strings.TrimSpace(text)
-			if _, err := time.Parse("2006-01-02T15:04", text); err == nil && field.Type == reflect.TypeFor[*time.Time]() {
+			if _, err := time.Parse("2006-01-02T15:04", text); err == nil && field.IsTime() {
 				text += ":00Z" // a browser gives no zone, and the pages ask for UTC
 			}
 			values.Add(field.Key, text)

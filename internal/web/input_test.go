@@ -88,7 +88,7 @@ func TestPagesOfAListJoinUp(t *testing.T) {
 	}
 	b.grade()
 	var ids []string
-	var ranks []int
+	var ranks []string
 	for next := new(0); next != nil; {
 		query := fmt.Sprint("?limit=2&offset=", *next)
 		page := decode[api.List[report.Summary]](t, b.get("pipeline", "/api/v1/submissions"+query))
@@ -96,11 +96,11 @@ func TestPagesOfAListJoinUp(t *testing.T) {
 			ids = append(ids, summary.ID)
 		}
 		for _, entry := range decode[api.Leaderboard](t, b.get("nobody", "/api/v1/rounds/main/leaderboard"+query)).Entries {
-			ranks = append(ranks, entry.Rank)
+			ranks = append(ranks, fmt.Sprint(entry.Submission, "=", entry.Rank))
 		}
 		next = page.Next
 	}
-	if !slices.Equal(ids, []string{"s4", "s3", "s2", "s1", "s0"}) || !slices.Equal(ranks, []int{1, 2, 3, 4, 5}) {
+	if !slices.Equal(ids, []string{"s4", "s3", "s2", "s1", "s0"}) || strings.Join(ranks, " ") != "s0=1 s1=1 s2=1 s3=1 s4=1" {
 		t.Errorf("got the submissions %v and the ranks %v", ids, ranks)
 	}
 	contains(t, b.get("nobody", "/rounds/main?limit=2&offset=2"), `href="?limit=2&amp;offset=0"`, `href="?limit=2&amp;offset=4"`)

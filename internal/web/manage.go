@@ -25,6 +25,7 @@ type managePage struct {
 	Unchecked      bool
 	Quota          *int // of a participant's token; nil for any number
 	OpenAmendments []contest.Rescore
+	Separations    []rounds.Separation
 	Source         string // the round from which a final was last filled
 	// What holds if the round has no quotas of its own.
 	DefaultQuota, DefaultTrials int
@@ -60,6 +61,13 @@ func (c *call) managePage() (p managePage, err error) {
 		case r.From != p.Name:
 			p.Source = cmp.Or(p.Source, r.From)
 		}
+	}
+	if p.Final {
+		separations, err := api.GetSeparations.Call(c.ctx, c.caller(), api.SeparationRequest{RoundName: api.RoundName{Round: p.Name}})
+		if err != nil {
+			return p, err
+		}
+		p.Separations = separations.Items
 	}
 	p.Predictions, err = c.Store.Predictions(c.ctx, p.Name)
 	return p, err

@@ -67,7 +67,7 @@ func TestFailuresAreGroupedWithTheCommonestFirst(t *testing.T) {
 func TestBarsStandAgainstTheLimitLine(t *testing.T) {
 	rules := testbed.Rules()
 	mlp := func(reason contest.Reason, residual float64) report.MLP {
-		return report.MLP{Reason: reason, Measured: report.Measured{Residual: residual}}
+		return report.MLP{Reason: reason, Billed: report.Billed{Residual: residual}}
 	}
 	charts := limitCharts(rules, []report.MLP{mlp(contest.OK, 0.2), mlp(contest.OK, 0.4), mlp(contest.ResidualExhausted, 9), mlp(contest.Raised, 0)})
 	c := charts[slices.IndexFunc(charts, func(c chart) bool { return c.Title == "residual time" })]

@@ -81,7 +81,11 @@ func (c *call) mayWithdraw(s report.Summary) (bool, error) {
 		return false, nil
 	}
 	round, err := c.Store.Round(c.ctx, s.Round)
-	return s.Trial || !round.ClosedAt(time.Now()), err
+	if err == nil {
+		round, err = c.Store.RoundFor(c.ctx, round, s.Participant)
+	}
+	now := time.Now()
+	return s.Trial || !round.ClosedAt(now) && (round.Nominations == 0 || !round.NominationsClosedAt(now)), err
 }
 
 // Title says a reason in plain words.

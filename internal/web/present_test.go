@@ -62,7 +62,7 @@ func TestTheLeaderboardShowsTheTruthsNoise(t *testing.T) {
 	b.grade()
 	contains(t, b.get("nobody", "/rounds/noisy"), `Its noise adds about <span class="figure">5.00e-04<`)
 	contains(t, b.get("nobody", "/api/v1/rounds/noisy/leaderboard"), "truth_noise_mse", "0.0005")
-	contains(t, b.get("nobody", "/rounds/noisy/leaderboard.csv"), "\ufeffrank,", ",truth_noise_mse\n", ",0.0005\n")
+	contains(t, b.get("nobody", "/rounds/noisy/leaderboard.csv"), "\ufeffrank,", ",truth_noise_mse,", ",0.0005,")
 }
 
 func TestAPreviewOffersToApplyAboveItsTables(t *testing.T) {

@@ -34,7 +34,7 @@ var ownRoutes = []route{
 
 	{"GET /admin/review", api.Admins, show("review", answerOf(api.ListReview))},
 	{"GET /admin/review/{id}", api.Admins, show("evidence", answerOf(api.GetEvidence))},
-	{"GET /admin/participants", api.Admins, show("participants", answerOf(api.ListBans))},
+	{"GET /admin/participants", api.Admins, show("participants", (*call).participantsPage)},
 	{"GET /admin/audit", api.Admins, show("audit", (*call).auditPage)},
 	{"GET /admin/queue", api.Admins, show("queue", (*call).queuePage)},
 	{"GET /admin/rescores", api.Admins, show("rescores", (*call).rescoresPage)},

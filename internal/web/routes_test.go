@@ -7,6 +7,7 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/rescore"
+	"graderd/internal/standing"
 	"graderd/internal/testbed"
 	"graderd/store"
 )
@@ -141,6 +142,14 @@ func finishingTrials(b *bed) (all []trial) {
 		b.submit("n3", "team-b", "last")
 		b.grade()
 	}
+	solo := func() { b.submit("n4", "solo", "last"); b.grade() }
+	final := func() {
+		b.addRound("final", testbed.Rules(), 0, 2, func(r *contest.Round) { r.Final = true })
+		r, err := rescore.Start(b.t.Context(), b.store, noMessages, store.Act{}, rescore.Order{From: "last", To: "final", Selection: contest.Selection{Nominated: true}})
+		testbed.Must(b.t, err)
+		b.grade()
+		testbed.Must(b.t, standing.Apply(b.t.Context(), b.store, store.Act{}, r.ID, ""))
+	}
 	all = []trial{
 		{"POST /admin/rounds/{name}/settings", "", why + "&nominations=2", admins(303), begin},
 		{"POST /api/v1/rounds/{name}/settings", "", `{"why": "test", "settings": {"daily_quota": 9, "daily_trials": 3}}`, admins(200), nil},
@@ -165,6 +174,15 @@ func finishingTrials(b *bed) (all []trial) {
 		{"GET /api/v1/review", "/api/v1/review?kind=copies", "", admins(200), nil},
 		{"GET /api/v1/submissions/{id}/evidence", "", "", admins(200), nil},
 		{"POST /api/v1/submissions/{id}/reopen", "", whyJSON, admins(200), nil},
+		{"GET /api/v1/participants", "", "", admins(200), nil},
+		{"POST /admin/participants/grant", "", who + "&round=last&submissions=2", admins(303), nil},
+		{"POST /api/v1/participants/grant", "", `{"why": "test", "participant": "team-b", "round": "last", "submissions": 0, "until": "2020-01-01T00:00:00Z"}`, admins(200), nil},
+		{"POST /admin/participants/set", "", who + "&prize=false", admins(303), nil},
+		{"POST /api/v1/participants/set", "", `{"why": "test", "participant": "team-b", "prize": true}`, admins(200), nil},
+		{"POST /admin/participants/rename", "", why + "&participant=solo&name=duo", admins(303), solo},
+		{"POST /api/v1/participants/rename", "", `{"why": "test", "participant": "solo", "name": "duo"}`, admins(200), nil},
+		{"POST /admin/participants/merge", "", why + "&participant=duo&into=team-b", admins(303), nil},
+		{"POST /api/v1/participants/merge", "", `{"why": "test", "participant": "duo", "into": "team-b"}`, admins(200), nil},
 		{"POST /admin/participants/ban", "", who, admins(303), nil},
 		{"GET /admin/participants", "", "", admins(200), nil},
 		{"GET /api/v1/bans", "", "", admins(200), nil},
@@ -184,6 +202,9 @@ func finishingTrials(b *bed) (all []trial) {
 		{"POST /api/v1/rounds/{name}/unseal", "", `{"why": "test", "with": []}`, admins(200), nil},
 		{"GET /api/v1/rounds/{name}/check", "", "", admins(200), nil},
 		{"POST /api/v1/rounds/{name}/publish", "", whyJSON, admins(200), nil},
+		{"GET /api/v1/rounds/{name}/separation", "/api/v1/rounds/final/separation?ids=n1,n3", "", admins(200), final},
+		{"POST /admin/rounds/{name}/tie", "/admin/rounds/final/tie", why + "&ids=n1, n3", admins(303), nil},
+		{"POST /api/v1/rounds/{name}/tie", "/api/v1/rounds/final/tie", `{"why": "test", "ids": ["n1"], "undo": true}`, admins(200), nil},
 		{"POST /admin/participants/erase", "", why + "&participant=team-c", admins(303), nil},
 		{"GET /admin/audit", "", "", admins(200), nil},
 		{"POST /api/v1/participants/erase", "", whoJSON, admins(200), nil},
@@ -230,8 +251,8 @@ func TestEveryRouteAnswersEachRoleAsDocumented(t *testing.T) {
 			t.Errorf("%s was not tried", route.pattern)
 		}
 	}
-	if got := strings.Count(b.get("admin", "/api/v1/audit?limit=200"), `"why": "test"`); got != 44 {
-		t.Errorf("the audit log has %d of the admin's 44 actions", got)
+	if got := strings.Count(b.get("admin", "/api/v1/audit?limit=200"), `"why": "test"`); got != 52 {
+		t.Errorf("the audit log has %d of the admin's 52 actions", got)
 	}
 	logged := fmt.Sprint(b.logs.All())
 	contains(t, logged, "GET /r/{id}/{key}")

@@ -33,7 +33,7 @@ func (c *call) submissionsPage() (p submissionsPage, err error) {
 	if err != nil {
 		return p, err
 	}
-	p.Open = slices.DeleteFunc(slices.Clone(p.Rounds), func(r report.Round) bool { return r.Closed })
+	p.Open = slices.DeleteFunc(slices.Clone(p.Rounds), func(r report.Round) bool { return r.Closed || r.NotOpenYet })
 	if c.token.Role != contest.RoleParticipant {
 		return p, nil
 	}
@@ -118,7 +118,11 @@ func (c *call) nominationOf(s report.Summary) (*nomination, error) {
 	if err != nil || round.Nominations == 0 || c.token.Role == "" || !s.Current || s.Status.Ended() && s.Score == nil {
 		return nil, err
 	}
-	n := &nomination{Round: report.NewRound(round)}
+	theirs, err := c.Store.RoundFor(c.ctx, round, s.Participant)
+	if err != nil {
+		return nil, err
+	}
+	n := &nomination{Round: report.NewRound(theirs)}
 	n.Nominees, err = standing.ListNominees(c.ctx, c.Store.Queries, round, s.Participant)
 	for _, nominee := range n.Nominees {
 		n.Counts = n.Counts || nominee.Submission == s.ID
