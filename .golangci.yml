@@ -32,7 +32,7 @@ linters:
         pure:
           list-mode: lax
           files:
-            - "**/internal/{admission,config,cpython,pysource,dataset,dispatch,embedded,filecache,input,ranking,report,rulebook,runtimes,sampler,scoring,submission}/*.go"
+            - "**/internal/{admission,config,cpython,pysource,dataset,dispatch,embedded,filecache,input,ranking,report,rulebook,runtimes,sampler,scoring,similar,submission}/*.go"
             - "**/sandbox/*.go"
             - "!$test"
           allow:
@@ -41,6 +41,7 @@ linters:
             - graderd/internal/cpython
             - graderd/internal/filecache
             - graderd/internal/input
+            - graderd/internal/pysource
             - graderd/internal/ranking
             - graderd/internal/rulebook
             - graderd/internal/scoring

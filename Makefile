@@ -5,7 +5,7 @@ export CGO_ENABLED = 0
 # `make lint` vets.
 GO_TEST = go test -p 1 -count=1 -parallel 3 -vet=off -tags=$(TAGS)
 # These need no root and no server.
-FAST_PACKAGES = $(addprefix ./internal/,admission config contest dispatch pysource filecache grader input intake outbox ranking rescore review rounds rulebook runner runtimes sampler shards scoring standing)
+FAST_PACKAGES = $(addprefix ./internal/,admission config contest dispatch pysource filecache grader input intake outbox ranking rescore review rounds rulebook runner runtimes sampler shards scoring similar standing)
 # These time real workers, so no two of them may run at once.
 TIMED_PACKAGES = ./e2e ./e2e/guards ./internal/doctor ./internal/host ./metering ./sandbox
 

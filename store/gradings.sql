@@ -1,6 +1,6 @@
 -- name: GradingsOfSubmission
 SELECT (SELECT detail FROM grading_details WHERE id = g.id) FROM gradings g JOIN rounds r ON r.name = g.round
-WHERE g.submission = @submission AND (@unapplied OR (@hidden OR NOT r.hidden) AND (r.unsealed OR NOT r.final)
+WHERE g.submission = @submission AND (@unapplied OR (@hidden OR NOT r.hidden) AND (r.unsealed OR NOT r.final) AND NOT g.rerun
     AND (g.rescore IS NULL OR (SELECT state FROM rescores WHERE id = g.rescore) IN ('applied', 'reverted')))
 ORDER BY g.id DESC;
 

@@ -41,7 +41,7 @@ var enums = map[reflect.Type][]any{
 		contest.CombinedBudgetExhausted, contest.Crashed, contest.Raised, contest.BadShape, contest.NonFinite,
 		contest.InvalidSubmission, contest.ImportFailed, contest.SetupFailed, contest.SetupTimeout,
 	},
-	reflect.TypeFor[review.Kind](): {review.Suspects, review.Copied, review.Noise},
+	reflect.TypeFor[review.Kind](): {review.Suspects, review.Copied, review.Similar, review.Noise},
 	reflect.TypeFor[rounds.Step](): {rounds.Filling, rounds.Unsealing, rounds.Publishing},
 	reflect.TypeFor[rounds.Kind](): {
 		rounds.StillOpen, rounds.Granted, rounds.Nominating, rounds.BrokenTie,

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"time"
 
 	"graderd/internal/contest"
@@ -19,7 +20,7 @@ const (
 
 // A ReviewRequest picks one list for review.
 type ReviewRequest struct {
-	Kind    review.Kind `query:"kind" enum:"suspects,copies,noise" doc:"the LIST: suspects (the default), copies or noise"`
+	Kind    review.Kind `query:"kind" enum:"suspects,copies,similar,noise" doc:"the LIST: suspects (the default), copies, similar or noise"`
 	Decided bool        `query:"decided" doc:"list those that are cleared or disqualified"`
 	Page
 }
@@ -42,9 +43,56 @@ var ListReview = declare(Spec{
 // GetEvidence gathers what a review needs.
 var GetEvidence = declare(Spec{
 	Route:   "GET /submissions/{id}/evidence",
-	Summary: "Show the flags of all a submission's gradings, any copies, and its source",
+	Summary: "Show the flags of all a submission's gradings, any copies, matches and reruns, and its source",
 }, func(ctx context.Context, c *Caller, r GradingID) (review.Evidence, error) {
 	return review.Gather(ctx, c.Store, r.lookup(), c.Intake.TempDir)
+})
+
+// A PairRequest names two submissions.
+type PairRequest struct {
+	SubmissionID
+	Other string `path:"other" json:"-" doc:"the other submission's id"`
+}
+
+// GetSideBySide aligns two submissions' source.
+var GetSideBySide = declare(Spec{
+	Route:   "GET /submissions/{id}/similar/{other}",
+	Summary: "Show the parts of two submissions' source that match, without common code",
+}, func(ctx context.Context, c *Caller, r PairRequest) (review.SideBySide, error) {
+	return review.Align(ctx, c.Store, r.ID, r.Other)
+})
+
+// A RerunRequest picks the grading that counts in a round.
+type RerunRequest struct {
+	SubmissionID
+	Round string `json:"round,omitzero" doc:"run it on the MLPs of this ROUND, such as a final (default: the one that it was sent to)"`
+	Reason
+}
+
+// StartRerun starts a rerun.
+var StartRerun = declare(Spec{
+	Route:   "POST /submissions/{id}/rerun",
+	Status:  http.StatusCreated,
+	Summary: "Run a submission again, to see whether its predictions are the same",
+	Details: "It changes no score or rank, and only admins see it. While one is unfinished, asking again starts no other.",
+	Forms:   []Form{{evidencePage + "/rerun", evidencePage}},
+}, func(ctx context.Context, c *Caller, r RerunRequest) (review.Rerun, error) {
+	return review.StartRerun(ctx, c.Store, c.act(r.Why), r.ID, r.Round)
+}).then(func(_ RerunRequest, r review.Rerun) Outcome {
+	return said("Submission %s runs again in round %s. Load this page again to see what comes of it.", r.Submission, r.Round)
+})
+
+// RerunID is a request about a rerun.
+type RerunID struct {
+	ID int64 `path:"id" json:"-" doc:"the rerun's number"`
+}
+
+// GetRerun says what has come of one.
+var GetRerun = declare(Spec{
+	Route:   "GET /reruns/{id}",
+	Summary: "Say whether a rerun's predictions are the same as the first run's",
+}, func(ctx context.Context, c *Caller, r RerunID) (review.Rerun, error) {
+	return review.ReadRerun(ctx, c.Store, r.ID)
 })
 
 // ShownDisqualification is part of a form that decides on a submission. It dates the one that its page had, or is the zero time for none.
@@ -130,7 +178,7 @@ var _ = declare(Spec{
 type ClearRequest struct {
 	SubmissionID
 	ShownDisqualification
-	Kind     review.Kind `json:"kind,omitzero" enum:"suspects,copies,noise" doc:"the LIST: suspects, copies or noise (default: the first of those in which it waits)"`
+	Kind     review.Kind `json:"kind,omitzero" enum:"suspects,copies,similar,noise" doc:"the LIST: suspects, copies, similar or noise (default: the first of those in which it waits)"`
 	Findings []string    `json:"findings,omitzero" doc:"clear only the findings with these IDS, as its evidence gives them"`
 	Reason
 }

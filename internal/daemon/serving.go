@@ -8,6 +8,7 @@ import (
 	"graderd/internal/loop"
 	"graderd/internal/outbox"
 	"graderd/internal/rescore"
+	"graderd/internal/review"
 	"graderd/internal/runner"
 )
 
@@ -35,6 +36,7 @@ func (d *Daemon) startQueue(start starter) {
 	start("prepare NATS", loop.Every(beat, d.Queue.Prepare))
 	start("resume parked shards", loop.Every(beat, d.files.ResumeParked))
 	start("judge stored runs again", loop.OnChange(d.Store, d.judge))
+	start("fingerprint new source", loop.Every(time.Minute, d.fingerprint))
 	start("offer shards", loop.OnChange(d.Store, runner.Offerer(d.Store, d.Queue, d.Config.Grading.MaxFaults)))
 	start("clear taken offers", loop.Every(beat, d.Queue.ClearTakenOffers))
 }
@@ -42,6 +44,14 @@ func (d *Daemon) startQueue(start starter) {
 // judge may have more work than fits in one step. The next goes on with it.
 func (d *Daemon) judge(ctx context.Context) error {
 	return rescore.Judge(ctx, d.Store, loop.CallTimeout/4)
+}
+
+// fingerprint spares an admin the wait. It takes a fifth of a core at most.
+func (d *Daemon) fingerprint(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, loop.CallTimeout)
+	defer cancel()
+	_, err := review.Fingerprint(ctx, d.Store, loop.CallTimeout/4)
+	return err
 }
 
 func (d *Daemon) startOutbox(start starter) {

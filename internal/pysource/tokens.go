@@ -25,16 +25,25 @@ type Token struct {
 	Kind Kind
 	Text string
 	Line int
+	// Offset is where it begins in the Normal source.
+	Offset int
+}
+
+// Normal ends each line in a newline alone, and drops byte order marks.
+func Normal(source string) string {
+	source = strings.ReplaceAll(source, "\ufeff", "")
+	source = strings.ReplaceAll(source, "\r\n", "\n")
+	return strings.ReplaceAll(source, "\r", "\n")
 }
 
 // Tokens yields those of a file, without its comments. It takes any bytes.
 func Tokens(source string) iter.Seq[Token] {
 	return func(yield func(Token) bool) {
-		rest := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(source) + "\n"
-		line, depth := 1, 0
+		rest := Normal(source) + "\n"
+		size, line, depth := len(rest), 1, 0
 		for rest != "" {
 			kind, length, counts := next(rest)
-			token := Token{kind, rest[:length], line}
+			token := Token{kind, rest[:length], line, size - len(rest)}
 			rest, line = rest[length:], line+strings.Count(token.Text, "\n")
 			switch token.Text {
 			case "(", "[", "{":
@@ -57,6 +66,9 @@ func Tokens(source string) iter.Seq[Token] {
 
 // next measures the token that begins a text which ends in a newline.
 func next(text string) (kind Kind, length int, counts bool) {
+	if text[0] == ' ' {
+		return Mark, len(text) - len(strings.TrimLeft(text, " ")), false
+	}
 	word := strings.IndexFunc(text, func(r rune) bool { return r != '_' && r < utf8.RuneSelf && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	switch first := text[0]; {
 	case first == '#':

@@ -11,10 +11,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"graderd/internal/blob"
 	"graderd/internal/contest"
 	"graderd/internal/input"
 	"graderd/internal/report"
+	"graderd/internal/similar"
 	"graderd/internal/submission"
 	"graderd/store"
 )
@@ -24,13 +27,17 @@ const mostSource = 1 << 20
 
 // Evidence is a grading in the admins' view, with the findings of all its submission's gradings, its likes among other teams, and its source.
 type Evidence struct {
-	Report    report.Report      `json:"report"`
-	Clearance *contest.Clearance `json:"clearance"`
-	Findings  []Finding          `json:"findings" doc:"the flags of its gradings in every round, and its likeness to an earlier entry"`
-	Copies    *Group             `json:"copies"`
-	Files     []File             `json:"files"`
+	Report    report.Report         `json:"report"`
+	Clearance *contest.Clearance    `json:"clearance"`
+	Findings  []Finding             `json:"findings" doc:"the flags of its gradings in every round, and its likeness to an earlier entry"`
+	Copies    *Group                `json:"copies"`
+	Matches   []contest.MatchedCase `json:"matches" doc:"its matches with earlier entries and then those of later ones with it, each the nearest first; at most 50"`
+	Reruns    []Rerun               `json:"reruns" doc:"the latest in each round"`
+	Gaps      []string              `json:"gaps" doc:"what the comparison of source has not read"`
+	Files     []File                `json:"files"`
 
-	spent map[place]float64
+	spent  map[place]float64
+	graded []string
 }
 
 // A File has its text if it is Python and fits.
@@ -50,21 +57,52 @@ func Gather(ctx context.Context, s *store.Store, lookup store.Lookup, tempDir st
 	sub := record.Grading.Submission
 	e.Report, e.Clearance = report.New(record.Grading, record.Results, report.Admin), sub.Clearance
 	e.spent = timeByLine(e.Report)
+	for _, g := range append(record.Others, record.Grading) {
+		if g.Current && g.State == contest.Graded {
+			e.graded = append(e.graded, g.Round.Name)
+		}
+	}
+	if e.Reruns, err = latestReruns(ctx, s, sub.ID); err != nil {
+		return e, err
+	}
+	unread, err := UpdateMatches(ctx, s)
+	if err != nil {
+		return e, err
+	}
+	if e.Gaps, err = gaps(ctx, s, sub.ID, unread); err != nil {
+		return e, err
+	}
 	found, err := gatherFindings(ctx, s, []string{sub.ID})
 	if err != nil {
 		return e, err
 	}
 	e.Findings, e.Copies = append([]Finding{}, found[sub.ID].findings...), found[sub.ID].copies
+	e.Matches = append([]contest.MatchedCase{}, found[sub.ID].matches...)
 	e.Files, err = readSource(ctx, s, sub.Archive, tempDir)
 	return e, err
 }
+
+func gaps(ctx context.Context, s *store.Store, id string, unread int) ([]string, error) {
+	notes := []string{}
+	cut, err := s.SourceIsCut(ctx, id)
+	if cut {
+		notes = append(notes, fmt.Sprintf("Only the first %s tokens of its source are compared.", humanize.Comma(similar.MostTokens)))
+	}
+	if unread > 0 {
+		notes = append(notes, UnreadNote(unread))
+	}
+	return notes, err
+}
+
+// GradedIn lists the rounds in which it can run again.
+func (e Evidence) GradedIn() []string { return e.graded }
 
 // Waiting lists the kinds of which some findings are not cleared.
 func (e Evidence) Waiting() []Kind { return waiting(e.Findings) }
 
 // Title says what kind of finding it is, and where.
 func (f Finding) Title() string {
-	titles := map[Kind]string{Suspects: "Flagged for what the entry did", Copied: "A copy", Noise: "Flagged for noise on the host"}
+	titles := map[Kind]string{Suspects: "Flagged for what the entry did", Copied: "A copy", Similar: "Similar source", Noise: "Flagged for noise on the host"}
 	if !f.Current {
 		return fmt.Sprintf("%s, in a grading of round %s that does not count", titles[f.Kind], f.Round)
 	}

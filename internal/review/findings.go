@@ -26,13 +26,17 @@ type Finding struct {
 	Cleared bool     `json:"cleared"`
 }
 
-// kinds has the weightiest first.
-var kinds = []Kind{Suspects, Copied, Noise}
+// mostMatches bounds the list of an entry that has many heirs.
+const mostMatches = 50
 
-// A findingSet is a submission's findings, and its group of copies if it is in one.
+// kinds has the weightiest first.
+var kinds = []Kind{Suspects, Copied, Similar, Noise}
+
+// A findingSet is a submission's findings, its group of copies if it is in one, and its matches on either side.
 type findingSet struct {
 	findings []Finding
 	copies   *Group
+	matches  []contest.MatchedCase
 }
 
 func gatherFindings(ctx context.Context, s *store.Store, ids []string) (map[string]findingSet, error) {
@@ -40,6 +44,11 @@ func gatherFindings(ctx context.Context, s *store.Store, ids []string) (map[stri
 	if err != nil {
 		return nil, err
 	}
+	matches, err := matchedCases(ctx, s, ids...)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(matches, func(a, b contest.MatchedCase) int { return b.Shared - a.Shared })
 	found, groupsIn := map[string]findingSet{}, map[string][]Group{}
 	for _, id := range ids {
 		own, err := s.OwnGrading(ctx, id)
@@ -53,12 +62,12 @@ func gatherFindings(ctx context.Context, s *store.Store, ids []string) (map[stri
 			}
 			groupsIn[own.Round.Name] = groups
 		}
-		found[id] = newFindingSet(own.Submission, flagged, groups)
+		found[id] = newFindingSet(own.Submission, flagged, groups, matches)
 	}
 	return found, nil
 }
 
-func newFindingSet(sub contest.Submission, flagged []store.FlaggedGrading, groups []Group) (f findingSet) {
+func newFindingSet(sub contest.Submission, flagged []store.FlaggedGrading, groups []Group, matches []contest.MatchedCase) (f findingSet) {
 	for _, g := range flagged {
 		// Judging the same runs again repeats their flags.
 		if g.Submission == sub.ID && !slices.ContainsFunc(f.findings, func(other Finding) bool { return other.ID == g.Finding }) {
@@ -73,6 +82,17 @@ func newFindingSet(sub contest.Submission, flagged []store.FlaggedGrading, group
 		if first := g.Members[0]; first.Participant != sub.Participant {
 			text := fmt.Sprintf("it is like %s, which %s sent earlier", first.Submission, first.Participant)
 			f.findings = append(f.findings, Finding{ID: g.finding(), Kind: Copied, Round: g.Round, Current: true, Texts: []string{text}})
+		}
+	}
+	for _, m := range matches {
+		if m.Submission == sub.ID {
+			f.matches = append(f.matches, m)
+			f.findings = append(f.findings, Finding{ID: matchFinding(m), Kind: Similar, Round: sub.Round, Current: true, Texts: []string{likeness(m)}})
+		}
+	}
+	for _, m := range matches {
+		if m.Other == sub.ID && len(f.matches) < mostMatches {
+			f.matches = append(f.matches, m)
 		}
 	}
 	for i, finding := range f.findings {
@@ -122,7 +142,7 @@ func Undecided(ctx context.Context, s *store.Store, ids []string) (map[string][]
 func ListKinds(kinds []Kind) string {
 	var names []string
 	for _, kind := range kinds {
-		names = append(names, string(kind))
+		names = append(names, kind.Noun())
 	}
 	return english.WordSeries(names, "and")
 }
@@ -159,7 +179,7 @@ func Clear(ctx context.Context, s *store.Store, act store.Act, id string, c Clea
 	}
 	findings := found[id].findings
 	if c.Kind != "" && !slices.ContainsFunc(findings, func(f Finding) bool { return f.Kind == c.Kind }) {
-		return nil, contest.RefuseAs(contest.ErrNotFound, "submission %q is not among the %s; see `graderd review show %[1]s`", id, c.Kind)
+		return nil, contest.RefuseAs(contest.ErrNotFound, "submission %q is not among the %s; see `graderd review show %[1]s`", id, c.Kind.Noun())
 	}
 	clearance := &contest.Clearance{Who: act.Who, Why: act.Why, At: time.Now().UTC(), Covers: append([]string{}, c.covers(findings)...)}
 	err = s.Change(ctx, fmt.Sprintf("clear %q", id), func(tx store.Tx) error {

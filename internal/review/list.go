@@ -2,7 +2,10 @@ package review
 
 import (
 	"context"
+	"fmt"
 	"slices"
+
+	"github.com/dustin/go-humanize/english"
 
 	"graderd/internal/contest"
 	"graderd/store"
@@ -15,24 +18,27 @@ type Kind string
 const (
 	Suspects Kind = "suspects"
 	Copied   Kind = "copies"
+	Similar  Kind = "similar"
 	Noise    Kind = "noise"
 )
 
 func (k Kind) check() error {
 	if !slices.Contains(kinds, k) {
-		return contest.Refuse("kind is %.40q; it must be %s, %s or %s", k, Suspects, Copied, Noise)
+		return contest.Refuse("kind is %.40q; it must be %s, %s, %s or %s", k, Suspects, Copied, Similar, Noise)
 	}
 	return nil
 }
 
 // A List is a page of the cases of one kind, and how many cases wait in each.
 type List struct {
-	Kind    Kind           `json:"kind"`
-	Decided bool           `json:"decided"`
-	Waiting map[Kind]int   `json:"waiting"`
-	Cases   []contest.Case `json:"cases"`
-	Groups  []Group        `json:"groups"`
-	More    bool           `json:"-"`
+	Kind    Kind                  `json:"kind"`
+	Decided bool                  `json:"decided"`
+	Waiting map[Kind]int          `json:"waiting"`
+	Cases   []contest.Case        `json:"cases"`
+	Groups  []Group               `json:"groups"`
+	Matches []contest.MatchedCase `json:"matches"`
+	Unread  int                   `json:"unread" doc:"how many submissions' source has not been compared yet"`
+	More    bool                  `json:"-"`
 }
 
 // ReadList reads the cases that wait, or else those that an admin has decided.
@@ -40,36 +46,82 @@ func ReadList(ctx context.Context, s *store.Store, kind Kind, decided bool, page
 	if err := kind.check(); err != nil {
 		return l, err
 	}
-	l = List{kind, decided, map[Kind]int{Copied: 0}, []contest.Case{}, []Group{}, false}
+	l = List{Kind: kind, Decided: decided, Waiting: map[Kind]int{}, Cases: []contest.Case{}, Groups: []Group{}, Matches: []contest.MatchedCase{}}
 	if l.Waiting[Suspects], l.Waiting[Noise], err = s.CountFlagged(ctx); err != nil {
 		return l, err
 	}
 	groups, err := Copies(ctx, s)
-	for _, g := range groups {
-		if !g.Decided() {
-			l.Waiting[Copied]++
-		}
-		if kind == Copied && g.Decided() == decided {
-			l.Groups = append(l.Groups, g)
-		}
+	if err != nil {
+		return l, err
 	}
-	if err == nil && kind != Copied {
+	if l.Unread, err = UpdateMatches(ctx, s); err != nil {
+		return l, err
+	}
+	matches, err := matchedCases(ctx, s)
+	if err != nil {
+		return l, err
+	}
+	openGroups, decidedGroups := split(groups, Group.Decided)
+	openMatches, decidedMatches := split(matches, func(m contest.MatchedCase) bool { return m.Clearance != nil || m.Disqualification != nil })
+	l.Waiting[Copied], l.Waiting[Similar] = len(openGroups), len(openMatches)
+	groups, matches = openGroups, openMatches
+	if decided {
+		groups, matches = decidedGroups, decidedMatches
+	}
+
+	switch kind {
+	case Copied:
+		l.Groups, l.More = pageOf(groups, page)
+	case Similar:
+		l.Matches, l.More = pageOf(matches, page)
+	default:
 		l.Cases, err = flaggedCases(ctx, s, kind == Suspects, decided, store.Page{Offset: page.Offset, Limit: page.Limit + 1})
+		l.Cases, l.More = pageOf(l.Cases, store.Page{Limit: page.Limit})
 	}
-	l.Groups = l.Groups[min(page.Offset, len(l.Groups)):]
-	l.More = len(l.Cases)+len(l.Groups) > page.Limit
-	l.Cases, l.Groups = l.Cases[:min(page.Limit, len(l.Cases))], l.Groups[:min(page.Limit, len(l.Groups))]
 	return l, err
+}
+
+func split[T any](all []T, isDecided func(T) bool) (open, decided []T) {
+	for _, item := range all {
+		if isDecided(item) {
+			decided = append(decided, item)
+		} else {
+			open = append(open, item)
+		}
+	}
+	return open, decided
+}
+
+func pageOf[T any](all []T, page store.Page) (items []T, more bool) {
+	all = all[min(page.Offset, len(all)):]
+	return append([]T{}, all[:min(page.Limit, len(all))]...), len(all) > page.Limit
+}
+
+// UnreadNote tells of sources that UpdateMatches has left out, if there are any.
+func UnreadNote(unread int) string {
+	if unread == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The source of %s is not compared yet. Ask again in a minute.", english.Plural(unread, "submission", ""))
 }
 
 // Count is how many cases of a kind wait.
 func (l List) Count(kind Kind) int { return l.Waiting[kind] }
+
+// Noun is what a list holds, after "the".
+func (k Kind) Noun() string {
+	if k == Similar {
+		return "similar entries"
+	}
+	return string(k)
+}
 
 // Meaning says what a list holds.
 func (k Kind) Meaning() string {
 	return map[Kind]string{
 		Suspects: "These entries may have hidden residual time.",
 		Copied:   "Each group has equal archives, or equal predictions, from several teams.",
+		Similar:  "Each entry has code that another team sent earlier. Code that many teams share is not counted.",
 		Noise:    "The host may have cost these entries an MLP or a higher price. A re-score runs one again.",
 	}[k]
 }

@@ -101,7 +101,7 @@ func TestFindingsComeOnceEachAndWeightiestFirst(t *testing.T) {
 	}
 	groups := group(traces("a1 A", "b1 A"), "")
 	sub := contest.Submission{ID: "b1", Participant: "b", Clearance: &contest.Clearance{Covers: []string{"noise:1"}}}
-	got := newFindingSet(sub, gradings, groups).findings
+	got := newFindingSet(sub, gradings, groups, nil).findings
 	want := []Finding{
 		{ID: "suspects:2", Kind: Suspects, Round: "main", Current: true, Texts: []string{"MLP 1: hidden time", "MLP 0: " + contest.StolenTime}},
 		{ID: "copies:a1", Kind: Copied, Round: "main", Current: true, Texts: []string{"it is like a1, which a sent earlier"}},
@@ -114,7 +114,7 @@ func TestFindingsComeOnceEachAndWeightiestFirst(t *testing.T) {
 		t.Errorf("it waits among the %s", kinds)
 	}
 
-	original := newFindingSet(contest.Submission{ID: "a1", Participant: "a"}, gradings, groups)
+	original := newFindingSet(contest.Submission{ID: "a1", Participant: "a"}, gradings, groups, nil)
 	if len(original.findings) > 0 || original.copies == nil {
 		t.Errorf("the original has %+v; want its group and no finding", original)
 	}

@@ -169,6 +169,16 @@ func notes(ctx context.Context, s *store.Store, f Facts) ([]string, error) {
 	for _, leader := range leaders {
 		ids = append(ids, leader.Submission)
 	}
+	// An open round's page asks every few seconds, and each new submission would start a comparison.
+	if f.Round.Final || f.Round.ClosedAt(f.Now) {
+		unread, err := review.UpdateMatches(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		if unread > 0 {
+			notes = append(notes, review.UnreadNote(unread))
+		}
+	}
 	undecided, err := review.Undecided(ctx, s, ids)
 	for _, leader := range leaders {
 		if kinds := undecided[leader.Submission]; len(kinds) > 0 {

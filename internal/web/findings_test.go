@@ -17,12 +17,15 @@ import (
 func (b *bed) waitsIn(id string, want ...review.Kind) {
 	b.t.Helper()
 	var listed []review.Kind
-	for _, kind := range []review.Kind{review.Suspects, review.Copied, review.Noise} {
+	for _, kind := range []review.Kind{review.Suspects, review.Copied, review.Similar, review.Noise} {
 		d := decode[review.List](b.t, b.get("admin", "/api/v1/review?kind="+string(kind)))
 		for _, group := range d.Groups {
 			for _, member := range group.Members[1:] {
 				d.Cases = append(d.Cases, member.Case)
 			}
+		}
+		for _, match := range d.Matches {
+			d.Cases = append(d.Cases, match.Case)
 		}
 		for _, c := range d.Cases {
 			if c.Submission == id && c.Clearance == nil {

@@ -81,7 +81,7 @@ func checkAgainst(t testing.TB, spec *openapi3.T, pattern string, request *http.
 	mux.HandleFunc(pattern, func(http.ResponseWriter, *http.Request) {})
 	mux.ServeHTTP(nil, request) // fills in the path's values
 	input := &openapi3filter.RequestValidationInput{
-		Request: request, PathParams: map[string]string{"id": request.PathValue("id"), "name": request.PathValue("name")},
+		Request: request, PathParams: map[string]string{"id": request.PathValue("id"), "name": request.PathValue("name"), "other": request.PathValue("other")},
 		Route: &routers.Route{Spec: spec, Path: path, PathItem: item, Method: method, Operation: operation},
 		Options: &openapi3filter.Options{
 			AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, ExcludeRequestBody: request.Header.Get("Content-Type") == "application/gzip",

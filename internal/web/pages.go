@@ -26,6 +26,7 @@ import (
 	"graderd/internal/contest"
 	"graderd/internal/dispatch"
 	"graderd/internal/report"
+	"graderd/internal/review"
 	"graderd/internal/rulebook"
 	"graderd/internal/submission"
 )
@@ -64,6 +65,7 @@ var functions = template.FuncMap{
 	"entryLimits": submission.Limits,
 	"news":        news,
 	"nonce":       rand.Text,
+	"unread":      review.UnreadNote,
 	"noise":       report.Noise,
 	"longestWhy":  func() int { return api.LongestWhy },
 	"mostFree":    func() int { return contest.MaxFree },

@@ -34,6 +34,7 @@ var ownRoutes = []route{
 
 	{"GET /admin/review", api.Admins, show("review", answerOf(api.ListReview))},
 	{"GET /admin/review/{id}", api.Admins, show("evidence", answerOf(api.GetEvidence))},
+	{"GET /admin/review/{id}/similar/{other}", api.Admins, show("similar", answerOf(api.GetSideBySide))},
 	{"GET /admin/participants", api.Admins, show("participants", (*call).participantsPage)},
 	{"GET /admin/audit", api.Admins, show("audit", (*call).auditPage)},
 	{"GET /admin/queue", api.Admins, show("queue", (*call).queuePage)},
