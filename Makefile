@@ -2,6 +2,10 @@ PREFIX ?= /usr/local
 BENCH ?= .
 VERSION ?= 0.1.0+$(shell git log -1 --format=%ct.g%h 2>/dev/null || echo unknown)
 export CGO_ENABLED = 0
+# A first build takes a third less time without debug tables, and without optimising what Parquet's reader imports but graderd never calls.
+ARROW = github.com/apache/arrow-go/v18/arrow
+UNUSED = $(ARROW)/compute/... $(ARROW)/array $(ARROW)/scalar $(ARROW)/extensions github.com/goccy/go-json/...
+export GOFLAGS = -buildvcs=false -gcflags=all=-dwarf=false $(foreach unused,$(UNUSED),'-gcflags=$(unused)=-dwarf=false -N -l')
 # `make lint` vets.
 GO_TEST = go test -p 1 -count=1 -parallel 3 -vet=off -tags=$(TAGS)
 # These need no root and no server.
@@ -12,7 +16,9 @@ TIMED_PACKAGES = ./e2e ./e2e/guards ./internal/doctor ./internal/host ./metering
 .NOTPARALLEL:
 .PHONY: setup packages build run dev test test-long test-fast test-race test-runc test-python test-cgroup2 test-systemd test-fresh soak bench lint install package dist clean
 
-setup: packages build
+# Packages download while Go compiles.
+setup:
+	@scripts/install-packages run & $(MAKE) --no-print-directory build && wait $$!
 	@bin/graderd image build
 
 packages:
@@ -20,7 +26,7 @@ packages:
 
 build:
 	@command -v go >/dev/null || { echo "graderd is built with Go 1.26 or later; install it and put it on the PATH" >&2; exit 1; }
-	go build -buildvcs=false -ldflags "-X main.release=$(VERSION)" -o bin/graderd ./cmd/graderd
+	GOGC=400 go build -ldflags "-w -X main.release=$(VERSION)" -o bin/graderd ./cmd/graderd
 
 run: setup
 	@exec scripts/demo
@@ -86,7 +92,7 @@ lint: $(LINTER) .venv/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	scripts/mypy
-	GOOS=darwin GOARCH=arm64 go build -buildvcs=false -o /dev/null ./cmd/graderd
+	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/graderd
 
 install: build
 	scripts/stage "$(DESTDIR)" "$(PREFIX)"
@@ -97,7 +103,7 @@ package: build
 # What participants download.
 dist:
 	for target in linux/amd64 linux/arm64 darwin/amd64 darwin/arm64; do \
-		GOOS=$${target%/*} GOARCH=$${target#*/} go build -buildvcs=false -trimpath -ldflags "-s -X main.release=$(VERSION)" \
+		GOOS=$${target%/*} GOARCH=$${target#*/} go build -trimpath -ldflags "-s -X main.release=$(VERSION)" \
 			-o dist/graderd-$${target%/*}-$${target#*/} ./cmd/graderd || exit; \
 	done
 	cd dist && sha256sum graderd-*-* >SHA256SUMS

@@ -1,14 +1,19 @@
 package sandbox
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"syscall"
 
+	"github.com/klauspost/compress/gzip"
 	"golang.org/x/sync/errgroup"
 
 	"graderd/internal/contest"
@@ -60,10 +65,7 @@ func debianPackages() []string {
 func (i Image) Build(ctx context.Context, recipe Recipe) (err error) {
 	defer contest.Doing(&err, "build the runtime image")
 	return i.create(func(draft Image) error {
-		if err := extractDebian(ctx, draft.root(), debianKeys); err != nil {
-			return err
-		}
-		if err := extractConda(ctx, draft.root(), condaPackages()); err != nil {
+		if err := draft.fetchRoot(ctx); err != nil {
 			return err
 		}
 		if err := draft.arrange(recipe); err != nil {
@@ -81,8 +83,28 @@ func (i Image) Build(ctx context.Context, recipe Recipe) (err error) {
 	})
 }
 
+// fetchRoot gets Debian's and conda-forge's packages at once. mmdebstrap wants an empty folder to itself.
+func (i Image) fetchRoot(ctx context.Context) error {
+	conda := filepath.Join(string(i), "conda")
+	defer os.RemoveAll(conda)
+	var both errgroup.Group
+	both.Go(func() error { return extractDebian(ctx, i.root(), debianKeys) })
+	both.Go(func() error { return extractConda(ctx, conda, condaPackages()) })
+	if err := both.Wait(); err != nil {
+		return err
+	}
+	return run(ctx, "cp", "--archive", "--link", "--no-target-directory", conda, i.root())
+}
+
 func pack(ctx context.Context, archive, dir string, members ...string) error {
-	return run(ctx, "tar", append([]string{"--create", "--gzip", "--sort=name", "--mtime=@0", "--numeric-owner", "--file", archive, "--directory", dir}, members...)...)
+	file, err := os.Create(archive)
+	if err != nil {
+		return err
+	}
+	zipped := gzip.NewWriter(file)
+	tar := exec.CommandContext(ctx, "tar", append([]string{"--create", "--sort=name", "--mtime=@0", "--numeric-owner", "--directory", dir}, members...)...)
+	tar.Stdout = zipped
+	return errors.Join(finish(tar), zipped.Close(), file.Close())
 }
 
 // arrange removes what is left out, and makes the folders and files that a read-only root cannot gain later.
@@ -120,8 +142,10 @@ func finish(command *exec.Cmd) error {
 		// mmdebstrap has mounts to undo.
 		command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	}
-	if output, err := command.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", command.Args[0], err, output)
+	var output bytes.Buffer
+	command.Stdout, command.Stderr = cmp.Or(command.Stdout, io.Writer(&output)), &output
+	if err := command.Run(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", command.Args[0], err, &output)
 	}
 	return nil
 }
