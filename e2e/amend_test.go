@@ -32,8 +32,8 @@ func anAdminImportsAPastRoundAndAmendsIt(t *testing.T, d *testbed.Daemon, b *bro
 	expectText(t, d.Try("import", write("old.csv", strings.Replace(rows, "2025-01-01 10:00", "0001-01-01T00:00:00+01:00", 1)), "--round=past").Stderr, "line 2", "2000")
 	d.Run("import", write("part.csv", rows), "--round=past")
 	expectText(t, d.Run("import", write("all.csv", rows+last), "--round=past", "--wait", "--why=phase 1"), "Imported 1 submission into past. Already there: 2. Graded: 2. Failed: 1.")
-	expectText(t, d.Try("import", write("moved.csv", strings.Replace(rows, "10:00", "09:00", 1)), "--round=past").Stderr, "line 2: submission \"1\" exists")
-	db.expect("0 0 2025-01-01 10:00", `SELECT (SELECT count(*) FROM events) || ' ' || (SELECT count(*) FROM shards WHERE class <> 'rescore') || ' ' || to_char(min(submitted_at) AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI') FROM submissions`)
+	expectText(t, d.Run("import", write("moved.csv", strings.Replace(rows, "10:00", "09:00", 1)), "--round=past"), "Mended 1: submitted_at.")
+	db.expect("0 0 2025-01-01 09:00", `SELECT (SELECT count(*) FROM events) || ' ' || (SELECT count(*) FROM shards WHERE class <> 'rescore') || ' ' || to_char(min(submitted_at) AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI') FROM submissions`)
 	expectText(t, d.Run("round", "official", "past", "--csv"), "n_failed_mlps\n3,team-a,failed,invalid_submission,0.5,", "\n2,'=team-b,graded,,,")
 
 	b.visit("/rounds/past")

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -36,9 +37,21 @@ func TestPhase2IsPlayedByItsOfficialRules(t *testing.T) {
 		b.eval(`document.querySelectorAll(%q).forEach(box => box.checked = true)`, form+" [type=checkbox][required]")
 		b.enter(chromedp.CSS(form+" [name=why]"), "by the rules")
 	}
+
+	// The roster is sent twice, the second time with more rows.
+	const roster = "Teams of Phase 2\n\nTeam;Member\nalder;1\nalder;2\nbirch;3\ncedar;4\n"
+	issued := d.Run("token", "roster", testbed.File(t, "roster.csv", roster))
+	b.signIn(organiser)
+	b.visit("/admin/tokens")
+	b.do(chromedp.SetUploadFiles(chromedp.CSS("#roster [type=file]"), []string{testbed.File(t, "roster.csv", roster+"solo;5\nsponsor;6\n")}))
+	fill("#roster")
+	b.inspect("tokens")
 	tokens := map[string]string{}
-	for _, team := range []string{"alder", "birch", "cedar", "solo", "sponsor"} {
-		tokens[team] = newToken(d, team, "participant")
+	for _, line := range regexp.MustCompile(`(\w+)[,\s]+(graderd_[\w-]+)`).FindAllStringSubmatch(issued+b.text("#secrets"), -1) {
+		if tokens[line[1]] != "" {
+			t.Errorf("%s got two tokens", line[1])
+		}
+		tokens[line[1]] = line[2]
 	}
 	ids := map[string]string{}
 	try := func(team, name, entry string) testbed.Output {
@@ -59,7 +72,6 @@ func TestPhase2IsPlayedByItsOfficialRules(t *testing.T) {
 
 	// The schedule.
 	expectText(t, try("alder", "early", examplePath("zeros")).Stderr, "opens at")
-	b.signIn(organiser)
 	b.visit("/admin/rounds/phase2")
 	fill("#settings", "opens", inHours(-1, "2006-01-02T15:04"))
 	b.visit("/rounds/phase2")

@@ -6,9 +6,12 @@ import (
 	"graderd/internal/contest"
 )
 
-// Names lists everyone who has had a token or made a submission.
-func (s *Store) Names(ctx context.Context) ([]string, error) {
-	return values[string](ctx, s, "Names", nil)
+// A Name is one that somebody has or had.
+type Name struct{ Name, Current string }
+
+// Names lists those of everyone who has had a token or made a submission.
+func (s *Store) Names(ctx context.Context) ([]Name, error) {
+	return list[Name](ctx, s, "Names", nil)
 }
 
 // SubmissionsOf lists all of a participant's, trials too.

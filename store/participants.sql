@@ -2,7 +2,8 @@
 INSERT INTO participants (name) SELECT @name::text WHERE NOT EXISTS (SELECT FROM participants WHERE name = @name);
 
 -- name: Names
-SELECT name FROM participants UNION SELECT name FROM named_tokens ORDER BY 1;
+SELECT name, name AS current FROM participants UNION SELECT name, name FROM named_tokens
+UNION SELECT a.name, p.name FROM aliases a JOIN participants p ON p.id = a.participant ORDER BY 1;
 
 -- name: SubmissionsOf
 SELECT (SELECT detail FROM submission_details WHERE id = s.id) FROM submissions s

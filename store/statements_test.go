@@ -62,7 +62,7 @@ func TestAParticipantsNameStandsInOnePlace(t *testing.T) {
 	equal(t, len(get(b.SentOn(b.ctx, "renamed", b.clock))(t)), 1)
 	must(t, standing.Ban(b.ctx, b.Store, admin, "renamed"))
 	wantLines(t, b.board("main"))
-	equal(t, get(b.Names(b.ctx))(t), []string{"renamed"})
+	equal(t, get(b.Names(b.ctx))(t), []store.Name{{Name: "renamed", Current: "renamed"}})
 }
 
 func TestSubmissionsAreListedLatestFirstAfterAnImportOrARescore(t *testing.T) {

@@ -26,9 +26,14 @@ func (s *Store) Describe(ctx context.Context, submission, description string) er
 	return exec(ctx, s, "Describe", args{"submission": submission, "description": description})
 }
 
-// SetOfficialScores takes them by submission, and passes over any that is not an import.
-func (t Tx) SetOfficialScores(ctx context.Context, scores map[string]float64) error {
-	return exec(ctx, t, "SetOfficialScores", args{"scores": scores})
+// MendImport stores a submission's participant, time, official score, lateness and nomination.
+func (t Tx) MendImport(ctx context.Context, sub contest.Submission) error {
+	if err := exec(ctx, t, "AddParticipant", args{"name": sub.Participant}); err != nil {
+		return err
+	}
+	return exec(ctx, t, "MendImport", args{
+		"id": sub.ID, "participant": sub.Participant, "submitted_at": sub.SubmittedAt, "official_score": sub.OfficialScore, "late": sub.Late, "nominated": sub.Nominated,
+	})
 }
 
 // Started reports whether any shard of a submission has ever been claimed.

@@ -9,15 +9,20 @@ INSERT INTO gradings (submission, round, amendment, current) VALUES (@id, @round
 -- name: Describe
 UPDATE submissions SET description = @description WHERE id = @submission AND description = '';
 
--- name: SetOfficialScores
-UPDATE submissions SET official_score = value::float8 FROM jsonb_each(@scores) WHERE id = key AND imported;
+-- name: MendImport
+WITH team AS (SELECT id FROM participants WHERE name = @participant),
+its_shards AS (UPDATE shards SET participant = (TABLE team) WHERE grading IN (SELECT id FROM gradings WHERE submission = @id))
+UPDATE submissions SET participant = (TABLE team), submitted_at = @submitted_at, official_score = @official_score, late = @late, nominated = @nominated
+WHERE id = @id;
 
 -- name: Started
 SELECT EXISTS (SELECT FROM gradings g JOIN shards h ON h.grading = g.id WHERE g.submission = @submission AND h.attempt > 0);
 
 -- name: SetDisqualification
-UPDATE submissions SET disqualification = @mark::jsonb || jsonb_build_object(
-    'at', clock_timestamp(), 'since', coalesce(disqualification->'since', disqualification->'at', to_jsonb(clock_timestamp())))
+-- What failed at another grader was never in the running.
+UPDATE submissions SET disqualification = @mark::jsonb || jsonb_build_object('at', clock_timestamp(), 'since',
+    CASE WHEN (@mark::jsonb->'imported')::bool THEN to_jsonb(submitted_at)
+        ELSE coalesce(disqualification->'since', disqualification->'at', to_jsonb(clock_timestamp())) END)
 WHERE id = ANY (@submissions);
 
 -- name: SetWithdrawal

@@ -43,8 +43,8 @@ func (s *Store) Authenticate(ctx context.Context, secret string) (contest.Token,
 }
 
 // Tokens lists all tokens.
-func (s *Store) Tokens(ctx context.Context) ([]contest.Token, error) {
-	return list[contest.Token](ctx, s, "Tokens", nil)
+func (q Queries) Tokens(ctx context.Context) ([]contest.Token, error) {
+	return list[contest.Token](ctx, q, "Tokens", nil)
 }
 
 // A TokenIndex knows the tokens that were valid when it was made. A nil one knows none.

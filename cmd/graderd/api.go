@@ -133,10 +133,13 @@ func perform(ctx context.Context, grader client.Client, out format, e *api.Endpo
 	if err != nil {
 		return err
 	}
-	outcome := e.Outcome(request, answer)
+	tell(e.Outcome(request, answer))
+	return out.print(answer, func(io.Writer) error { return nil })
+}
+
+func tell(outcome api.Outcome) {
 	warn(outcome.Warnings)
 	say("%s", outcome.Text)
-	return out.print(answer, func(io.Writer) error { return nil })
 }
 
 // showCommand prints an operation's answer.
@@ -157,20 +160,32 @@ type table[T any] struct {
 	limit        uint32 // the default of --limit; without one, the list is whole
 	header       string // with a tab between columns
 	row          func(T) []any
+	// csv, if set, writes the list for --csv. That is whole unless --limit is given.
+	csv func([]T, io.Writer) error
 }
 
 func tableCommand[Request, T any, P client.Paged[Request]](a *app, op api.Operation[Request, api.List[T]], request Request, t table[T]) *cobra.Command {
 	var out format
 	limit := uint32(api.Everything)
-	command := a.requestCommand(usage(op.Endpoint, t.use, t.example), &request, func(ctx context.Context, grader client.Client) error {
+	var command *cobra.Command
+	command = a.requestCommand(usage(op.Endpoint, t.use, t.example), &request, func(ctx context.Context, grader client.Client) error {
+		if out.csv && !command.Flags().Changed("limit") {
+			limit = api.Everything
+		}
 		items, err := client.List[Request, T, P](ctx, grader, op, request, int(min(limit, api.Everything)))
 		if err != nil {
 			return err
+		}
+		if out.csv {
+			return t.csv(items, os.Stdout)
 		}
 		return printList(out, items, t.header, t.row)
 	})
 	if t.limit > 0 {
 		command.Flags().Uint32Var(&limit, "limit", t.limit, "list at most `N`")
+	}
+	if t.csv != nil {
+		return out.offerCSV(command)
 	}
 	return out.offerJSON(command)
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 	"graderd/internal/client"
 	"graderd/internal/contest"
 	"graderd/internal/intake"
+	"graderd/internal/people"
 	"graderd/internal/report"
 	"graderd/store"
 )
@@ -22,12 +25,21 @@ type importSummary struct {
 	Round    string                `json:"round"`
 	Rows     int                   `json:"rows"`
 	Imported int                   `json:"imported"` // the other rows were there already
+	Mended   map[string][]string   `json:"mended"`   // the columns that changed, by id
 	Statuses map[contest.State]int `json:"statuses"`
 }
 
 func (s importSummary) writeText(w io.Writer) error {
-	_, err := fmt.Fprintf(w, "Imported %s into %s. Already there: %d. Graded: %d. Failed: %d.\n`graderd round official %[2]s` sets their scores beside the official ones.\n",
+	var text strings.Builder
+	fmt.Fprintf(&text, "Imported %s into %s. Already there: %d. Graded: %d. Failed: %d.",
 		english.Plural(s.Imported, "submission", ""), s.Round, s.Rows-s.Imported, s.Statuses[contest.Graded], s.Statuses[contest.Failed])
+	if n := s.Statuses[contest.Cancelled]; n > 0 {
+		fmt.Fprintf(&text, " Not ranked: %d.", n)
+	}
+	for _, id := range slices.Sorted(maps.Keys(s.Mended)) {
+		fmt.Fprintf(&text, "\nMended %s: %s.", id, strings.Join(s.Mended[id], ", "))
+	}
+	_, err := fmt.Fprintf(w, "%s\n`graderd round official %s` sets their scores beside the official ones.\n", &text, s.Round)
 	return err
 }
 
@@ -48,9 +60,8 @@ func (a *app) importCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		done := importSummary{Round: round, Rows: len(rows)}
-		done.Imported, err = importRows(ctx, grader, act, round, rows)
-		if err != nil {
+		done := importSummary{Round: round, Rows: len(rows), Mended: map[string][]string{}}
+		if err := importRows(ctx, grader, act, rows, &done); err != nil {
 			return err
 		}
 		done.Statuses, err = awaitImport(ctx, grader, round, rows, wait)
@@ -65,46 +76,80 @@ func (a *app) importCommand() *cobra.Command {
 	return audited(out.offerJSON(command), &act)
 }
 
-// importRows returns how many were new. With the database at hand, every row is checked before any is taken.
-// Over HTTP only the archives can be, and the grader tells row by row whether an id is taken.
-func importRows(ctx context.Context, grader client.Client, act store.Act, round string, rows []intake.Past) (int, error) {
-	bar := newBar("Importing", len(rows))
-	defer bar.Close()
-	if grader.Local != nil {
-		return grader.Local.Intake.Import(ctx, act, round, rows, func() { _ = bar.Add(1) })
+// prepareImport checks what it can before any row is taken: with the database at hand everything, and over HTTP the archives.
+func prepareImport(ctx context.Context, grader client.Client, act store.Act, round string, rows []intake.Past) (warnings []string, err error) {
+	local := grader.Local
+	if local == nil {
+		return nil, intake.CheckArchives(rows)
 	}
-	if err := intake.CheckArchives(rows); err != nil {
-		return 0, err
+	if err := local.Intake.CheckImport(ctx, round, rows); err != nil {
+		return nil, err
 	}
-	before, err := countImported(ctx, grader, round, rows)
-	if err != nil {
-		return 0, err
+	if err := intake.NoteImport(ctx, local.Store, act, round, len(rows)); err != nil {
+		return nil, err
 	}
+	var names []string
 	for _, row := range rows {
-		if err := importRow(ctx, grader, act.Why, row); err != nil {
-			return 0, fmt.Errorf("line %d: %w", row.Line, err)
-		}
-		_ = bar.Add(1)
+		names = append(names, row.Participant)
 	}
-	added := len(rows)
-	for _, count := range before {
-		added -= count
-	}
-	return added, nil
+	slices.Sort(names)
+	return people.Lookalikes(ctx, local.Store, slices.Compact(names)...)
 }
 
-func importRow(ctx context.Context, grader client.Client, why string, row intake.Past) (err error) {
-	request := api.ImportRequest{ID: row.ID, Participant: row.Participant, SubmittedAt: row.SubmittedAt.Format(time.RFC3339Nano), Why: why}
+func importRows(ctx context.Context, grader client.Client, act store.Act, rows []intake.Past, done *importSummary) error {
+	warnings, err := prepareImport(ctx, grader, act, done.Round, rows)
+	if err != nil {
+		return err
+	}
+	bar := newBar("Importing", len(rows))
+	defer bar.Close()
+	for _, row := range rows {
+		receipt, err := importRow(ctx, grader, act, row)
+		if err != nil {
+			return fmt.Errorf("line %d: %w", row.Line, err)
+		}
+		if receipt.New {
+			done.Imported++
+		}
+		if len(receipt.Mended) > 0 {
+			done.Mended[row.ID] = receipt.Mended
+		}
+		warnings = append(warnings, receipt.Warnings...)
+		_ = bar.Add(1)
+	}
+	slices.Sort(warnings)
+	warn(slices.Compact(warnings))
+	return nil
+}
+
+func importRow(ctx context.Context, grader client.Client, act store.Act, row intake.Past) (receipt api.ImportReceipt, err error) {
+	if grader.Local != nil {
+		receipt.Imported, err = grader.Local.Intake.Import(ctx, act, row.Submission, row.Packed())
+		return receipt, err
+	}
+	request := api.ImportRequest{
+		ID: row.ID, Participant: row.Participant, SubmittedAt: row.SubmittedAt.Format(time.RFC3339Nano), Why: act.Why,
+		OfficialStatus: cell(row.Marks.Failed, "failed", "graded"), Late: cell(row.Marks.Late, "yes", "no"), Nominated: cell(row.Marks.Nominated, "yes", "no"),
+	}
 	request.Round = row.Round
 	if row.OfficialScore != nil {
 		request.OfficialScore = fmt.Sprint(*row.OfficialScore)
 	}
 	request.Archive, err = pack(row.Path)
 	if err != nil {
-		return err
+		return receipt, err
 	}
-	_, err = client.Call(ctx, grader, api.Import, request)
-	return err
+	return client.Call(ctx, grader, api.Import, request)
+}
+
+func cell(mark *bool, yes, no string) string {
+	switch {
+	case mark == nil:
+		return ""
+	case *mark:
+		return yes
+	}
+	return no
 }
 
 func awaitImport(ctx context.Context, grader client.Client, round string, rows []intake.Past, wait bool) (states map[contest.State]int, err error) {

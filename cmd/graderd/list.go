@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,11 +14,12 @@ import (
 
 func (a *app) listCommand() *cobra.Command {
 	return tableCommand(a, api.ListSubmissions, api.SubmissionsRequest{Trials: true}, table[report.Summary]{
-		use: "list", example: "graderd list --round phase2 --status graded --since 2026-03-01\ngraderd list --only trials", limit: 1000,
+		use: "list", example: "graderd list --round phase2 --status graded --since 2026-03-01\ngraderd list --only trials\ngraderd list --csv > submissions.csv", limit: 1000,
 		header: "ID\tPARTICIPANT\tROUND\tFILE\tSENT\tSTATUS\tSCORE\tFAILED MLPS\tNOTE",
 		row: func(s report.Summary) []any {
 			return []any{s.ID, s.Participant, s.Round, cmp.Or(s.FileName, "-"), moment(s.SubmittedAt), s.StatusWord(), report.Score(s.Score), s.FailedMLPs(), s.Note()}
 		},
+		csv: func(all []report.Summary, w io.Writer) error { return report.Summaries(all).WriteCSV(w) },
 	})
 }
 

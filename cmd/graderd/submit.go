@@ -12,8 +12,9 @@ import (
 	"graderd/internal/client"
 	"graderd/internal/contest"
 	"graderd/internal/intake"
-	"graderd/internal/report"
+	"graderd/internal/people"
 	"graderd/queue"
+	"graderd/store"
 )
 
 func (a *app) submitCommand() *cobra.Command {
@@ -29,35 +30,48 @@ func (a *app) submitCommand() *cobra.Command {
 		}
 		path, _ := filepath.Abs(args[0]) // without a working folder it goes unnamed
 		request.FileName = contest.FileName(path)
-		summary, err := a.submit(ctx, grader, request, archive)
+		receipt, err := a.submit(ctx, grader, request, archive)
 		if err != nil {
 			return err
 		}
-		return a.showAccepted(ctx, grader, v, summary)
+		return a.showAccepted(ctx, grader, v, receipt)
 	})
 	requestFlags(command, &request)
 	return v.register(command)
 }
 
 // submit on one of the grader's hosts stands in for the pipeline, whose way through NATS knows no trials and no hidden rounds.
-func (a *app) submit(ctx context.Context, grader client.Client, r api.SubmitRequest, archive *bytes.Buffer) (report.Summary, error) {
+func (a *app) submit(ctx context.Context, grader client.Client, r api.SubmitRequest, archive *bytes.Buffer) (api.Receipt, error) {
 	if grader.Local != nil {
 		if r.Participant == "" {
-			return report.Summary{}, contest.Refuse("name the participant with --participant")
+			return api.Receipt{}, contest.Refuse("name the participant with --participant")
 		}
 		s := grader.Local.Store
 		if round, _ := s.Round(ctx, r.Round); !round.Hidden && !r.Trial {
 			sub := contest.Submission{ID: cmp.Or(r.ID, contest.NewID()), Participant: r.Participant, Round: r.Round, FileName: r.FileName}
-			return report.Summary{ID: sub.ID}, a.withQueue(ctx, func(q *queue.Queue) error { return intake.Send(ctx, s, q, sub, archive.Bytes()) })
+			return a.sendThroughNATS(ctx, s, sub, archive.Bytes())
 		}
 	}
 	r.Archive = archive
 	return client.Call(ctx, grader, api.Submit, r)
 }
 
-func (a *app) showAccepted(ctx context.Context, grader client.Client, v reportView, summary report.Summary) error {
-	say("%s", api.Accepted(summary).Text)
-	v.request.ID = summary.ID
+func (a *app) sendThroughNATS(ctx context.Context, s *store.Store, sub contest.Submission, archive []byte) (r api.Receipt, err error) {
+	name, err := contest.PersonName(sub.Participant)
+	if err != nil {
+		return r, err
+	}
+	if err := a.withQueue(ctx, func(q *queue.Queue) error { return intake.Send(ctx, s, q, sub, archive) }); err != nil {
+		return r, err
+	}
+	r.ID = sub.ID
+	r.Warnings, err = people.Lookalikes(ctx, s, name)
+	return r, err
+}
+
+func (a *app) showAccepted(ctx context.Context, grader client.Client, v reportView, receipt api.Receipt) error {
+	tell(api.Accepted(receipt))
+	v.request.ID = receipt.ID
 	return a.showReport(ctx, grader, v)
 }
 
@@ -66,10 +80,10 @@ func (a *app) promoteCommand() *cobra.Command {
 	var v reportView
 	spec := usage(api.Promote.Endpoint, "promote ID", "graderd promote 1234 --wait")
 	return v.register(a.requestCommand(spec, &request, func(ctx context.Context, grader client.Client) error {
-		summary, err := client.Call(ctx, grader, api.Promote, request)
+		receipt, err := client.Call(ctx, grader, api.Promote, request)
 		if err != nil {
 			return err
 		}
-		return a.showAccepted(ctx, grader, v, summary)
+		return a.showAccepted(ctx, grader, v, receipt)
 	}))
 }

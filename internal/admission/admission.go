@@ -36,17 +36,19 @@ func WithArchive(sub contest.Submission, sha256 string, size int64) (contest.Sub
 	return sub, nil
 }
 
-// Decide reports whether a submission is new, or refuses it. CheckQuota has the last word on a new one.
+// Decide reports whether a submission is new, or refuses it. Pay has the last word on a new one.
+// An import with another archive than before is new, and takes the earlier one's place.
 //
 // A deadline goes by the time of sending, but an unsealing by the present: an archive may be written long after its upload began.
 func Decide(sub contest.Submission, f contest.AdmissionFacts) (isNew bool, err error) {
-	if e := f.Earlier; e != nil {
-		if e.Participant != sub.Participant || e.Round != sub.Round || e.Archive != sub.Archive || e.Trial != sub.Trial {
-			return false, contest.RefuseAs(contest.ErrConflict, "submission %q exists with another archive, participant or round; use a new id", sub.ID)
-		}
-		if sub.Imported && (!e.Imported || !e.SubmittedAt.Equal(sub.SubmittedAt)) {
-			return false, contest.RefuseAs(contest.ErrConflict, "submission %q exists, but was not imported or has another time; correct the row, or use a new id", sub.ID)
-		}
+	switch e := f.Earlier; {
+	case e == nil:
+	case sub.Imported && (!e.Imported || e.Round != sub.Round):
+		return false, contest.RefuseAs(contest.ErrConflict, "submission %q exists, but was not imported into this round; use a new id", sub.ID)
+	case sub.Imported && (e.Archive != sub.Archive || f.Banned && e.Participant != sub.Participant): // as if it were new
+	case !sub.Imported && (e.Participant != sub.Participant || e.Round != sub.Round || e.Archive != sub.Archive || e.Trial != sub.Trial):
+		return false, contest.RefuseAs(contest.ErrConflict, "submission %q exists with another archive, participant or round; use a new id", sub.ID)
+	default:
 		return false, nil
 	}
 	switch {

@@ -62,12 +62,14 @@ func linksOf(e contest.AuditEntry) (links []Link) {
 		links = []Link{{"re-score " + name, "/admin/rescores/" + name}}
 	case "review":
 		links = []Link{{"review of " + name, "/admin/review/" + name}}
-	case "disqualify", "reinstate", "nominate", "withdraw", "cancel", "retry":
+	case "disqualify", "reinstate", "nominate", "withdraw", "cancel", "retry", "mend":
 		if verb != "retry" || name != "all" {
 			links = []Link{{"submission " + name, "/submissions/" + name + "?view=admin"}}
 		}
 	case "participant":
 		return []Link{{"participants", participantsPage}}
+	case "token":
+		return []Link{{"tokens", tokensPage}}
 	case "ban", "unban":
 		return []Link{{"their submissions", "/submissions?participant=" + url.QueryEscape(e.Subject)}}
 	default:

@@ -16,6 +16,7 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/input"
+	"graderd/internal/submission"
 )
 
 // LongestWhy bounds a reason, in characters.
@@ -189,17 +190,28 @@ type ToldReason struct {
 // Upload is part of a request whose body is an archive. The archive is streamed.
 type Upload struct{ Archive io.Reader }
 
-func (u *Upload) upload() *Upload { return u }
+func (u *Upload) upload() *File {
+	return &File{&u.Archive, "archive", "application/gzip", submission.MaxArchiveBytes, "The archive from `whest package`."}
+}
 
-// UploadOf is nil for a request that has none.
-func UploadOf(request any) *Upload {
-	if r, ok := request.(interface{ upload() *Upload }); ok {
+// A File is the body of a request that is not JSON.
+type File struct {
+	Content   *io.Reader // the request's field
+	Key       string     // in a form
+	MediaType string
+	MaxBytes  int64
+	Doc       string
+}
+
+// UploadOf is nil for a request that has no File.
+func UploadOf(request any) *File {
+	if r, ok := request.(interface{ upload() *File }); ok {
 		return r.upload()
 	}
 	return nil
 }
 
-// A Download is an answer that is a zip file. It is streamed, since it may be larger than the daemon's memory.
+// A Download is an answer that is a file. It is streamed, since it may be larger than the daemon's memory.
 type Download struct {
 	Name  string
 	Write func(io.Writer) error // call it exactly once

@@ -120,10 +120,11 @@ type PublishRequest struct {
 
 // Publish answers with the published folder.
 var Publish = declare(Spec{
-	Route:   "POST /rounds/{name}/publish",
-	Summary: "Write an unsealed round as a static folder that anyone can check",
-	Details: "It is refused while a problem in the round's check blocks `publish`.",
-	Forms:   onManagePage("publish"),
+	Route:     "POST /rounds/{name}/publish",
+	Summary:   "Write an unsealed round as a static folder that anyone can check",
+	Details:   "It is refused while a problem in the round's check blocks `publish`.",
+	MediaType: "application/zip",
+	Forms:     onManagePage("publish"),
 }, func(ctx context.Context, c *Caller, r PublishRequest) (Download, error) {
 	publication, err := publish.Prepare(ctx, c.Store, r.Round, c.BuiltIn)
 	if err != nil {

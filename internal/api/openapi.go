@@ -35,6 +35,7 @@ type Error struct {
 var enums = map[reflect.Type][]any{
 	reflect.TypeFor[contest.State]():        {contest.Queued, contest.Running, contest.Parked, contest.Graded, contest.Failed, contest.Cancelled},
 	reflect.TypeFor[contest.RescoreState](): {contest.RescoreOpen, contest.RescoreApplied, contest.RescoreCancelled, contest.RescoreReverted},
+	reflect.TypeFor[contest.Role]():         {contest.RoleParticipant, contest.RolePipeline, contest.RoleAdmin},
 	reflect.TypeFor[contest.Figure]():       {"client", "cpu", "samples", "stall"},
 	reflect.TypeFor[contest.Reason](): {
 		contest.OK, contest.MemoryExhausted, contest.BudgetExhausted, contest.TimeExhausted, contest.ResidualExhausted,
@@ -109,15 +110,15 @@ func (e *Endpoint) describe(schemas huma.Registry) *huma.Operation {
 			op.Parameters = append(op.Parameters, &huma.Param{Name: f.Key, In: string(f.In), Required: f.Required(), Description: f.Tag.Get("doc"), Schema: schema})
 		}
 	}
-	switch {
-	case UploadOf(request) != nil:
-		op.RequestBody = &huma.RequestBody{Required: true, Description: "The archive from `whest package`.", Content: binary("application/gzip")}
+	switch file := UploadOf(request); {
+	case file != nil:
+		op.RequestBody = &huma.RequestBody{Required: true, Description: file.Doc, Content: binary(file.MediaType)}
 	case TakesJSON(request):
 		op.RequestBody = &huma.RequestBody{Required: true, Description: "An unknown field is refused.", Content: content(e.Request)}
 	}
 
 	status := cmp.Or(e.Status, http.StatusOK)
-	success := &huma.Response{Description: http.StatusText(status), Content: binary("application/zip")}
+	success := &huma.Response{Description: http.StatusText(status), Content: binary(e.MediaType)}
 	if e.Answer != reflect.TypeFor[Download]() {
 		success.Content = content(e.Answer)
 	}

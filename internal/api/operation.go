@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+
+	"graderd/internal/report"
 )
 
 // Prefix begins the path of every JSON route.
@@ -28,6 +30,8 @@ type Spec struct {
 	Status  int    // of success; 200 if it is not set
 	Summary string // for the description and the command's help
 	Details string
+	// MediaType is that of an answer which is a Download.
+	MediaType string
 	// Command is the usage of a command that only calls the operation and says its Outcome, such as "round open NAME".
 	// A command that does more is written in cmd/graderd.
 	Command, Example string
@@ -42,6 +46,8 @@ type Outcome struct {
 	Text     string
 	Warnings []string
 	Page     string // to see next, if it is not the form's own
+	// Unless Secrets is nil, the form's page is its answer, since what leads to another page is stored in the browser.
+	Secrets report.NewTokens `json:"-"`
 }
 
 func said(format string, args ...any) Outcome { return Outcome{Text: fmt.Sprintf(format, args...)} }

@@ -8,6 +8,7 @@ import (
 
 	"graderd/internal/admission"
 	"graderd/internal/contest"
+	"graderd/internal/people"
 	"graderd/internal/report"
 )
 
@@ -26,6 +27,24 @@ type SubmitRequest struct {
 	Upload
 }
 
+// A Receipt is a submission that was just accepted.
+type Receipt struct {
+	report.Summary
+	Warnings []string `json:"warnings,omitempty" doc:"of names that a reader could take for the participant's; not for a participant's token"`
+}
+
+// Address is that of its report.
+func (r Receipt) Address() string { return "/submissions/" + r.ID }
+
+// receipt warns only a caller who has typed the name. A participant did not, and may not learn of the others' names.
+func (c *Caller) receipt(ctx context.Context, id string, audience report.Audience) (r Receipt, err error) {
+	r.Summary, err = c.summary(ctx, id, audience)
+	if err == nil && c.Token.Role != contest.RoleParticipant {
+		r.Warnings, err = people.Lookalikes(ctx, c.Store, r.Participant)
+	}
+	return r, err
+}
+
 // Submit takes a submission in.
 var Submit = declare(Spec{
 	Route:   "POST /submissions",
@@ -35,7 +54,7 @@ var Submit = declare(Spec{
 	Details: "An archive that is not a valid submission is accepted, and fails at once as invalid_submission. It uses no quota. " +
 		"Sending the same id and archive again changes nothing.",
 	Forms: []Form{{"/submissions", "/submissions"}},
-}, func(ctx context.Context, c *Caller, r SubmitRequest) (none report.Summary, err error) {
+}, func(ctx context.Context, c *Caller, r SubmitRequest) (none Receipt, err error) {
 	participant, err := c.participant(ctx, r.Participant)
 	switch {
 	case err != nil:
@@ -56,12 +75,12 @@ var Submit = declare(Spec{
 	if err != nil {
 		return none, err
 	}
-	return c.summary(ctx, sub.ID, report.Participant)
-}).then(func(_ SubmitRequest, s report.Summary) Outcome { return Accepted(s) })
+	return c.receipt(ctx, sub.ID, report.Participant)
+}).then(func(_ SubmitRequest, r Receipt) Outcome { return Accepted(r) })
 
 // Accepted is the outcome of sending or promoting a submission.
-func Accepted(s report.Summary) Outcome {
-	return Outcome{Text: noun(s) + " is accepted.", Page: "/submissions/" + s.ID}
+func Accepted(r Receipt) Outcome {
+	return Outcome{Text: noun(r.Summary) + " is accepted.", Warnings: r.Warnings, Page: r.Address()}
 }
 
 func noun(s report.Summary) string {
@@ -79,21 +98,21 @@ var Promote = declare(Spec{
 	Summary: "Submit a trial's archive for real",
 	Details: "Doing it again answers with the same submission.",
 	Forms:   []Form{{submissionPage + "/promote", submissionPage}},
-}, func(ctx context.Context, c *Caller, r SubmissionID) (report.Summary, error) {
+}, func(ctx context.Context, c *Caller, r SubmissionID) (Receipt, error) {
 	trial, err := c.OwnGrading(ctx, r.ID)
 	if err != nil {
-		return report.Summary{}, err
+		return Receipt{}, err
 	}
 	id, err := c.Intake.Promote(ctx, trial, c.sender())
 	if err != nil {
-		return report.Summary{}, err
+		return Receipt{}, err
 	}
 	promoted, err := c.summary(ctx, id, report.Participant)
 	if promoted.Withdrawal != nil {
 		err = contest.RefuseAs(contest.ErrConflict, "this trial was submitted as %s, which was withdrawn; send the entry again", id)
 	}
-	return promoted, err
-}).then(func(_ SubmissionID, s report.Summary) Outcome { return Accepted(s) })
+	return Receipt{Summary: promoted}, err
+}).then(func(_ SubmissionID, r Receipt) Outcome { return Accepted(r) })
 
 // A QuotaRequest asks for a participant's quota in a round.
 type QuotaRequest struct {

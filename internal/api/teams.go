@@ -22,9 +22,9 @@ var ListParticipants = declare(Spec{
 	if err != nil {
 		return List[contest.Participant]{}, err
 	}
-	names, err := c.Store.Names(ctx)
+	names, err := people.KnownNames(ctx, c.Store)
 	for i, p := range all {
-		all[i].Warnings = people.Lookalikes(p.Name, names)
+		all[i].Warnings = names.Lookalikes(p.Name)
 	}
 	return listOf(page, all), err
 })
@@ -67,8 +67,7 @@ var _ = declare(Spec{
 		if err := teams.Rename(ctx, c.Store, c.act(r.Why), names[0], names[1]); err != nil {
 			return nil, err
 		}
-		known, err := c.Store.Names(ctx)
-		return people.Lookalikes(names[1], known), err
+		return people.Lookalikes(ctx, c.Store, names[1])
 	}, r.Name, r.NewName)
 }).then(func(r RenameRequest, t changedTeam) Outcome {
 	return Outcome{Text: fmt.Sprintf("%s now goes by %s.", r.Name, t.Name), Warnings: t.Notes}

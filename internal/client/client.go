@@ -121,8 +121,8 @@ func (c Client) encode(ctx context.Context, e *api.Endpoint, request any) (*http
 	header := http.Header{"Authorization": {"Bearer " + strings.TrimSpace(c.Token)}}
 	var body io.Reader
 	if upload := api.UploadOf(request); upload != nil {
-		body = upload.Archive
-		header.Set("Content-Type", "application/gzip")
+		body = *upload.Content
+		header.Set("Content-Type", upload.MediaType)
 		header.Set("Expect", "100-continue") // so that a refusal need not wait for the upload
 	} else if api.TakesJSON(request) {
 		data, err := json.Marshal(request)

@@ -1,6 +1,7 @@
 package contest
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -23,7 +24,7 @@ type Submission struct {
 	Disqualification *Disqualification `json:"disqualification,omitempty"`
 	Withdrawal       *Withdrawal       `json:"withdrawal,omitempty"`
 
-	// Late is set if an admin has moved the deadline to before it was sent. It is not ranked.
+	// Late is set if an admin has moved the deadline to before it was sent, or an import says so. It is not ranked.
 	Late bool `json:"late,omitempty"`
 	// Nominated is the participant's choice, in the round that it was sent to.
 	Nominated bool       `json:"nominated,omitempty"`
@@ -31,8 +32,17 @@ type Submission struct {
 	Sender    Sender     `json:"-"` // not stored
 
 	// An imported submission was sent to another grader, which may have given it an official score.
-	Imported      bool     `json:"imported,omitempty"`
-	OfficialScore *float64 `json:"official_score,omitempty"`
+	Imported      bool        `json:"imported,omitempty"`
+	OfficialScore *float64    `json:"official_score,omitempty"`
+	Marks         ImportMarks `json:"-"` // on their way in; they are stored as Late, Disqualification and Nominated
+}
+
+// ImportMarks are what an import's row says of a submission. Each is nil if the file lacks its column.
+type ImportMarks struct{ Late, Failed, Nominated *bool }
+
+// Or fills in what the row does not say from the submission that it replaces.
+func (m ImportMarks) Or(s Submission) ImportMarks {
+	return ImportMarks{cmp.Or(m.Late, &s.Late), cmp.Or(m.Failed, new(s.Disqualification != nil)), cmp.Or(m.Nominated, &s.Nominated)}
 }
 
 // PromotedID is the id that a trial's entry gets when it is submitted for real.
@@ -53,9 +63,10 @@ const (
 
 // A Disqualification keeps a submission off every leaderboard. The participant is shown it.
 type Disqualification struct {
-	Why string    `json:"why"` // may be empty
-	At  time.Time `json:"at"`
-	Ban bool      `json:"ban,omitempty"` // it came with the participant's ban, and goes with it
+	Why      string    `json:"why"` // may be empty
+	At       time.Time `json:"at"`
+	Ban      bool      `json:"ban,omitempty"` // it came with the participant's ban, and goes with it
+	Imported bool      `json:"imported,omitempty" doc:"the submission failed at the grader that it was imported from"`
 }
 
 // A Withdrawal keeps a submission off every leaderboard for good, at its participant's wish.

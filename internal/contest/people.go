@@ -21,6 +21,14 @@ type Token struct {
 	Revoked   bool      `json:"revoked"`
 }
 
+// A NewToken still has its secret, which cannot be read again.
+type NewToken struct {
+	ID     int64  `json:"id"`
+	Role   Role   `json:"role"`
+	Name   string `json:"name"`
+	Secret string `json:"token"`
+}
+
 // A Ban keeps a participant from submitting, and all their submissions off the leaderboards.
 type Ban struct {
 	Participant string    `json:"participant"`

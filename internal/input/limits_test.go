@@ -69,7 +69,7 @@ func TestCostlyJSONIsRefusedCheaply(t *testing.T) {
 
 func TestCostlySheetIsRefusedCheaply(t *testing.T) {
 	read := func(data []byte) error {
-		_, err := input.ReadSheet(data, []string{"id"}, nil)
+		_, err := input.ReadSheet(data, []input.Column{{"id"}}, nil)
 		return err
 	}
 	wantCheapRefusals(t, 100, read, []costly{
@@ -82,7 +82,7 @@ func TestCostlySheetIsRefusedCheaply(t *testing.T) {
 }
 
 func TestASheetMayHaveTheMostRows(t *testing.T) {
-	sheet, err := input.ReadSheet([]byte("id\n"+numbered("%d\n", 100_000)), []string{"id"}, nil)
+	sheet, err := input.ReadSheet([]byte("id\n"+numbered("%d\n", 100_000)), []input.Column{{"id"}}, nil)
 	testbed.Must(t, err)
 	if last := sheet.Rows[len(sheet.Rows)-1]; last.Line != 100_001 || last.Cells["id"] != "99999" {
 		t.Errorf("the last row is %+v", last)

@@ -20,95 +20,84 @@ const (
 
 var errLongRow = fmt.Errorf("a row is longer than the limit of %s; look for a quote that is not closed", humanize.IBytes(longestRow))
 
+// A Column is the names that one may have. Rows have its cells under the first. Of several in one sheet, the earliest here is read.
+type Column []string
+
 // A Sheet is a CSV file with a header.
 type Sheet struct {
 	Rows    []Row
 	Ignored []string // columns that were not asked for
 }
 
-// A Row has its cells by column, without the space around them.
+// A Row has its cells by column, without the space around them. A column that the sheet lacks has no key.
 type Row struct {
 	Line  int
 	Cells map[string]string
 }
 
 // ReadSheet reads CSV as spreadsheets save it, with commas, semicolons or tabs. Columns may come in any order and case,
-// with spaces for underscores. Blank rows are left out.
-func ReadSheet(data []byte, required, optional []string) (sheet Sheet, err error) {
-	text, err := Text(data)
-	if err == nil {
-		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-		err = checkUTF8(text)
-	}
+// with spaces for underscores. It leaves out titles above the header, repeats of the header, and blank rows.
+func ReadSheet(data []byte, required, optional []Column) (sheet Sheet, err error) {
+	text, err := sheetText(data)
 	if err != nil {
 		return sheet, err
 	}
-	// Excel's own way to name the separator. Its line stays, so that the others keep their numbers.
-	if first, _, _ := bytes.Cut(text, []byte("\n")); len(first) == len("sep=;") && bytes.EqualFold(first[:4], []byte("sep=")) {
-		text = text[len(first):]
-	}
-	reader, columns, err := readHeader(text, required)
+	h, err := findHeader(text, required)
 	if err != nil {
 		return sheet, err
 	}
-	for i, column := range columns {
-		switch {
-		case column == "":
-		case !slices.Contains(required, column) && !slices.Contains(optional, column):
-			sheet.Ignored = append(sheet.Ignored, column)
-		case slices.Index(columns, column) < i:
-			return sheet, fmt.Errorf("the column %s is there twice; remove one", column)
-		}
+	places, ignored, err := h.locate(slices.Concat(required, optional))
+	if err != nil {
+		return sheet, err
 	}
+	sheet.Ignored = ignored
 	for {
-		cells, err := reader.next()
+		cells, err := h.reader.next()
 		if errors.Is(err, io.EOF) {
 			return sheet, nil
 		}
 		if err != nil {
 			return sheet, err
 		}
+		if slices.Equal(cells, h.cells) {
+			continue
+		}
 		if len(sheet.Rows) == mostRows {
 			return sheet, fmt.Errorf("it has more than %d rows, which is the limit; split it into several files", mostRows)
 		}
 		row := Row{Cells: map[string]string{}}
-		row.Line, _ = reader.FieldPos(0)
-		if len(cells) > len(columns) {
-			return sheet, fmt.Errorf("line %d has %d cells, but there are %d columns; put a cell that holds a %q in quotes", row.Line, len(cells), len(columns), reader.Comma)
+		row.Line, _ = h.reader.FieldPos(0)
+		if len(cells) > len(h.cells) {
+			return sheet, fmt.Errorf("line %d has %d cells, but the header has %d; put a cell that holds a %q in quotes", row.Line, len(cells), len(h.cells), h.reader.Comma)
 		}
-		for i, cell := range cells {
-			if slices.Contains(required, columns[i]) || slices.Contains(optional, columns[i]) {
-				row.Cells[columns[i]] = cell
+		for key, i := range places {
+			row.Cells[key] = ""
+			if i < len(cells) {
+				row.Cells[key] = unguarded(cells[i])
 			}
 		}
 		sheet.Rows = append(sheet.Rows, row)
 	}
 }
 
-// readHeader finds the separator with which the first row has the required columns.
-func readHeader(text []byte, required []string) (*rowReader, []string, error) {
-	missing := required
-	for _, separator := range ",;\t" {
-		reader := newRowReader(text, separator)
-		columns, err := reader.next() // with the wrong separator, it may not parse
-		if errors.Is(err, errLongRow) {
-			return nil, nil, err
-		}
-		if len(columns) > mostColumns {
-			return nil, nil, fmt.Errorf("it has %d columns, and the limit is %d", len(columns), mostColumns)
-		}
-		for i, column := range columns {
-			columns[i] = strings.Join(strings.Fields(strings.ToLower(column)), "_")
-		}
-		lacks := slices.DeleteFunc(slices.Clone(required), func(name string) bool { return slices.Contains(columns, name) })
-		if len(lacks) == 0 {
-			return reader, slices.Clone(columns), nil
-		}
-		if len(lacks) < len(missing) {
-			missing = lacks
-		}
+func sheetText(data []byte) ([]byte, error) {
+	if bytes.HasPrefix(data, []byte("PK\x03\x04")) {
+		return nil, errors.New("it is a workbook or another zip file; save the sheet as CSV")
 	}
-	return nil, nil, fmt.Errorf("its first row must name the columns, and lacks %s; save the sheet as CSV with such a row", strings.Join(missing, ", "))
+	text, err := Text(data)
+	if err != nil {
+		return nil, err
+	}
+	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	return text, checkUTF8(text)
+}
+
+// unguarded takes off the apostrophe with which our own exports keep a text from being a formula.
+func unguarded(cell string) string {
+	if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte("=+-@", cell[1]) >= 0 {
+		return cell[1:]
+	}
+	return cell
 }
 
 // A rowReader gives the parser only so many bytes for each row, since one comma costs it 40 bytes.

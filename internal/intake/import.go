@@ -7,79 +7,97 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
 	"graderd/internal/contest"
+	"graderd/internal/input"
+	"graderd/internal/standing"
 	"graderd/internal/submission"
 	"graderd/store"
 )
 
-// Import checks every row against its archive and the database, and only then takes the new ones in.
-// It returns how many those were. After an interruption, the same call does the rest.
-func (in Intake) Import(ctx context.Context, act store.Act, round string, rows []Past, progress func()) (added int, err error) {
-	if _, err := in.Store.Round(ctx, round); err != nil {
-		return 0, err
-	}
-	var (
-		wrong problems
-		all   []contest.Submission
-		fresh []Past
-	)
-	for _, row := range rows {
-		var isNew bool
-		if row.Archive, err = hashArchive(row.Path); err == nil {
-			if isNew, err = in.Admit(ctx, row.Submission); err != nil && !contest.IsRefusal(err) {
-				return 0, err
-			}
-		}
-		wrong.add(row.Line, err)
-		if all = append(all, row.Submission); isNew {
-			fresh = append(fresh, row)
-		} else {
-			progress()
-		}
-	}
-	if err := wrong.refusal(); err != nil {
-		return 0, err
-	}
-	if err := NoteImport(ctx, in.Store, act, round, all); err != nil {
-		return 0, err
-	}
-	for _, row := range fresh {
-		if err := in.TakeFrom(ctx, row.Submission, packed(row.Path)); err != nil {
-			return added, fmt.Errorf("line %d: %w", row.Line, err)
-		}
-		added++
-		progress()
-	}
-	return added, nil
+// An Imported is what became of one row.
+type Imported struct {
+	New    bool     `json:"new" doc:"the round did not have this id"`
+	Mended []string `json:"mended,omitempty" doc:"the columns in which the stored submission differed, and now agrees"`
 }
 
-// NoteImport audits an import, whose submissions are accepted one by one. Those that exist already take any official score that it gives.
-func NoteImport(ctx context.Context, s *store.Store, act store.Act, round string, submissions []contest.Submission) error {
-	scores := map[string]float64{}
-	for _, sub := range submissions {
-		if sub.OfficialScore != nil {
-			scores[sub.ID] = *sub.OfficialScore
-		}
+// CheckImport checks every row against its archive and the database, and changes nothing. It gives each row its archive's hash.
+func (in Intake) CheckImport(ctx context.Context, name string, rows []Past) error {
+	round, err := in.Store.Round(ctx, name)
+	if err != nil {
+		return err
 	}
-	return s.Change(ctx, fmt.Sprintf("note an import into round %q", round), func(tx store.Tx) error {
-		if err := tx.SetOfficialScores(ctx, scores); err != nil {
+	var wrong input.Problems
+	chosen := map[string][]string{}
+	for i := range rows {
+		row := &rows[i]
+		if row.Archive, err = hashArchive(row.Path); err != nil {
+			wrong.Add(row.Line, err)
+			continue
+		}
+		a, err := in.admit(ctx, in.Store.Queries, row.Submission)
+		if err != nil && !contest.IsRefusal(err) {
 			return err
 		}
-		return tx.Audit(ctx, act, "import", english.Plural(len(submissions), "submission", "")+" into "+round)
+		if err == nil && isSet(row.Marks.Nominated) {
+			chosen[a.participant] = append(chosen[a.participant], row.ID)
+			err = standing.CheckImportedChoices(round, a.participant, chosen[a.participant])
+		}
+		wrong.Add(row.Line, err)
+	}
+	return wrong.Refusal("nothing was imported")
+}
+
+// Import takes one row in, or makes the submission that is there agree with it. Doing it again does no more.
+// If the row gives its archive's hash, the archive is read only if it is new.
+func (in Intake) Import(ctx context.Context, act store.Act, row contest.Submission, archive Source) (done Imported, err error) {
+	before, err := in.Store.OwnGrading(ctx, row.ID)
+	done.New = errors.Is(err, contest.ErrNotFound)
+	if err != nil && !done.New {
+		return done, err
+	}
+	if err := in.TakeFrom(ctx, row, archive); err != nil || done.New {
+		return done, err
+	}
+	err = in.Store.Change(ctx, fmt.Sprintf("mend submission %q", row.ID), func(tx store.Tx) error {
+		if _, err := standing.Mend(ctx, tx, row); err != nil {
+			return err
+		}
+		after, err := tx.OwnGrading(ctx, row.ID)
+		if err != nil {
+			return err
+		}
+		row.Participant = after.Submission.Participant
+		_, done.Mended = standing.Mended(before.Submission, row)
+		if after.Submission.Archive != before.Submission.Archive {
+			done.Mended = append(done.Mended, "archive")
+		}
+		if len(done.Mended) == 0 {
+			return nil
+		}
+		return tx.Audit(ctx, act.Changing("%s", strings.Join(done.Mended, ", ")), "mend", row.ID)
+	})
+	return done, err
+}
+
+// NoteImport audits an import, whose rows are taken one by one.
+func NoteImport(ctx context.Context, s *store.Store, act store.Act, round string, rows int) error {
+	return s.Change(ctx, fmt.Sprintf("note an import into round %q", round), func(tx store.Tx) error {
+		return tx.Audit(ctx, act, "import", english.Plural(rows, "submission", "")+" into "+round)
 	})
 }
 
 // CheckArchives refuses the rows whose archives cannot be read.
 func CheckArchives(rows []Past) error {
-	var wrong problems
+	var wrong input.Problems
 	for _, row := range rows {
 		_, err := hashArchive(row.Path)
-		wrong.add(row.Line, err)
+		wrong.Add(row.Line, err)
 	}
-	return wrong.refusal()
+	return wrong.Refusal("nothing was imported")
 }
 
 func hashArchive(path string) (string, error) {
@@ -95,11 +113,12 @@ func hashArchive(path string) (string, error) {
 	return fmt.Sprintf("%x", hash.Sum(nil)), err
 }
 
-func packed(path string) Source {
+// Packed reads the row's archive, or makes one of its folder.
+func (p Past) Packed() Source {
 	return func(use func(io.Reader) error) error {
 		reader, writer := io.Pipe()
 		defer reader.Close()
-		go func() { writer.CloseWithError(submission.Pack(path, writer)) }()
+		go func() { writer.CloseWithError(submission.Pack(p.Path, writer)) }()
 		return use(reader)
 	}
 }

@@ -33,9 +33,14 @@ type Source func(use func(io.Reader) error) error
 
 // Take is TakeFrom for an archive that is being uploaded.
 func (in Intake) Take(ctx context.Context, sub contest.Submission, archive io.Reader) error {
-	return in.TakeFrom(ctx, sub, func(use func(io.Reader) error) error {
+	return in.TakeFrom(ctx, sub, in.Upload(ctx, sub, archive))
+}
+
+// Upload is an archive that is on its way over HTTP. Its round waits for it while it is read.
+func (in Intake) Upload(ctx context.Context, sub contest.Submission, archive io.Reader) Source {
+	return func(use func(io.Reader) error) error {
 		return in.uploading(ctx, sub, func() error { return use(archive) })
-	})
+	}
 }
 
 // TakeFrom stores an archive and queues its submission; an invalid archive is accepted, and fails at once.
@@ -47,7 +52,7 @@ func (in Intake) TakeFrom(ctx context.Context, sub contest.Submission, source So
 	}
 	isNew, err := in.Admit(ctx, sub)
 	// Only the archive's hash can tell a repeat from another submission under the same id.
-	if undecided := sub.Archive == "" && errors.Is(err, contest.ErrConflict); !undecided && (err != nil || !isNew) {
+	if undecided := sub.Archive == "" && (errors.Is(err, contest.ErrConflict) || sub.Imported && errors.Is(err, contest.ErrBanned)); !undecided && (err != nil || !isNew) {
 		return err
 	}
 	return source(func(archive io.Reader) error { return in.spoolAndAccept(ctx, sub, archive) })
@@ -64,7 +69,8 @@ type admitted struct {
 	isNew       bool
 	participant string // by their current name
 	round       *contest.Round
-	grant       *contest.Grant // as it is afterwards, if the submission takes one of it
+	earlier     *contest.Submission // of the same id
+	grant       *contest.Grant      // as it is afterwards, if the submission takes one of it
 }
 
 func (in Intake) admit(ctx context.Context, q store.Queries, sub contest.Submission) (a admitted, err error) {
@@ -75,7 +81,7 @@ func (in Intake) admit(ctx context.Context, q store.Queries, sub contest.Submiss
 	if err != nil {
 		return a, err
 	}
-	a.participant, a.round = sub.Participant, facts.Round
+	a.participant, a.round, a.earlier = sub.Participant, facts.Round, facts.Earlier
 	if a.isNew, err = admission.Decide(sub, facts); err != nil || !a.isNew {
 		return a, err
 	}
@@ -137,6 +143,13 @@ func (in Intake) add(ctx context.Context, tx store.Tx, sub contest.Submission, f
 	}
 	round := a.round
 	sub.Participant = a.participant
+	if a.earlier != nil {
+		if err := standing.Discard(ctx, tx, *a.earlier); err != nil {
+			return err
+		}
+		sub.Marks = sub.Marks.Or(*a.earlier)
+		sub.OfficialScore = cmp.Or(sub.OfficialScore, a.earlier.OfficialScore)
+	}
 	if a.grant != nil {
 		if err := tx.SetGrant(ctx, sub.Participant, *a.grant); err != nil {
 			return err
@@ -151,6 +164,10 @@ func (in Intake) add(ctx context.Context, tx store.Tx, sub contest.Submission, f
 		return err
 	}
 	if err := standing.Accepted(ctx, tx, grading); err != nil {
+		return err
+	}
+	if sub.Imported {
+		_, err := standing.Mend(ctx, tx, sub)
 		return err
 	}
 	spares, err := tx.Spares(ctx, sub.Participant)

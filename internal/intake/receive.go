@@ -11,6 +11,7 @@ import (
 	"graderd/internal/admission"
 	"graderd/internal/contest"
 	"graderd/internal/loop"
+	"graderd/internal/people"
 	"graderd/queue"
 	"graderd/store"
 )
@@ -73,6 +74,7 @@ func (r Receiver) Receive(ctx context.Context) error {
 	case err == nil:
 		r.Log.Info("accepted", zap.String("submission", string(m.ID)), zap.String("round", m.Round))
 		r.Count("accepted")
+		r.warnOfLookalikes(ctx, string(m.Participant))
 	}
 	if err != nil {
 		delivery.Later(loop.Poll)
@@ -80,6 +82,21 @@ func (r Receiver) Receive(ctx context.Context) error {
 	}
 	delivery.Ack()
 	return nil
+}
+
+// warnOfLookalikes tells the log, since a message has nobody who waits for an answer. It looks only at a participant's first submission.
+// A fault costs just the warning, which the list of participants has too.
+func (r Receiver) warnOfLookalikes(ctx context.Context, participant string) {
+	ctx, cancel := context.WithTimeout(ctx, loop.CallTimeout)
+	defer cancel()
+	name, _ := contest.PersonName(participant) // it was accepted
+	if team, err := r.Store.Participant(ctx, name); err != nil || team.Submissions > 1 {
+		return
+	}
+	warnings, _ := people.Lookalikes(ctx, r.Store, name)
+	for _, warning := range warnings {
+		r.Log.Warn("two names look alike", zap.String("warning", warning))
+	}
 }
 
 // accept also returns the reason under which a refusal is reported.

@@ -3,24 +3,25 @@ package intake
 import (
 	"errors"
 	"fmt"
-	"math"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/dustin/go-humanize/english"
 
 	"graderd/internal/admission"
 	"graderd/internal/contest"
 	"graderd/internal/input"
 )
 
-const (
-	maxSheetBytes = 32 << 20
-	shownProblems = 20
+const maxSheetBytes = 32 << 20
+
+// The second name of a column is the one in AIcrowd's export.
+var (
+	requiredColumns = []input.Column{{"id", "submission_id"}, {"participant", "team_name"}, {"archive", "download_links"}, {"submitted_at", "created_at"}}
+	optionalColumns = []input.Column{
+		{"official_score", "adjusted_score"}, {"official_status", "grading_status"}, {"late", "post_challenge"}, {"nominated"},
+		{"participants"}, {"challenge_round"},
+	}
 )
 
 // A Past is a submission that was sent to another grader, as a row of an import's file gives it.
@@ -31,117 +32,137 @@ type Past struct {
 }
 
 // ReadPast reads an import's file. It also returns the columns that it does not know.
+// Nominated rows come last, so that a choice is taken back before another takes its place.
 func ReadPast(path, round string, now time.Time) (rows []Past, ignored []string, err error) {
 	data, err := input.ReadFile(path, maxSheetBytes)
 	var sheet input.Sheet
 	if err == nil {
-		sheet, err = input.ReadSheet(data, []string{"id", "participant", "archive", "submitted_at"}, []string{"official_score"})
+		sheet, err = input.ReadSheet(data, requiredColumns, optionalColumns)
 	}
-	if err == nil && len(sheet.Rows) == 0 {
-		err = errors.New("it has 0 submissions; add a row for each")
+	if err == nil {
+		err = checkOneRound(sheet.Rows)
 	}
 	if err != nil {
 		return nil, nil, contest.Refuse("%s: %w", path, err)
 	}
-	var wrong problems
-	lines := map[string]int{}
+	var (
+		wrong     input.Problems
+		nominated []Past
+	)
+	lines, teams := map[string]int{}, teamNames(sheet.Rows)
 	for _, row := range sheet.Rows {
-		past, err := readPast(row, filepath.Dir(path), round, now)
+		past, err := readPast(row, teams, filepath.Dir(path), round, now)
 		if line, taken := lines[past.ID]; taken && err == nil {
 			err = fmt.Errorf("the id %s is on line %d too", past.ID, line)
 		}
-		wrong.add(row.Line, err)
-		rows, lines[past.ID] = append(rows, past), row.Line
+		wrong.Add(row.Line, err)
+		lines[past.ID] = row.Line
+		if isSet(past.Marks.Nominated) {
+			nominated = append(nominated, past)
+		} else {
+			rows = append(rows, past)
+		}
 	}
-	return rows, sheet.Ignored, wrong.refusal()
+	return append(rows, nominated...), sheet.Ignored, wrong.Refusal("nothing was imported")
 }
 
-var roundedID = regexp.MustCompile(`^\d[\d.,]*[Ee]\+\d+$`)
+func isSet(mark *bool) bool { return mark != nil && *mark }
 
-func readPast(row input.Row, dir, round string, now time.Time) (p Past, err error) {
-	p = Past{Line: row.Line, Path: filepath.FromSlash(strings.ReplaceAll(row.Cells["archive"], `\`, "/"))}
-	if p.Submission, err = ReadPastSubmission(func(column string) string { return row.Cells[column] }, round, now); err == nil && p.Path == "" {
-		err = errors.New("archive is empty; give the path of its file")
+func checkOneRound(rows []input.Row) error {
+	if len(rows) == 0 {
+		return errors.New("it has 0 submissions; add a row for each")
 	}
+	first := rows[0]
+	for _, row := range rows {
+		if a, b := first.Cells["challenge_round"], row.Cells["challenge_round"]; a != b {
+			return fmt.Errorf("line %d is of round %.40q, but line %d of %.40q; make a file for each round", first.Line, a, row.Line, b)
+		}
+	}
+	return nil
+}
+
+func teamNames(rows []input.Row) map[string]bool {
+	teams := map[string]bool{}
+	for _, row := range rows {
+		teams[row.Cells["participant"]] = true
+	}
+	return teams
+}
+
+func readPast(row input.Row, teams map[string]bool, dir, round string, now time.Time) (p Past, err error) {
+	p.Line = row.Line
+	// AIcrowd writes a dash for the team of everyone who has none.
+	if team, person := row.Cells["participant"], row.Cells["participants"]; (team == "-" || team == "") && person != "" {
+		if teams[person] {
+			return p, fmt.Errorf("%.100q takes part alone here, but is a team's name in another row; to keep them apart, change one name, or else give it as the team here", person)
+		}
+		row.Cells["participant"] = person
+	}
+	if p.Submission, err = ReadPastSubmission(row.Cells, round, now); err != nil {
+		return p, err
+	}
+	archive := row.Cells["archive"]
+	switch {
+	case archive == "":
+		return p, errors.New("archive is empty; give the path of its file")
+	case strings.Contains(archive, "://"):
+		return p, errors.New("archive is a link; download it, and give the path of its file")
+	}
+	p.Path = filepath.FromSlash(strings.ReplaceAll(archive, `\`, "/"))
 	if !filepath.IsAbs(p.Path) {
 		p.Path = filepath.Join(dir, p.Path)
 	}
-	return p, err
+	return p, nil
 }
 
 // ReadPastSubmission reads all cells of an import's row but its archive.
-func ReadPastSubmission(cell func(column string) string, round string, now time.Time) (sub contest.Submission, err error) {
-	sub = contest.Submission{ID: cell("id"), Participant: cell("participant"), Round: round, Imported: true}
-	if roundedID.MatchString(sub.ID) {
-		return sub, fmt.Errorf("id is %.40q, which a spreadsheet has rounded; format that column as text, and enter the ids again", sub.ID)
+func ReadPastSubmission(cells map[string]string, round string, now time.Time) (sub contest.Submission, err error) {
+	sub = contest.Submission{ID: cells["id"], Round: round, Imported: true}
+	if err := input.Intact("id", sub.ID); err != nil {
+		return sub, err
 	}
-	if sub.SubmittedAt, err = readTime(cell("submitted_at")); err != nil {
+	if sub.Participant, err = input.Name("participant", cells["participant"]); err != nil {
+		return sub, err
+	}
+	if sub.SubmittedAt, err = input.Date("submitted_at", cells["submitted_at"]); err != nil {
 		return sub, err
 	}
 	if sub, err = admission.Identify(sub); err != nil {
 		return sub, err
 	}
 	if sub.SubmittedAt.After(now) {
-		return sub, fmt.Errorf("submitted_at is %q, which is in the future; a time without a zone is taken for UTC", cell("submitted_at"))
+		return sub, fmt.Errorf("submitted_at is %q, which is in the future; a time without a zone is taken for UTC", cells["submitted_at"])
 	}
-	sub.OfficialScore, err = readScore(cell("official_score"))
+	if sub.OfficialScore, err = input.Score("official_score", cells["official_score"]); err != nil {
+		return sub, err
+	}
+	sub.Marks, err = readMarks(cells)
 	return sub, err
 }
 
-// readTime takes only dates whose day cannot be mistaken for their month.
-func readTime(text string) (time.Time, error) {
-	for _, date := range []string{"2006-1-2", "2006/1/2", "2.1.2006"} {
-		for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04", " 3:04:05 PM", " 3:04 PM", ""} {
-			for _, zone := range []string{"", "Z07:00", " Z07:00", "Z0700", " Z0700", "Z07", " UTC", " GMT"} {
-				if t, err := time.Parse(date+clock+zone, strings.ToUpper(text)); err == nil && (clock != "" || zone == "") {
-					return t.UTC().Truncate(time.Microsecond), nil // as PostgreSQL keeps it
-				}
-			}
+func readMarks(cells map[string]string) (m contest.ImportMarks, err error) {
+	var wrong []error
+	mark := func(column string, read func(column, cell string) (bool, error)) *bool {
+		cell, there := cells[column]
+		if !there {
+			return nil
 		}
+		so, err := read(column, cell)
+		wrong = append(wrong, err)
+		return &so
 	}
-	if strings.Contains(text, "/") {
-		return time.Time{}, fmt.Errorf("submitted_at is %.40q, in which the day or the month may come first; format that column as 2026-03-01 12:00:00", text)
+	m = contest.ImportMarks{Late: mark("late", input.Yes), Failed: mark("official_status", failed), Nominated: mark("nominated", input.Yes)}
+	if isSet(m.Nominated) && (isSet(m.Late) || isSet(m.Failed)) {
+		wrong = append(wrong, errors.New("it is nominated, but was late or failed, and so cannot be ranked; take one of the marks off"))
 	}
-	return time.Time{}, fmt.Errorf("submitted_at is %.40q; write 2026-03-01 12:00:00 for UTC, or 2026-03-01T12:00:00+01:00", text)
+	return m, errors.Join(wrong...)
 }
 
-var groupedDigits = regexp.MustCompile(`^[1-9]\d{0,2},\d{3}$`)
-
-func readScore(text string) (*float64, error) {
-	if slices.Contains([]string{"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}, strings.ToLower(text)) {
-		return nil, nil
+// failed also knows AIcrowd's words for a submission that still waited.
+func failed(column, cell string) (bool, error) {
+	status := strings.ToLower(cell)
+	if !input.Blank(cell) && !slices.Contains([]string{"graded", "failed", "submitted", "initiated", "ready"}, status) {
+		return false, fmt.Errorf("%s is %.40q; write graded or failed", column, cell)
 	}
-	if groupedDigits.MatchString(text) {
-		return nil, fmt.Errorf("official_score is %q, whose comma may be a decimal point or may group digits; write it with a point", text)
-	}
-	score, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
-	if err != nil || !(score >= 0) || math.IsInf(score, 0) {
-		return nil, fmt.Errorf("official_score is %.40q; it must be a number that is not negative, or empty", text)
-	}
-	return &score, nil
-}
-
-// problems lets an admin mend many rows in one go.
-type problems struct {
-	count int
-	shown []string
-}
-
-func (p *problems) add(line int, err error) {
-	if err == nil {
-		return
-	}
-	if p.count++; p.count <= shownProblems {
-		p.shown = append(p.shown, fmt.Sprintf("line %d: %v", line, err))
-	}
-}
-
-func (p *problems) refusal() error {
-	if p.count == 0 {
-		return nil
-	}
-	if p.count > shownProblems {
-		p.shown = append(p.shown, fmt.Sprintf("and %d more", p.count-shownProblems))
-	}
-	return contest.Refuse("nothing was imported, as %s mending:\n  %s", english.Plural(p.count, "row needs", "rows need"), strings.Join(p.shown, "\n  "))
+	return status == "failed", nil
 }

@@ -3,6 +3,7 @@ package intake
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -41,12 +42,34 @@ func TestASheetReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"by hand":                "\n" + changed(",", " , ", "id,participant", "ID, Participant", "submitted_at", "Submitted At", "T12:30:00Z", " 13:30:00 +01:00", "02,\n", "02"),
 		"by pandas":              changed("id,", ",id,", "\n7", "\n0,7", "\n8", "\n1,8", "T12:30:00Z", " 12:30:00+00:00", "02,", "02,NaN"),
 		"by Rails, with a note":  changed("score", "score,note", "e-05", `e-05,"a, ""b""`+"\n"+`c"`, "T12:30:00Z", " 12:30:00 UTC", "Équipe A", `"Équipe A"`),
+		"under a title":          "Phase 1, as graded\n\n" + changed("2026-03-01T12:30:00Z", "1 March 2026 12:30", "2026-03-02", `"Mar 2, 2026"`),
 		"with the columns mixed": "archive,submitted_at,official_score,participant,id\nold/7.tar.gz,2026/3/1 12:30 pm,1.5e-05,Équipe A,7\n8.tar.gz,2026-03-02,,team-b,8",
 	} {
 		const want = "7|Équipe A|/old/7.tar.gz|2026-03-01T12:30:00Z|1.5e-05|8|team-b|/8.tar.gz|2026-03-02T00:00:00Z|"
 		if got, err := readSheet(t, text); got != want || err != nil {
 			t.Errorf("%s: got %s, %v", name, got, err)
 		}
+	}
+}
+
+const export = `Submission ID,Type,Team Name,Participants,Adjusted Score,Description,Post Challenge,Created At,Grading Status,Challenge Round,Download Links
+1,Team,team-a,"cy, di",1e-05,"two
+lines",false,2026-05-21 22:29:33 UTC,graded,Phase 2,a
+2,Participant,-,ann,2e-05,,false,2026-05-20 10:00:00 UTC,graded,Phase 2,b
+3,Participant,-,bo,,,false,2026-05-20 11:00:00 UTC,failed,Phase 2,c
+4,Team,team-b,ed,3e-05,,true,2026-05-25 12:00:00 UTC,graded,Phase 2,d
+`
+
+func TestAIcrowdsExportIsReadAsItIs(t *testing.T) {
+	rows, _, err := ReadPast(testbed.File(t, "export.csv", export), "one", time.Now())
+	testbed.Must(t, err)
+	var got []string
+	for _, r := range rows {
+		got = append(got, fmt.Sprintf("%s %s late=%t failed=%t", r.ID, r.Participant, *r.Marks.Late, *r.Marks.Failed))
+	}
+	want := []string{"1 team-a late=false failed=false", "2 ann late=false failed=false", "3 bo late=false failed=true", "4 team-b late=true failed=false"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
@@ -67,6 +90,13 @@ func TestASheetThatIsInDoubtIsRefusedWithTheCause(t *testing.T) {
 		"may group digits":                       changed("1.5e-05", `"1,234"`),
 		`official_score is "-1"`:                 changed("1.5e-05", "-1"),
 		"archive is empty":                       changed("8.tar.gz", ""),
+		"archive is a link":                      changed("8.tar.gz", "https://example.org/8.tar.gz"),
+		`participant is "-"`:                     changed("team-b", "-"),
+		`late is "maybe"`:                        changed("score", "score,late", "e-05", "e-05,maybe"),
+		`official_status is "crashed"`:           changed("score", "score,official_status", "e-05", "e-05,crashed"),
+		"nominated, but was late":                changed("score", "score,late,nominated", "e-05", "e-05,yes,x"),
+		"make a file for each round":             strings.Replace(export, "Phase 2", "Phase 1", 1),
+		`"ann" takes part alone here`:            strings.Replace(export, "team-b", "ann", 1),
 		"30 rows need mending":                   "id,participant,archive,submitted_at\n" + strings.Repeat("x\n", 30),
 	} {
 		if _, err := readSheet(t, text); !contest.IsRefusal(err) || !strings.Contains(err.Error(), want) {

@@ -19,23 +19,31 @@ func CreateToken(ctx context.Context, s *store.Store, act store.Act, role contes
 	if name, err = contest.PersonName(name); err != nil {
 		return 0, "", err
 	}
-	secret = "graderd_" + rand.Text()
+	var token contest.NewToken
 	err = s.Change(ctx, "create a token", func(tx store.Tx) error {
-		if id, err = tx.AddToken(ctx, role, name, secret); err != nil {
-			return err
-		}
-		return tx.Audit(ctx, act, "token create", fmt.Sprintf("%d: %s %s", id, role, name))
+		token, err = issue(ctx, tx, act, role, name)
+		return err
 	})
-	return id, secret, err
+	return token.ID, token.Secret, err
+}
+
+func issue(ctx context.Context, tx store.Tx, act store.Act, role contest.Role, name string) (token contest.NewToken, err error) {
+	token = contest.NewToken{Role: role, Name: name, Secret: "graderd_" + rand.Text()}
+	if token.ID, err = tx.AddToken(ctx, role, name, token.Secret); err != nil {
+		return token, err
+	}
+	return token, tx.Audit(ctx, act, "token create", fmt.Sprintf("%d: %s %s", token.ID, role, name))
 }
 
 // RevokeToken takes effect with the next request.
 func RevokeToken(ctx context.Context, s *store.Store, act store.Act, id int64) error {
-	return s.Change(ctx, fmt.Sprint("revoke token ", id), func(tx store.Tx) error {
-		name, err := tx.RevokeToken(ctx, id)
-		if err != nil {
-			return err
-		}
-		return tx.Audit(ctx, act, "token revoke", fmt.Sprintf("%d: %s", id, name))
-	})
+	return s.Change(ctx, fmt.Sprint("revoke token ", id), func(tx store.Tx) error { return revoke(ctx, tx, act, id) })
+}
+
+func revoke(ctx context.Context, tx store.Tx, act store.Act, id int64) error {
+	name, err := tx.RevokeToken(ctx, id)
+	if err != nil {
+		return err
+	}
+	return tx.Audit(ctx, act, "token revoke", fmt.Sprintf("%d: %s", id, name))
 }

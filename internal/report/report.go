@@ -77,7 +77,7 @@ type Summary struct {
 	// With any of these the Status is cancelled, or failed if the grading had failed.
 	Disqualification *contest.Disqualification `json:"disqualification,omitempty" doc:"the status is then cancelled, or failed if the grading had failed"`
 	Withdrawal       *contest.Withdrawal       `json:"withdrawal,omitempty" doc:"the status is then cancelled, or failed if the grading had failed"`
-	Late             bool                      `json:"late,omitempty" doc:"the deadline was moved to before it was sent, so it is not ranked"`
+	Late             bool                      `json:"late,omitempty" doc:"it was sent after the deadline, so it is not ranked"`
 }
 
 // FailedMLPs counts those that the audience may know of, sealed ones too.
@@ -263,6 +263,8 @@ func Summarize(g contest.Grading, audience Audience) Summary {
 func exclusionMessage(s contest.Submission) string {
 	const withdrawn = "This submission was withdrawn. Its results are no longer shown, and it is on no leaderboard and not nominated. "
 	switch {
+	case s.Disqualification != nil && s.Disqualification.Imported:
+		return "This submission is not ranked, since " + s.Disqualification.Why + "."
 	case s.Disqualification != nil && s.Disqualification.Why == "":
 		return "An admin disqualified this submission. Ask the organisers why."
 	case s.Disqualification != nil:
@@ -272,7 +274,7 @@ func exclusionMessage(s contest.Submission) string {
 	case s.Withdrawal != nil:
 		return withdrawn + fmt.Sprintf("Its quota came back, as it does for up to %d a day.", contest.MaxFree)
 	case s.Late:
-		return "This submission was sent after the deadline, as the organisers have since set it, so it is not ranked."
+		return "This submission was sent after the deadline, as the organisers have set it, so it is not ranked."
 	}
 	return ""
 }

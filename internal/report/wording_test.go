@@ -97,7 +97,7 @@ func TestALeaderboardHasTheNoiseOfTheMLPsThatItCounts(t *testing.T) {
 func TestCSVBeginsWithAByteOrderMarkAndCanBeReadBack(t *testing.T) {
 	var out strings.Builder
 	testbed.Must(t, CSV(&out, []any{"id", "participant"}, []any{"a1", "Équipe 队"}))
-	sheet, err := input.ReadSheet([]byte(out.String()), []string{"id", "participant"}, nil)
+	sheet, err := input.ReadSheet([]byte(out.String()), []input.Column{{"id"}, {"participant"}}, nil)
 	testbed.Must(t, err)
 	if cells := sheet.Rows[0].Cells; !strings.HasPrefix(out.String(), "\xef\xbb\xbfid,") || cells["id"] != "a1" || cells["participant"] != "Équipe 队" {
 		t.Errorf("%q was read as %v", &out, sheet)

@@ -30,6 +30,7 @@ type call struct {
 	status  int
 	sent    url.Values // the fields of its form
 	refusal refusal
+	done    api.Outcome // of a form that is answered in place
 }
 
 func (c *call) caller() *api.Caller {

@@ -54,10 +54,14 @@ func serveForm(e *api.Endpoint, form api.Form, showPage func(*call) error) func(
 			return c.refuseForm(err, address, showPage)
 		}
 		if download, ok := answer.(api.Download); ok {
-			return c.stream(download)
+			return c.stream(download, e.MediaType)
 		}
 		outcome := e.Outcome(request, answer)
 		outcome.Page = cmp.Or(outcome.Page, address)
+		if outcome.Secrets != nil {
+			c.done = outcome
+			return c.showInPlace(address, showPage)
+		}
 		c.leaveOutcome(outcome)
 		c.redirect(outcome.Page)
 		return nil
@@ -66,19 +70,27 @@ func serveForm(e *api.Endpoint, form api.Form, showPage func(*call) error) func(
 
 func (c *call) refuseForm(err error, address string, showPage func(*call) error) error {
 	status := statusOf(err)
-	page, badAddress := url.Parse(address)
-	if status == http.StatusInternalServerError || badAddress != nil {
+	if status == http.StatusInternalServerError {
 		return err
 	}
 	if errors.Is(err, rounds.ErrStalePage) {
 		c.sent = url.Values{"why": c.sent["why"]}
 	}
 	c.refusal = refusal{messageOf(err), address, status, path.Base(c.r.URL.Path), c.sent}
-	c.r = c.r.Clone(c.ctx)
-	c.r.URL = page
-	if showPage(c) != nil { // its page is missing too
+	if c.showInPlace(address, showPage) != nil { // its page is missing too
 		c.refusal = refusal{}
 		return err
 	}
 	return nil
+}
+
+// showInPlace answers a form with the page at an address.
+func (c *call) showInPlace(address string, showPage func(*call) error) error {
+	page, err := url.Parse(address)
+	if err != nil {
+		return err
+	}
+	c.r = c.r.Clone(c.ctx)
+	c.r.URL = page
+	return showPage(c)
 }

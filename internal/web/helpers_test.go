@@ -207,6 +207,8 @@ func (b *bed) request(who, line, body string, headers ...string) *http.Request {
 		request.Header.Set("Content-Type", "application/json")
 	case strings.HasPrefix(body, "--"):
 		request.Header.Set("Content-Type", "multipart/form-data; boundary=edge")
+	case strings.Contains(path, "/roster"):
+		request.Header.Set("Content-Type", "text/csv")
 	case body == string(b.archive):
 		request.Header.Set("Content-Type", "application/gzip")
 	default:

@@ -13,7 +13,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"graderd/internal/api"
-	"graderd/internal/submission"
 )
 
 const (
@@ -99,17 +98,17 @@ func (c *call) fill(request any, values url.Values, places ...api.Place) error {
 
 func (c *call) readAddress(request any) error { return c.fill(request, c.r.URL.Query(), api.InQuery) }
 
-// readMessage reads a request of the API, and leaves an archive to be streamed.
+// readMessage reads a request of the API, and leaves a file to be streamed.
 func (c *call) readMessage(request any) error {
 	if err := c.readAddress(request); err != nil {
 		return err
 	}
 	if upload := api.UploadOf(request); upload != nil {
 		if strings.HasPrefix(c.r.Header.Get("Content-Type"), "multipart/") {
-			return deny(http.StatusBadRequest, "send the archive itself as the body, not a form; with curl, use --data-binary @FILE")
+			return deny(http.StatusBadRequest, "send the %s itself as the body, not a form; with curl, use --data-binary @FILE", upload.Key)
 		}
-		err := c.limitBody(submission.MaxArchiveBytes, uploadTime)
-		upload.Archive = c.r.Body
+		err := c.limitBody(upload.MaxBytes, uploadTime)
+		*upload.Content = c.r.Body
 		return err
 	}
 	if !api.TakesJSON(request) {
@@ -129,8 +128,8 @@ func (c *call) readMessage(request any) error {
 // readForm reads the same request from a page's form.
 func (c *call) readForm(request any) error {
 	var err error
-	if submit, ok := request.(*api.SubmitRequest); ok {
-		err = c.openUploadForm(submit)
+	if upload := api.UploadOf(request); upload != nil {
+		err = c.openUploadForm(request, upload)
 	} else {
 		err = c.parseForm()
 	}
@@ -150,22 +149,24 @@ func (c *call) readForm(request any) error {
 	return c.fill(request, values, api.InQuery, api.InJSON, api.InForm)
 }
 
-// openUploadForm finds the choice of a trial in the address, since a form's buttons come after its file.
-func (c *call) openUploadForm(request *api.SubmitRequest) error {
-	name, content, err := c.formFile("archive")
+func (c *call) openUploadForm(request any, upload *api.File) error {
+	name, content, err := c.formFile(upload.Key, upload.MaxBytes)
 	if err != nil {
 		return err
 	}
-	c.sent.Set("trial", c.query("trial"))
-	c.sent.Set("file_name", name)
-	request.Archive, request.FromPerson = content, true
+	*upload.Content = content
+	if submit, ok := request.(*api.SubmitRequest); ok {
+		c.sent.Set("trial", c.query("trial")) // it is in the address, since a form's buttons come after its file
+		c.sent.Set("file_name", name)
+		submit.FromPerson = true
+	}
 	return nil
 }
 
 // formFile reads a form's fields up to its file, which it leaves to be streamed. The file must so come last.
-func (c *call) formFile(field string) (name string, content io.Reader, err error) {
+func (c *call) formFile(field string, maxBytes int64) (name string, content io.Reader, err error) {
 	const mostFields = 8
-	if err := c.limitBody(submission.MaxArchiveBytes+maxFormBytes, uploadTime); err != nil {
+	if err := c.limitBody(maxBytes+maxFormBytes, uploadTime); err != nil {
 		return "", nil, err
 	}
 	form, err := c.r.MultipartReader()

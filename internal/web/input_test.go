@@ -123,7 +123,7 @@ func TestRescoreFormPassesItsSelectionOn(t *testing.T) {
 func TestClientSubmitsReportsAndPassesRefusalsOn(t *testing.T) {
 	b := newBed(t, func(o *Options) { o.Intake.Quotas.Submissions = 1 })
 	c := client.Client{URL: b.url + "/", Token: b.secrets["team-a"]}
-	submit := func() (report.Summary, error) {
+	submit := func() (api.Receipt, error) {
 		return client.Call(t.Context(), c, api.Submit, api.SubmitRequest{Round: "main", Upload: api.Upload{Archive: bytes.NewReader(b.archive)}})
 	}
 	fetch := func(id string, admin bool) (report.Report, error) {

@@ -34,6 +34,8 @@ func TestOpenAPIDescribesExactlyTheRoutesOfTheAPI(t *testing.T) {
 	}
 }
 
+func init() { openapi3filter.RegisterBodyDecoder("application/gzip", openapi3filter.FileBodyDecoder) }
+
 func loadAPI(t *testing.T) *openapi3.T {
 	t.Helper()
 	text, err := api.OpenAPI()

@@ -7,7 +7,6 @@ import (
 	"go.uber.org/zap"
 
 	"graderd/internal/api"
-	"graderd/internal/report"
 )
 
 // run reads an operation's request, and calls it.
@@ -35,21 +34,23 @@ func serveJSON(e *api.Endpoint) func(*call) error {
 			return err
 		}
 		if download, ok := answer.(api.Download); ok {
-			return c.stream(download)
+			return c.stream(download, e.MediaType)
 		}
-		if summary, ok := answer.(report.Summary); ok && e.Status == http.StatusAccepted {
-			c.w.Header().Set("Location", api.Prefix+"/submissions/"+summary.ID)
+		if receipt, ok := answer.(interface{ Address() string }); ok {
+			c.w.Header().Set("Location", api.Prefix+receipt.Address())
 		}
 		return c.json(cmp.Or(e.Status, http.StatusOK), answer)
 	}
 }
 
-func (c *call) stream(download api.Download) error {
+func (c *call) stream(download api.Download, mediaType string) error {
 	c.attach(download.Name)
-	c.w.Header().Set("Content-Type", "application/zip")
+	c.w.Header().Set("Content-Type", mediaType)
 	c.status = http.StatusOK
 	if err := download.Write(c.w); err != nil {
-		c.Log.Error("could not send a zip file", zap.String("route", c.r.Pattern), zap.Error(err))
+		if c.ctx.Err() == nil {
+			c.Log.Error("could not send a file", zap.String("route", c.r.Pattern), zap.Error(err))
+		}
 		panic(http.ErrAbortHandler) // or half a file would pass for a whole one
 	}
 	return nil

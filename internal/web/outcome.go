@@ -34,6 +34,9 @@ func (c *call) leaveOutcome(outcome api.Outcome) {
 
 // takeOutcome gives it once, and only to the page that it was left for.
 func (c *call) takeOutcome() (outcome api.Outcome) {
+	if c.done.Secrets != nil {
+		return c.done
+	}
 	if c.r.Header.Get("X-Refresh") != "" { // a page that keeps itself up to date would take it unseen
 		return outcome
 	}

@@ -30,12 +30,15 @@ var ownRoutes = []route{
 
 	{"GET /submissions", api.AnyToken, show("submissions", (*call).submissionsPage)},
 	{"GET /submissions/{id}", api.AnyToken, show("submission", presented(answerOf(api.GetReport)))},
+	{"GET /submissions/{id}/archive", api.AnyToken, serveJSON(api.GetArchive.Endpoint)},
+	{"GET /submissions.csv", api.AnyToken, (*call).submissionsCSV},
 	{"GET /compare", api.AnyToken, show("compare", (*call).comparisonPage)},
 
 	{"GET /admin/review", api.Admins, show("review", answerOf(api.ListReview))},
 	{"GET /admin/review/{id}", api.Admins, show("evidence", answerOf(api.GetEvidence))},
 	{"GET /admin/review/{id}/similar/{other}", api.Admins, show("similar", answerOf(api.GetSideBySide))},
 	{"GET /admin/participants", api.Admins, show("participants", (*call).participantsPage)},
+	{"GET /admin/tokens", api.Admins, show("tokens", (*call).tokensPage)},
 	{"GET /admin/audit", api.Admins, show("audit", (*call).auditPage)},
 	{"GET /admin/queue", api.Admins, show("queue", (*call).queuePage)},
 	{"GET /admin/rescores", api.Admins, show("rescores", (*call).rescoresPage)},

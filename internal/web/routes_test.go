@@ -57,6 +57,18 @@ func trials(b *bed) []trial {
 		{"GET /submissions", "/submissions?view=admin", "", admins(200), nil},
 		{"GET /submissions/{id}", "/submissions/a1", "", owner(404, 200), nil},
 		{"GET /submissions/{id}", "/submissions/a1?view=admin", "", admins(200), nil},
+		{"GET /submissions/{id}/archive", "/submissions/a1/archive", "", statuses{401, 401, 200, 404, 403, 200}, nil},
+		{"GET /api/v1/submissions/{id}/archive", "/api/v1/submissions/a1/archive", "", statuses{401, 401, 200, 404, 403, 200}, nil},
+		{"GET /submissions.csv", "", "", tokens(200), nil},
+		{"GET /submissions.csv", "/submissions.csv?view=admin", "", admins(200), nil},
+		{"POST /admin/tokens/create", "", why + "&name=fifth", admins(200), nil},
+		{"POST /api/v1/tokens", "", `{"why": "test", "name": "sixth", "role": "pipeline"}`, admins(201), nil},
+		{"POST /admin/tokens/roster", "", multipartForm("why", "test", "roster", "team\nseventh"), admins(200), nil},
+		{"POST /api/v1/tokens/roster", "/api/v1/tokens/roster?" + why, "team\neighth", admins(200), nil},
+		{"POST /admin/tokens/revoke", "", why + "&id=5", admins(303), nil},
+		{"POST /api/v1/tokens/revoke", "", `{"why": "test", "id": 6}`, admins(200), nil},
+		{"GET /admin/tokens", "", "", admins(200), nil},
+		{"GET /api/v1/tokens", "", "", admins(200), nil},
 		{"GET /admin/queue", "", "", admins(200), parked("b1")},
 		{"POST /admin/queue/retry", "", why, admins(303), nil},
 		{"POST /admin/queue/cancel", "", why + "&submission=b1", admins(303), nil},
@@ -257,8 +269,8 @@ func TestEveryRouteAnswersEachRoleAsDocumented(t *testing.T) {
 			t.Errorf("%s was not tried", route.pattern)
 		}
 	}
-	if got := strings.Count(b.get("admin", "/api/v1/audit?limit=200"), `"why": "test"`); got != 52 {
-		t.Errorf("the audit log has %d of the admin's 52 actions", got)
+	if got := strings.Count(b.get("admin", "/api/v1/audit?limit=200"), `"why": "test"`); got != 58 {
+		t.Errorf("the audit log has %d of the admin's 58 actions", got)
 	}
 	logged := fmt.Sprint(b.logs.All())
 	contains(t, logged, "GET /r/{id}/{key}")

@@ -47,6 +47,22 @@ func (c *call) submissionsPage() (p submissionsPage, err error) {
 	return p, nil
 }
 
+// CSV is the address of the whole list as a file.
+func (p submissionsPage) CSV() string { return "/submissions.csv?" + p.Filter.Encode() }
+
+func (c *call) submissionsCSV() error {
+	request := api.SubmissionsRequest{Trials: true}
+	if err := c.readAddress(&request); err != nil {
+		return err
+	}
+	request.Page = everything
+	all, err := api.ListSubmissions.Call(c.ctx, c.caller(), request)
+	if err != nil {
+		return err
+	}
+	return c.download("submissions.csv", csvType, report.Summaries(all.Items).WriteCSV)
+}
+
 // InSealedFinal reports whether a grading is one that only the admins' view shows.
 func (p submissionsPage) InSealedFinal(s report.Summary) bool {
 	return slices.ContainsFunc(p.Rounds, func(r report.Round) bool { return r.Name == s.Round && r.Final && !r.Unsealed })

@@ -17,6 +17,7 @@ import (
 	"graderd/internal/api"
 	"graderd/internal/contest"
 	"graderd/internal/report"
+	"graderd/internal/submission"
 	"graderd/store"
 )
 
@@ -81,7 +82,7 @@ func (c *call) whestGrant() (any, error) {
 }
 
 func (c *call) whestUpload() (any, error) {
-	name, content, err := c.formFile("file")
+	name, content, err := c.formFile("file", submission.MaxArchiveBytes)
 	if err != nil {
 		return nil, err
 	}
