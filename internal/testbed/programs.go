@@ -1,17 +1,17 @@
 package testbed
 
 import (
+	"archive/tar"
 	"bytes"
+	"compress/gzip"
+	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-
-	"graderd/internal/submission"
+	"testing/fstest"
 )
 
 // FunctionLines is the length of an invented function, with its blank line.
@@ -78,11 +78,10 @@ func (p Program) Disguised() string {
 // Packed is the archive of an entry with the text as its one file.
 func Packed(t testing.TB, source string) []byte {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "entry-") // a benchmark packs too many to keep until its end
-	Must(t, err)
-	defer os.RemoveAll(dir)
-	Must(t, os.WriteFile(filepath.Join(dir, "estimator.py"), []byte(source), 0o644))
 	var archive bytes.Buffer
-	Must(t, submission.Pack(dir, &archive))
+	zipped := gzip.NewWriter(&archive)
+	files := tar.NewWriter(zipped)
+	Must(t, files.AddFS(fstest.MapFS{"estimator.py": {Data: []byte(source), Mode: 0o644}}))
+	Must(t, errors.Join(files.Close(), zipped.Close()))
 	return archive.Bytes()
 }

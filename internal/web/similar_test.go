@@ -15,6 +15,7 @@ import (
 	"graderd/internal/contest"
 	"graderd/internal/review"
 	"graderd/internal/similar"
+	"graderd/internal/teams"
 	"graderd/internal/testbed"
 	"graderd/store"
 )
