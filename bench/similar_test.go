@@ -16,6 +16,7 @@ import (
 	"graderd/internal/review"
 	"graderd/internal/rounds"
 	"graderd/internal/testbed"
+	"graderd/internal/testbed/invented"
 	"graderd/store"
 )
 
@@ -69,10 +70,10 @@ func storeInventedContest(b *testing.B, s *store.Store, db *pgx.Conn, entries in
 	_, err = db.Exec(b.Context(), `SET synchronous_commit = off`)
 	testbed.Must(b, err)
 
-	const functions = 2000 / testbed.FunctionLines
+	const functions = 2000 / invented.FunctionLines
 	random := rand.New(rand.NewPCG(3, 4))
-	public := testbed.Invent(random, functions)
-	var program testbed.Program
+	public := invented.New(random, functions)
+	var program invented.Program
 	for n := range entries {
 		team := n / versionsPerTeam
 		copying := (team+1)%copyingTeams == 0
@@ -83,13 +84,13 @@ func storeInventedContest(b *testing.B, s *store.Store, db *pgx.Conn, entries in
 		case team%2 == 1:
 			program = public.Revised(random)
 		default:
-			program = testbed.Invent(random, functions)
+			program = invented.New(random, functions)
 		}
 		source := program.String()
 		if copying {
 			source = program.Disguised()
 		}
-		archive := testbed.Packed(b, source)
+		archive := invented.Packed(b, source)
 		sum := fmt.Sprintf("%x", sha256.Sum256(archive))
 		testbed.Must(b, blob.Archives(s.Queries).Put(b.Context(), sum, bytes.NewReader(archive), int64(len(archive))))
 		_, err := db.Exec(b.Context(), `WITH team AS (INSERT INTO participants (name) VALUES ($2) ON CONFLICT (name) DO UPDATE SET name = $2 RETURNING id)

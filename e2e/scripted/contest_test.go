@@ -4,6 +4,7 @@ package scripted
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"hash/fnv"
@@ -253,8 +254,11 @@ func (b *bed) intake(quota int) intake.Intake {
 	return intake.Intake{Store: b.Store, Quotas: admission.Quotas{Submissions: quota, Trials: cmp.Or(quota, 1000)}}
 }
 
+// accept takes the submission's Archive for the content.
 func (b *bed) accept(sub contest.Submission, quota int, failure *contest.Failure) error {
-	return b.intake(quota).Accept(b.ctx, sub, testbed.Archive(sub.Archive), failure)
+	content := sub.Archive
+	sub.Archive = fmt.Sprintf("%x", sha256.Sum256([]byte(content)))
+	return b.intake(quota).Accept(b.ctx, sub, testbed.Archive(content), failure)
 }
 
 func (b *bed) nominate(id string) error {

@@ -102,7 +102,7 @@ func UnreadNote(unread int) string {
 	if unread == 0 {
 		return ""
 	}
-	return fmt.Sprintf("The source of %s is not compared yet. Ask again in a minute.", english.Plural(unread, "submission", ""))
+	return fmt.Sprintf("The source of %s is not compared yet. Ask again in a minute; if this stays, an archive is damaged.", english.Plural(unread, "submission", ""))
 }
 
 // Count is how many cases of a kind wait.

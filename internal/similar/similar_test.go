@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"graderd/examples"
-	"graderd/internal/testbed"
+	"graderd/internal/testbed/invented"
 )
 
 // A field is entries in the order of their sending. An id begins with its team's letter.
@@ -45,12 +45,12 @@ func seeded() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
 func TestADisguisedCopyMatchesTheVersionThatWasCopied(t *testing.T) {
 	var f field
 	random := seeded()
-	versions := []testbed.Program{testbed.Invent(random, 10)}
+	versions := []invented.Program{invented.New(random, 10)}
 	for i := range 20 {
 		f.send(fmt.Sprint("a", i), versions[i])
 		versions = append(versions, versions[i].Revised(random))
 	}
-	f.send("b1", testbed.Invent(random, 10))
+	f.send("b1", invented.New(random, 10))
 	f.send("c1", versions[12].Disguised())
 	f.send("a-later", versions[12].Revised(random))
 	f.expect(t, nil, "c1 like a12")
@@ -59,18 +59,18 @@ func TestADisguisedCopyMatchesTheVersionThatWasCopied(t *testing.T) {
 func TestNeitherPaddingNorTakingOnlyAPartHidesACopy(t *testing.T) {
 	var f field
 	random := seeded()
-	small, large := testbed.Invent(random, 2), testbed.Invent(random, 100)
+	small, large := invented.New(random, 2), invented.New(random, 100)
 	f.send("a1", small)
 	f.send("b1", large)
-	f.send("c1", slices.Concat(testbed.Invent(random, 100), small).Disguised())
-	f.send("d1", slices.Concat(testbed.Invent(random, 90), large[:10]).Disguised())
+	f.send("c1", slices.Concat(invented.New(random, 100), small).Disguised())
+	f.send("d1", slices.Concat(invented.New(random, 90), large[:10]).Disguised())
 	f.expect(t, nil, "c1 like a1", "d1 like b1")
 }
 
 func TestCodeThatManyTeamsShareIsDiscounted(t *testing.T) {
 	var f field
 	random := seeded()
-	public, idea := testbed.Invent(random, 50), testbed.Invent(random, 2)
+	public, idea := invented.New(random, 50), invented.New(random, 2)
 	f.send("a1", slices.Concat(public, idea))
 	for _, team := range "bcdef" {
 		f.send(string(team)+"1", public.Revised(random))
@@ -86,8 +86,8 @@ func TestTwoTeamsThatShareOnlyAStarterDoNotMatch(t *testing.T) {
 	}
 	var f field
 	random, starter := seeded(), string(data)
-	f.send("a1", starter+testbed.Invent(random, 1)[0])
-	f.send("b1", strings.ReplaceAll(starter, "fnp.stack(layers)", "0.99 * fnp.stack(layers)")+testbed.Invent(random, 1)[0])
+	f.send("a1", starter+invented.New(random, 1)[0])
+	f.send("b1", strings.ReplaceAll(starter, "fnp.stack(layers)", "0.99 * fnp.stack(layers)")+invented.New(random, 1)[0])
 	f.expect(t, nil, "b1 like a1")
 	f.expect(t, Public(codeOf(starter)))
 }
@@ -106,8 +106,8 @@ func TestTablesOfOtherNumbersDoNotMatch(t *testing.T) {
 }
 
 func TestAlignGivesEachEntrysOwnLinesWithoutCommonCode(t *testing.T) {
-	p := testbed.Invent(seeded(), 3)
-	copied := codeOf(testbed.Program{p[0], p[1]}.Disguised())
+	p := invented.New(seeded(), 3)
+	copied := codeOf(invented.Program{p[0], p[1]}.Disguised())
 	got := Align(copied, codeOf(p.String()), Public(codeOf(p[:1].String())), 5)
 	if len(got.Parts) != 1 || got.CommonParts != 1 || got.Share() < 0.9 {
 		t.Fatalf("the alignment is %+v", got)
@@ -116,7 +116,7 @@ func TestAlignGivesEachEntrysOwnLinesWithoutCommonCode(t *testing.T) {
 	if a.FirstLine != 3 || !strings.HasPrefix(a.Text, "def phase") || !strings.HasSuffix(a.Text, "return 1.0001 * tensor_"+b.Text[len(b.Text)-1:]+"x") {
 		t.Errorf("the copy's passage is %+v", a)
 	}
-	if b.FirstLine != 3+testbed.FunctionLines || b.Text != strings.TrimSpace(p[1]) {
+	if b.FirstLine != 3+invented.FunctionLines || b.Text != strings.TrimSpace(p[1]) {
 		t.Errorf("the original's passage is %+v", b)
 	}
 	if got := Align(copied, codeOf(p.String()), nil, 1); len(got.Parts) != 1 || got.MoreParts != 1 {
@@ -136,7 +136,7 @@ func TestAnyTextIsReadUpToTheLimit(t *testing.T) {
 
 func TestStoredFingerprintsStillMeanTheSame(t *testing.T) {
 	got := codeOf("import math\ndef f(a, b):\n    c = math.sqrt(a * a + b * b)\n    return [a / c, b / c] if c > 0 else 'none'\n").Prints()
-	if want := (Prints{1}); !slices.Equal(got, want) {
+	if want := (Prints{182245460, 756653190, 1681604077, 3675484783, 4015727317}); !slices.Equal(got, want) {
 		t.Errorf("the fingerprints are %d, but were %d; see the package's comment", got, want)
 	}
 }

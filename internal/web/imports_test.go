@@ -61,7 +61,7 @@ func TestAnImportedSubmissionFollowsItsRow(t *testing.T) {
 			t.Fatalf("step %d, done twice: %+v", i, again.Imported)
 		}
 	}
-	contains(t, b.get("admin", "/api/v1/rounds/past/official"), `"official_score":0.5`)
+	contains(t, b.get("admin", "/api/v1/rounds/past/official"), `"official_score": 0.5`)
 	contains(t, b.get("admin", "/admin/audit"), "official_score, late")
 
 	contains(t, send(409, "id=4&participant=ann&nominated=yes", good), "allows 1 nomination")

@@ -269,8 +269,8 @@ func TestEveryRouteAnswersEachRoleAsDocumented(t *testing.T) {
 			t.Errorf("%s was not tried", route.pattern)
 		}
 	}
-	if got := strings.Count(b.get("admin", "/api/v1/audit?limit=200"), `"why": "test"`); got != 58 {
-		t.Errorf("the audit log has %d of the admin's 58 actions", got)
+	if got := strings.Count(b.get("admin", "/api/v1/audit?limit=200"), `"why": "test"`); got != 59 {
+		t.Errorf("the audit log has %d of the admin's 59 actions", got)
 	}
 	logged := fmt.Sprint(b.logs.All())
 	contains(t, logged, "GET /r/{id}/{key}")

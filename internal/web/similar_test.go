@@ -17,6 +17,7 @@ import (
 	"graderd/internal/similar"
 	"graderd/internal/teams"
 	"graderd/internal/testbed"
+	"graderd/internal/testbed/invented"
 	"graderd/store"
 )
 
@@ -24,7 +25,7 @@ import (
 func (b *bed) submitSource(id, round string, source any) {
 	b.t.Helper()
 	sub := contest.Submission{ID: id, Participant: "team-" + id[:1], Round: round, SubmittedAt: time.Now()}
-	testbed.Must(b.t, b.intake.Take(b.t.Context(), sub, bytes.NewReader(testbed.Packed(b.t, fmt.Sprint(source)))))
+	testbed.Must(b.t, b.intake.Take(b.t.Context(), sub, bytes.NewReader(invented.Packed(b.t, fmt.Sprint(source)))))
 }
 
 func (b *bed) listsAsSimilar(query string, want ...string) {
@@ -49,11 +50,11 @@ func (b *bed) queryNumber(sql string) (n int) {
 
 func TestADisguisedCopyIsFoundAcrossRoundsShownAndCleared(t *testing.T) {
 	b, spec, random := newBed(t), loadAPI(t), rand.New(rand.NewPCG(1, 2))
-	original := testbed.Invent(random, 6)
+	original := invented.New(random, 6)
 	original[0] = strings.Replace(original[0], "\n", "\n    # <script>\x1b[2J\n", 1)
 	b.submitSource("a1", "main", original.Revised(random))
 	b.submitSource("a2", "main", original)
-	b.submitSource("c1", "main", testbed.Invent(random, 6))
+	b.submitSource("c1", "main", invented.New(random, 6))
 	b.listsAsSimilar("")
 	b.submitSource("b1", "other", original.Disguised())
 	b.gradeWithFlag("")
@@ -88,7 +89,7 @@ func TestADisguisedCopyIsFoundAcrossRoundsShownAndCleared(t *testing.T) {
 
 	// An earlier entry turns up, which the clearance does not cover.
 	b.expect(202, "admin", "POST /api/v1/rounds/main/imports?id=d1&participant=team-d&submitted_at=2020-01-01&"+why,
-		string(testbed.Packed(t, original.String()+"# ours")), "Content-Type", "application/gzip")
+		string(invented.Packed(t, original.String()+"# ours")), "Content-Type", "application/gzip")
 	b.waitsIn("b1", review.Similar)
 }
 
@@ -96,12 +97,12 @@ func TestNeitherAStarterNorAnEqualArchiveIsListedAsSimilar(t *testing.T) {
 	b, random := newBed(t), rand.New(rand.NewPCG(1, 2))
 	starter, err := os.ReadFile(testbed.Path("examples", "covariance_propagation", "estimator.py"))
 	testbed.Must(t, err)
-	b.submitSource("a1", "main", string(starter)+testbed.Invent(random, 1)[0])
-	b.submitSource("b1", "main", string(starter)+testbed.Invent(random, 1)[0])
+	b.submitSource("a1", "main", string(starter)+invented.New(random, 1)[0])
+	b.submitSource("b1", "main", string(starter)+invented.New(random, 1)[0])
 	b.listsAsSimilar("")
 	contains(t, b.get("admin", "/admin/review/b1/similar/a1"), "There are none.", "left out as common")
 
-	b.archive = testbed.Packed(t, testbed.Invent(random, 3).String())
+	b.archive = invented.Packed(t, invented.New(random, 3).String())
 	b.submit("a2", "team-a", "main")
 	b.submit("b2", "team-b", "main")
 	b.submit("b3", "team-b", "other")
@@ -110,7 +111,7 @@ func TestNeitherAStarterNorAnEqualArchiveIsListedAsSimilar(t *testing.T) {
 }
 
 func TestErasingTakesFingerprintsAndMatches(t *testing.T) {
-	b, original := newBed(t), testbed.Invent(rand.New(rand.NewPCG(1, 2)), 3)
+	b, original := newBed(t), invented.New(rand.New(rand.NewPCG(1, 2)), 3)
 	b.submitSource("a1", "main", original)
 	b.submitSource("b1", "main", original.Disguised())
 	b.listsAsSimilar("", "b1 like a1")
@@ -123,7 +124,7 @@ func TestErasingTakesFingerprintsAndMatches(t *testing.T) {
 }
 
 func TestMergedTeamsNoLongerMatch(t *testing.T) {
-	b, original := newBed(t), testbed.Invent(rand.New(rand.NewPCG(1, 2)), 3)
+	b, original := newBed(t), invented.New(rand.New(rand.NewPCG(1, 2)), 3)
 	b.submitSource("a1", "main", original)
 	b.submitSource("b1", "main", original.Disguised())
 	b.listsAsSimilar("", "b1 like a1")
@@ -133,7 +134,7 @@ func TestMergedTeamsNoLongerMatch(t *testing.T) {
 }
 
 func TestSourceThatIsNotComparedIsToldOfAndHoldsUpNoOther(t *testing.T) {
-	b, original := newBed(t), testbed.Invent(rand.New(rand.NewPCG(1, 2)), 3)
+	b, original := newBed(t), invented.New(rand.New(rand.NewPCG(1, 2)), 3)
 	b.submitSource("c1", "main", "damaged = True")
 	b.queryNumber(`UPDATE archive_chunks SET data = 'other bytes' RETURNING position`)
 	b.archive = []byte("no archive")

@@ -1,17 +1,19 @@
-package testbed
+// Package invented makes up the source of entries, for the tests of similarity.
+package invented
 
 import (
-	"archive/tar"
 	"bytes"
-	"compress/gzip"
-	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
+
+	"graderd/internal/submission"
+	"graderd/internal/testbed"
 )
 
 // FunctionLines is the length of an invented function, with its blank line.
@@ -20,8 +22,8 @@ const FunctionLines = 20
 // A Program is a list of Python functions, for comparing as source. It does not run.
 type Program []string
 
-// Invent writes array code from a small vocabulary, so that unrelated programs share idioms as real ones do.
-func Invent(random *rand.Rand, functions int) (p Program) {
+// New writes array code from a small vocabulary, so that unrelated programs share idioms as real ones do.
+func New(random *rand.Rand, functions int) (p Program) {
 	for range functions {
 		var text strings.Builder
 		fmt.Fprintf(&text, "def step_%d(v0, v1, v2):\n", random.Uint32())
@@ -60,7 +62,7 @@ func (p Program) String() string { return "import flopscope.numpy as fnp\n\n" + 
 // Revised has one function written anew.
 func (p Program) Revised(random *rand.Rand) Program {
 	p = slices.Clone(p)
-	p[random.IntN(len(p))] = Invent(random, 1)[0]
+	p[random.IntN(len(p))] = New(random, 1)[0]
 	return p
 }
 
@@ -78,10 +80,11 @@ func (p Program) Disguised() string {
 // Packed is the archive of an entry with the text as its one file.
 func Packed(t testing.TB, source string) []byte {
 	t.Helper()
+	dir, err := os.MkdirTemp("", "entry-") // a benchmark packs too many to keep until its end
+	testbed.Must(t, err)
+	defer os.RemoveAll(dir)
+	testbed.Must(t, os.WriteFile(filepath.Join(dir, "estimator.py"), []byte(source), 0o644))
 	var archive bytes.Buffer
-	zipped := gzip.NewWriter(&archive)
-	files := tar.NewWriter(zipped)
-	Must(t, files.AddFS(fstest.MapFS{"estimator.py": {Data: []byte(source), Mode: 0o644}}))
-	Must(t, errors.Join(files.Close(), zipped.Close()))
+	testbed.Must(t, submission.Pack(dir, &archive))
 	return archive.Bytes()
 }
