@@ -27,7 +27,7 @@ func TestPackagesImportOnlyWhatComesLaterInTheArchitecturesTable(t *testing.T) {
 	for line := range strings.Lines(string(listed)) {
 		words := strings.Fields(line)
 		importer := words[0]
-		if importer == "graderd/internal/testbed" {
+		if strings.HasPrefix(importer, "graderd/internal/testbed") {
 			continue
 		}
 		if row[importer] == 0 {

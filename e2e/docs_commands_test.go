@@ -21,11 +21,11 @@ var printedByPage = map[string][]string{
 	"operations.md":   {"ready"},
 	"pipeline.md":     {`"type": "graded"`},
 	"publishing.md":   {"1 team-b", "2 team-a"},
-	"rescoring.md":    {"v1-warmup (flopscope 0.7.0)", "and 0 run again", "Amendment 1"},
+	"rescoring.md":    {"v1-warmup (flopscope 0.7.0, Python 3.10", "and 0 run again", "Amendment 1"},
 	"review.md":       {"may-1", "left out as common", "the same, to the bit", "it is a second account"},
 	"round-import.md": {"Graded: 2"},
 	"rounds.md":       {"summer", "flop_budget = 272000000000"},
-	"teams.md":        {"Issued 2 tokens", "Silver Birch"},
+	"teams.md":        {"alder", "cedar", "Silver Birch"},
 	"runtimes.md":     {"A rulebook may name flopscope 0.12.4", `"0.10.0"  "0.12.4"`},
 }
 

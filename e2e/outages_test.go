@@ -125,7 +125,7 @@ func TestKillsDuringARescoreAndAnAmendmentShowNoMixAndLoseNothing(t *testing.T) 
 	if p := previewOf(site, 2); p.Total < 2 || p.ReusedMLPs != 3*p.Total || p.RerunMLPs != 0 || fmt.Sprint(p.Submissions[0].Causes) != "[truth suite]" {
 		t.Errorf("got %+v", p)
 	}
-	expectText(t, d.Run("round", "show", "one"), "public:3-3 public:1-1", "The public MLP with the number 1 no longer counts.", "a worse bake")
+	expectText(t, d.Run("round", "show", "one"), "public:3-3,public:1-1", "The public MLP with the number 1 no longer counts.", "a worse bake")
 }
 
 func TestAfterACrashOnlyUnfinishedShardsRunAgain(t *testing.T) {

@@ -101,7 +101,7 @@ func TestPhase2IsPlayedByItsOfficialRules(t *testing.T) {
 	expectText(t, try("alder", "late", examplePath("zeros")).Stderr, "closed at")
 	submit("solo", "cedar-last", sampler(t, 1, 6))
 	b.visit("/admin/rounds/phase2")
-	expectText(t, b.text("main"), "a participant may submit to round phase2 until")
+	expectText(t, b.text("main"), "A participant may submit to round phase2 until")
 	d.Run("participant", "grant", "cedar", "--round=phase2", "--until=now")
 
 	// A team that nominates one, after the close, gets only that one.

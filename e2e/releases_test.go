@@ -114,7 +114,11 @@ func expectSameViews(t *testing.T, d *testbed.Daemon, dir string) {
 	for command, file := range views {
 		var then, now any
 		testbed.Must(t, json.Unmarshal([]byte(readText(t, file)), &then))
-		testbed.Must(t, json.Unmarshal([]byte(d.Try(append(strings.Fields(command), "--json")...).Stdout), &now))
+		shown := d.Try(append(strings.Fields(command), "--json")...).Stdout
+		if filepath.Base(dir) <= "0007" { // its rulebooks did not name their Python
+			shown = strings.ReplaceAll(shown, `python = '3.11'\n`, "")
+		}
+		testbed.Must(t, json.Unmarshal([]byte(shown), &now))
 		if listed, ok := then.([]any); ok && strings.HasPrefix(command, "list") { // releases up to 0007 listed by grading
 			sent := func(row any) string { return fmt.Sprint(row.(map[string]any)["submitted_at"]) }
 			slices.SortStableFunc(listed, func(a, b any) int { return strings.Compare(sent(b), sent(a)) })

@@ -41,7 +41,7 @@ class Estimator(BaseEstimator):
 `
 
 // ownFigures are those that differ from one run to the next.
-var ownFigures = regexp.MustCompile(`("\w+_time_s"|"peak_\w+"|"stolen_s"|"runs"|"speed_index"):[^,}]+|"residual_profile":\[.*?}]`)
+var ownFigures = regexp.MustCompile(`("\w+_time_s"|"peak_\w+"|"billed_s"|"measured_s"|"fraction_of_limit"|"stolen_s"|"runs"|"speed_index"):[^,}]+|"residual_profile":\[.*?}]`)
 
 func TestSealedMLPsTellAParticipantOnlyTheirCounts(t *testing.T) {
 	d := testbed.StartDaemon(t)
