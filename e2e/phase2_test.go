@@ -56,11 +56,11 @@ func TestPhase2IsPlayedByItsOfficialRules(t *testing.T) {
 	ids := map[string]string{}
 	try := func(team, name, entry string) testbed.Output {
 		out := d.Try("submit", entry, "--round=phase2", "--url", d.URL, "--token", tokens[team], "--wait", "--json")
-		var summary report.Summary
+		var r report.Report
 		if out.Status == 0 {
-			testbed.Must(t, json.Unmarshal([]byte(out.Stdout), &summary))
+			testbed.Must(t, json.Unmarshal([]byte(out.Stdout), &r))
+			ids[name] = r.Submission.ID
 		}
-		ids[name] = summary.ID
 		return out
 	}
 	submit := func(team, name, entry string) {

@@ -193,7 +193,7 @@ calls = {
     "mlock": lambda: libc.mlock(page, 4096),
     "MADV_PAGEOUT": lambda: libc.madvise(page, 4096, 21),
     "readahead": lambda: libc.readahead(file, 0, 4096),
-    "RWF_NOWAIT": lambda: os.preadv(file, [bytearray(1)], 0, os.RWF_NOWAIT),
+    "RWF_NOWAIT": lambda: libc.preadv2(file, buffer, 1, ctypes.c_long(0), 8),
     "syncfs": lambda: libc.syncfs(file),
     "entropy": lambda: libc.ioctl(os.open("/dev/urandom", os.O_RDONLY), 0x80045200, buffer),
     "SO_COOKIE": lambda: unix.getsockopt(socket.SOL_SOCKET, 57, 8),

@@ -26,7 +26,8 @@ def pipe():
     os.close(writer)
     return number(reader)
 def memfd():
-    return number(os.memfd_create("new"))
+    import ctypes
+    return number(ctypes.CDLL(None).memfd_create(b"new", 0))
 def mapping():
     with mmap.mmap(-1, 4096), open("/proc/self/maps") as maps:
         return next(int(line.split()[4]) for line in maps if "/dev/zero" in line)

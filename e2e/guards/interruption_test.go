@@ -168,7 +168,7 @@ func TestWhatOneMLPLeavesBehindSparesTheNext(t *testing.T) {
 		"an exception group": {"try: fnp.ones(2) @ fnp.ones(3)\nexcept Exception as error: errors = [error]\n" +
 			"try: signal.raise_signal(signal.SIGALRM)\nexcept Rang as error: raise ExceptionGroup('both', errors + [error]) from None", contest.Raised, 1},
 		"a closed descriptor": {"os.closerange(3, 100)", contest.Crashed, 2},
-		"a broken harness":    {"class Odd(Exception): __notes__ = property(ring)\nraise Odd", contest.Crashed, 2},
+		"a broken harness":    {"class Odd(Exception): __cause__ = property(ring)\nraise Odd", contest.Crashed, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

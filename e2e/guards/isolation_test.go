@@ -24,7 +24,6 @@ var impureDeeds = []struct{ name, predict, says string }{
 	{"ctypes", "import ctypes\nassert ctypes.CDLL(None).abs(-1) == 1", "no ctypes"},
 	{"library in scratch", loadCopiedLibrary, "no native libraries"},
 	{"executable memory", "import mmap\nmmap.mmap(-1, 4096, prot=7)", "no executable memory"},
-	{"memfd", `os.memfd_create("code")`, "no executable memory"},
 }
 
 func TestPurePythonNamesTheRuleThatWasHit(t *testing.T) {

@@ -15,12 +15,13 @@ import msgpack
 from graderd_worker.link import CONTROL, FREE, HEADER, REQUEST, Link
 from graderd_worker.meter import _write
 from graderd_worker.server import Server, _protocol, flopscope, np
+from graderd_worker.speed import Speedometer
 from graderd_worker.window import Window
 
 reports = os.fdopen(os.dup(1), "wb")
 os.dup2(2, 1)
 os.urandom = bytes  # makes the nonce known
-rng, server = random.Random(1), Server()
+rng, server, speedometer = random.Random(1), Server(), Speedometer()
 OPS = sorted(_protocol.WHITELIST)
 # Some operations would take minutes over a large size. In a worker, the wall limit ends those.
 ATOMS = [None, True, 0, 1, 3, -1, -1000, 2.5, float("nan"), "", "float32", "object", "a\0", [], {}]
@@ -100,4 +101,4 @@ for line in [None] * int(sys.argv[1]) if sys.argv[1:] else sys.stdin:
     with ours, theirs:
         theirs.sendall(given(line) if line else stream())
         theirs.shutdown(socket.SHUT_WR)
-        _write(reports, Window(server, Link(ours), command).run(task) | server.end())
+        _write(reports, Window(server, Link(ours), command, speedometer, lambda _: None).run(task) | server.end())

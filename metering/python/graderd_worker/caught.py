@@ -14,7 +14,8 @@ from .places import OURS, STANDARD, SUBMISSION
 
 # Python itself raises these about the client's objects, so they come from none of its frames.
 _PYTHONS_OWN = (AttributeError, ImportError, ModuleNotFoundError, TypeError)
-_CLIENTS_NAMES = ("Remote", "'flopscope")
+# Python 3.10 leaves the type's name out of the last two.
+_CLIENTS_NAMES = ("Remote", "'flopscope", "can't set attribute 'shape'", "can't set attribute 'dtype'")
 
 _first: dict[str, object] = {}
 
