@@ -97,6 +97,7 @@ func TestPhase2IsPlayedByItsOfficialRules(t *testing.T) {
 	b.visit("/admin/participants")
 	fill("#grant", "participant", "cedar", "submissions", "1", "until", inHours(1, "2006-01-02T15:04"))
 	b.await("#participants", "1 further submission and time until")
+	expectText(t, b.text("#done"), "cedar has 1 further")
 	b.inspect("teams")
 	expectText(t, try("alder", "late", examplePath("zeros")).Stderr, "closed at")
 	submit("solo", "cedar-last", sampler(t, 1, 6))

@@ -29,7 +29,7 @@ func TestWhatUsesNoQuotaStoresOnlySoMuch(t *testing.T) {
 		send(fmt.Sprint("trial", i), true, invalid)
 	}
 	expect(t, "201 real 200", b.text(`SELECT count(DISTINCT archive) FROM archive_chunks`),
-		b.text(`SELECT string_agg(archive, ' ') FROM archive_chunks WHERE archive IN ('real', 'invalid', 'trial1')`), b.text(`SELECT count(*) FROM submissions WHERE trial`))
+		b.text(`SELECT string_agg(encode(data, 'escape'), ' ') FROM archive_chunks WHERE data IN ('real', 'invalid', 'trial1')`), b.text(`SELECT count(*) FROM submissions WHERE trial`))
 	expect(t, "failed", b.record("invalid").Grading.State)
 }
 
@@ -47,7 +47,7 @@ func TestErasingATeamTakesNoArchiveFromAnotherThatSendsTheSameBytes(t *testing.T
 		both.Go(func() { sending = send("b") })
 		both.Wait()
 		must(t, errors.Join(erasing, sending))
-		expect(t, "true", get(b.HasChunks(b.ctx, fmt.Sprint("same", i)))(t))
+		expect(t, "true", get(b.HasChunks(b.ctx, b.record(fmt.Sprint("b", i)).Grading.Submission.Archive))(t))
 	}
 }
 

@@ -137,7 +137,7 @@ func TestErasingLeavesNoNameInAnyTableAndTheOthersAsTheyWere(t *testing.T) {
 			t.Errorf("%s still has %s", table, row)
 		}
 	}
-	expect(t, "[s2] true s2 8", b.leaders(), reflect.DeepEqual(other, b.record("s2")), b.text(`SELECT string_agg(archive, '') FROM archive_chunks`), b.text(`SELECT count(*) FROM predictions`))
+	expect(t, "[s2] true s2 8", b.leaders(), reflect.DeepEqual(other, b.record("s2")), b.text(`SELECT string_agg(encode(data, 'escape'), '') FROM archive_chunks`), b.text(`SELECT count(*) FROM predictions`))
 	expect(t, "as (erased) wishes", b.text(`SELECT why FROM audit WHERE action = 'erase'`))
 }
 
@@ -152,7 +152,7 @@ func TestCopiesAreGroupedAcrossTeamsEarliestFirst(t *testing.T) {
 		return m
 	}
 	b.submit("c-x", "a-x", "b-y1", "b-y2", "d-zeros", "e-zeros", "f-x")
-	b.sql(`UPDATE submissions SET archive = 'a-x' WHERE id = 'f-x'`)
+	b.sql(`UPDATE submissions SET archive = (SELECT archive FROM submissions WHERE id = 'a-x') WHERE id = 'f-x'`)
 	b.drain()
 	groups := func() (all []string) {
 		for _, g := range get(review.ReadList(b.ctx, b.Store, review.Copied, false, store.Page{Limit: 9}))(t).Groups {

@@ -37,16 +37,16 @@ func TestARosterReadsTheSameHoweverItWasSaved(t *testing.T) {
 }
 
 func TestARosterThatIsInDoubtIsRefusedWithTheCause(t *testing.T) {
-	many := "team\n"
+	var many strings.Builder
 	for i := range mostRosterNames + 1 {
-		many += fmt.Sprintln(i)
+		fmt.Fprintln(&many, i)
 	}
 	for want, text := range map[string]string{
 		"line 2 is not UTF-8":            changed("É", "\xc9"),
 		"it is a workbook":               "PK\x03\x04\x14\x00",
 		"lacks team":                     "alder\nbirch\n",
 		"has 0 names":                    "team\n",
-		"has 2001 names":                 many,
+		"has 2001 names":                 "team\n" + many.String(),
 		"larger than the limit of 4.0":   strings.Repeat("\n", MaxRosterBytes+1),
 		"the column team is there twice": changed("email", "Team"),
 		"line 3 has 3 cells":             changed(`"`, ""),

@@ -181,7 +181,8 @@ func Doubts(board []Entry, scores map[string]ByMLP, extensions []contest.Extensi
 func MLPsToSeparate(a, b []float64) (mlps int, known bool) {
 	const deviations = 1.96 + 0.84 // for a 95% interval, and a power of 80%
 	difference, spread := stat.MeanStdDev(floats.SubTo(make([]float64, len(a)), a, b), nil)
-	needed := math.Ceil(math.Pow(deviations*spread/difference, 2))
+	ratio := deviations * spread / difference
+	needed := math.Ceil(ratio * ratio)
 	if !(needed < math.MaxInt32) {
 		return 0, false
 	}

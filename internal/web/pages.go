@@ -194,12 +194,15 @@ func percent(share float64) string {
 
 // sentence makes one of an error's text. A list gets no full stop, which only its last line would have.
 func sentence(text string) string {
+	if strings.HasSuffix(text, ".") { // it is one already, and may begin with a name
+		return text
+	}
 	first, size := utf8.DecodeRuneInString(text)
 	text = string(unicode.ToUpper(first)) + text[size:]
 	if strings.Contains(text, "\n") {
 		return text
 	}
-	return strings.TrimSuffix(text, ".") + "."
+	return text + "."
 }
 
 // A span is some of a message, and the command that follows it, if one does.

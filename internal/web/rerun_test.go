@@ -33,9 +33,9 @@ func (b *bed) gradePredicting(values map[int]float32) {
 	})
 }
 
-func (b *bed) startRerun(id string) review.Rerun {
+func (b *bed) startRerun() review.Rerun {
 	b.t.Helper()
-	return decode[review.Rerun](b.t, b.expect(201, "admin", "POST /api/v1/submissions/"+id+"/rerun", whyJSON).body)
+	return decode[review.Rerun](b.t, b.expect(201, "admin", "POST /api/v1/submissions/a1/rerun", whyJSON).body)
 }
 
 func TestARerunSaysWhetherPredictionsAreTheSameAndChangesNothing(t *testing.T) {
@@ -52,7 +52,7 @@ func TestARerunSaysWhetherPredictionsAreTheSameAndChangesNothing(t *testing.T) {
 	before := seen()
 
 	b.formIn(b.get("admin", "/admin/review/a1"), "rerun").send(303, "round", "main")
-	first := b.startRerun("a1")
+	first := b.startRerun()
 	if audit := b.get("admin", "/api/v1/audit?action=review"); strings.Count(audit, "review rerun") != 1 || first.Same != nil {
 		t.Errorf("asking twice gives %+v, and the audit log %s", first, audit)
 	}
@@ -66,7 +66,7 @@ func TestARerunSaysWhetherPredictionsAreTheSameAndChangesNothing(t *testing.T) {
 	}
 	contains(t, b.get("admin", "/admin/review/a1"), "the same, to the bit, on 5 of 5 MLPs")
 
-	second := b.startRerun("a1")
+	second := b.startRerun()
 	b.gradePredicting(map[int]float32{1: 2, 4: float32(math.NaN())})
 	r := read(second)
 	if !r.Differs() || len(r.Differing) != 2 || r.Differing[1].Reason != contest.NonFinite || r.Differing[1].Largest != nil {
@@ -83,12 +83,12 @@ func TestARerunSaysWhetherPredictionsAreTheSameAndChangesNothing(t *testing.T) {
 		t.Errorf("grading %d counts, in place of %d", current, first.Repeats)
 	}
 	before = seen()
-	third := b.startRerun("a1")
+	third := b.startRerun()
 	b.failSetups("")
 	if r := read(third); !r.Differs() || !strings.Contains(r.Message, "failed as a whole") {
 		t.Errorf("with a failed setup it is %+v", r)
 	}
-	fourth := b.startRerun("a1")
+	fourth := b.startRerun()
 	b.expect(200, "admin", "POST /api/v1/queue/cancel", `{"why": "test", "submission": "a1"}`)
 	if r := read(fourth); r.Same != nil || r.Status != contest.Cancelled {
 		t.Errorf("after a cancel it is %+v", r)

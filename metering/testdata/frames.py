@@ -101,4 +101,5 @@ for line in [None] * int(sys.argv[1]) if sys.argv[1:] else sys.stdin:
     with ours, theirs:
         theirs.sendall(given(line) if line else stream())
         theirs.shutdown(socket.SHUT_WR)
-        _write(reports, Window(server, Link(ours), command, speedometer, lambda _: None).run(task) | server.end())
+        window = Window(server, Link(ours), command, speedometer, lambda _: None)
+        _write(reports, window.run(task) | server.end())
