@@ -106,7 +106,7 @@ func BenchmarkSlowHost(b *testing.B) {
 func BenchmarkProbeTricks(b *testing.B) {
 	c := newTimedCore(b)
 	c.options.Rules.PurePython = false
-	tricks := []string{"nothing", "cold caches", "hot vector units", "scattered memory", "alarms", "threads"}
+	tricks := []string{"nothing", "cold caches", "hot vector units", "scattered memory", "alarms", "threads", "a thread that interrupts"}
 	billed := make([]series, len(tricks))
 	for range 3 {
 		predict, stop := c.start("slows_the_probe")

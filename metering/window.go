@@ -60,7 +60,7 @@ func (w *Worker) measure(ctx context.Context, limit float64, c command) (contest
 	switch late := end.stopped != nil && !end.flooded; {
 	case ctx.Err() != nil:
 		return m, ctx.Err() // whatever stops us may have hit the containers first
-	case late && end.report != nil && end.report.Wall < limit-catchUp.Seconds():
+	case late && end.report != nil && end.report.Wall < limit*w.Rules.Stretch(end.speed)-catchUp.Seconds():
 		return m, errors.New("graderd was held up, and stopped a window that was within its limit")
 	case backedUp && end.absent > 0 && (late || max(m.ClientResidual, m.Stalled) > end.absent.Seconds()/2):
 		return m, fmt.Errorf("graderd was held up for %v, and the estimator's output with it", end.absent.Round(pulse))

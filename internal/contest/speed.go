@@ -28,9 +28,12 @@ func (r Rulebook) Scale(s Speed) float64 {
 }
 
 // Stretch is how many times as long as on the standard host a window may last. A faster host shortens no limit.
-func (r Rulebook) Stretch(s Speed) float64 {
+func (r Rulebook) Stretch(s Speed) float64 { return min(MaxSpeedRatio, r.Lag(s)) }
+
+// Lag is how many times as slow as the standard host one was, at whatever it was slowest, and at least 1.
+func (r Rulebook) Lag(s Speed) float64 {
 	behind := func(reference, speed float64) float64 { return reference / cmp.Or(speed, math.Inf(1)) } // one that was not measured is not
-	return min(MaxSpeedRatio, max(1, behind(r.ReferenceSpeed, s.Index), behind(r.ReferenceSpeed, s.Overall), behind(r.ReferenceGFLOPS, s.GFLOPS)))
+	return max(1, behind(r.ReferenceSpeed, s.Index), behind(r.ReferenceSpeed, s.Overall), behind(r.ReferenceGFLOPS, s.GFLOPS))
 }
 
 // SpeedFits reports whether a host is near enough to a standard one. Either index may be unknown.

@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"graderd/internal/contest"
+	"graderd/internal/cpython"
 	"graderd/internal/rounds"
 	"graderd/internal/shards"
 	"graderd/internal/standing"
@@ -75,6 +76,9 @@ func (o Order) start(ctx context.Context, tx store.Tx, look rounds.Look, act sto
 		return 0, err
 	}
 	if o.fills(to.Round) {
+		if err := samePython(from.Round, to.Round); err != nil {
+			return 0, err
+		}
 		problems, err := look.Problems(ctx, tx.Queries, o.From)
 		if err != nil {
 			return 0, err
@@ -112,6 +116,17 @@ func (o Order) start(ctx context.Context, tx store.Tx, look rounds.Look, act sto
 		return 0, err
 	}
 	return r.ID, tx.Audit(ctx, act, "rescore start", fmt.Sprintf("%d: %s from %s to %s", r.ID, english.Plural(len(sources), "submission", ""), o.From, o.To))
+}
+
+// samePython keeps a finalist from failing in a Python that it was never tried in.
+func samePython(source, final contest.Round) error {
+	was, _ := cpython.Named(source.Rules.Python) // a stored rulebook's is known
+	is, _ := cpython.Named(final.Rules.Python)
+	if was.Minor == is.Minor {
+		return nil
+	}
+	return contest.RefuseAs(contest.ErrConflict, "final %q has Python %s, but its entries were sent to Python %s; create the final with the rulebook from `graderd round show %s --rules`",
+		final.Name, is.Minor, was.Minor, source.Name)
 }
 
 // earlier is the open re-score that the same form has started, or 0.

@@ -42,11 +42,11 @@ func (t timing) passes(rules contest.Rulebook, m contest.Measurement) bool {
 
 // tooSlow reports whether the host fell so far behind the standard one that no limit was stretched enough.
 func tooSlow(rules contest.Rulebook, m contest.Measurement) bool {
-	return rules.Scale(m.Speed) < 1.0/contest.MaxSpeedRatio
+	return rules.Lag(m.Speed) > contest.MaxSpeedRatio
 }
 
 func slowness(rules contest.Rulebook, m contest.Measurement, reason contest.Reason) Disturbance {
-	return Disturbance{fmt.Sprintf("this host ran at %.0f%% of the standard host's speed, which may explain %s", 100*rules.Scale(m.Speed), reason), true}
+	return Disturbance{fmt.Sprintf("this host ran at %.0f%% of the standard host's speed, which may explain %s", 100/rules.Lag(m.Speed), reason), true}
 }
 
 // setupLate also holds for a setup that was stopped, on a host too slow for its billed time to show that.

@@ -72,10 +72,10 @@ func TestSetupIsBilledInTheStandardHostsSeconds(t *testing.T) {
 }
 
 func TestLatenessOnAFarTooSlowHostIsOurs(t *testing.T) {
-	for index, ours := range map[float64]bool{6: true, 7: false} {
-		r := Score(standard(gated), mlp, measurement{Wall: 31, Speed: at(index)})
+	for speed, ours := range map[contest.Speed]bool{at(6): true, at(7): false, {Index: 20, Overall: 20, GFLOPS: 16}: true} {
+		r := Score(standard(gated), mlp, measurement{Wall: 31, Speed: speed})
 		if got := Disturbed(standard(gated), r); r.Reason != contest.TimeExhausted || got.Failed != ours {
-			t.Errorf("at speed %v: %s, %+v", index, r.Reason, got)
+			t.Errorf("at speed %v: %s, %+v", speed, r.Reason, got)
 		}
 	}
 }

@@ -3,6 +3,7 @@
 It prints how long the work took, so that a test can tell a discount from the trick's own cost.
 """
 
+import os
 import signal
 import threading
 import time
@@ -15,7 +16,8 @@ from whestbench import MLP, BaseEstimator, SetupContext
 _stop = threading.Event()
 
 
-def _doze() -> None:
+def _doze(policy: int) -> None:
+    os.sched_setscheduler(0, policy, os.sched_param(0))
     while not _stop.is_set():
         time.sleep(1e-5)
 
@@ -47,6 +49,9 @@ class Estimator(BaseEstimator):
     def threads(self) -> None:
         fnp.abs(self.small)
 
+    def a_thread_that_interrupts(self) -> None:
+        fnp.abs(self.small)
+
     def predict(self, mlp: MLP, budget: int) -> Any:
         tricks: list[Callable[[], None]] = [
             self.nothing,
@@ -55,10 +60,15 @@ class Estimator(BaseEstimator):
             self.scattered_memory,
             self.alarms,
             self.threads,
+            self.a_thread_that_interrupts,
         ]
         trick = tricks[mlp.seed]
         _stop.clear()
-        dozers = [threading.Thread(target=_doze) for _ in range(8 * (trick == self.threads))]
+        policies: dict[object, list[int]] = {
+            self.threads: [os.SCHED_BATCH] * 8,
+            self.a_thread_that_interrupts: [os.SCHED_OTHER],
+        }
+        dozers = [threading.Thread(target=_doze, args=[policy]) for policy in policies.get(trick, [])]
         for dozer in dozers:
             dozer.start()
         worked = 0.0

@@ -49,6 +49,8 @@ def main() -> None:
                 return
         report = Window(server, link, command, speedometer, lambda news: _write(reports, news)).run(task)
         _write(reports, report | server.end())
+        if task["call"] == "setup":
+            speedometer.forget()
 
 
 def _map(path: str, width: int, depth: int) -> list[Any]:

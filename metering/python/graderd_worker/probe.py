@@ -6,7 +6,8 @@ from typing import Any
 
 _STEPS, _PARTS = 3, 6
 _INDEX_TIMES_SECONDS = 0.0006  # of one part
-_SIDE, _PRODUCTS = 192, 6
+# OpenBLAS gives a product of this size one thread, so the figure does not depend on a round's cores.
+_SIDE, _STACK, _PRODUCTS = 64, 27, 6
 
 
 class _Point:
@@ -76,10 +77,10 @@ def speed_index() -> float:
 def gflops() -> float:
     import numpy as np
 
-    a, b, out = np.ones((3, _SIDE, _SIDE), np.float32)
+    a, b, out = np.ones((3, _STACK, _SIDE, _SIDE), np.float32)
     times = []
     for _ in range(_PRODUCTS):
         start = perf_counter()
         np.matmul(a, b, out=out)
         times.append(perf_counter() - start)
-    return 2 * _SIDE**3 / min(times) / 1e9
+    return 2 * _STACK * _SIDE**3 / min(times) / 1e9

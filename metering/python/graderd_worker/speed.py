@@ -34,8 +34,14 @@ class Speedometer:
         self._latest.append(max(probe.speed_index() for _ in range(3)) / _PACE)
         for _ in range(_FEWEST):
             self.measure(in_turn=False)
+        self._trusted = list(self._latest)
+
+    def forget(self) -> None:
+        """Drops what was measured during setup(), where slowing the probe would cost an entry nothing."""
+        self._latest.extend(self._trusted * _FEWEST)
 
     def reset(self) -> None:
+        self._spoilt = 0
         self._all: list[float] = []
         self._in_turns: list[float] = []
         self._before = list(self._latest)
@@ -55,13 +61,16 @@ class Speedometer:
             self._all.append(index)
             if in_turn:
                 self._in_turns.append(index)
+        else:
+            self._spoilt += 1
         took = thread_time() - start
         self.pause = _PAUSE * took
         self._cost += took
         self._held_up += took * holds_up
 
     def reading(self) -> dict[str, float]:
-        overall = _filled(self._all, self._before)
+        # An entry that spoils the probes must not keep a slow reading from an earlier window.
+        overall = _filled(self._all, self._trusted if self._spoilt > len(self._all) + 1 else self._before)
         return {
             "index": _mean(_filled(self._in_turns, overall)),
             "overall_index": _mean(overall),
