@@ -103,7 +103,7 @@ func TestPhase2IsPlayedByItsOfficialRules(t *testing.T) {
 	submit("solo", "cedar-last", sampler(t, 1, 6))
 	b.visit("/admin/rounds/phase2")
 	expectText(t, b.text("main"), "A participant may submit to round phase2 until")
-	d.Run("participant", "grant", "cedar", "--round=phase2", "--until=now")
+	d.Run("participant", "grant", "cedar", "--round=phase2", "--end")
 
 	// A team that nominates one, after the close, gets only that one.
 	b.signIn(tokens["solo"])

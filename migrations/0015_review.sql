@@ -32,6 +32,8 @@ CREATE TABLE last_comparison (
     common   bytea NOT NULL -- the fingerprints of the starters, and of code that many teams share
 );
 
+ALTER TABLE gradings ADD lifted_since timestamptz; -- of the disqualification in lifted
+
 -- A rerun repeats its source, to compare their predictions. It is never current, and only admins see it.
 ALTER TABLE gradings ADD rerun boolean NOT NULL DEFAULT false, ADD CHECK (NOT (rerun AND current));
 

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"time"
 
 	"graderd/internal/contest"
 )
@@ -87,7 +88,10 @@ func (q Queries) Effect(ctx context.Context, id int64) ([]byte, error) {
 }
 
 // A Lift is a disqualification that applying a re-score has lifted.
-type Lift struct{ Submission, Why string }
+type Lift struct {
+	Submission, Why string
+	Since           *time.Time
+}
 
 // NoteLifts keeps the reasons for which some submissions are disqualified, with their gradings in a re-score.
 func (t Tx) NoteLifts(ctx context.Context, rescore int64, submissions []string) error {

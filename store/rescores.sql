@@ -39,9 +39,10 @@ UPDATE rescores SET effect = @effect WHERE id = @id;
 SELECT effect FROM rescores WHERE id = @id;
 
 -- name: NoteLifts
-UPDATE gradings g SET lifted = s.disqualification->>'why' FROM submissions s
+UPDATE gradings g SET lifted = s.disqualification->>'why', lifted_since = coalesce(s.disqualification->>'since', s.disqualification->>'at')::timestamptz
+FROM submissions s
 WHERE s.id = ANY (@submissions) AND g.submission = s.id AND g.rescore = @rescore;
 
 -- name: Lifts
-SELECT s.id AS submission, g.lifted AS why FROM gradings g JOIN submissions s ON s.id = g.submission
+SELECT s.id AS submission, g.lifted AS why, g.lifted_since AS since FROM gradings g JOIN submissions s ON s.id = g.submission
 WHERE g.rescore = @rescore AND g.lifted IS NOT NULL AND (s.disqualification IS NULL OR (s.disqualification->'ban')::bool);

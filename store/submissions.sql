@@ -19,10 +19,8 @@ WHERE id = @id;
 SELECT EXISTS (SELECT FROM gradings g JOIN shards h ON h.grading = g.id WHERE g.submission = @submission AND h.attempt > 0);
 
 -- name: SetDisqualification
--- What failed at another grader was never in the running.
 UPDATE submissions SET disqualification = @mark::jsonb || jsonb_build_object('at', clock_timestamp(), 'since',
-    CASE WHEN (@mark::jsonb->'imported')::bool THEN to_jsonb(submitted_at)
-        ELSE coalesce(disqualification->'since', disqualification->'at', to_jsonb(clock_timestamp())) END)
+    coalesce(@mark::jsonb->'since', disqualification->'since', disqualification->'at', to_jsonb(clock_timestamp())))
 WHERE id = ANY (@submissions);
 
 -- name: SetWithdrawal

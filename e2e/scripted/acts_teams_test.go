@@ -83,8 +83,7 @@ func (g *game) mergeAny() (string, error) {
 	from, into := g.anyTeam(), g.anyTeam()
 	_, err := teams.Merge(g.ctx, g.Store, admin, from.name, into.name)
 	if err == nil {
-		g.merge(from, into)
-		g.deadlinesMoved(false)
+		g.merge(from, into, func() { g.deadlinesMoved(false) })
 		g.touchTeam(into)
 	}
 	return from.name + " into " + into.name, err

@@ -144,7 +144,7 @@ func (g *game) choose() (string, error) {
 
 func (g *game) chooseLate() (string, error) {
 	e := pick(g.random, g.entries...)
-	return g.nominate(e, true, !g.choicesAreFinal(e.team) || !g.unsealed[finalRound] || len(g.fills) == 0)
+	return g.nominate(e, true, !g.choicesAreFinal(e.team) || !g.unsealed[finalRound])
 }
 
 func (g *game) nominate(e *modelEntry, byAdmin, inTime bool) (string, error) {

@@ -142,7 +142,7 @@ func (m *model) toggleChoice(e *modelEntry) {
 	m.setChoices(e.team, chosen)
 }
 
-func (m *model) merge(from, into *modelTeam) {
+func (m *model) merge(from, into *modelTeam, deadlinesMoved func()) {
 	for name, team := range m.teams {
 		if team == from {
 			m.teams[name] = into
@@ -155,7 +155,12 @@ func (m *model) merge(from, into *modelTeam) {
 	}
 	into.ineligible = into.ineligible || from.ineligible
 	into.until = cmp.Or(from.own(into.until), from.until)
-	if chosen := m.chosenBy(into); len(chosen) > m.places {
+	deadlinesMoved()
+	chosen := slices.DeleteFunc(slices.Clone(m.entries), func(e *modelEntry) bool {
+		lost := place{modelEntry: e, closed: m.nominationsEnd(into)}.isLost()
+		return e.team != into || !e.chosen || m.out(e) || m.barred(e) && !lost
+	})
+	if len(chosen) > m.places {
 		m.setChoices(into, chosen[:m.places])
 	}
 }

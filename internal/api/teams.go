@@ -100,6 +100,7 @@ type GrantRequest struct {
 	Round       string     `json:"round" doc:"the ROUND"`
 	Submissions *int       `json:"submissions,omitzero" doc:"allow N further submissions, for when a day's quota is used up; this replaces any that are left"`
 	Until       *time.Time `json:"until,omitzero" doc:"let them submit and nominate until this TIME"`
+	End         bool       `json:"end,omitzero" doc:"take back what is left of their grant"`
 	Reason
 }
 
@@ -111,7 +112,7 @@ var _ = declare(Spec{
 	Forms:   []Form{{participantsPage + "/grant", participantsPage}},
 }, func(ctx context.Context, c *Caller, r GrantRequest) (changedTeam, error) {
 	return c.onTeams(ctx, func(names []string) ([]string, error) {
-		notes, err := rounds.Grant{Participant: names[0], Round: r.Round, Submissions: r.Submissions, Until: r.Until}.Give(ctx, c.Store, c.act(r.Why))
+		notes, err := rounds.Grant{Participant: names[0], Round: r.Round, Submissions: r.Submissions, Until: r.Until, End: r.End}.Give(ctx, c.Store, c.act(r.Why))
 		if err != nil {
 			return nil, err
 		}

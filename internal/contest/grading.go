@@ -42,7 +42,13 @@ type ImportMarks struct{ Late, Failed, Nominated *bool }
 
 // Or fills in what the row does not say from the submission that it replaces.
 func (m ImportMarks) Or(s Submission) ImportMarks {
-	return ImportMarks{cmp.Or(m.Late, &s.Late), cmp.Or(m.Failed, new(s.Disqualification != nil)), cmp.Or(m.Nominated, &s.Nominated)}
+	return ImportMarks{cmp.Or(m.Late, &s.Late), cmp.Or(m.Failed, new(s.FailedElsewhere())), cmp.Or(m.Nominated, &s.Nominated)}
+}
+
+// FailedElsewhere reports whether an import has said so, even if an admin has disqualified the submission too.
+func (s Submission) FailedElsewhere() bool {
+	d := s.Disqualification
+	return d != nil && (d.Imported || d.Since != nil && d.Since.Equal(s.SubmittedAt))
 }
 
 // PromotedID is the id that a trial's entry gets when it is submitted for real.
@@ -63,10 +69,11 @@ const (
 
 // A Disqualification keeps a submission off every leaderboard. The participant is shown it.
 type Disqualification struct {
-	Why      string    `json:"why"` // may be empty
-	At       time.Time `json:"at"`
-	Ban      bool      `json:"ban,omitempty"` // it came with the participant's ban, and goes with it
-	Imported bool      `json:"imported,omitempty" doc:"the submission failed at the grader that it was imported from"`
+	Why      string     `json:"why"` // may be empty
+	At       time.Time  `json:"at"`
+	Ban      bool       `json:"ban,omitempty"` // it came with the participant's ban, and goes with it
+	Since    *time.Time `json:"since,omitempty" doc:"from when it counts, which a new reason does not change"`
+	Imported bool       `json:"imported,omitempty" doc:"the submission failed at the grader that it was imported from"`
 }
 
 // A Withdrawal keeps a submission off every leaderboard for good, at its participant's wish.

@@ -191,6 +191,8 @@ func (v *verifier) readResults() bool {
 		v.note("%s has more than %d extensions or ties, or more than %d entries in them", resultsFile, mostDecisions, mostTied)
 	case v.MLPs < 1 || v.MLPs > mostMLPs || v.Entries > mostEntries || v.ranked() != r.Ranked():
 		v.note("%s has %d MLPs and %d entries, which does not fit its round or the limits of %d and %d", resultsFile, v.MLPs, v.Entries, mostMLPs, mostEntries)
+	case len(slices.CompactFunc(slices.SortedFunc(slices.Values(r.MLPs), byIndex), func(a, b MLP) bool { return a.Index == b.Index })) < v.MLPs:
+		v.note("%s has two MLPs with one index", resultsFile)
 	case r.Round.Rules.Width < 1 || r.Round.Rules.Width > largestFile/4/v.MLPs:
 		v.note("%s has the width %d, which no array of %d MLPs can have", resultsFile, r.Round.Rules.Width, v.MLPs)
 	default:
@@ -198,6 +200,8 @@ func (v *verifier) readResults() bool {
 	}
 	return false
 }
+
+func byIndex(a, b MLP) int { return a.Index - b.Index }
 
 // ranked counts the MLPs that are of no tie-break.
 func (v *verifier) ranked() int { return len(v.mlpsOf("")) }

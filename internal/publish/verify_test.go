@@ -187,6 +187,10 @@ func TestNoContentHidesInWhatHostingLeaves(t *testing.T) {
 	}
 }
 
+func TestNoMLPCanBeLeftOutUnderAnothersIndex(t *testing.T) {
+	wantProblem(t, Verify(written(t, func(r *Results) { r.MLPs[1].Index = r.MLPs[0].Index })), "two MLPs with one index")
+}
+
 func TestAMissingFileIsNamedOnce(t *testing.T) {
 	dir := format1(t)
 	testbed.Must(t, os.Remove(filepath.Join(dir, "predictions", "b2.npy")))

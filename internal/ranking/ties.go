@@ -76,7 +76,7 @@ func mean(scores []float64) (sum float64) {
 // The entries of each tie-break, in turn, keep the places that they hold together, in the order of their TieScores.
 // Neighbours share a rank if the last score that they were both compared by is equal, or if one of the ties has both.
 func Place(entries []Entry, extensions []contest.Extension, ties [][]string) []Entry {
-	board, breaks := Best(entries), contest.TieBreaks(extensions)
+	board, breaks := Best(entries), inTurn(contest.TieBreaks(extensions))
 	for _, e := range breaks {
 		var places []int
 		var tied []Entry
@@ -97,6 +97,22 @@ func Place(entries []Entry, extensions []contest.Extension, ties [][]string) []E
 		}
 	}
 	return board
+}
+
+// inTurn puts a tie-break after any later one that has all its entries and more, since its own have more MLPs in common.
+func inTurn(breaks []contest.Extension) (order []contest.Extension) {
+	for _, e := range breaks {
+		var others, within []contest.Extension
+		for _, earlier := range order {
+			if slices.ContainsFunc(earlier.Submissions, func(id string) bool { return !slices.Contains(e.Submissions, id) }) || len(earlier.Submissions) == len(e.Submissions) {
+				others = append(others, earlier)
+			} else {
+				within = append(within, earlier)
+			}
+		}
+		order = slices.Concat(others, []contest.Extension{e}, within)
+	}
+	return order
 }
 
 func equal(a, b Entry, breaks []contest.Extension) bool {

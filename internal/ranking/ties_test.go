@@ -41,6 +41,20 @@ func TestPlacesAndRanks(t *testing.T) {
 	}
 }
 
+func TestAWiderTieBreakDoesNotUndoANarrowerOneInEitherOrder(t *testing.T) {
+	narrow, wide := contest.Extension{First: 1, Submissions: []string{"a", "b"}}, contest.Extension{First: 2, Submissions: []string{"a", "b", "c"}}
+	entries := []Entry{
+		{Submission: "a", Participant: "a", Score: 2, TieScores: contest.TieScores{1: 1, 2: 2}},
+		{Submission: "b", Participant: "b", Score: 1, TieScores: contest.TieScores{1: 2, 2: 1}},
+		{Submission: "c", Participant: "c", Score: 3, TieScores: contest.TieScores{2: 3}},
+	}
+	for _, order := range [][]contest.Extension{{narrow, wide}, {wide, narrow}} {
+		if winner := Place(entries, order, nil)[0].Submission; winner != "a" {
+			t.Errorf("after %v, %s wins", order, winner)
+		}
+	}
+}
+
 func TestAPrizeGoesToTheNextWhoIsEligible(t *testing.T) {
 	if got := fmt.Sprint(PrizeRanks([]int{1, 2, 2, 2, 5}, []bool{false, true, false, true, true})); got != "[0 1 0 1 3]" {
 		t.Errorf("got %s", got)

@@ -186,6 +186,7 @@ func notes(ctx context.Context, s *store.Store, f Facts) ([]string, error) {
 				leader.Rank, leader.Submission, leader.Participant, review.ListKinds(kinds)))
 		}
 	}
+	notes = append(notes, lapsedTieBreaks(f.Field)...)
 	for _, participant := range Excluded(f.Finalists) {
 		notes = append(notes, fmt.Sprintf("%s is not ranked, as all of their nominees are disqualified.", participant))
 	}

@@ -18,6 +18,19 @@ type Grant struct {
 	Participant, Round string
 	Submissions        *int
 	Until              *time.Time
+	End                bool // takes what is left of both
+}
+
+// after is what the participant then has. Ending gives no time that they did not have.
+func (g Grant) after(before contest.Grant, now time.Time) contest.Grant {
+	granted := contest.Grant{Round: g.Round, Submissions: *cmp.Or(g.Submissions, &before.Submissions), Until: cmp.Or(g.Until, before.Until)}
+	if g.End {
+		granted.Submissions = 0
+		if before.Until != nil && before.Until.After(now) {
+			granted.Until = &now
+		}
+	}
+	return granted
 }
 
 // Give returns what the admin should be told.
@@ -37,9 +50,13 @@ func (g Grant) Give(ctx context.Context, s *store.Store, act store.Act) (notes [
 		if err != nil {
 			return err
 		}
-		granted := contest.Grant{Round: g.Round, Submissions: *cmp.Or(g.Submissions, &before.Submissions), Until: cmp.Or(g.Until, before.Until)}
-		if err := SetGrant(ctx, tx, g.Participant, granted); err != nil {
+		granted := g.after(before, time.Now())
+		inTime, err := SetGrant(ctx, tx, g.Participant, granted)
+		if err != nil {
 			return err
+		}
+		if len(inTime) > 0 {
+			notes = append(notes, fmt.Sprintf("these were late, and are ranked again: %s.", some(inTime)))
 		}
 		if g.Until != nil && !round.ClosedAt(*g.Until) {
 			notes = append(notes, "that time is before the round's deadline, so it gives them nothing unless the deadline moves.")
@@ -53,8 +70,8 @@ func (g Grant) check(round contest.Round) error {
 	switch {
 	case round.Final || round.Unsealed:
 		return contest.RefuseAs(contest.ErrConflict, "round %q takes no submissions, as it is a final or is unsealed", round.Name)
-	case g.Submissions == nil && g.Until == nil:
-		return contest.Refuse("give a number of submissions, a time, or both")
+	case g.End == (g.Submissions != nil || g.Until != nil):
+		return contest.Refuse("give a number of submissions, a time, or both; or else end the grant")
 	case g.Submissions != nil && (*g.Submissions < 0 || *g.Submissions > mostGranted):
 		return contest.Refuse("%d submissions were asked for; grant 0 to %d", *g.Submissions, mostGranted)
 	case g.Until == nil:
@@ -65,27 +82,27 @@ func (g Grant) check(round contest.Round) error {
 }
 
 // SetGrant stores a participant's, and all that follows from their deadline. It refuses to make an accepted submission late.
-func SetGrant(ctx context.Context, tx store.Tx, participant string, grant contest.Grant) error {
+func SetGrant(ctx context.Context, tx store.Tx, participant string, grant contest.Grant) (inTime []string, err error) {
 	round, err := tx.Round(ctx, grant.Round)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := tx.SetGrant(ctx, participant, grant); err != nil {
-		return err
+		return nil, err
 	}
 	entries, err := tx.Entries(ctx, round.Name, participant)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	late, inTime := Lateness(round, entries)
 	if len(late) > 0 {
-		return contest.RefuseAs(contest.ErrConflict, "the round has accepted %s that would then be late: %s. Choose a later time, or disqualify those", count(late, "submission"), some(late))
+		return nil, contest.RefuseAs(contest.ErrConflict, "the round has accepted %s that would then be late: %s. Choose a later time, or disqualify those", count(late, "submission"), some(late))
 	}
 	if round.Unsealed { // who is ranked there is settled
 		inTime = nil
 	}
 	if err := standing.MoveDeadline(ctx, tx, nil, inTime); err != nil {
-		return err
+		return nil, err
 	}
-	return standing.Rank(ctx, tx, round, participant)
+	return inTime, standing.Rank(ctx, tx, round, participant)
 }

@@ -117,7 +117,7 @@ func unsettled(f Facts) (problems []Problem) {
 	case !round.ClosedAt(f.Now):
 		add(StillOpen, "graderd round close "+name, "round %s is open until %s; wait for that, or close it now", name, contest.Moment(*round.ClosesAt))
 	case !round.ForAnyone().ClosedAt(f.Now):
-		add(Granted, "graderd participant list", "a participant may submit to round %s until %s; wait for that, or end their grant with `graderd participant grant NAME --round %[1]s --until now`",
+		add(Granted, "graderd participant list", "a participant may submit to round %s until %s; wait for that, or end their grant with `graderd participant grant NAME --round %[1]s --end`",
 			name, contest.Moment(*round.LastGrant))
 	case n > 0:
 		add(Arriving, "graderd round check "+name, "round %s has yet to take in %s sent in time; wait, with a daemon running, and check again", name, english.Plural(n, "submission", ""))

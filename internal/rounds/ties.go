@@ -84,12 +84,44 @@ func between(board []ranking.Entry, tie []string) (others []string) {
 // brokenTies lists the decisions that no longer fit the leaderboard.
 func brokenTies(f standing.Field) (problems []Problem) {
 	for _, tie := range f.Round.Ties {
+		var change string
 		if others := between(f.Board(), tie); len(others) > 0 {
-			problems = append(problems, Problem{
-				BrokenTie, f.Round.Name, fmt.Sprintf("%s were to share a rank, but %s now stands between them; undo that, and decide again", some(tie), some(others)),
-				fmt.Sprintf("graderd round tie %s --ids %s --undo", f.Round.Name, strings.Join(tie, ",")), []Step{Publishing},
-			})
+			change = some(others) + " now stands between them"
+		} else if others := standIns(f, tie); len(others) > 0 {
+			change = "a team of theirs is now ranked by " + some(others)
+		} else {
+			continue
 		}
+		problems = append(problems, Problem{
+			BrokenTie, f.Round.Name, fmt.Sprintf("%s were to share a rank, but %s; undo that, and decide again", some(tie), change),
+			fmt.Sprintf("graderd round tie %s --ids %s --undo", f.Round.Name, strings.Join(tie, ",")), []Step{Publishing},
+		})
 	}
 	return problems
+}
+
+// standIns lists the entries that are ranked in place of some that a decision names, being of the same teams.
+func standIns(f standing.Field, named []string) (others []string) {
+	teams := map[string]bool{}
+	for _, e := range f.Entries {
+		teams[e.Participant] = teams[e.Participant] || slices.Contains(named, e.Submission)
+	}
+	for _, e := range f.Board() {
+		if teams[e.Participant] && !slices.Contains(named, e.Submission) {
+			others = append(others, e.Submission)
+		}
+	}
+	return others
+}
+
+// lapsedTieBreaks tells of each ranked entry that has run no tie-break, though another of its team has.
+func lapsedTieBreaks(f standing.Field) (notes []string) {
+	var ran []string
+	for _, e := range f.Round.Extensions {
+		ran = append(ran, e.Submissions...)
+	}
+	for _, id := range standIns(f, ran) {
+		notes = append(notes, fmt.Sprintf("submission %s is ranked in place of one that ran a tie-break, and has run none. See whether it needs one: `graderd round separation %s`", id, f.Round.Name))
+	}
+	return notes
 }

@@ -117,7 +117,7 @@ func Revert(ctx context.Context, s *store.Store, act store.Act, id int64) error 
 			return err
 		}
 		for _, l := range lifts {
-			if err := disqualify(ctx, tx, store.Act{Who: act.Who, Why: l.Why}, l.Submission); err != nil {
+			if err := disqualify(ctx, tx, store.Act{Who: act.Who, Why: l.Why}, l.Submission, l.Since); err != nil {
 				return err
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -51,14 +52,15 @@ func IDs(gradings []store.Candidate) (ids []int64) {
 
 // Disqualify takes a submission off every leaderboard, with the Act's reason. Doing it again replaces the reason.
 func Disqualify(ctx context.Context, s *store.Store, act store.Act, submission string) error {
-	return s.Change(ctx, fmt.Sprintf("disqualify %.100q", submission), func(tx store.Tx) error { return disqualify(ctx, tx, act, submission) })
+	return s.Change(ctx, fmt.Sprintf("disqualify %.100q", submission), func(tx store.Tx) error { return disqualify(ctx, tx, act, submission, nil) })
 }
 
-func disqualify(ctx context.Context, tx store.Tx, act store.Act, submission string) error {
+// disqualify takes a time for one that comes back.
+func disqualify(ctx context.Context, tx store.Tx, act store.Act, submission string, since *time.Time) error {
 	if _, err := tx.OwnGrading(ctx, submission); err != nil {
 		return err
 	}
-	if err := tx.SetDisqualification(ctx, []string{submission}, &contest.Disqualification{Why: act.Why}); err != nil {
+	if err := tx.SetDisqualification(ctx, []string{submission}, &contest.Disqualification{Why: act.Why, Since: since}); err != nil {
 		return err
 	}
 	if err := hold(ctx, tx, submission); err != nil {

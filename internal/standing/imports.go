@@ -1,6 +1,7 @@
 package standing
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -15,7 +16,6 @@ import (
 // An imported submission follows its row, so that a wrong row is mended by importing it again.
 
 // Mended is a stored submission as its row would have it, with the names of the columns that differ.
-// An admin's disqualification is not the row's to lift or to replace.
 func Mended(stored, row contest.Submission) (want contest.Submission, columns []string) {
 	want = stored
 	differs := func(column string, so bool) bool {
@@ -25,7 +25,7 @@ func Mended(stored, row contest.Submission) (want contest.Submission, columns []
 		return so
 	}
 	if differs("participant", row.Participant != stored.Participant) {
-		want.Participant, want.Nominated = row.Participant, false
+		want.Participant = row.Participant
 	}
 	if differs("submitted_at", !row.SubmittedAt.Equal(stored.SubmittedAt)) {
 		want.SubmittedAt = row.SubmittedAt
@@ -33,20 +33,31 @@ func Mended(stored, row contest.Submission) (want contest.Submission, columns []
 	if differs("official_score", row.OfficialScore != nil && (stored.OfficialScore == nil || *stored.OfficialScore != *row.OfficialScore)) {
 		want.OfficialScore = row.OfficialScore
 	}
-	marks, barred := row.Marks, stored.Disqualification
+	marks := row.Marks
 	if differs("late", marks.Late != nil && *marks.Late != stored.Late) {
 		want.Late = *marks.Late
 	}
-	if differs("official_status", marks.Failed != nil && *marks.Failed != (barred != nil) && (barred == nil || barred.Imported)) {
-		want.Disqualification = nil
-		if *marks.Failed {
-			want.Disqualification = &contest.Disqualification{Why: "it failed at the grader that it was imported from", Imported: true}
-		}
+	if differs("official_status", marks.Failed != nil && *marks.Failed != stored.FailedElsewhere()) {
+		want.Disqualification = withFailure(want, *marks.Failed)
 	}
 	if differs("nominated", marks.Nominated != nil && *marks.Nominated != want.Nominated) {
 		want.Nominated = *marks.Nominated
 	}
 	return want, columns
+}
+
+// withFailure dates a failure from the sending, as the entry was never in the running. An admin's disqualification is not the row's to lift.
+func withFailure(sub contest.Submission, failed bool) *contest.Disqualification {
+	mark := *cmp.Or(sub.Disqualification, &contest.Disqualification{Why: "it failed at the grader that it was imported from", Imported: true})
+	switch {
+	case failed:
+		mark.Since = &sub.SubmittedAt
+	case mark.Imported:
+		return nil
+	default:
+		mark.Since = &mark.At
+	}
+	return &mark
 }
 
 // Mend makes an imported submission agree with its row, but for the archive. It returns the columns that differed.
@@ -69,7 +80,7 @@ func Mend(ctx context.Context, tx store.Tx, row contest.Submission) (columns []s
 	if err := requireNoResultIsFinal(ctx, tx, row.ID); err != nil {
 		return nil, err
 	}
-	if slices.Contains(columns, "nominated") {
+	if slices.Contains(columns, "nominated") || want.Nominated && slices.Contains(columns, "participant") {
 		if err := requireChoiceFits(ctx, tx, g.Round, want); err != nil {
 			return nil, err
 		}
@@ -116,7 +127,7 @@ func CheckImportedChoices(round contest.Round, participant string, chosen []stri
 	case round.Nominations == 0:
 		return contest.RefuseAs(contest.ErrConflict, "round %q has no nominations; give it some with `graderd round set %[1]s --nominations N`", round.Name)
 	case len(chosen) > round.Nominations:
-		return contest.RefuseAs(contest.ErrConflict, "%q would have nominated %.200s, and the round allows %s",
+		return contest.RefuseAs(contest.ErrConflict, "%q would have nominated %.200s, and the round allows %s; take one back first",
 			participant, strings.Join(chosen, ", "), english.Plural(round.Nominations, "nomination", ""))
 	}
 	return nil

@@ -20,10 +20,11 @@ func noNominations(round string) error {
 	return contest.RefuseAs(contest.ErrConflict, "round %q has no nominations: every submission counts", round)
 }
 
-// Chosen lists those of a participant's choices that are still in the running, earliest first.
-func Chosen(entries []store.Candidate) (ids []string) {
+// Chosen lists those of a participant's choices that are still in the running, or that keep their place in a round, earliest first.
+func Chosen(entries []store.Candidate, keeping *contest.Round) (ids []string) {
 	for _, e := range slices.SortedFunc(slices.Values(entries), func(a, b store.Candidate) int { return a.SubmittedAt.Compare(b.SubmittedAt) }) {
-		if e.Chosen && e.State != contest.Failed && e.State != contest.Cancelled {
+		keeps := keeping != nil && !e.Late && keepsPlace(newFinalist(*keeping, e))
+		if e.Chosen && e.State != contest.Failed && (e.State != contest.Cancelled || keeps) {
 			ids = append(ids, e.Submission)
 		}
 	}
@@ -34,7 +35,7 @@ func Chosen(entries []store.Candidate) (ids []string) {
 // own round, and their entries there. A choice that is out of the running ends here, or a reinstatement would make it one too many.
 func Choices(g contest.Grading, remove bool, entries []store.Candidate) (chosen []string, err error) {
 	id, round := g.Submission.ID, g.Round
-	chosen = slices.DeleteFunc(Chosen(entries), func(other string) bool { return other == id })
+	chosen = slices.DeleteFunc(Chosen(entries, nil), func(other string) bool { return other == id })
 	switch {
 	case g.Submission.Trial:
 		return nil, contest.RefuseAs(contest.ErrConflict, "%q is a trial, which is never ranked; submit it for real first, with `graderd promote %[1]s`", id)

@@ -33,11 +33,7 @@ func NewShortlist(round contest.Round, entries []store.Candidate, fills []contes
 		if e.Withdrawn || e.Late || !slices.ContainsFunc(fills, func(s contest.Selection) bool { return matches(s, e) }) {
 			continue
 		}
-		f := store.Finalist{Source: round.Name, Submission: e.Submission, Participant: e.Participant, SubmittedAt: e.SubmittedAt, Barred: e.Barred()}
-		f.DisqualifiedSince = e.DisqualifiedSince
-		if round.Nominations > 0 && !round.FillsPlaces {
-			f.FixedAt = cmp.Or(round.Until(e.Until).NominationsEnd(), &never)
-		}
+		f := newFinalist(round, e)
 		cancelled := e.Stop == contest.ByAdmin
 		failed := e.State == contest.Failed && e.Amendment == round.Amendment
 		named := slices.ContainsFunc(fills, func(s contest.Selection) bool { return slices.Contains(s.IDs, e.Submission) })
@@ -52,6 +48,16 @@ func NewShortlist(round contest.Round, entries []store.Candidate, fills []contes
 		list = append(list, f)
 	}
 	return list
+}
+
+// newFinalist has no place in line yet.
+func newFinalist(round contest.Round, e store.Candidate) store.Finalist {
+	f := store.Finalist{Source: round.Name, Submission: e.Submission, Participant: e.Participant, SubmittedAt: e.SubmittedAt, Barred: e.Barred()}
+	f.DisqualifiedSince = e.DisqualifiedSince
+	if round.Nominations > 0 && !round.FillsPlaces {
+		f.FixedAt = cmp.Or(round.Until(e.Until).NominationsEnd(), &never)
+	}
+	return f
 }
 
 // precedence never goes by sealed MLPs beside public ones, or the finalists would depend on which round is unsealed first.

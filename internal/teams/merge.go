@@ -59,6 +59,12 @@ func merge(ctx context.Context, tx store.Tx, from, into contest.Participant) (no
 		}
 	}
 	for _, round := range all {
+		// The grant comes first, since it says when the team's nominations closed.
+		if grant := joinedGrant(round.Name, from, into); grant.Submissions > 0 || grant.Until != nil {
+			if _, err := rounds.SetGrant(ctx, tx, into.Name, grant); err != nil {
+				return nil, err
+			}
+		}
 		entries, err := tx.Entries(ctx, round.Name, into.Name)
 		if err != nil {
 			return nil, err
@@ -72,12 +78,7 @@ func merge(ctx context.Context, tx store.Tx, from, into contest.Participant) (no
 		if round.Unsealed && slices.ContainsFunc(entries, theirs) && slices.ContainsFunc(entries, func(e store.Candidate) bool { return !theirs(e) }) {
 			notes = append(notes, fmt.Sprintf("Both took part in round %s, which is unsealed. They now have one place there too.", round.Name))
 		}
-		if grant := joinedGrant(round.Name, from, into); grant.Submissions > 0 || grant.Until != nil {
-			err = rounds.SetGrant(ctx, tx, into.Name, grant)
-		} else {
-			err = standing.Rank(ctx, tx, round, into.Name)
-		}
-		if err != nil {
+		if err := standing.Rank(ctx, tx, round, into.Name); err != nil {
 			return nil, err
 		}
 	}
@@ -86,7 +87,7 @@ func merge(ctx context.Context, tx store.Tx, from, into contest.Participant) (no
 
 // keptChoices cuts a merged team's down to a round's places. The earliest stay, as they would in a final that is unsealed already.
 func keptChoices(round contest.Round, entries []store.Candidate) (kept, lost []string) {
-	chosen := standing.Chosen(entries)
+	chosen := standing.Chosen(entries, &round)
 	if round.Nominations == 0 || len(chosen) <= round.Nominations {
 		return chosen, nil
 	}

@@ -73,6 +73,11 @@ func TestAnImportedSubmissionFollowsItsRow(t *testing.T) {
 	// An admin's word outlasts the row's.
 	testbed.Must(t, standing.Disqualify(t.Context(), b.store, store.Act{Why: "copied"}, "3"))
 	send(202, "id=3&participant=cy&official_status=graded", good)
+	for _, status := range []string{"failed", "graded"} {
+		contains(t, send(202, "id=3&participant=cy&official_status="+status, good), "official_status", "copied")
+	}
+	contains(t, send(202, "id=1&participant=di", good), `"nominated": true`)
+	send(202, "id=1&participant=ann", good)
 	contains(t, send(409, "id=3&participant=cy", broken), "graderd reinstate 3")
 	if got := board(); got != "ann:4" {
 		t.Errorf("after the disqualification, the board is %q", got)
