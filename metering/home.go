@@ -63,7 +63,8 @@ func (h Home) Open(ctx context.Context) (*Environment, error) {
 		return nil, err
 	}
 	if !strings.HasPrefix(kind, "cpython-"+strings.ReplaceAll(release.Minor, ".", "")) {
-		h.Say(fmt.Sprintf("NOTE: the grader runs these rules under Python %s, and %s is another. An entry that works here may fail there.", release.Minor, python))
+		h.Say(fmt.Sprintf("NOTE: the report names the grader's Python, %s, but this run uses %s, which is another. An entry may work in one and fail in the other. "+
+			"To use the same, install it, and name it with --python.", release.Minor, python))
 	}
 	wheels := map[string]string{"estimator": lock("home-estimator"), "meter": lock("home-estimator") + lock("home-numpy")}
 	for line := range strings.Lines(lock("meter")) {

@@ -100,7 +100,7 @@ func (q Queries) Overlaps(ctx context.Context, round string) ([]Overlap, error) 
 	return list[Overlap](ctx, q, "Overlaps", args{"round": round})
 }
 
-// SetStandard stores the speeds of some rules for a round, unless it has them already.
-func (t Tx) SetStandard(ctx context.Context, round string, of contest.Rulebook) (set bool, err error) {
-	return value[bool](ctx, t, "SetStandard", args{"name": round, "speed": of.ReferenceSpeed, "gflops": of.ReferenceGFLOPS})
+// SetStandard stores the speeds of some rules for a round whose rulebook names none. Unless told to, it replaces no earlier ones.
+func (t Tx) SetStandard(ctx context.Context, round string, of contest.Rulebook, replace bool) (set bool, err error) {
+	return value[bool](ctx, t, "SetStandard", args{"name": round, "speed": of.ReferenceSpeed, "gflops": of.ReferenceGFLOPS, "replace": replace})
 }

@@ -37,14 +37,24 @@ UPDATE rounds SET amendment = @amendment, closes_at = @closes_at, nominations = 
 WHERE name = @name;
 
 -- name: Overlaps
+-- An extension that was cancelled leaves its MLPs behind, but they are no round's.
+WITH given_up AS (
+    SELECT v.round, (e->>'first_mlp')::int AS first, (e->>'mlps')::int AS count
+    FROM round_versions v LEFT JOIN rescores r ON r.id = v.amendment, jsonb_path_query(v.extensions, '$[*]') e
+    GROUP BY 1, 2, 3 HAVING bool_and(r.state IS NOT DISTINCT FROM 'cancelled')),
+used AS (
+    SELECT round, position, sealed, weights FROM mlps m
+    WHERE NOT EXISTS (SELECT FROM given_up g WHERE g.round = m.round AND m.position >= g.first AND m.position < g.first + g.count))
 SELECT own.round, other.round AS other, other.sealed AS sealed_in_other, count(DISTINCT own.position) AS mlps
-FROM mlps own JOIN mlps other USING (weights)
+FROM used own JOIN used other USING (weights)
 WHERE @round IN (own.round, other.round) AND own.round <> other.round AND own.sealed GROUP BY 1, 2, 3 ORDER BY 1, 2, 3;
 
 -- name: SetStandard
 WITH changed AS (
     UPDATE rounds SET standard = jsonb_strip_nulls(jsonb_build_object('reference_speed', @speed::float8, 'reference_gflops', nullif(@gflops::float8, 0)))
-    WHERE name = @name AND standard IS NULL RETURNING name)
+    WHERE name = @name AND (standard IS NULL OR @replace AND (standard->>'reference_speed')::float8 <> @speed)
+        AND EXISTS (SELECT FROM round_versions WHERE round = @name AND NOT rules ? 'reference_speed')
+    RETURNING name)
 SELECT EXISTS (SELECT FROM changed);
 
 -- name: NextPosition

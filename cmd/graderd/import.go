@@ -103,10 +103,10 @@ func importRows(ctx context.Context, grader client.Client, act store.Act, rows [
 	}
 	bar := newBar("Importing", len(rows))
 	defer bar.Close()
-	for _, row := range rows {
+	for taken, row := range rows {
 		receipt, err := importRow(ctx, grader, act, row)
 		if err != nil {
-			return fmt.Errorf("line %d: %w", row.Line, err)
+			return fmt.Errorf("the import stopped at line %d, with %d of %d rows taken; repeat it to go on: %w", row.Line, taken, len(rows), err)
 		}
 		if receipt.New {
 			done.Imported++

@@ -66,6 +66,15 @@ func TestASharedRankDoesNotLapseUnseen(t *testing.T) {
 	refused(t, err, "a team of theirs is now ranked by a-22")
 }
 
+func TestACancelledExtensionHoldsUpNoOtherRound(t *testing.T) {
+	b := newContest(t, "a-11")
+	b.closeNow()
+	b.fillAndApply("final")
+	extension := get(rounds.Extend(b.ctx, b.Store, admin, "final", rounds.Extension{MLPs: newSuite(8, 1)[7:]}))(t)
+	refused(t, b.tryUnseal("main"), "final final seals 1 of the same MLPs")
+	must(t, errors.Join(standing.CancelRescore(b.ctx, b.Store, admin, extension.ID), b.tryUnseal("main")))
+}
+
 func TestAFinalHasThePythonThatItsEntriesWereSentTo(t *testing.T) {
 	b, rules := newContest(t, "a-11"), smallRules()
 	b.closeNow()

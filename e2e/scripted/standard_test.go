@@ -8,6 +8,7 @@ import (
 	"graderd/internal/rescore"
 	"graderd/internal/rounds"
 	"graderd/internal/shards"
+	"graderd/internal/standing"
 )
 
 func (b *bed) setStandard(round, host string, index float64) float64 {
@@ -44,4 +45,15 @@ func TestARoundKeepsItsFirstStandardHostAndPassesItOn(t *testing.T) {
 		get(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: round}))(t)
 		expect(t, fmt.Sprint(want), b.setStandard(round, "b", 30))
 	}
+}
+
+func TestAFillThatWasCancelledLeavesNoStandardHostBehind(t *testing.T) {
+	b := newContest(t, "a-11")
+	b.setStandard("main", "a", 20)
+	b.closeNow()
+	must(t, standing.CancelRescore(b.ctx, b.Store, admin, get(b.tryFill("final"))(t)))
+	must(t, standing.Apply(b.ctx, b.Store, admin, b.amend(b.withRules(func(r *contest.Rulebook) { r.ReferenceSpeed, r.ReferenceGFLOPS = 25, 0 })).ID, ""))
+	b.fillAndApply("final")
+	rules := get(b.Round(b.ctx, "final"))(t).Rules
+	expect(t, "25 50", rules.ReferenceSpeed, rules.ReferenceGFLOPS)
 }

@@ -120,6 +120,9 @@ var _ = declare(Spec{
 		return append(notes, leaks...), err
 	}, r.Name)
 }).then(func(r GrantRequest, t changedTeam) Outcome {
+	if r.End {
+		return Outcome{Text: fmt.Sprintf("The grant of %s in round %s has ended.", t.Name, r.Round), Warnings: t.Notes}
+	}
 	grants := slices.DeleteFunc(t.Grants, func(g contest.Grant) bool { return g.Round != r.Round })
 	return Outcome{Text: fmt.Sprintf("%s has %s.", t.Name, report.Grants(grants)), Warnings: t.Notes}
 })

@@ -137,6 +137,9 @@ var IssueRoster = declare(Spec{
 	return IssuedRoster{issued, roster.Ignored, warnings}, err
 }).then(func(_ RosterRequest, r IssuedRoster) Outcome {
 	text := fmt.Sprintf("Issued %s. Had one already: %d.", english.Plural(len(r.Tokens), "token", ""), len(r.Kept))
+	if n := len(r.Tokens); n > 0 { // a sheet's footer would otherwise become a team unseen
+		text += fmt.Sprintf(" The last new one is for %q.", r.Tokens[n-1].Name)
+	}
 	if len(r.Ignored) > 0 {
 		text += fmt.Sprintf(" These columns are not used: %.300s.", strings.Join(r.Ignored, ", "))
 	}

@@ -41,11 +41,9 @@ func SpeedFits(index, reference float64) bool {
 	return index == 0 || reference == 0 || max(index/reference, reference/index) <= MaxSpeedRatio
 }
 
-// OrStandardOf gives rules that name no standard host that of others.
+// OrStandardOf takes from other rules what these do not say of the standard host.
 func (r Rulebook) OrStandardOf(others Rulebook) Rulebook {
-	if r.ReferenceSpeed == 0 {
-		r.ReferenceSpeed, r.ReferenceGFLOPS = others.ReferenceSpeed, cmp.Or(r.ReferenceGFLOPS, others.ReferenceGFLOPS)
-	}
+	r.ReferenceSpeed, r.ReferenceGFLOPS = cmp.Or(r.ReferenceSpeed, others.ReferenceSpeed), cmp.Or(r.ReferenceGFLOPS, others.ReferenceGFLOPS)
 	return r
 }
 

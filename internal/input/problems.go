@@ -2,6 +2,8 @@ package input
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -14,7 +16,7 @@ const shownProblems = 20
 // Problems gathers a sheet's, so that an admin can mend many rows in one go.
 type Problems struct {
 	count int
-	shown []string
+	shown map[int]error // by line
 }
 
 // Add passes over a nil error.
@@ -23,7 +25,10 @@ func (p *Problems) Add(line int, err error) {
 		return
 	}
 	if p.count++; p.count <= shownProblems {
-		p.shown = append(p.shown, fmt.Sprintf("line %d: %v", line, err))
+		if p.shown == nil {
+			p.shown = map[int]error{}
+		}
+		p.shown[line] = err
 	}
 }
 
@@ -32,9 +37,12 @@ func (p *Problems) Refusal(consequence string) error {
 	if p.count == 0 {
 		return nil
 	}
-	lines := strings.Join(p.shown, "\n  ")
-	if p.count > shownProblems {
-		lines += fmt.Sprintf("\n  and %d more", p.count-shownProblems)
+	var lines []string
+	for _, line := range slices.Sorted(maps.Keys(p.shown)) {
+		lines = append(lines, fmt.Sprintf("line %d: %v", line, p.shown[line]))
 	}
-	return contest.Refuse("%s, as %s mending:\n  %s", consequence, english.Plural(p.count, "row needs", "rows need"), lines)
+	if p.count > shownProblems {
+		lines = append(lines, fmt.Sprintf("and %d more", p.count-shownProblems))
+	}
+	return contest.Refuse("%s, as %s mending:\n  %s", consequence, english.Plural(p.count, "row needs", "rows need"), strings.Join(lines, "\n  "))
 }

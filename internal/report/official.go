@@ -22,7 +22,7 @@ type OfficialRow struct {
 	Participant string         `json:"participant"`
 	Status      contest.State  `json:"status"`
 	Failure     contest.Reason `json:"failure_reason,omitempty"`
-	Exclusion   string         `json:"exclusion,omitempty" enum:"disqualified,withdrawn,late"`
+	Exclusion   string         `json:"exclusion,omitempty" enum:"disqualified,failed_officially,withdrawn,late"`
 	Official    *float64       `json:"official_score"`
 	Score       *float64       `json:"score"` // as on the leaderboard
 	FullScore   *float64       `json:"score_all_mlps"`

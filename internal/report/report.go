@@ -109,6 +109,8 @@ func (s Summary) Label() string {
 // Exclusion says in a word what keeps the submission off every leaderboard, if anything does.
 func (s Summary) Exclusion() string {
 	switch {
+	case s.Disqualification != nil && s.Disqualification.Imported:
+		return "failed_officially"
 	case s.Disqualification != nil:
 		return "disqualified"
 	case s.Withdrawal != nil:

@@ -137,7 +137,7 @@ func newResults(rules contest.Rulebook, results []contest.Result, audience Audie
 		out.FailureBreakdown[string(reason)] = 0
 	}
 	out.Setups = setups(rules, results)
-	out.Warnings = slices.Concat(setupWarnings(rules, out.Setups), officialWarnings(rules, results))
+	out.Warnings = slices.Concat(setupWarnings(rules, out.Setups), speedWarnings(rules, results), officialWarnings(rules, results))
 	n := float64(len(results))
 	var scores []float64
 	causes := map[string]int{}

@@ -45,6 +45,15 @@ func setupWarnings(rules contest.Rulebook, setups []Setup) []string {
 		worst.Billed, rules.SetupTimeout, len(near), english.Plural(len(setups), "worker", ""))}
 }
 
+// speedWarnings are for a machine at home, since a grading host that is so far off leaves the round to others.
+func speedWarnings(rules contest.Rulebook, results []contest.Result) []string {
+	fits := func(r contest.Result) bool { return contest.SpeedFits(r.Measurement.Speed.Index, rules.ReferenceSpeed) }
+	if len(results) == 0 || slices.ContainsFunc(results, fits) {
+		return nil
+	}
+	return []string{fmt.Sprintf("This machine is more than %d times slower or faster than the standard host, so its billed times are only a rough guide.", contest.MaxSpeedRatio)}
+}
+
 // officialWarnings tell of what passed here, and would fail on the official grader.
 func officialWarnings(rules contest.Rulebook, results []contest.Result) (warnings []string) {
 	var most int64

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -95,11 +96,8 @@ func (o Order) start(ctx context.Context, tx store.Tx, look rounds.Look, act sto
 		return 0, contest.RefuseAs(contest.ErrNotFound, "no submission of round %q matches", o.From)
 	}
 
-	// An entry near a limit would otherwise pass in one round and fail in the next, by the host that came first.
-	if to.Round.AwaitsStandard && from.Round.Rules.ReferenceSpeed != 0 {
-		if err := shards.TakeStandard(ctx, tx, act, o.To, from.Round.Rules); err != nil {
-			return 0, err
-		}
+	if err := passStandardOn(ctx, tx, act, from.Round, to); err != nil {
+		return 0, err
 	}
 
 	r := contest.Rescore{
@@ -116,6 +114,20 @@ func (o Order) start(ctx context.Context, tx store.Tx, look rounds.Look, act sto
 		return 0, err
 	}
 	return r.ID, tx.Audit(ctx, act, "rescore start", fmt.Sprintf("%d: %s from %s to %s", r.ID, english.Plural(len(sources), "submission", ""), o.From, o.To))
+}
+
+// passStandardOn keeps an entry near a limit from passing in one round and failing in the next, by the host that came first.
+// A re-score that was cancelled or reverted has settled nothing, so a round that is empty again takes the standard anew.
+func passStandardOn(ctx context.Context, tx store.Tx, act store.Act, from contest.Round, to standing.Field) error {
+	rescores, err := tx.RescoresInto(ctx, to.Round.Name)
+	if err != nil || from.Rules.ReferenceSpeed == 0 {
+		return err
+	}
+	inUse := len(to.Entries) > 0 || slices.ContainsFunc(rescores, func(r contest.Rescore) bool { return !r.Amendment && r.State == contest.RescoreOpen })
+	if !to.Round.AwaitsStandard && inUse {
+		return nil
+	}
+	return shards.TakeStandard(ctx, tx, act, to.Round.Name, from.Rules, true)
 }
 
 // samePython keeps a finalist from failing in a Python that it was never tried in.

@@ -213,7 +213,11 @@ func (p Preview) WriteText(w io.Writer) error {
 	if p.Caveat != "" {
 		fmt.Fprintf(&out, "\n%s\n", p.Caveat)
 	}
-	table(mlps, "No MLP's verdict or bill has changed.")
+	unchanged := "No MLP's verdict or bill has changed."
+	if p.Suites.Added > 0 {
+		unchanged = "No verdict or bill has changed on an MLP that both suites have. Failures on the new MLPs are not listed here."
+	}
+	table(mlps, unchanged)
 	_, err := io.WriteString(w, out.String())
 	return err
 }

@@ -59,7 +59,7 @@ func (g Grant) Give(ctx context.Context, s *store.Store, act store.Act) (notes [
 			notes = append(notes, fmt.Sprintf("these were late, and are ranked again: %s.", some(inTime)))
 		}
 		if g.Until != nil && !round.ClosedAt(*g.Until) {
-			notes = append(notes, "that time is before the round's deadline, so it gives them nothing unless the deadline moves.")
+			notes = append(notes, "the round is open at that time anyway, so it gives them nothing unless the round closes earlier.")
 		}
 		return tx.Audit(ctx, act.Changing("%s", Differences(before, granted)), "participant grant", g.Participant+" in round "+g.Round)
 	})

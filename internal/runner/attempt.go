@@ -49,7 +49,9 @@ func (r *Runner) runClaim(ctx context.Context, claim shards.Job, memory *dispatc
 		fault := shards.Fault{Cause: cause.Error(), Max: r.Config.Grading.MaxFaults, Detail: &outcome, Oversized: errors.Is(cause, grader.ErrHostTooSmall)}
 		ending, commit = contest.AttemptFault, func(ctx context.Context) error { return shards.RecordFault(ctx, r.Store, claim.Lease, fault) }
 		log.Warn("a fault of ours ended a shard", zap.Error(cause))
-		r.suspect()
+		if !errors.Is(cause, errUnlikeStandard) {
+			r.suspect()
+		}
 	}
 
 	committing, cancel := loop.Outlast(ctx)

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -17,6 +18,9 @@ const (
 	// standardReadings is how many a host takes before it becomes a round's standard, or refuses its work.
 	standardReadings = 3
 )
+
+// errUnlikeStandard is a fault that casts no doubt on the host.
+var errUnlikeStandard = errors.New("this host's speed does not fit")
 
 // speed is this host's latest speed index.
 type speed struct {
@@ -69,8 +73,8 @@ func (r *Runner) standardRules(ctx context.Context, round contest.Round) (contes
 		rules, err = shards.SetStandard(ctx, r.Store, round, r.Config.Name, measured)
 	}
 	if err == nil && !contest.SpeedFits(measured.Index, rules.ReferenceSpeed) {
-		err = fmt.Errorf("no host is within %d times the reference_speed of round %s, which is %g; add one that is, or change it with `graderd round amend`",
-			contest.MaxSpeedRatio, round.Name, rules.ReferenceSpeed)
+		err = fmt.Errorf("%w: no host is within %d times the reference_speed of round %s, which is %g; add one that is, or change it with `graderd round amend`",
+			errUnlikeStandard, contest.MaxSpeedRatio, round.Name, rules.ReferenceSpeed)
 	}
 	return rules, err
 }

@@ -12,7 +12,7 @@ import (
 func SetStandard(ctx context.Context, s *store.Store, round contest.Round, host string, speed contest.Speed) (rules contest.Rulebook, err error) {
 	standard := contest.Rulebook{ReferenceSpeed: math.Round(100*speed.Index) / 100, ReferenceGFLOPS: math.Round(10*speed.GFLOPS) / 10}
 	err = s.Change(ctx, "set the standard host of round "+round.Name, func(tx store.Tx) error {
-		if err := TakeStandard(ctx, tx, store.Act{Who: "host " + host, Why: "it was the first to grade in the round"}, round.Name, standard); err != nil {
+		if err := TakeStandard(ctx, tx, store.Act{Who: "host " + host, Why: "it was the first to grade in the round"}, round.Name, standard, false); err != nil {
 			return err
 		}
 		now, err := tx.RoundVersion(ctx, round.Name, round.Amendment)
@@ -22,9 +22,9 @@ func SetStandard(ctx context.Context, s *store.Store, round contest.Round, host 
 	return rules, err
 }
 
-// TakeStandard gives a round that has no standard host yet that of some rules.
-func TakeStandard(ctx context.Context, tx store.Tx, act store.Act, round string, of contest.Rulebook) error {
-	set, err := tx.SetStandard(ctx, round, of)
+// TakeStandard gives a round the standard host of some rules. One that its rulebook names comes first, and so does an earlier one, unless it is to be replaced.
+func TakeStandard(ctx context.Context, tx store.Tx, act store.Act, round string, of contest.Rulebook, replace bool) error {
+	set, err := tx.SetStandard(ctx, round, of, replace)
 	if err != nil || !set {
 		return err
 	}

@@ -1,6 +1,7 @@
 package standing
 
 import (
+	"fmt"
 	"slices"
 
 	"graderd/internal/contest"
@@ -52,7 +53,7 @@ func Pick(s contest.Selection, from, to Field) (gradings []int64, err error) {
 	case frozen:
 		sets = append(sets, to.Finalists.Due().IDs())
 	case from.Round.Nominations == 0:
-		return nil, noNominations(from.Round.Name)
+		return nil, fmt.Errorf("%w; for each team's best, use --best", noNominations(from.Round.Name))
 	default:
 		sets = append(sets, nominated(from))
 	}
