@@ -25,6 +25,8 @@ import (
 // slowings are the pauses between a timer's interrupts that make a host slower. The first leaves it as it is.
 var slowings = []time.Duration{0, 40 * time.Microsecond, 25 * time.Microsecond}
 
+var unlikeEntries = []string{"fixed_work", "sorts_objects", "leader"}
+
 // A timedCore runs entries on one core, under rules whose standard host is that core as it was at first.
 type timedCore struct {
 	b       *testing.B
@@ -48,7 +50,7 @@ func newTimedCore(b *testing.B) timedCore {
 	testbed.Must(b, err)
 	speed, err := slot.MeasureSpeed(b.Context(), options.Rules.Python, slot.Cores)
 	testbed.Must(b, err)
-	options.Rules.ReferenceSpeed = speed.Index
+	options.Rules.ReferenceSpeed, options.Rules.ReferenceVaried = speed.Index, speed.Varied
 	return timedCore{b, slot, mlps[0], options}
 }
 
@@ -77,10 +79,9 @@ func (s series) spread() float64 { return 100 * stat.StdDev(s, nil) / s.mean() }
 // BenchmarkSlowHost gives each worker five MLPs on the usual host and five on each slowed one, so every slowing starts in mid-shard.
 func BenchmarkSlowHost(b *testing.B) {
 	c := newTimedCore(b)
-	for _, name := range []string{"fixed_work", "sorts_objects", "leader"} {
+	for _, name := range unlikeEntries {
 		var billed, measured [3]series
 		c.options.Rules.Depth = 2
-		var probing, wall float64
 		for worker := range 4 {
 			predict, stop := c.start(name)
 			predict(1000, 0)
@@ -89,16 +90,34 @@ func BenchmarkSlowHost(b *testing.B) {
 				for range 5 {
 					r := predict(1000, slowings[i])
 					billed[i], measured[i] = append(billed[i], r.Residual), append(measured[i], r.MeasuredResidual())
-					probing, wall = probing+r.Measurement.Speed.Cost, wall+r.Measurement.Wall
 				}
 			}
 			stop()
 		}
-		fmt.Printf("%s: %.3f s billed; spread of billed times %.1f%%, of measured ones %.1f%%; probes take %.2f%% of the wall time\n",
-			name, billed[0].mean(), billed[0].spread(), measured[0].spread(), 100*probing/wall)
+		fmt.Printf("%s: %.3f s billed\n", name, billed[0].mean())
 		for i, slowing := range slowings[1:] {
 			fmt.Printf("  interrupted every %v / usual: measured %.3f, billed %.3f\n", slowing, measured[i+1].mean()/measured[0].mean(), billed[i+1].mean()/billed[0].mean())
 		}
+	}
+}
+
+// BenchmarkProbeNoise shows what the probes cost on a host that nothing slows.
+func BenchmarkProbeNoise(b *testing.B) {
+	c := newTimedCore(b)
+	c.options.Rules.Depth = 2
+	for _, name := range unlikeEntries {
+		var billed, measured series
+		var probing, wall float64
+		for range 3 {
+			predict, stop := c.start(name)
+			for range 10 {
+				r := predict(1000, 0)
+				billed, measured = append(billed, r.Residual), append(measured, r.MeasuredResidual())
+				probing, wall = probing+r.Measurement.Speed.Cost, wall+r.Measurement.Wall
+			}
+			stop()
+		}
+		fmt.Printf("%s: spread of billed times %.1f%%, of measured ones %.1f%%; probes take %.2f%% of the wall time\n", name, billed.spread(), measured.spread(), 100*probing/wall)
 	}
 }
 
@@ -126,18 +145,20 @@ func BenchmarkProbeTricks(b *testing.B) {
 	}
 }
 
-// BenchmarkPace gives the figure for a cpython.Release. It is right if the ratio is 1.
+// BenchmarkPace gives the figures for a cpython.Release. They are right if the ratios are 1.
 func BenchmarkPace(b *testing.B) {
 	c := newTimedCore(b)
-	indexes := map[string]series{}
+	indexes, varied := map[string]series{}, map[string]series{}
 	for range 15 {
 		for _, python := range cpython.Names() {
 			speed, err := c.slot.MeasureSpeed(b.Context(), python, c.slot.Cores)
 			testbed.Must(b, err)
 			indexes[python] = append(indexes[python], speed.Index)
+			varied[python] = append(varied[python], speed.Index*speed.Varied)
 		}
 	}
 	for _, python := range cpython.Names() {
 		compare("speed", "index", python, indexes[python], cpython.Unnamed, indexes[cpython.Unnamed])
+		compare("speed at varied code", "index", python, varied[python], cpython.Unnamed, varied[cpython.Unnamed])
 	}
 }

@@ -34,7 +34,7 @@ func (e *Environment) python(side string, with contest.Software, cores []int, ar
 		Env: []string{
 			"PYTHONPATH=" + strings.Join([]string{codeDir, flopscopeDir, librariesDir}, ":"),
 			"PYTHONHASHSEED=0", "LANG=C.UTF-8", "PATH=" + python.Prefix() + "/bin:/usr/bin", "PYTHONTZPATH=/usr/share/zoneinfo", "HOME=" + sandbox.ScratchDir,
-			fmt.Sprint("OPENBLAS_NUM_THREADS=", len(cores)), fmt.Sprint("GRADERD_PACE=", python.Pace),
+			fmt.Sprint("OPENBLAS_NUM_THREADS=", len(cores)), fmt.Sprint("GRADERD_PACE=", python.Pace, " ", python.VariedPace),
 		},
 		Dir:       codeDir, // Python puts it on its path
 		UID:       meterUID(cores),

@@ -102,5 +102,5 @@ func (q Queries) Overlaps(ctx context.Context, round string) ([]Overlap, error) 
 
 // SetStandard stores the speeds of some rules for a round whose rulebook names none. Unless told to, it replaces no earlier ones.
 func (t Tx) SetStandard(ctx context.Context, round string, of contest.Rulebook, replace bool) (set bool, err error) {
-	return value[bool](ctx, t, "SetStandard", args{"name": round, "speed": of.ReferenceSpeed, "gflops": of.ReferenceGFLOPS, "replace": replace})
+	return value[bool](ctx, t, "SetStandard", args{"name": round, "speed": of.ReferenceSpeed, "varied": of.ReferenceVaried, "gflops": of.ReferenceGFLOPS, "replace": replace})
 }

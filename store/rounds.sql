@@ -51,7 +51,8 @@ WHERE @round IN (own.round, other.round) AND own.round <> other.round AND own.se
 
 -- name: SetStandard
 WITH changed AS (
-    UPDATE rounds SET standard = jsonb_strip_nulls(jsonb_build_object('reference_speed', @speed::float8, 'reference_gflops', nullif(@gflops::float8, 0)))
+    UPDATE rounds SET standard = jsonb_strip_nulls(jsonb_build_object('reference_speed', @speed::float8,
+        'reference_varied', nullif(@varied::float8, 0), 'reference_gflops', nullif(@gflops::float8, 0)))
     WHERE name = @name AND (standard IS NULL OR @replace AND (standard->>'reference_speed')::float8 <> @speed)
         AND EXISTS (SELECT FROM round_versions WHERE round = @name AND NOT rules ? 'reference_speed')
     RETURNING name)

@@ -18,7 +18,7 @@ func standardRig(t *testing.T) (r rig, core int, standard func(*contest.Rulebook
 	core, _ = r.holdOtherCores(t)
 	speed, err := r.Speed(t.Context(), testbed.Rules().Python, 1)
 	testbed.Must(t, err)
-	return r, core, func(rules *contest.Rulebook) { rules.ReferenceSpeed = speed.Index }
+	return r, core, func(rules *contest.Rulebook) { rules.ReferenceSpeed, rules.ReferenceVaried = speed.Index, speed.Varied }
 }
 
 // fixedWork does the same Python on any host, in so many parts.

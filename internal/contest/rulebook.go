@@ -25,6 +25,7 @@ type Rulebook struct {
 	Python string `json:"python,omitzero" toml:"python" doc:"absent for 3.11"`
 	// The speeds of the standard host, whose seconds are billed. Without them, those of the host that runs an MLP are.
 	ReferenceSpeed  float64 `json:"reference_speed,omitzero"  toml:"reference_speed,omitempty"  doc:"the speed index of the standard host, whose seconds are billed"`
+	ReferenceVaried float64 `json:"reference_varied,omitzero" toml:"reference_varied,omitempty" doc:"the standard host's speed at varied code, over that at a loop"`
 	ReferenceGFLOPS float64 `json:"reference_gflops,omitzero" toml:"reference_gflops,omitempty" doc:"the standard host's speed at matrix products"`
 }
 

@@ -13,6 +13,7 @@ const MaxSpeedRatio = 3
 type Speed struct {
 	Index   float64 `json:"index"`         // while the estimator had work to do
 	Overall float64 `json:"overall_index"` // while either it or the meter had
+	Varied  float64 `json:"varied_ratio"`  // the index at varied code, over that at a loop
 	GFLOPS  float64 `json:"gflops"`        // at matrix products, before the entry was imported
 	// Cost is the seconds that the probes took, and HeldUp the part of it that interrupted the entry's own code.
 	Cost   float64 `json:"cost_s"`
@@ -25,6 +26,14 @@ func (r Rulebook) Scale(s Speed) float64 {
 		return 1
 	}
 	return s.Index / r.ReferenceSpeed
+}
+
+// VariedScale is the same for the short pieces of code between two operations.
+func (r Rulebook) VariedScale(s Speed) float64 {
+	if r.ReferenceSpeed == 0 || r.ReferenceVaried == 0 || s.Varied == 0 {
+		return r.Scale(s)
+	}
+	return r.Scale(s) * s.Varied / r.ReferenceVaried
 }
 
 // Stretch is how many times as long as on the standard host a window may last. A faster host shortens no limit.
@@ -43,7 +52,9 @@ func SpeedFits(index, reference float64) bool {
 
 // OrStandardOf takes from other rules what these do not say of the standard host.
 func (r Rulebook) OrStandardOf(others Rulebook) Rulebook {
-	r.ReferenceSpeed, r.ReferenceGFLOPS = cmp.Or(r.ReferenceSpeed, others.ReferenceSpeed), cmp.Or(r.ReferenceGFLOPS, others.ReferenceGFLOPS)
+	r.ReferenceSpeed = cmp.Or(r.ReferenceSpeed, others.ReferenceSpeed)
+	r.ReferenceVaried = cmp.Or(r.ReferenceVaried, others.ReferenceVaried)
+	r.ReferenceGFLOPS = cmp.Or(r.ReferenceGFLOPS, others.ReferenceGFLOPS)
 	return r
 }
 

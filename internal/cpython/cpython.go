@@ -15,16 +15,16 @@ type Release struct {
 	Minor string // what its wheels and compiled code are for
 	// Debian lists its packages. If there are none, it comes from conda-forge.
 	Debian []string
-	// Pace is how fast it runs the probe of a host's speed, beside Python 3.11 on the same host. It is part of every round's rules.
-	Pace   float64
-	Layout *Layout
+	// Pace and VariedPace are how fast it runs the two probes of a host's speed, beside Python 3.11 on the same host. They are part of every round's rules.
+	Pace, VariedPace float64
+	Layout           *Layout
 }
 
 // Releases are in the order in which their minor versions are preferred: the first of each stands for it.
 var Releases = []Release{
-	{Name: "3.10.21", Minor: "3.10", Pace: 0.88, Layout: &layout310},
-	{Name: "3.10.20", Minor: "3.10", Pace: 0.88, Layout: &layout310},
-	{Name: Unnamed, Minor: "3.11", Pace: 1, Layout: &layout311, Debian: []string{"python3.11-minimal", "libpython3.11-stdlib"}},
+	{Name: "3.10.21", Minor: "3.10", Pace: 0.69, VariedPace: 0.91, Layout: &layout310},
+	{Name: "3.10.20", Minor: "3.10", Pace: 0.69, VariedPace: 0.91, Layout: &layout310},
+	{Name: Unnamed, Minor: "3.11", Pace: 1, VariedPace: 1, Layout: &layout311, Debian: []string{"python3.11-minimal", "libpython3.11-stdlib"}},
 }
 
 // Unnamed is the Python of a rulebook that names none.

@@ -124,6 +124,7 @@ func parse(data []byte) (r contest.Rulebook, err error) {
 		{"array_memory_limit_mb", float64(r.ArrayMemoryLimitMB), 128, 1 << 24},
 		{"shard_size", float64(r.ShardSize), 1, 1000},
 		{"reference_speed", r.ReferenceSpeed, 0, 1e4},
+		{"reference_varied", r.ReferenceVaried, 0, 10},
 		{"reference_gflops", r.ReferenceGFLOPS, 0, 1e6},
 	} {
 		if !(bound.value >= bound.low && bound.value <= bound.high) { // NaN too

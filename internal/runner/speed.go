@@ -48,7 +48,11 @@ func (r *Runner) measureSpeed(ctx context.Context, python string, cores, reading
 		if err != nil {
 			return best, err
 		}
-		best.Index, best.Overall, best.GFLOPS = max(best.Index, measured.Index), max(best.Overall, measured.Overall), max(best.GFLOPS, measured.GFLOPS)
+		gflops := max(best.GFLOPS, measured.GFLOPS)
+		if measured.Index > best.Index {
+			best = measured
+		}
+		best.GFLOPS = gflops
 	}
 	r.slots.renew(func() { r.speed.note(best) })
 	return best, nil

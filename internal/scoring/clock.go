@@ -8,9 +8,15 @@ import (
 
 // Times are measured in the seconds of whichever host ran the MLP, and billed in those of the round's standard host.
 
+// variedTurn is how many of the standard host's seconds after each operation count as varied code, before any loop has warmed up.
+const variedTurn = 10e-6
+
 // billed converts time in the estimator's turns. Only work is faster on a faster host, and sleep is not.
 func billed(rules contest.Rulebook, m contest.Measurement, seconds float64) float64 {
-	return seconds + (rules.Scale(m.Speed)-1)*min(seconds, m.CPU)
+	scale, variedScale := rules.Scale(m.Speed), rules.VariedScale(m.Speed)
+	work := min(seconds, m.CPU)
+	varied := min(work, variedTurn*float64(m.Requests)/variedScale)
+	return seconds + (scale-1)*work + (variedScale-scale)*varied
 }
 
 // BilledWall is the wall time that counts against the limit.

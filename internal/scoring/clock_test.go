@@ -2,6 +2,7 @@ package scoring
 
 import (
 	"cmp"
+	"math"
 	"strings"
 	"testing"
 
@@ -37,6 +38,17 @@ func TestTimesAreBilledInTheStandardHostsSeconds(t *testing.T) {
 		r := Score(c.rules, mlp, c.m)
 		if wall := BilledWall(c.rules, c.m); r.Reason != c.reason || r.Residual != c.residual || wall != c.wall {
 			t.Errorf("%s: %s with %v s of residual and %v s of wall time; want %s, %v and %v", name, r.Reason, r.Residual, wall, c.reason, c.residual, c.wall)
+		}
+	}
+}
+
+func TestOnlyTheMomentsAfterEachOperationGoByTheSpeedAtVariedCode(t *testing.T) {
+	rules := standard(gated)
+	rules.ReferenceVaried = 1
+	for requests, want := range map[int64]float64{0: 0.2, 5000: 0.15, 1e6: 0.1} {
+		m := measurement{Requests: requests, CPU: 1, Speed: contest.Speed{Index: 20, Varied: 0.5}}
+		if got := billed(rules, m, 0.2); math.Abs(got-want) > 1e-12 {
+			t.Errorf("with %d operations: %v s, want %v", requests, got, want)
 		}
 	}
 }

@@ -43,7 +43,7 @@ type conditions struct {
 func visible(round contest.Round) conditions {
 	r := round.Rules
 	r.Name, r.Lambda, r.WallLimit, r.ResidualLimit, r.SetupTimeout = "", 0, 0, 0, 0
-	r.ReferenceSpeed, r.ReferenceGFLOPS = 0, 0
+	r.ReferenceSpeed, r.ReferenceVaried, r.ReferenceGFLOPS = 0, 0, 0
 	return conditions{r, round.Cores}
 }
 

@@ -10,7 +10,9 @@ import (
 
 // SetStandard makes a host the standard one of a round, unless another was quicker. It returns the rules as they then are.
 func SetStandard(ctx context.Context, s *store.Store, round contest.Round, host string, speed contest.Speed) (rules contest.Rulebook, err error) {
-	standard := contest.Rulebook{ReferenceSpeed: math.Round(100*speed.Index) / 100, ReferenceGFLOPS: math.Round(10*speed.GFLOPS) / 10}
+	standard := contest.Rulebook{
+		ReferenceSpeed: math.Round(100*speed.Index) / 100, ReferenceVaried: math.Round(1000*speed.Varied) / 1000, ReferenceGFLOPS: math.Round(10*speed.GFLOPS) / 10,
+	}
 	err = s.Change(ctx, "set the standard host of round "+round.Name, func(tx store.Tx) error {
 		if err := TakeStandard(ctx, tx, store.Act{Who: "host " + host, Why: "it was the first to grade in the round"}, round.Name, standard, false); err != nil {
 			return err
@@ -28,5 +30,5 @@ func TakeStandard(ctx context.Context, tx store.Tx, act store.Act, round string,
 	if err != nil || !set {
 		return err
 	}
-	return tx.Audit(ctx, act.Changing("reference_speed %g, reference_gflops %g", of.ReferenceSpeed, of.ReferenceGFLOPS), "round standard", round)
+	return tx.Audit(ctx, act.Changing("reference_speed %g, reference_varied %g, reference_gflops %g", of.ReferenceSpeed, of.ReferenceVaried, of.ReferenceGFLOPS), "round standard", round)
 }

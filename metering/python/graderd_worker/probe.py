@@ -1,11 +1,12 @@
 """The fixed work by which a host's speed is told. It is part of every round's rules: never change it."""
 
+from collections.abc import Callable
 from struct import pack
 from time import perf_counter
 from typing import Any
 
 _STEPS, _PARTS = 3, 6
-_INDEX_TIMES_SECONDS = 0.0006  # of one part
+_INDEX_TIMES_SECONDS = 0.0004  # of one part
 # OpenBLAS gives a product of this size one thread, so the figure does not depend on a round's cores.
 _SIDE, _STACK, _PRODUCTS = 64, 27, 6
 
@@ -39,11 +40,16 @@ def _gather(*given: Any, **named: Any) -> int:
     return len(given) + len(named)
 
 
-def _work(steps: int) -> None:
-    """Calls, objects, text and containers, with no new memory.
+def _loop(steps: int) -> None:
+    """Calls, objects and a dict, as in an entry's own loops."""
+    table = {}
+    for step in range(12 * steps):
+        point = _Point(step * 0.5, step & 1)
+        table[step & 3] = (point, min(point.weight(), 100.0))
 
-    Varied code suffers more on a slow host than a tight loop does, and flopscope's client is varied.
-    """
+
+def _varied(steps: int) -> None:
+    """Much code that runs once, as between two operations. On some hosts it suffers more than a loop."""
     table: dict[Any, Any] = {}
     for step in range(steps):
         for turn in range(2):
@@ -64,12 +70,20 @@ def _work(steps: int) -> None:
 
 
 def speed_index() -> float:
+    return _index(_loop, warming=_STEPS)
+
+
+def varied_index() -> float:
+    return _index(_varied, warming=2 * _STEPS)
+
+
+def _index(work: Callable[[int], None], warming: int) -> float:
     """It leaves out the slowest part, at which an entry can aim an interrupt, and so the fastest too."""
-    _work(2 * _STEPS)  # whatever ran before has had the caches and the branch predictor
+    work(warming)  # whatever ran before has had the caches and the branch predictor
     times = []
     for _ in range(_PARTS):
         start = perf_counter()
-        _work(_STEPS)
+        work(_STEPS)
         times.append(perf_counter() - start)
     return _INDEX_TIMES_SECONDS * (_PARTS - 2) / sum(sorted(times)[1:-1])
 

@@ -1,6 +1,6 @@
-"""Follows the speed of the worker's core, by running the probe in the meter now and then.
+"""Follows the speed of the worker's core, by running the probes in the meter now and then.
 
-Nothing that the estimator does may slow the probe, or it would earn a discount. So the probe warms
+Nothing that the estimator does may slow a probe, or it would earn a discount. So a probe warms
 itself up, comes at random moments, and does not count if another task took the core from it.
 """
 
@@ -16,35 +16,62 @@ from . import probe
 
 # The mean pause between two probes, in lengths of one.
 _PAUSE = 115
+# While the estimator has work to do, only this share of the probes is of varied code too.
+_VARIED_SHARE = 0.2
 # A short window has few probes, and chance would move its bill. Unless the speed has plainly
 # changed, it borrows the latest.
-_FEWEST, _PLAIN_CHANGE = 10, 0.1
-_PACE = float(os.environ["GRADERD_PACE"])
+_FEWEST, _PLAIN_CHANGE = 16, 0.07
+_PACE, _VARIED_PACE = map(float, os.environ["GRADERD_PACE"].split())
+
+
+class _Series:
+    """One figure's readings in this window, and those that it may borrow."""
+
+    def __init__(self) -> None:
+        self.own: list[float] = []
+        self._earlier: deque[float] = deque(maxlen=_FEWEST)
+        self._trusted: list[float] = []
+
+    def start(self) -> None:
+        self._earlier += self.own
+        self.own = []
+
+    def trust(self) -> None:
+        self._trusted = self.own
+
+    def forget(self) -> None:
+        self.own = self._trusted * _FEWEST
+
+    def filled(self, spoilt: bool) -> list[float]:
+        # An entry that spoils the probes must not keep a slow reading from an earlier window.
+        return _filled(self.own, self._trusted if spoilt else list(self._earlier))
 
 
 class Speedometer:
     def __init__(self) -> None:
         """The estimator's code has not run yet."""
         self._random = Random()
-        self._latest: deque[float] = deque(maxlen=_FEWEST)
         self._gflops = probe.gflops()
+        self._index, self._varied = _Series(), _Series()
         self.last_at = self.pause = 0.0
         self.reset()
         # On a busy core, even a spoilt probe is better than none.
-        self._latest.append(max(probe.speed_index() for _ in range(3)) / _PACE)
-        for _ in range(_FEWEST):
+        self._note(max(probe.speed_index() for _ in range(3)), max(probe.varied_index() for _ in range(3)))
+        for _ in range(10):
             self.measure(in_turn=False)
-        self._trusted = list(self._latest)
+        self._index.trust()
+        self._varied.trust()
 
     def forget(self) -> None:
-        """Drops what was measured during setup(), where slowing the probe would cost an entry nothing."""
-        self._latest.extend(self._trusted * _FEWEST)
+        """Drops what was measured during setup(), where slowing a probe would cost an entry nothing."""
+        self._index.forget()
+        self._varied.forget()
 
     def reset(self) -> None:
-        self._spoilt = 0
-        self._all: list[float] = []
+        self._index.start()
+        self._varied.start()
         self._in_turns: list[float] = []
-        self._before = list(self._latest)
+        self._spoilt = 0
         self._cost = self._held_up = 0.0
 
     def next_in(self) -> float:
@@ -53,14 +80,12 @@ class Speedometer:
     def measure(self, in_turn: bool, holds_up: bool = False) -> None:
         """`in_turn` is whether the estimator has work to do, and `holds_up` whether that is its own."""
         start, switches = thread_time(), getrusage(RUSAGE_SELF).ru_nivcsw
-        index = probe.speed_index() / _PACE
+        index = probe.speed_index()
+        varied = probe.varied_index() if not in_turn or self._random.random() < _VARIED_SHARE else None
         alone = getrusage(RUSAGE_SELF).ru_nivcsw == switches
         self.last_at = perf_counter()
         if alone:
-            self._latest.append(index)
-            self._all.append(index)
-            if in_turn:
-                self._in_turns.append(index)
+            self._note(index, varied, in_turn)
         else:
             self._spoilt += 1
         took = thread_time() - start
@@ -68,12 +93,21 @@ class Speedometer:
         self._cost += took
         self._held_up += took * holds_up
 
+    def _note(self, index: float, varied: float | None, in_turn: bool = False) -> None:
+        index /= _PACE
+        self._index.own.append(index)
+        if in_turn:
+            self._in_turns.append(index)
+        if varied:
+            self._varied.own.append(varied / _VARIED_PACE / index)
+
     def reading(self) -> dict[str, float]:
-        # An entry that spoils the probes must not keep a slow reading from an earlier window.
-        overall = _filled(self._all, self._trusted if self._spoilt > len(self._all) + 1 else self._before)
+        spoilt = self._spoilt > len(self._index.own) + 1
+        overall = self._index.filled(spoilt)
         return {
-            "index": _mean(_filled(self._in_turns, overall)),
-            "overall_index": _mean(overall),
+            "index": _typical(_filled(self._in_turns, overall)),
+            "overall_index": _typical(overall),
+            "varied_ratio": _typical(self._varied.filled(spoilt)),
             "gflops": self._gflops,
             "cost_s": self._cost,
             "held_up_s": self._held_up,
@@ -82,13 +116,16 @@ class Speedometer:
 
 def _filled(own: list[float], spare: list[float]) -> list[float]:
     borrowed = spare[len(own) - _FEWEST :] if len(own) < _FEWEST else []
-    if len(own) > 1 and borrowed and abs(_mean(own) / _mean(borrowed) - 1) > _PLAIN_CHANGE:
+    if len(own) > 1 and borrowed and abs(_typical(own) / _typical(borrowed) - 1) > _PLAIN_CHANGE:
         return own
     return borrowed + own
 
 
-def _mean(values: Sequence[float]) -> float:
-    return sum(values) / len(values)
+def _typical(values: Sequence[float]) -> float:
+    """The mean without the outer sixths, since one pause of the hypervisor's halves a reading."""
+    cut = len(values) // 6
+    middle = sorted(values)[cut : len(values) - cut]
+    return sum(middle) / len(middle)
 
 
 def _main() -> None:
@@ -97,7 +134,7 @@ def _main() -> None:
     speedometer.reset()
     for _ in range(80):
         json.loads(json.dumps([{"n": n} for n in range(2000)]))
-        speedometer.measure(in_turn=True)
+        speedometer.measure(in_turn=False)
     print(json.dumps(speedometer.reading()))
 
 
