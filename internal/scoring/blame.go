@@ -83,7 +83,7 @@ func Blame(rules contest.Rulebook, mlps int, past Past, run contest.Run, err err
 		return Ruling{GoOn, noise.Text}
 	}
 	// The whole run is seen first, so that an entry which feigns a kill at every MLP earns one further run, not one for each.
-	if doubt := newDoubt(run, past.Discarded); doubt != "" && past.Doubted < MaxRuns-1 {
+	if doubt := newDoubt(rules, run, past.Discarded); doubt != "" && past.Doubted < MaxRuns-1 {
 		return Ruling{AgainDoubt, doubt}
 	}
 	return Ruling{Stands, noise.Text}
