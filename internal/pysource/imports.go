@@ -1,11 +1,10 @@
 package pysource
 
 import (
-	"bytes"
 	"cmp"
 	"io/fs"
 	"iter"
-	"path"
+	"strings"
 
 	"graderd/internal/contest"
 )
@@ -15,20 +14,15 @@ const mostPlaces = 5
 
 // Imports lists the first places where the .py files of a folder import a package or a part of it, whether or not that code runs.
 func Imports(folder fs.FS, name string) (places []contest.Line, err error) {
-	err = fs.WalkDir(folder, ".", func(file string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || path.Ext(file) != ".py" {
-			return err
+	err = eachFile(folder, func(file, source string) {
+		if !strings.Contains(source, name) {
+			return
 		}
-		source, err := fs.ReadFile(folder, file)
-		if !bytes.Contains(source, []byte(name)) {
-			return err
-		}
-		for token := range imported(string(source)) {
+		for token := range imported(source) {
 			if token.Text == name && len(places) < mostPlaces {
 				places = append(places, contest.Line{File: contest.CleanText(file), Line: token.Line})
 			}
 		}
-		return err
 	})
 	return places, err
 }

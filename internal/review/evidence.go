@@ -16,6 +16,7 @@ import (
 	"graderd/internal/blob"
 	"graderd/internal/contest"
 	"graderd/internal/input"
+	"graderd/internal/pysource"
 	"graderd/internal/report"
 	"graderd/internal/similar"
 	"graderd/internal/submission"
@@ -34,10 +35,17 @@ type Evidence struct {
 	Matches   []contest.MatchedCase `json:"matches" doc:"its matches with earlier entries and then those of later ones with it, each the nearest first; at most 50"`
 	Reruns    []Rerun               `json:"reruns" doc:"the latest in each round"`
 	Gaps      []string              `json:"gaps" doc:"what the comparison of source has not read"`
-	Files     []File                `json:"files"`
+	Source
 
 	spent  map[place]float64
 	graded []string
+}
+
+// A Source is an archive's files, and the places in them that the rules may ban. Those change no score, and put it on no list.
+type Source struct {
+	Files    []File         `json:"files"`
+	Uses     []pysource.Use `json:"uses" doc:"of asyncio, flopscope's internals, hooks, and code built at run time; the changes first"`
+	MoreUses int            `json:"more_uses" doc:"how many are left out"`
 }
 
 // A File has its text if it is Python and fits.
@@ -78,7 +86,7 @@ func Gather(ctx context.Context, s *store.Store, lookup store.Lookup, tempDir st
 	}
 	e.Findings, e.Copies = append([]Finding{}, found[sub.ID].findings...), found[sub.ID].copies
 	e.Matches = append([]contest.MatchedCase{}, found[sub.ID].matches...)
-	e.Files, err = readSource(ctx, s, sub.Archive, tempDir)
+	e.Source, err = readSource(ctx, s, sub.Archive, tempDir)
 	return e, err
 }
 
@@ -109,35 +117,49 @@ func (f Finding) Title() string {
 	return fmt.Sprintf("%s, in round %s", titles[f.Kind], f.Round)
 }
 
-func readSource(ctx context.Context, s *store.Store, sum, tempDir string) (files []File, err error) {
+// readSource gives none for an archive that is no longer kept.
+func readSource(ctx context.Context, s *store.Store, sum, tempDir string) (source Source, err error) {
 	defer contest.Doing(&err, "read the submission's files")
 	if kept, err := blob.Archives(s.Queries).Has(ctx, sum); !kept {
-		return []File{}, err
+		return noSource(), err
 	}
 	var archive bytes.Buffer
 	if err := blob.Archives(s.Queries).Copy(ctx, sum, &archive); err != nil {
-		return nil, err
+		return source, err
 	}
-	return listFiles(&archive, tempDir)
+	return unpack(&archive, tempDir)
 }
 
-// listFiles puts the entry's own file first, and then the other Python files. An invalid archive has none.
-func listFiles(archive io.Reader, tempDir string) ([]File, error) {
+func noSource() Source { return Source{Files: []File{}, Uses: []pysource.Use{}} }
+
+// unpack gives none for an invalid archive.
+func unpack(archive io.Reader, tempDir string) (Source, error) {
+	source := noSource()
 	dir, err := os.MkdirTemp(tempDir, "review-")
 	if err != nil {
-		return nil, err
+		return source, err
 	}
 	defer os.RemoveAll(dir)
 	entry, err := submission.Extract(archive, dir)
 	if contest.IsRefusal(err) {
-		return []File{}, nil
+		return source, nil
 	}
 	if err != nil {
-		return nil, err
+		return source, err
 	}
+	uses, more, err := pysource.Uses(os.DirFS(dir))
+	if err != nil {
+		return source, err
+	}
+	source.Uses, source.MoreUses = append(source.Uses, uses...), more
+	source.Files, err = listFiles(dir, entry)
+	return source, err
+}
 
+// listFiles puts the entry's own file first, and then the other Python files.
+func listFiles(dir string, entry submission.Entry) ([]File, error) {
 	var own, python, other []File
-	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, file fs.DirEntry, err error) error {
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, file fs.DirEntry, err error) error {
 		if err != nil || file.IsDir() {
 			return err
 		}

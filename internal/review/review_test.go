@@ -155,10 +155,10 @@ func TestSourceIsListedEntryFirstWithAsMuchTextAsFits(t *testing.T) {
 	testbed.Must(t, submission.Pack(dir, &archive))
 
 	scratch := t.TempDir()
-	files, err := listFiles(&archive, scratch)
+	source, err := unpack(&archive, scratch)
 	testbed.Must(t, err)
 	var got []string
-	for _, f := range files {
+	for _, f := range source.Files {
 		got = append(got, fmt.Sprintf("%s %.20q", f.Name, f.Lines))
 	}
 	want := []string{`estimator.py ["one" "two" "three"]`, `a.py []`, `b.py ["small"]`, `a.txt []`, `manifest.json []`}
@@ -166,8 +166,8 @@ func TestSourceIsListedEntryFirstWithAsMuchTextAsFits(t *testing.T) {
 		t.Errorf("the files (-want +got):\n%s", diff)
 	}
 
-	if files, err := listFiles(strings.NewReader("no archive"), scratch); err != nil || files == nil || len(files) > 0 {
-		t.Errorf("an invalid archive gives %#v and %v; want an empty list", files, err)
+	if source, err := unpack(strings.NewReader("no archive"), scratch); err != nil || source.Files == nil || len(source.Files) > 0 {
+		t.Errorf("an invalid archive gives %#v and %v; want an empty list", source.Files, err)
 	}
 	if left, _ := os.ReadDir(scratch); len(left) > 0 {
 		t.Errorf("%v was left behind", left)

@@ -96,6 +96,12 @@ func (e Evidence) WriteText(w io.Writer) error {
 	for _, rerun := range e.Reruns {
 		_ = rerun.WriteText(&out)
 	}
+	for _, use := range e.Uses {
+		fmt.Fprintf(&out, "%q line %d %s: %s\n", use.File, use.Line, use.What(), use.Name)
+	}
+	if e.MoreUses > 0 {
+		fmt.Fprintf(&out, "There are %d more such places.\n", e.MoreUses)
+	}
 	for _, file := range e.Files {
 		fmt.Fprintf(&out, "\n%q, %d bytes\n", file.Name, file.Size)
 		for i, line := range file.Lines {

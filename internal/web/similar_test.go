@@ -110,6 +110,19 @@ func TestNeitherAStarterNorAnEqualArchiveIsListedAsSimilar(t *testing.T) {
 	b.waitsIn("b2", review.Copied)
 }
 
+func TestAReviewListsWhatTheRulesMayBan(t *testing.T) {
+	b := newBed(t)
+	b.submitSource("a1", "main", "from flopscope import _dispatch\n_dispatch.total = 0\nsetattr(_dispatch, '<b>', 0)\n")
+	b.gradeWithFlag("")
+	page := b.get("admin", "/admin/review/a1")
+	contains(t, page, "estimator.py, line 2", "changes flopscope&#39;s internals", "flopscope._dispatch.&lt;b&gt;")
+	var text strings.Builder
+	testbed.Must(t, decode[review.Evidence](t, b.get("admin", "/api/v1/submissions/a1/evidence")).WriteText(&text))
+	contains(t, text.String(), `"estimator.py" line 1 uses flopscope's internals: flopscope._dispatch`)
+	b.waitsIn("a1")
+	lacks(t, b.get("team-a", "/api/v1/submissions/a1"), "_dispatch")
+}
+
 func TestErasingTakesFingerprintsAndMatches(t *testing.T) {
 	b, original := newBed(t), invented.New(rand.New(rand.NewPCG(1, 2)), 3)
 	b.submitSource("a1", "main", original)
