@@ -57,7 +57,7 @@ func TestARoundBillsTheSecondsOfItsStandardHostEverywhere(t *testing.T) {
 	}
 
 	// To a standard host that is a tenth as fast, the same work is ten times as long.
-	downloaded.ReferenceSpeed /= 10
+	downloaded.ReferenceSpeed, downloaded.ReferenceVaried = downloaded.ReferenceSpeed/10, 0
 	far := testbed.RulesFile(t, downloaded)
 	grade := []string{"grade", entry, "--rules", far, "--dataset", testbed.Dataset(t), "--n-mlps=1", "--json"}
 	for _, printed := range []string{d.Run(grade...), testbed.Succeed(t, testbed.Unprivileged(t, "graderd", append(grade, "--no-sandbox")...))} {

@@ -48,9 +48,9 @@ func TestTheProbeNeverChanges(t *testing.T) {
 	var paces []float64
 	for _, name := range []string{"3.10.20", "3.10.21", "3.11"} {
 		python, _ := cpython.Named(name)
-		paces = append(paces, python.Pace)
+		paces = append(paces, python.Pace, python.VariedPace)
 	}
-	if got := fmt.Sprintf("%.8x %v", sha256.Sum256(probe), paces); err != nil || got != "102fbf4efa3c7cce [0.88 0.88 1]" {
+	if got := fmt.Sprintf("%.8x %v", sha256.Sum256(probe), paces); err != nil || got != "e321ce3973c0a29b [0.69 0.91 0.69 0.91 1 1]" {
 		t.Errorf("the probe and its paces are %s (%v)", got, err)
 	}
 }

@@ -155,7 +155,7 @@ func TestNoAllowanceExcusesAnotherTask(t *testing.T) {
 	const earn = "fnp.zeros(1 << 23, dtype=fnp.int8)._fetch_data()\n" + hideAll
 	rules := func(r *contest.Rulebook) { gated(r); impure(r) }
 	checkVerdicts(t, []verdictCase{
-		{"a thread", earn + "import threading\nthread = threading.Thread(target=spin, args=[0.6 * SECOND])\nthread.start()\nthread.join()",
+		{"a thread", earn + "import threading\nthread = threading.Thread(target=spin, args=[0.6 * SECOND])\nthread.start()\nunder_the_harness(thread._tstate_lock.acquire)",
 			contest.ResidualExhausted, "going by its CPU time", rules},
 		{"a process", earn + "if os.fork() == 0:\n    spin(0.6 * SECOND)\n    os._exit(0)\nunder_the_harness(os.wait)",
 			contest.ResidualExhausted, "going by its CPU time", rules},

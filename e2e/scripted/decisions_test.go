@@ -17,7 +17,7 @@ func TestARevertBringsADisqualificationBackFromBeforeTheClose(t *testing.T) {
 	must(t, standing.Disqualify(b.ctx, b.Store, admin, "a-11"))
 	b.closeNow()
 	must(t, standing.Revert(b.ctx, b.Store, admin, b.fillAndApply("main", "a-11")))
-	expect(t, "[a-22]", b.nominees("main"))
+	expect(t, "[a-22]", b.nominees())
 }
 
 func TestAMergeReplacesNoDisqualifiedNomineeInEitherOrder(t *testing.T) {
@@ -33,9 +33,9 @@ func TestAMergeReplacesNoDisqualifiedNomineeInEitherOrder(t *testing.T) {
 			for _, i := range order {
 				acts[i]()
 			}
-			expect(t, "[]", b.nominees("main"))
+			expect(t, "[]", b.nominees())
 			must(t, standing.Restore(b.ctx, b.Store, admin, "a-22"))
-			expect(t, "[a-22]", b.nominees("main"))
+			expect(t, "[a-22]", b.nominees())
 		})
 	}
 }

@@ -42,8 +42,8 @@ func (b *bed) trySet(change func(*contest.Settings)) error {
 
 func (b *bed) set(change func(*contest.Settings)) { must(b.t, b.trySet(change)) }
 
-func (b *bed) nominees(round string) (ids []string) {
-	for _, n := range get(standing.ListNominees(b.ctx, b.Queries, get(b.Round(b.ctx, round))(b.t), ""))(b.t) {
+func (b *bed) nominees() (ids []string) {
+	for _, n := range get(standing.ListNominees(b.ctx, b.Queries, b.round(), ""))(b.t) {
 		ids = append(ids, n.Submission)
 	}
 	return ids
@@ -61,11 +61,11 @@ func TestUnsealingRanksOnlyTheNominated(t *testing.T) {
 	b.drain()
 	refused(t, b.nominate("a-37"), "every submission counts")
 	b.set(func(s *contest.Settings) { s.Nominations = 2 })
-	expect(t, "[a-19 a-28 b-55 b-66]", b.nominees("main"))
+	expect(t, "[a-19 a-28 b-55 b-66]", b.nominees())
 	must(t, errors.Join(b.nominate("a-37"), b.nominate("a-28"), b.nominate("a-28")))
 	refused(t, b.nominate("a-40"), "a-28, a-37; remove one first")
 	must(t, standing.Nominate(b.ctx, b.Store, admin, standing.Nomination{Submission: "a-28", Remove: true}))
-	expect(t, "[a-37 b-55 b-66] [a-19 b-55]", b.nominees("main"), b.leaders())
+	expect(t, "[a-37 b-55 b-66] [a-19 b-55]", b.nominees(), b.leaders())
 
 	must(t, b.close("main", new(time.Now())))
 	refused(t, b.nominate("a-40"), `the nominations of round "main" closed at`)

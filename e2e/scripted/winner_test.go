@@ -192,7 +192,7 @@ func TestAnEarlierDeadlineUnranksOnlyOnRequestAndALaterOneGivesAllBack(t *testin
 	refused(t, b.close("main", &b.clock), "b-11. Choose a later time, or add --unrank")
 	expect(t, "<nil> [b-11 a-55]", b.round().ClosesAt, b.leaders())
 	get(rounds.SetDeadline(b.ctx, b.Store, admin, "main", rounds.Deadline{At: &b.clock, Unrank: true}))(t)
-	expect(t, "[a-55] [a-55]", b.leaders(), b.nominees("main"))
+	expect(t, "[a-55] [a-55]", b.leaders(), b.nominees())
 	must(t, b.close("main", new(b.clock.Add(time.Second))))
 	expect(t, "0 [b-11 a-55]", b.drain(), b.leaders())
 }

@@ -30,7 +30,7 @@ func (b *bed) events() (all string) {
 func (b *bed) seenBy(who, round string) map[string]string {
 	seen := map[string]string{}
 	fill := strings.NewReplacer("{$}", "", "{name}", round, "{id}", "a1", "{key}", b.linkKey("a1"))
-	random := regexp.MustCompile(`name="form" value="\w+"|"key": .*`)
+	random := regexp.MustCompile(`name="form" value="\w+"|"key": .*|UTC <span class="muted">[^<]*`)
 	for _, route := range routes {
 		for _, query := range []string{"", "round=" + round, "grading=3", "round=" + round + "&view=admin"} {
 			if line := fill.Replace(route.pattern) + "?a=a1&b=a2&" + query; strings.HasPrefix(line, "GET") {
