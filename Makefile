@@ -77,7 +77,7 @@ test-systemd: setup package
 test-fresh:
 	scripts/test-fresh
 
-soak: dev
+soak: dev test-race
 	$(GO_TEST) -timeout 3h -v ./e2e/scripted -run NoOrderOfActs -contests 10000
 	scripts/test-mutants
 	$(GO_TEST) -timeout 2h -v ./e2e -run 'TestFaults|TestResources' -soak
