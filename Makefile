@@ -66,7 +66,7 @@ test-runc: dev $(NEW_RUNC)
 
 test-python: TAGS = long
 test-python: dev
-	GRADERD_TEST_PYTHON=3.11 $(GO_TEST) -timeout 10m ./e2e ./e2e/guards -run 'Reference|NoForger|Profile'
+	TEST_PYTHON=3.11 $(GO_TEST) -timeout 10m ./e2e ./e2e/guards -run 'Reference|NoForger|Profile'
 
 test-cgroup2: setup
 	scripts/test-cgroup2

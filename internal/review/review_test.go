@@ -180,7 +180,7 @@ func TestEvidenceInATerminalIsPlainTextAndSaysHowToClearEachFinding(t *testing.T
 			{ID: "suspects:2", Kind: Suspects, Round: "old", Texts: []string{"MLP 1: hidden time"}},
 			{ID: "noise:1", Kind: Noise, Round: "main", Current: true, Texts: []string{"MLP 0: noise"}, Cleared: true},
 		},
-		Files: []File{{Name: "estimator.py", Size: 9, Lines: []string{"pass", "# \x1b[2J"}}},
+		Source: Source{Files: []File{{Name: "estimator.py", Size: 9, Lines: []string{"pass", "# \x1b[2J"}}}},
 	}
 	e.Report.Submission = &report.Summary{ID: "b1"}
 	var out strings.Builder

@@ -84,10 +84,10 @@ func configIn(dir string) (config.Config, error) {
 	return c, errors.Join(os.MkdirAll(c.CacheDir, 0o755), os.Symlink(images, filepath.Join(c.CacheDir, "images")))
 }
 
-// Rules is a small rulebook of the current round's kind. GRADERD_TEST_PYTHON=3.11 gives it that Python.
+// Rules is a small rulebook of the current round's kind. TEST_PYTHON=3.11 gives it that Python.
 func Rules() contest.Rulebook {
 	python := cpython.Official().Name
-	if os.Getenv("GRADERD_TEST_PYTHON") == cpython.Unnamed {
+	if os.Getenv("TEST_PYTHON") == cpython.Unnamed {
 		python = ""
 	}
 	return contest.Rulebook{
