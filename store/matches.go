@@ -35,11 +35,6 @@ func (q Queries) ComparisonDigests(ctx context.Context) (Digests, error) {
 	return one[Digests](ctx, q, "ComparisonDigests", nil)
 }
 
-// LockComparison makes other comparisons wait for the end of the transaction.
-func (q Queries) LockComparison(ctx context.Context) error {
-	return exec(ctx, q, "Lock", args{"key": comparisonLock})
-}
-
 // Fingerprints passes on those of each submission, earliest first. The bytes last only for the call.
 func (q Queries) Fingerprints(ctx context.Context, use func(submission string, team int64, prints []byte)) error {
 	return read(ctx, q, "Fingerprints", nil, func(rows pgx.Rows) error {

@@ -11,10 +11,9 @@ import (
 
 // Keys of advisory locks.
 const (
-	changeLock     = 0x67726164_01
-	eventsLock     = 0x67726164_02
-	comparisonLock = 0x67726164_03
-	aicrowdLock    = 0x67726164 // with a second key for the submission
+	changeLock  = 0x67726164_01
+	eventsLock  = 0x67726164_02
+	aicrowdLock = 0x67726164 // with a second key for the submission
 )
 
 // Queries run on the pool, or within a transaction.

@@ -62,41 +62,39 @@ func UpdateMatches(ctx context.Context, s *store.Store) (unread int, err error) 
 	if err != nil {
 		return unread, err
 	}
+	select {
+	case comparing <- struct{}{}:
+		defer func() { <-comparing }()
+	case <-ctx.Done():
+		return unread, ctx.Err()
+	}
+	// Whatever changes meanwhile leaves another digest, and so is compared the next time.
 	digests, err := s.ComparisonDigests(ctx)
 	if err != nil || digests.Stored == digests.Present {
 		return unread, err
 	}
-	var comparison *store.Comparison
-	return unread, s.ChangeAfter(ctx, "compare the submissions' source", func(q store.Queries) (err error) {
-		comparison, err = compare(ctx, q)
-		return err
-	}, func(tx store.Tx) error {
-		if comparison == nil {
-			return nil
-		}
-		return tx.SetComparison(ctx, *comparison)
-	})
+	comparison, err := compare(ctx, s.Queries, digests.Present)
+	if err != nil {
+		return unread, err
+	}
+	return unread, s.Change(ctx, "store the comparison of source", func(tx store.Tx) error { return tx.SetComparison(ctx, comparison) })
 }
 
-// compare gives nil if another caller has done the work meanwhile.
-func compare(ctx context.Context, q store.Queries) (*store.Comparison, error) {
-	if err := q.LockComparison(ctx); err != nil {
-		return nil, err
-	}
-	digests, err := q.ComparisonDigests(ctx)
-	if err != nil || digests.Stored == digests.Present {
-		return nil, err
-	}
+// comparing admits one caller at a time, since each holds all fingerprints in memory.
+var comparing = make(chan struct{}, 1)
+
+// compare runs in no transaction, which PostgreSQL would end for being idle so long.
+func compare(ctx context.Context, q store.Queries, digest string) (c store.Comparison, err error) {
 	var ids []string
 	var entries []similar.Entry
 	err = q.Fingerprints(ctx, func(id string, team int64, prints []byte) {
 		ids, entries = append(ids, id), append(entries, similar.Entry{Team: team, Prints: similar.FromBytes(prints)})
 	})
 	if err != nil {
-		return nil, err
+		return c, err
 	}
 	matches, common, err := similar.Compare(ctx, entries, starters())
-	c := &store.Comparison{Digest: digests.Present, Common: common.Bytes()}
+	c = store.Comparison{Digest: digest, Common: common.Bytes()}
 	for _, m := range matches {
 		c.Matches = append(c.Matches, contest.Match{Submission: ids[m.Entry], Other: ids[m.Other], Overlap: m.Overlap})
 	}
