@@ -2,7 +2,7 @@ PREFIX ?= /usr/local
 BENCH ?= .
 VERSION ?= 0.1.0+$(shell git log -1 --format=%ct.g%h 2>/dev/null || echo unknown)
 export CGO_ENABLED = 0
-# A first build takes a third less time without debug tables, and without optimising what Parquet's reader imports but graderd never calls.
+# A first build is quicker without debug tables, and without optimising what Parquet's reader imports but graderd never calls.
 ARROW = github.com/apache/arrow-go/v18/arrow
 UNUSED = $(ARROW)/compute/... $(ARROW)/array $(ARROW)/scalar $(ARROW)/extensions github.com/goccy/go-json/...
 export GOFLAGS = -buildvcs=false -gcflags=all=-dwarf=false $(foreach unused,$(UNUSED),'-gcflags=$(unused)=-dwarf=false -N -l')
