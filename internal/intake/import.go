@@ -63,7 +63,7 @@ func (in Intake) Import(ctx context.Context, act store.Act, row contest.Submissi
 		return done, err
 	}
 	err = in.Store.Change(ctx, fmt.Sprintf("mend submission %q", row.ID), func(tx store.Tx) error {
-		if _, err := standing.Mend(ctx, tx, row); err != nil {
+		if err := standing.Mend(ctx, tx, row); err != nil {
 			return err
 		}
 		after, err := tx.OwnGrading(ctx, row.ID)

@@ -167,8 +167,7 @@ func (in Intake) add(ctx context.Context, tx store.Tx, sub contest.Submission, f
 		return err
 	}
 	if sub.Imported {
-		_, err := standing.Mend(ctx, tx, sub)
-		return err
+		return standing.Mend(ctx, tx, sub)
 	}
 	spares, err := tx.Spares(ctx, sub.Participant)
 	if err != nil {

@@ -119,8 +119,11 @@ func (o Order) start(ctx context.Context, tx store.Tx, look rounds.Look, act sto
 // passStandardOn keeps an entry near a limit from passing in one round and failing in the next, by the host that came first.
 // A re-score that was cancelled or reverted has settled nothing, so a round that is empty again takes the standard anew.
 func passStandardOn(ctx context.Context, tx store.Tx, act store.Act, from contest.Round, to standing.Field) error {
+	if from.Rules.ReferenceSpeed == 0 {
+		return nil
+	}
 	rescores, err := tx.RescoresInto(ctx, to.Round.Name)
-	if err != nil || from.Rules.ReferenceSpeed == 0 {
+	if err != nil {
 		return err
 	}
 	inUse := len(to.Entries) > 0 || slices.ContainsFunc(rescores, func(r contest.Rescore) bool { return !r.Amendment && r.State == contest.RescoreOpen })

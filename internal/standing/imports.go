@@ -60,47 +60,47 @@ func withFailure(sub contest.Submission, failed bool) *contest.Disqualification 
 	return &mark
 }
 
-// Mend makes an imported submission agree with its row, but for the archive. It returns the columns that differed.
-func Mend(ctx context.Context, tx store.Tx, row contest.Submission) (columns []string, err error) {
+// Mend makes an imported submission agree with its row, but for the archive.
+func Mend(ctx context.Context, tx store.Tx, row contest.Submission) error {
 	g, err := tx.OwnGrading(ctx, row.ID)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if row.Participant, err = tx.CurrentName(ctx, row.Participant); err != nil {
-		return nil, err
+		return err
 	}
 	stored := g.Submission
 	want, columns := Mended(stored, row)
 	if len(columns) == 0 {
-		return nil, nil
+		return nil
 	}
 	if slices.Equal(columns, []string{"official_score"}) {
-		return columns, tx.MendImport(ctx, want)
+		return tx.MendImport(ctx, want)
 	}
 	if err := requireNoResultIsFinal(ctx, tx, row.ID); err != nil {
-		return nil, err
+		return err
 	}
 	if slices.Contains(columns, "nominated") || want.Nominated && slices.Contains(columns, "participant") {
 		if err := requireChoiceFits(ctx, tx, g.Round, want); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	err = rankAfter(ctx, tx, stored, func() error { return tx.MendImport(ctx, want) })
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if slices.Contains(columns, "official_status") {
 		if err := tx.SetDisqualification(ctx, []string{row.ID}, want.Disqualification); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	switch barred := want.Late || want.Disqualification != nil; {
 	case barred:
-		return columns, hold(ctx, tx, row.ID)
+		return hold(ctx, tx, row.ID)
 	case stored.Late || stored.Disqualification != nil:
-		return columns, unhold(ctx, tx, row.ID)
+		return unhold(ctx, tx, row.ID)
 	}
-	return columns, updateSubmissions(ctx, tx, row.ID)
+	return updateSubmissions(ctx, tx, row.ID)
 }
 
 // requireChoiceFits goes by the marks alone: the other grader took the choice, however the entry fares here.
