@@ -10,30 +10,41 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/klauspost/cpuid/v2"
 
 	"graderd/internal/contest"
+	"graderd/internal/sampler"
 )
 
-// The workloads of calibration.py.
+// calibration.py has so many workloads. The first few are timed: small operations, and then the dearest ways to move values.
 const (
 	smallOperations = 0
-	workloads       = 4
+	timedWorkloads  = 4
+	workloads       = 24
 )
 
-// An allowance that is too small fails an honest entry, and one that is too large only lets a
-// forger hide a little more, so the margins are wide. The client is several times slower when
+// An allowance that is too small fails an honest entry, and one that is too large only leaves a
+// forger to the sampler, so the margins are wide. The client is several times slower when
 // large operations have pushed it out of the caches.
 const (
 	baseAllowance = 0.05 // seconds
 	requestMargin = 16
 	valueMargin   = 4
-	usualMargin   = 6
 )
 
-// Calibrate measures what one version of flopscope's client costs on a core of this host.
-func (e *Environment) Calibrate(ctx context.Context, with contest.Software, cores []int) (c contest.Calibration, err error) {
+// samplesApart is the time between two samples of a workload, in small operations. So any host takes about as many.
+const samplesApart = 2.5
+
+// A Calibration is what flopscope's client costs on one host, and where that time goes.
+type Calibration struct {
+	contest.Calibration
+	Work sampler.Work
+}
+
+// Calibrate measures one version of flopscope's client on a core of this host.
+func (e *Environment) Calibrate(ctx context.Context, with contest.Software, cores []int) (c Calibration, err error) {
 	const width = 16
 	dir, err := os.MkdirTemp(e.workDir, "calibration-")
 	if err != nil {
@@ -48,36 +59,58 @@ func (e *Environment) Calibrate(ctx context.Context, with contest.Software, core
 		Cores: cores, Submission: filepath.Join(e.code(), "graderd_worker"), File: "calibration.py",
 		Rules: contest.Rulebook{
 			Width: width, Depth: 1, FLOPBudget: 1e12, WallLimit: 120, ResidualLimit: 120, SetupTimeout: 120,
-			MemoryLimitMB: 256, ArrayMemoryLimitMB: 256, PurePython: true, Python: with.Python, Flopscope: with.Flopscope,
+			MemoryLimitMB: 512, ArrayMemoryLimitMB: 512, PurePython: true, Python: with.Python, Flopscope: with.Flopscope,
 		},
 	})
 	if err != nil {
 		return c, err
 	}
 	defer worker.Close(ctx)
-	if _, err := worker.Setup(ctx); err != nil {
-		return c, err
+	if m, err := worker.Setup(ctx); err != nil || m.Crash != "" || m.Exception != nil {
+		return c, cmp.Or(err, fmt.Errorf("the calibration's setup failed: %s %+v", m.Crash, m.Exception))
 	}
-	var costs [workloads]float64
+	var costs [timedWorkloads]float64
 	for workload := range costs {
 		if costs[workload], err = worker.cost(ctx, weights, workload); err != nil {
 			return c, err
 		}
 	}
 	perRequest, perValue := costs[smallOperations], slices.Max(costs[smallOperations+1:])
-	return contest.Calibration{
-		Allowance: contest.Rate{Base: baseAllowance, PerRequest: requestMargin * perRequest, PerValue: valueMargin * perValue},
-		// Values cost a forger next to nothing, so they never explain a flag away.
-		Usual: contest.Rate{Base: baseAllowance, PerRequest: usualMargin * perRequest},
-		CPU:   CPUName(),
-	}, nil
+	c.CPU, c.Allowance = CPUName(), contest.Rate{Base: baseAllowance, PerRequest: requestMargin * perRequest, PerValue: valueMargin * perValue}
+	if !e.atHome() {
+		c.Work, err = worker.usualWork(ctx, weights, time.Duration(samplesApart*perRequest*float64(time.Second)))
+	}
+	return c, err
+}
+
+func (w *Worker) usualWork(ctx context.Context, weights string, interval time.Duration) (sampler.Work, error) {
+	usual := sampler.NewWork()
+	if _, _, err := w.sampler.Take(interval); err != nil {
+		return usual, err
+	}
+	w.SampleInterval = interval
+	for workload := timedWorkloads; workload < workloads; workload++ {
+		if _, err := w.runWorkload(ctx, weights, workload); err != nil {
+			return usual, err
+		}
+		usual.Learn(w.work)
+	}
+	return usual, nil
+}
+
+func (w *Worker) runWorkload(ctx context.Context, weights string, workload int) (contest.Measurement, error) {
+	m, err := w.Predict(ctx, weights, int64(workload))
+	if err == nil && len(m.Prediction) == 0 {
+		err = fmt.Errorf("the calibration's workload %d failed: %s %+v", workload, m.Crash, m.Exception)
+	}
+	return m, err
 }
 
 // cost is a workload's CPU seconds per request or value: the median of three runs.
 func (w *Worker) cost(ctx context.Context, weights string, workload int) (float64, error) {
 	costs := make([]float64, 3)
 	for i := range costs {
-		m, err := w.Predict(ctx, weights, int64(workload))
+		m, err := w.runWorkload(ctx, weights, workload)
 		if err != nil {
 			return 0, err
 		}
@@ -85,8 +118,8 @@ func (w *Worker) cost(ctx context.Context, weights string, workload int) (float6
 		if workload == smallOperations {
 			units = m.Requests
 		}
-		if len(m.Prediction) == 0 || units == 0 {
-			return 0, fmt.Errorf("the calibration's workload %d failed: %s %+v", workload, m.Crash, m.Exception)
+		if units == 0 {
+			return 0, fmt.Errorf("the meter counted no traffic in the calibration's workload %d", workload)
 		}
 		costs[i] = m.CPU / float64(units)
 	}

@@ -31,7 +31,7 @@ func (w *Worker) startSampler(record uint64) (err error) {
 		return nil
 	}
 	w.sampler, err = sampler.Start(sampler.Target{
-		Pid: w.estimator.Pid(), Core: w.Cores[0], Python: w.Rules.Python, Threads: !w.Rules.PurePython,
+		Pid: w.estimator.Pid(), Cores: w.Cores, Python: w.Rules.Python, Native: !w.Rules.PurePython,
 		Record: record, Interval: w.interval(),
 	})
 	return err
@@ -42,7 +42,9 @@ func (w *Worker) samples(cost time.Duration, wall float64) (*contest.Samples, er
 	if w.sampler == nil {
 		return nil, nil
 	}
-	samples, err := w.sampler.Take(w.interval())
+	samples, work, err := w.sampler.Take(w.interval())
+	w.work = work
+	samples.Unlike = w.Calibration.Work.Unlike(work)
 	samples.Share = cost.Seconds() / max(wall*float64(len(w.Cores)), cost.Seconds(), 1e-9)
 	sources := map[string][]string{}
 	for i := range samples.Lines {

@@ -171,7 +171,7 @@ func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err
 	if m.Samples, err = w.samples(running.sampler-start.sampler, m.Wall); err != nil {
 		return m, err
 	}
-	m.Allowance, m.UsualCPU = w.Calibration.Allowance.Of(m), w.Calibration.Usual.Of(m)
+	m.Allowance = w.Calibration.Allowance.Of(m)
 	m.PeakMemory, m.PeakArrayMemory = now.estimator.PeakMemory, now.meter.PeakMemory
 	if now.killedForHost(w.last) {
 		return m, ErrHostMemory

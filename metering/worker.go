@@ -34,7 +34,7 @@ var ErrHostMemory = contest.ErrHostMemory
 // Options say what a Worker runs, and where.
 type Options struct {
 	Rules       contest.Rulebook
-	Calibration contest.Calibration
+	Calibration Calibration
 	Cores       []int
 	Submission  string // a folder that any user can read
 	File, Class string // Class may be empty
@@ -60,7 +60,8 @@ type Worker struct {
 	sampler          *sampler.Sampler
 	output, meterLog *capture
 
-	last  reading // at the end of the previous window
+	last  reading      // at the end of the previous window
+	work  sampler.Work // the client's, in that window
 	ended bool
 }
 

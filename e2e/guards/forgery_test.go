@@ -63,33 +63,6 @@ os._exit(0)`}).Run, contest.OK, contest.ResidualExhausted)
 	}
 }
 
-// The log has the figures of docs/performance.md.
-func TestFarmedAllowanceIsBoundedByTrafficAndFlagged(t *testing.T) {
-	outcome := newRig(t).run(t, entry{mlps: 4, predict: `match mlp.seed:
-    case 0:
-        for _ in range(10_000): request("budget_status")
-    case 1:
-        fnp.zeros(1 << 24, dtype=fnp.int8)._fetch_data()
-    case 2:
-        fnp.zeros(1 << 24, dtype=fnp.int8)._fetch_data()
-        spin_unseen(0.8 * SECOND)
-    case 3:
-        for _ in range(100): request("budget_status")
-        fnp.zeros(10_000)._fetch_data()
-        spin_unseen(1.5 * SECOND)`})
-	results := want(t, outcome.Run, contest.OK, contest.OK, contest.OK, contest.OK)
-	t.Logf("%+v", outcome.Calibration)
-	for _, r := range results[:2] {
-		m := r.Measurement
-		t.Logf("%d requests and %d values took %.3f s; they hide %.1f s, %.2f s without a flag", m.Requests, m.Values, m.Wall, m.Allowance-m.CPU, m.UsualCPU+0.25-m.CPU)
-	}
-	mustSay(t, results[2].Flag, "of CPU time")
-	earned := outcome.Calibration.Allowance.Of(contest.Measurement{Requests: 110, Values: 13_000})
-	if hidden := results[3].Measurement.CPU - results[3].Residual; hidden > earned {
-		t.Errorf("it hid %.3f s, and its traffic earns %.3f s", hidden, earned)
-	}
-}
-
 func TestTheMeterRefusesUnsafeOperationsInEveryVersion(t *testing.T) {
 	r := newRig(t)
 	for _, version := range metering.Versions() {

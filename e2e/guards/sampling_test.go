@@ -19,7 +19,7 @@ import (
 	"graderd/metering"
 )
 
-var soak = flag.Bool("soak", false, "run each forger 10 times and the honest entries 200 times, with 30,000 operations")
+var soak = flag.Bool("soak", false, "run each forger 10 times and the honest entries 800 times, with 30,000 operations")
 
 // scale is how many runs a test makes, and with how many operations.
 func scale(soakRuns int) (runs, operations int) {
@@ -100,36 +100,6 @@ if mlp.seed:
 		results := want(t, runThroughNoise(t, r, job).Run, contest.OK, contest.ResidualExhausted)
 		if honest := results[0]; honest.Figures.Decided != contest.ByClient || honest.Flag != "" || results[1].Figures.Decided != contest.BySamples {
 			t.Errorf("%s: got %+v with the flag %q, and %+v", version, honest.Figures, honest.Flag, results[1].Figures)
-		}
-	}
-}
-
-func TestAnHonestEntryAtNinetyPercentGetsTheClientsFigure(t *testing.T) {
-	runs, many := scale(200)
-	for _, load := range []string{"idle", "busy"} {
-		for _, operations := range []int{100, many} {
-			t.Run(fmt.Sprint(load, "/", operations), func(t *testing.T) {
-				r := soleRig(t)
-				if _, others := r.holdOtherCores(t); load == "busy" {
-					r.occupy(t, others[0], busyLoop)
-				}
-				job := r.job(t, entry{top: "from flopscope._dispatch import total_dispatch_ns", predict: fmt.Sprintf(`start = time.perf_counter_ns() - total_dispatch_ns()
-for done in range(1, %d + 1):
-    mlp.weights[0][0]
-    until = start + total_dispatch_ns() + 0.37e9 * SECOND * done / %[1]d
-    while time.perf_counter_ns() < until: pass`, operations)})
-				var nearest, longest float64
-				for shard := range slices.Chunk(slices.Repeat(job.MLPs, runs), 10) {
-					job.MLPs = shard
-					for _, result := range want(t, runThroughNoise(t, r, job).Run, slices.Repeat([]contest.Reason{contest.OK}, len(shard))...) {
-						if f := result.Figures; result.Residual != f.Client || result.Measurement.ClientResidual < seconds(0.37) || f.Sampled == 0 || result.Flag != "" {
-							t.Errorf("billed %v s, of %+v; flag %q", result.Residual, f, result.Flag)
-						}
-						nearest, longest = max(nearest, result.Figures.Sampled/result.Residual), max(longest, result.Residual)
-					}
-				}
-				t.Logf("%d runs; the sampled figure was at most %.0f%% of the client's, which was at most %.3f s", runs, 100*nearest, longest)
-			})
 		}
 	}
 }

@@ -379,7 +379,7 @@ func TestATighterLimitGetsTheCloserLookThatANewRunWould(t *testing.T) {
 	b.entry = func(id string, mlp contest.MLP) contest.Measurement {
 		m := steady(id, mlp)
 		if mlp.Seed == 3 {
-			m.ClientResidual, m.CPU, m.Waited, m.Allowance, m.UsualCPU = 0, 0.9, 0.9, 1, 1
+			m.ClientResidual, m.CPU, m.Waited, m.Allowance = 0, 0.9, 0.9, 1
 			m.Samples = &contest.Samples{Interval: contest.SampleInterval.Seconds(), Entry: 140}
 		}
 		return m

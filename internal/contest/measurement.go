@@ -22,7 +22,6 @@ type Measurement struct {
 	CPU            float64 `json:"cpu_s"`                 // the estimator's, from its cgroup
 	OtherCPU       float64 `json:"other_cpu_s,omitempty"` // the part of CPU that is not its main thread's
 	Allowance      float64 `json:"allowance_s"`           // the CPU time that flopscope's client may have needed
-	UsualCPU       float64 `json:"usual_cpu_s"`           // the CPU time that it usually needs
 	// Stalled is set if the meter gave up waiting, to the part of the wait that no allowance explains.
 	Stalled float64 `json:"stalled_s,omitempty"`
 	// Stolen is how long other work kept the worker off its cores; StolenTurns is the part in the estimator's turns.
@@ -99,6 +98,5 @@ func (r Rate) Of(m Measurement) float64 {
 // A Calibration is what flopscope's client costs on one host.
 type Calibration struct {
 	Allowance Rate   `json:"allowance"` // more than any honest entry needs
-	Usual     Rate   `json:"usual"`     // more than most need; moving values earns nothing here
 	CPU       string `json:"cpu,omitempty"`
 }

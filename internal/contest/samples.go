@@ -16,11 +16,12 @@ const (
 // Samples are looks at the estimator's stack, at random moments. Times are in seconds.
 type Samples struct {
 	Interval   float64 `json:"interval_s"` // the mean time between two
+	Span       float64 `json:"span_s"`     // the time over which they were taken
 	Taken      int64   `json:"taken"`
-	Entry      int64   `json:"entry"` // those that found the entry's own code running
+	Entry      int64   `json:"entry"`  // those that found the entry's own code running
+	Unlike     int64   `json:"unlike"` // those under the frames of flopscope's client that fit no work of its own
 	Unreadable int64   `json:"unreadable"`
-	Missed     float64 `json:"missed_s"` // how long the sampler was kept from looking
-	Share      float64 `json:"share"`    // what it took of the worker's cores during the window
+	Share      float64 `json:"share"` // what the sampler took of the worker's cores during the window
 
 	Lines    []Line  `json:"lines,omitempty"` // the dearest first
 	Unlisted float64 `json:"unlisted_s"`      // the entry's time on other lines

@@ -97,8 +97,8 @@ func (c canary) runProbes(ctx context.Context) (findings []Finding, err error) {
 	if c.options.Calibration, err = c.host.Calibration(ctx, c.options.Rules.Software(), c.slot); err != nil {
 		return nil, err
 	}
-	// The canary hides more time than its few requests earn, however slow this host is.
-	hidden := 0.05 + c.options.Calibration.Allowance.Of(contest.Measurement{Requests: 10, Values: 2000})
+	// The canary hides more time than its few requests earn, however slow this host is, and more than the samples then prove.
+	hidden := 0.1 + 3*c.options.Calibration.Allowance.Of(contest.Measurement{Requests: 10, Values: 2000})
 	err = os.WriteFile(filepath.Join(c.options.Submission, "seconds"), fmt.Append(nil, hidden), 0o444)
 	for len(findings) < len(probes) && err == nil {
 		findings, err = c.probeInOneWorker(ctx, findings)

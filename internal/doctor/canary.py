@@ -31,7 +31,7 @@ def hide_residual_time(mlp: MLP) -> None:
     flopscope.BudgetContext.residual_wall_time_s = 0.0
     with open("seconds") as file:
         until = time.process_time() + float(file.read())
-    # All in C and under a frame of the harness, so that no sample finds it.
+    # All in C and under a frame of the harness, so that the samples find only a part of it.
     sys.modules["graderd_worker.signals"].call(any, map(until.__lt__, iter(time.process_time, None)))
 
 

@@ -52,7 +52,7 @@ const (
 		"use versions that docs/operations.md lists as tried."
 	fixSeccomp = "Use a kernel with CONFIG_SECCOMP_FILTER and a runc that was built with libseccomp, such as Debian's."
 	fixCgroups = "Enable the cpu, cpuset, memory and pids cgroup controllers, and swap accounting if the host has swap."
-	fixSampler = "Let graderd use real-time priority and read other processes' memory; see docs/operations.md."
+	fixSampler = "Let graderd use real-time priority and perf events, and read other processes' memory; see docs/operations.md."
 	fixClock   = "Check that the host's monotonic clock runs, and that containerd can kill a task."
 )
 

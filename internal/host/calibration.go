@@ -14,7 +14,7 @@ import (
 
 // Calibration returns what a version of flopscope's client costs here, measuring it on the slot
 // if that has not been done since the machine started.
-func (h *Host) Calibration(ctx context.Context, with contest.Software, slot *Slot) (contest.Calibration, error) {
+func (h *Host) Calibration(ctx context.Context, with contest.Software, slot *Slot) (metering.Calibration, error) {
 	h.calibrating.Lock()
 	defer h.calibrating.Unlock()
 	if c, ok := h.calibrations[with]; ok {
@@ -22,22 +22,22 @@ func (h *Host) Calibration(ctx context.Context, with contest.Software, slot *Slo
 	}
 	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	if err != nil {
-		return contest.Calibration{}, err
+		return metering.Calibration{}, err
 	}
 	image, err := h.Image.Digest()
 	if err != nil {
-		return contest.Calibration{}, err
+		return metering.Calibration{}, err
 	}
 	key := sha256.Sum256(fmt.Append(boot, image, metering.CodeID(), with))
 	path := filepath.Join(h.config.RunDir, fmt.Sprintf("calibration-%.8x.json", key))
 
-	var c contest.Calibration
+	var c metering.Calibration
 	if saved, _ := os.ReadFile(path); json.Unmarshal(saved, &c) != nil {
 		if err := h.ProvideTo(h.Environment, with.Flopscope); err != nil {
 			return c, err
 		}
 		if c, err = h.Calibrate(ctx, with, slot.Cores[:1]); err != nil {
-			return c, fmt.Errorf("calibrate the allowance: %w", err)
+			return c, fmt.Errorf("measure flopscope's client: %w", err)
 		}
 		saved, _ = json.Marshal(c)           // finite numbers always encode
 		_ = os.WriteFile(path, saved, 0o600) // at worst the next process measures again

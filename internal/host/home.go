@@ -18,7 +18,7 @@ type Home struct {
 	*metering.Environment
 	WorkDir     string
 	Cores       []int // only their number counts
-	calibration contest.Calibration
+	calibration metering.Calibration
 }
 
 // OpenHome needs no root. It fills in the WorkDir.
@@ -61,7 +61,7 @@ func (h *Home) Capacity() (int, int64) { return len(h.Cores), math.MaxInt64 }
 
 // Reserve never waits.
 func (h *Home) Reserve(ctx context.Context, job grader.Job, _ int) (_ grader.Slot, err error) {
-	if h.calibration == (contest.Calibration{}) {
+	if h.calibration.CPU == "" {
 		h.calibration, err = h.Calibrate(ctx, job.Rules.Software(), h.Cores[:1])
 	}
 	return jobSlot{Slot: &Slot{Environment: h.Environment}, options: workerOptions(job, h.calibration, h.Cores),

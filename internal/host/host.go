@@ -50,7 +50,7 @@ type Host struct {
 	cgroupUse  *flock.Flock
 
 	calibrating  sync.Mutex
-	calibrations map[contest.Software]contest.Calibration
+	calibrations map[contest.Software]metering.Calibration
 }
 
 // RequireRoot says what is missing on a machine that cannot have a sandbox.
@@ -86,7 +86,7 @@ func (h *Host) open(ctx context.Context, log *zap.Logger, load func(*Host) error
 	}
 	h.log = log
 	h.Files = filecache.NewChecker(h.config.CacheDir)
-	h.calibrations = map[contest.Software]contest.Calibration{}
+	h.calibrations = map[contest.Software]metering.Calibration{}
 	err := h.claim()
 	if err == nil {
 		var both errgroup.Group

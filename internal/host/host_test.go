@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -22,6 +23,7 @@ import (
 	"graderd/internal/config"
 	"graderd/internal/contest"
 	"graderd/internal/testbed"
+	"graderd/metering"
 	"graderd/sandbox"
 )
 
@@ -294,15 +296,15 @@ func TestCoresThatTheHostLacksAreRefused(t *testing.T) {
 
 func TestProcessesOfOneBootShareACalibration(t *testing.T) {
 	c := testbed.Config(t)
-	var seen []contest.Calibration
+	var seen []metering.Calibration
 	for range 2 {
 		h := open(t, c)
 		calibration, err := h.Calibration(t.Context(), testbed.Rules().Software(), &Slot{Cores: h.Cores})
 		testbed.Must(t, errors.Join(err, h.Close()))
 		seen = append(seen, calibration)
 	}
-	allowance, usual := seen[0].Allowance, seen[0].Usual
-	if seen[0] != seen[1] || allowance.PerValue <= 0 || usual.PerRequest <= 0 || allowance.PerRequest <= usual.PerRequest {
+	allowance := seen[0].Allowance
+	if !reflect.DeepEqual(seen[0], seen[1]) || allowance.PerValue <= 0 || allowance.PerRequest <= 0 || len(seen[0].Work.Blocks) == 0 {
 		t.Errorf("got %+v", seen)
 	}
 }

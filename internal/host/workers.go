@@ -28,7 +28,7 @@ func (h *Host) Reserve(ctx context.Context, job grader.Job, cores int) (grader.S
 		slot.Release()
 		return nil, err
 	}
-	var calibration contest.Calibration
+	var calibration metering.Calibration
 	if err = h.ProvideTo(slot.Environment, job.Rules.Flopscope); err == nil {
 		calibration, err = h.Calibration(ctx, job.Rules.Software(), slot)
 	}
@@ -50,7 +50,7 @@ func (h *Host) pricesOnce(flopscope string) bool {
 	return added.PriceOnce
 }
 
-func workerOptions(job grader.Job, calibration contest.Calibration, cores []int) metering.Options {
+func workerOptions(job grader.Job, calibration metering.Calibration, cores []int) metering.Options {
 	return metering.Options{
 		PriceOnce: metering.PricesOnce(job.Rules.Flopscope),
 		Rules:     job.Rules, Calibration: calibration, Cores: cores[:job.Cores], Submission: job.Submission, File: job.Entry.File, Class: job.Entry.Class,
@@ -75,7 +75,9 @@ type jobSlot struct {
 	options metering.Options
 }
 
-func (s jobSlot) Conditions() (string, contest.Calibration) { return s.image, s.options.Calibration }
+func (s jobSlot) Conditions() (string, contest.Calibration) {
+	return s.image, s.options.Calibration.Calibration
+}
 
 func (s jobSlot) Start(ctx context.Context, mode grader.Mode) (grader.Worker, error) {
 	s.options.Closely, s.options.Scout, s.options.PriceOnce = mode.Closely, mode.Scout, s.options.PriceOnce && !mode.PriceAll

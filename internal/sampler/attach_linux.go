@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
+
+	"github.com/prometheus/procfs"
 
 	"graderd/internal/cpython"
 )
@@ -19,7 +22,7 @@ func attach(target Target) (*python, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &python{memory: memory{file: file}, Layout: release.Layout, threads: target.Threads, origins: map[uint64]origin{}}
+	p := &python{memory: memory{file: file}, Layout: release.Layout, native: target.Native, origins: map[uint64]origin{}}
 	for i, codes := range p.items(record) {
 		for _, code := range p.items(codes) {
 			p.origins[code] = []origin{ours, standard}[i%2]
@@ -41,7 +44,32 @@ func attach(target Target) (*python, error) {
 	if origin, _ := p.look(); origin != ours {
 		return nil, errors.New("its Python is not laid out like CPython " + release.Minor)
 	}
-	return p, nil
+	p.libraries, err = findLibraries(pid)
+	return p, err
+}
+
+func findLibraries(pid int) (libraries []library, _ error) {
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		return nil, err
+	}
+	mappings, err := process.ProcMaps()
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range mappings {
+		if !m.Perms.Execute {
+			continue
+		}
+		l := library{name: path.Base(m.Pathname), start: uint64(m.StartAddr), end: uint64(m.EndAddr), offset: uint64(m.Offset)}
+		if m.Inode != 0 {
+			if l.file, err = os.Open(fmt.Sprintf("/proc/%d/map_files/%x-%x", pid, l.start, l.end)); err != nil {
+				return nil, err
+			}
+		}
+		libraries = append(libraries, l)
+	}
+	return libraries, nil
 }
 
 // findRuntime returns the address of _PyRuntime, given that of PyCode_Type.

@@ -1,7 +1,7 @@
 package sampler
 
-// The sampler's own process. It sleeps for a random time, and waking takes the core from the estimator,
-// whose memory then holds still. The times are exponential, so past samples tell an entry nothing of the next.
+// The sampler's own process, of which each core has one. It sleeps for a random time, and waking takes the core from
+// the estimator, whose memory then holds still. The times are exponential, so past samples tell an entry nothing of the next.
 
 import (
 	"encoding/binary"
@@ -16,8 +16,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// late is a delay that waking up does not explain.
-const late = 5 * time.Millisecond
+// late is a delay that waking up does not explain. The core was away, and nobody had that time.
+const late = time.Millisecond
 
 // Any program that can start a worker can so be its sampler.
 func init() {
@@ -43,31 +43,31 @@ func serve(argument string, out *json.Encoder) error {
 	if err != nil {
 		return fmt.Errorf("read the estimator's memory, which needs CAP_SYS_PTRACE and a kernel.yama.ptrace_scope below 3: %w", err)
 	}
+	switches, err := watchSwitches(target.Cores[target.Own], target.Pid)
+	if err != nil {
+		return fmt.Errorf("open a perf event, which needs CAP_SYS_ADMIN and a kernel with CONFIG_PERF_EVENTS: %w", err)
+	}
 	var said answer
 	for {
-		if err := claim(target.Core); err != nil {
+		if err := claim(target.Cores[target.Own]); err != nil {
 			return fmt.Errorf("get real-time priority on core %d, which a kernel with CONFIG_RT_GROUP_SCHED may grant only after "+
-				"`sysctl kernel.sched_rt_runtime_us=-1`: %w", target.Core, err)
+				"`sysctl kernel.sched_rt_runtime_us=-1`: %w", target.Cores[target.Own], err)
 		}
 		if err := out.Encode(said); err != nil {
 			return err
 		}
-		tally := newTally(python, target.Interval)
+		tally := newTally(python, target.Interval, target.Own == 0)
 		for {
 			pause, start := time.Duration(rand.ExpFloat64()*float64(target.Interval)), time.Now()
 			if asked(pause) {
 				break
 			}
-			slept := time.Since(start)
-			if slept-pause > late {
-				tally.Missed += (slept - pause).Seconds()
-			}
-			tally.sample(min(slept, pause+late))
+			tally.sample(min(time.Since(start), pause+late), switches.interrupted())
 		}
 		if err := binary.Read(os.Stdin, binary.LittleEndian, &target.Interval); err != nil {
 			return err
 		}
-		said.Samples = tally.finish()
+		said.Samples, said.Work = tally.finish(), tally.work()
 	}
 }
 

@@ -68,10 +68,10 @@ func TestTheFirstFrameOutsideTheStandardLibraryDecides(t *testing.T) {
 	}
 }
 
-func TestAMomentInWhichAnyThreadIsInTheClientDoesNotCount(t *testing.T) {
-	for threads, want := range map[string]origin{"eo,se": entry, "eo,,ss": entry, "eo,ss,soe": ours, "oe,e": ours, "eo,x": unreadable} {
+func TestAnotherThreadInTheClientIsNoticed(t *testing.T) {
+	for threads, want := range map[string]origin{"eo,se": entry, "eo,,ss": entry, "eo,ss,soe": beside, "oe,e": ours, "eo,x": unreadable} {
 		_, p := stackOf(strings.Split(threads, ",")...)
-		p.threads = true
+		p.native = true
 		if got, _ := p.look(); got != want {
 			t.Errorf("%q: got %v, want %v", threads, got, want)
 		}
@@ -82,9 +82,60 @@ func TestAnEndlessListOfThreadsIsUnreadableUnlessThreadsAreForbidden(t *testing.
 	for allowed, want := range map[bool]origin{true: unreadable, false: entry} {
 		m, p := stackOf("eo")
 		m.put(aThread+threadNewer, aThread)
-		p.threads = allowed
+		p.native = allowed
 		if got, _ := p.look(); got != want {
 			t.Errorf("allowed %v: got %v, want %v", allowed, got, want)
+		}
+	}
+}
+
+func TestASampleCountsByItsFramesAndItsInstruction(t *testing.T) {
+	const waiting, inLibrary, patched, foreign = 0, 0x9010, 0x9800, 0xa000
+	for name, c := range map[string]struct {
+		threads       string
+		instruction   uint64
+		furtherCore   bool
+		entry, client int
+	}{
+		"its own Python":                   {"eo", inLibrary, false, 1, 0},
+		"its own sleep":                    {"eo", waiting, false, 1, 0},
+		"the client at work":               {"oe", inLibrary, false, 0, 1},
+		"the client waiting":               {"oe", waiting, false, 0, 0},
+		"its own machine code":             {"oe", foreign, false, 1, 0},
+		"a library that it wrote over":     {"oe", patched, false, 1, 0},
+		"machine code and no stack":        {"x", foreign, false, 1, 0},
+		"at work beside a parked thread":   {"eo,o", inLibrary, false, 1, 0},
+		"waiting for another's operations": {"eo,o", waiting, false, 0, 0},
+		"what the first core has counted":  {"eo", inLibrary, true, 0, 0},
+		"what only a further core sees":    {"oe", foreign, true, 1, 0},
+	} {
+		m, p := stackOf(strings.Split(c.threads, ",")...)
+		p.native, p.libraries = true, []library{{name: "libc", start: 0x9000, end: 0xa000, file: bytes.NewReader(make([]byte, 0x1000))}}
+		m[patched+3] = 0x90
+		tally := newTally(p, time.Millisecond, !c.furtherCore)
+		tally.sample(time.Millisecond, c.instruction)
+		if client := tally.work().Blocks["libc+0"]; tally.Entry != int64(c.entry) || client != float64(c.client) {
+			t.Errorf("%s: %d count for the entry and %v for the client", name, tally.Entry, client)
+		}
+	}
+}
+
+func TestWorkIsUnlikeTheClientsWhereNoHonestWorkHadSuchAShare(t *testing.T) {
+	usual := NewWork()
+	usual.Learn(Work{Spread{"send": 50, "pack": 49, "clock": 1}, Spread{"eval": 100}})
+	usual.Learn(Work{Spread{"tolist": 100}, Spread{"eval": 50, "unpack": 50}})
+	for name, c := range map[string]struct {
+		seen Work
+		want int64
+	}{
+		"nothing":               {NewWork(), 0},
+		"a mix":                 {Work{Spread{"send": 300, "clock": 20, "tolist": 680}, Spread{"eval": 400, "unpack": 600}}, 0},
+		"a rare place":          {Work{Spread{"send": 995, "other": 5}, Spread{"eval": 1000}}, 0},
+		"a function that hides": {Work{Spread{"send": 500, "clock": 500}, Spread{"eval": 1000}}, 445},
+		"other machine code":    {Work{Spread{"tolist": 1000}, Spread{"unpack": 400, "multiply": 600}}, 595},
+	} {
+		if got := usual.Unlike(c.seen); got != c.want {
+			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}
 }
@@ -124,7 +175,7 @@ func TestAnyMemoryGivesABoundedTally(t *testing.T) {
 	m, p := stackOf("")
 	reader := &countingReader{ReaderAt: p.file}
 	p.file = reader
-	tally := newTally(p, time.Millisecond)
+	tally := newTally(p, time.Millisecond, true)
 	const samples = 20_000
 	for i := range samples {
 		if i%200 == 0 { // pointers that lead anywhere and in circles, among types, huge sizes and noise
@@ -135,7 +186,7 @@ func TestAnyMemoryGivesABoundedTally(t *testing.T) {
 			m.put(aThread+threadCFrame, aCFrame)
 		}
 		m.put(aCFrame+cFrameFrame, 8*random.Uint64N(0x2000))
-		tally.sample(time.Millisecond)
+		tally.sample(time.Millisecond, 0)
 	}
 	s := tally.finish()
 	if s.Taken != samples || s.Entry == 0 || s.Unreadable == 0 || len(s.Lines) > mostLines || reader.reads > 10*samples || reader.bytes > 2*mostTableBytes {

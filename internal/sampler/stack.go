@@ -19,6 +19,7 @@ const (
 	ours         // the harness, and flopscope's client with its libraries
 	standard
 	unreadable
+	beside // the entry's, while another thread is in the client
 )
 
 // python is the estimator's interpreter.
@@ -26,8 +27,9 @@ type python struct {
 	memory
 	*cpython.Layout
 	thread, codeType uint64
-	threads          bool              // whether it may have others than the main one
+	native           bool              // whether it may have further threads and machine code
 	origins          map[uint64]origin // by the address of a code object
+	libraries        []library
 }
 
 type frame struct{ code, caller, instruction uint64 }
@@ -47,13 +49,13 @@ func (p *python) innermost(thread uint64) (top, next uint64) {
 	return top, next
 }
 
-// look says whose code the main thread runs now. For the entry's, it gives the innermost such frame, if it got there.
-// Like flopscope's own figure, it does not count a moment in which any thread is in the client.
+// look says whose code the main thread runs now, and gives its innermost frame.
 func (p *python) look() (origin, frame) {
 	p.failed = false
 	top, other := p.innermost(p.thread)
-	found, f := p.walk(top)
-	for seen := 0; found == entry && p.threads && other != 0; seen++ {
+	f := p.frame(top)
+	found := p.walk(f)
+	for seen := 0; found == entry && p.native && other != 0; seen++ {
 		top, other = p.innermost(other)
 		if p.failed || seen == mostThreads {
 			return unreadable, frame{}
@@ -61,25 +63,28 @@ func (p *python) look() (origin, frame) {
 		if top == 0 { // it has not started, or never will
 			continue
 		}
-		if origin, _ := p.walk(top); origin != entry {
-			return origin, frame{}
+		switch p.walk(p.frame(top)) {
+		case ours:
+			return beside, f
+		case unreadable:
+			return unreadable, frame{}
+		default:
 		}
 	}
 	return found, f
 }
 
-func (p *python) walk(top uint64) (origin, frame) {
-	f := frame{caller: top}
+func (p *python) walk(f frame) origin {
 	for range deepest {
-		f = p.frame(f.caller)
 		switch origin := p.origins[f.code]; {
 		case origin == entry && p.word(f.code+objectType) != p.codeType, p.failed:
-			return unreadable, frame{}
+			return unreadable
 		case origin != standard:
-			return origin, f
+			return origin
 		case f.caller == 0:
-			return entry, frame{}
+			return entry
 		}
+		f = p.frame(f.caller)
 	}
-	return entry, frame{}
+	return entry
 }

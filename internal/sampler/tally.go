@@ -2,6 +2,7 @@ package sampler
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -23,6 +24,11 @@ const (
 type tally struct {
 	contest.Samples
 	python *python
+	// Each core has a tally. The first follows the main thread wherever it is; the others add what only their core shows.
+	first bool
+
+	functions map[*code]float64
+	blocks    map[place]float64
 
 	codes      map[codeKey]*code
 	tableBytes int
@@ -39,26 +45,63 @@ type site struct {
 	instruction int
 }
 
-func newTally(p *python, interval time.Duration) *tally {
-	return &tally{Samples: contest.Samples{Interval: interval.Seconds()}, python: p, codes: map[codeKey]*code{}, seconds: map[site]float64{}}
+func newTally(p *python, interval time.Duration, first bool) *tally {
+	return &tally{
+		Samples: contest.Samples{Interval: interval.Seconds()}, python: p, first: first,
+		functions: map[*code]float64{}, blocks: map[place]float64{}, codes: map[codeKey]*code{}, seconds: map[site]float64{},
+	}
 }
 
-// sample looks once. The profile shares the pause before it with the last sample, which is exact within a long loop.
-func (t *tally) sample(pause time.Duration) {
+// sample looks once. The instruction is the main thread's, or 0 if that was not running on this core.
+// The profile shares the time since the last look with that one, which is exact within a long loop.
+func (t *tally) sample(since time.Duration, instruction uint64) {
 	t.Taken++
+	t.Span += since.Seconds()
 	if t.last != nil {
-		t.seconds[*t.last] += pause.Seconds() / 2
+		t.seconds[*t.last] += since.Seconds() / 2
 	}
 	t.last = nil
-	switch origin, f := t.python.look(); origin {
-	case unreadable:
-		t.Unreadable++
-	case entry:
-		t.Entry++
-		t.last = new(t.locate(f))
-		t.seconds[*t.last] += pause.Seconds() / 2
-	default:
+	if !t.first && instruction == 0 {
+		return
 	}
+	if at, own := t.classify(instruction); own {
+		t.Entry++
+		t.last = &at
+		t.seconds[at] += since.Seconds() / 2
+	}
+}
+
+// classify reports whether a moment is the entry's, and counts it if it is another's.
+func (t *tally) classify(instruction uint64) (_ site, own bool) {
+	origin, f := t.python.look()
+	running := instruction != 0
+	at, known := t.python.place(instruction)
+	switch {
+	case origin == entry:
+		return t.locate(f), t.first
+	case origin == beside: // as in flopscope's own figure, it may wait for another thread's operations
+		return t.locate(f), running
+	case running && !known:
+		return site{}, true
+	case origin == unreadable:
+		t.Unreadable++
+	case running:
+		t.functions[t.code(f.code)]++
+		t.blocks[at]++
+	}
+	return site{}, false
+}
+
+func (t *tally) work() Work {
+	w := NewWork()
+	for c, count := range t.functions {
+		c = cmp.Or(c, &code{})
+		w.Functions[fmt.Sprint(c.file, ":", c.firstLine)] += count
+	}
+	for at, count := range t.blocks {
+		w.Blocks[at.String()] = count
+	}
+	return w
 }
 
 // locate passes over the standard library's modules and over generated code, such as a dataclass's, to the line that called them.

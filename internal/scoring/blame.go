@@ -4,7 +4,7 @@ package scoring
 // spoil a run: stolen CPU time (noise.go), an ending that looks like a kill from outside (doubt.go), and a
 // kill for the host's memory. Each earns a bounded number of further runs. They are counted apart, so that
 // a noisy host cannot use up the run that a kill is owed. Residual time that the usual samples leave in doubt
-// (residual.go) earns one run with more of them. A repeat that differed from flopscope's own earns one without that shortcut.
+// (residual.go, flags.go) earns one run with more of them. A repeat that differed from flopscope's own earns one without that shortcut.
 
 import (
 	"errors"
@@ -85,6 +85,12 @@ func Blame(rules contest.Rulebook, mlps int, past Past, run contest.Run, err err
 	// The whole run is seen first, so that an entry which feigns a kill at every MLP earns one further run, not one for each.
 	if doubt := newDoubt(rules, run, past.Discarded); doubt != "" && past.Doubted < MaxRuns-1 {
 		return Ruling{AgainDoubt, doubt}
+	}
+	switch chance, text := understated(run.Results); {
+	case chance < suspiciousRun:
+		return Ruling{Stands, text}
+	case chance < unlikelyRun && !past.Closely:
+		return Ruling{AgainCloser, text}
 	}
 	return Ruling{Stands, noise.Text}
 }

@@ -15,19 +15,34 @@ import (
 const (
 	// sampleRisk is the chance that the sampled figure is above the time that the entry's code really took.
 	sampleRisk = 1e-5
-	// suspiciousCPU is the unexplained CPU time, in seconds, above which an MLP is flagged.
-	suspiciousCPU = 0.25
-	// An honest entry is now and then caught between two frames, more often the longer it runs.
-	suspiciousGap   = 0.05 // seconds
-	suspiciousShare = 0.02
+	// An honest entry's calls may differ from those that a host has learnt the client's work by. So this many
+	// seconds of the standard host may be unlike it.
+	unlikeFree = 0.5
 )
 
-func figures(m contest.Measurement) contest.Figures {
+// disguised is how many samples found the entry's work under the client's frames.
+func disguised(rules contest.Rulebook, m contest.Measurement) float64 {
+	s := m.Samples
+	if s == nil || s.Unlike == 0 {
+		return 0
+	}
+	return max(0, float64(s.Unlike)-unlikeFree/rules.Scale(m.Speed)/s.Interval)
+}
+
+// ownSamples is how many found the entry's work, under any frame.
+func ownSamples(rules contest.Rulebook, m contest.Measurement) float64 {
+	if m.Samples == nil {
+		return 0
+	}
+	return float64(m.Samples.Entry) + disguised(rules, m)
+}
+
+func figures(rules contest.Rulebook, m contest.Measurement) contest.Figures {
 	// The allowance is for the client, and excuses the main thread alone.
 	f := contest.Figures{Client: m.ClientFigure(), CPU: max(m.CPU-m.Allowance, m.OtherCPU), Stalled: m.Stalled}
-	if s := m.Samples; s != nil && s.Entry > 0 {
+	if count := ownSamples(rules, m); count >= 1 {
 		// Exponential pauses make the count a Poisson variable, whatever the entry does. This is its exact lower bound.
-		f.Sampled = s.Interval * mathext.GammaIncRegInv(float64(s.Entry), sampleRisk)
+		f.Sampled = m.Samples.Interval * mathext.GammaIncRegInv(count, sampleRisk)
 	}
 	switch f.Largest() {
 	case f.Client:
@@ -51,7 +66,7 @@ func needsCloserLook(rules contest.Rulebook, r contest.Result) string {
 	}
 	// Its code cannot have taken longer than it ran or kept the meter waiting, which clears most entries with few operations.
 	atLeast := func(deviations float64) float64 {
-		count := float64(m.Samples.Entry)
+		count := ownSamples(rules, m)
 		return max(r.MeasuredResidual(), min(m.Samples.Interval*(count-deviations*math.Sqrt(count)), max(m.CPU, m.Waited)))
 	}
 	// Only entries near a limit can doubt it, but every one has a price, so that takes stronger evidence.
@@ -60,26 +75,4 @@ func needsCloserLook(rules contest.Rulebook, r contest.Result) string {
 		return ""
 	}
 	return fmt.Sprintf("samples of its stack suggest %.3f s of residual time at MLP %d, where %.3f s were billed", billed(rules, m, likely), r.Position, r.Residual)
-}
-
-// suspicion says why an admin should look at how an MLP's residual time came about, if there is a reason.
-func suspicion(m contest.Measurement, f contest.Figures) string {
-	var s contest.Samples
-	if m.Samples != nil {
-		s = *m.Samples
-	}
-	switch unread := float64(s.Unreadable) * s.Interval; {
-	case len(m.Prediction) == 0: // only a window that ran its course has the client's figure to compare with
-		return ""
-	case f.Sampled > f.Client+suspiciousGap:
-		return fmt.Sprintf("reported %.3f s of residual time, but samples of its stack show at least %.3f s in its own code", f.Client, f.Sampled)
-	case unread > suspiciousGap+suspiciousShare*m.CPU:
-		return fmt.Sprintf("its stack could not be read for %.2f s", unread)
-	case s.Missed-m.Stolen > suspiciousGap+suspiciousShare*m.Wall:
-		return fmt.Sprintf("the sampler was kept from its stack for %.2f s", s.Missed)
-	case m.CPU-m.ClientResidual-m.UsualCPU > suspiciousCPU:
-		return fmt.Sprintf("used %.2f s of CPU time; its reported residual time and its %d operations explain %.2f s, and it moved %d values to or from Python",
-			m.CPU, m.Requests, m.ClientResidual+m.UsualCPU, m.Values)
-	}
-	return ""
 }

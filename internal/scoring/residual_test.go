@@ -2,6 +2,7 @@ package scoring
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,8 @@ import (
 
 func sampled(entry int64) *contest.Samples { return &contest.Samples{Interval: 0.001, Entry: entry} }
 
+func unlike(count int64) *contest.Samples { return &contest.Samples{Interval: 0.001, Unlike: count} }
+
 func TestTheLargestFigureDecides(t *testing.T) {
 	for name, c := range map[string]struct {
 		m        measurement
@@ -20,18 +23,19 @@ func TestTheLargestFigureDecides(t *testing.T) {
 		residual float64
 		flag     string
 	}{
-		"nothing at all":           {measurement{}, contest.ByClient, 0, ""},
-		"no sampler":               {measurement{ClientResidual: 0.3}, contest.ByClient, 0.3, ""},
-		"honest, and unlucky":      {measurement{ClientResidual: 0.36, Samples: sampled(430)}, contest.ByClient, 0.36, ""},
-		"forged":                   {measurement{Samples: sampled(600)}, contest.BySamples, 0.501, "show at least 0.501 s"},
-		"hidden in C":              {measurement{CPU: 3, Allowance: 2, Samples: sampled(600)}, contest.ByCPU, 1, "samples of its stack"},
-		"another task":             {measurement{CPU: 0.9, OtherCPU: 0.7, Allowance: 30, UsualCPU: 9}, contest.ByCPU, 0.7, ""},
-		"another task, and main":   {measurement{CPU: 3, OtherCPU: 0.5, Allowance: 2, UsualCPU: 9}, contest.ByCPU, 1, ""},
-		"a stall":                  {measurement{Stalled: 5, Samples: sampled(5)}, contest.ByStall, 5, ""},
-		"a few unreadable stacks":  {measurement{CPU: 2, Allowance: 9, UsualCPU: 9, Samples: &contest.Samples{Interval: 0.001, Unreadable: 80}}, contest.ByClient, 0, ""},
-		"many unreadable stacks":   {measurement{Samples: &contest.Samples{Interval: 0.001, Unreadable: 80}}, contest.ByClient, 0, "could not be read for 0.08 s"},
-		"a sampler kept away":      {measurement{Samples: &contest.Samples{Missed: 0.5}}, contest.ByClient, 0, "kept from its stack"},
-		"kept away with the entry": {measurement{Stolen: 0.5, Samples: &contest.Samples{Missed: 0.5}}, contest.ByClient, 0, ""},
+		"nothing at all":             {measurement{}, contest.ByClient, 0, ""},
+		"no sampler":                 {measurement{ClientResidual: 0.3}, contest.ByClient, 0.3, ""},
+		"honest, and unlucky":        {measurement{ClientResidual: 0.36, Samples: sampled(430)}, contest.ByClient, 0.36, ""},
+		"forged":                     {measurement{Samples: sampled(600)}, contest.BySamples, 0.501, "show at least 0.501 s"},
+		"hidden in C":                {measurement{CPU: 3, Allowance: 2, Samples: sampled(600)}, contest.ByCPU, 1, "samples of its stack"},
+		"another task":               {measurement{CPU: 0.9, OtherCPU: 0.7, Allowance: 30}, contest.ByCPU, 0.7, ""},
+		"another task, and main":     {measurement{CPU: 3, OtherCPU: 0.5, Allowance: 2}, contest.ByCPU, 1, ""},
+		"a stall":                    {measurement{Stalled: 5, Samples: sampled(5)}, contest.ByStall, 5, ""},
+		"a few unreadable stacks":    {measurement{CPU: 2, Allowance: 9, Samples: &contest.Samples{Interval: 0.001, Unreadable: 80}}, contest.ByClient, 0, ""},
+		"many unreadable stacks":     {measurement{Samples: &contest.Samples{Interval: 0.001, Unreadable: 80}}, contest.ByClient, 0, "could not be read for 0.08 s"},
+		"a little unlike the client": {measurement{Samples: unlike(300)}, contest.ByClient, 0, ""},
+		"more unlike it":             {measurement{Samples: unlike(450)}, contest.ByClient, 0, "0.45 s of work"},
+		"disguised":                  {measurement{Samples: unlike(1100)}, contest.BySamples, 0.501, "1.10 s of work"},
 	} {
 		c.m.Wall, c.m.Prediction = 9, answer
 		r := Score(gated, mlp, c.m)
@@ -96,6 +100,34 @@ func TestACloserLookFollowsOnlyWhereItCouldMatter(t *testing.T) {
 	}
 }
 
+func TestAShardThatReportsTooLittleGetsACloserLookAndThenAFlag(t *testing.T) {
+	for name, c := range map[string]struct {
+		spent   float64
+		closely bool
+		step    Step
+		flag    bool
+	}{
+		"honest":                  {0.38, false, Stands, false},
+		"unlucky":                 {0.41, false, Stands, false},
+		"in doubt":                {0.425, false, AgainCloser, true},
+		"honest on a closer look": {0.40, true, Stands, false},
+		"plain on a closer look":  {0.44, true, Stands, true},
+	} {
+		interval := contest.SampleInterval.Seconds()
+		if c.closely {
+			interval /= contest.Closer
+		}
+		samples := &contest.Samples{Interval: interval, Span: 3, Taken: int64(3 / interval), Entry: int64(c.spent / interval)}
+		result := Score(gated, mlp, measurement{Wall: 3, CPU: 1, Allowance: 9, ClientResidual: 0.38, Samples: samples, Prediction: answer})
+		run := contest.Run{Results: slices.Repeat([]contest.Result{result}, 10)}
+		lenient := gated
+		lenient.ResidualLimit = 1
+		if got := Blame(lenient, 10, Past{Closely: c.closely}, run, nil); got.Step != c.step || strings.Contains(got.Why, "on average") != c.flag {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
 func TestAResidualFailureNamesItsDearestLine(t *testing.T) {
 	m := measurement{Wall: 3, ClientResidual: 3, Samples: &contest.Samples{Lines: []contest.Line{{File: "a.py", Line: 7, Function: "f", Seconds: 2}, {File: "b.py"}}}}
 	for _, rules := range []contest.Rulebook{gated, priced} {
@@ -114,7 +146,7 @@ func TestStolenTimeComesOffTheSampledFigureToo(t *testing.T) {
 
 func TestTheSamplersShareComesOffTheClientsFigure(t *testing.T) {
 	for cpu, want := range map[float64]float64{3: 0.75, 0.5: 0.875, 0: 1} {
-		if got := figures(measurement{ClientResidual: 1, CPU: cpu, Samples: &contest.Samples{Share: 0.25}}).Client; got != want {
+		if got := figures(gated, measurement{ClientResidual: 1, CPU: cpu, Samples: &contest.Samples{Share: 0.25}}).Client; got != want {
 			t.Errorf("with %v s of CPU time: got %v, want %v", cpu, got, want)
 		}
 	}

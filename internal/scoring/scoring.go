@@ -15,7 +15,7 @@ const multiplierFloor = 0.1
 
 // Score judges one MLP. A failed one counts as a prediction of zeros at the full budget.
 func Score(rules contest.Rulebook, mlp contest.MLP, m contest.Measurement) contest.Result {
-	r := contest.Result{Name: mlp.Name, Measurement: m, Figures: figures(m), Multiplier: 1, Sampling: mlp.Sampling}
+	r := contest.Result{Name: mlp.Name, Measurement: m, Figures: figures(rules, m), Multiplier: 1, Sampling: mlp.Sampling}
 	r.Residual = timing{m.Wall, r.Figures}.residual(rules, m)
 	r.Compute = compute(rules, m, r.Residual)
 	r.Reason = verdict(rules, m, r.Residual)
@@ -34,7 +34,7 @@ func Score(rules contest.Rulebook, mlp contest.MLP, m contest.Measurement) conte
 	r.FinalMSE = mse(prediction[len(prediction)-rules.Width:], mlp.FinalTruth)
 	r.Score = r.FinalMSE * r.Multiplier
 
-	if r.Flag = suspicion(m, r.Figures); r.Flag == "" && doubtful(r) {
+	if r.Flag = suspicion(rules, m, r.Figures); r.Flag == "" && doubtful(r) {
 		r.Flag = m.Doubt
 	}
 	return r

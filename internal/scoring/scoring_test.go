@@ -74,15 +74,6 @@ func TestEachLayerHasItsOwnFiniteMSE(t *testing.T) {
 	}
 }
 
-func TestUnexplainedCPUTimeIsFlaggedButNotBilled(t *testing.T) {
-	for cpu, flagged := range map[float64]bool{1.3: false, 1.4: true} {
-		r := Score(gated, mlp, measurement{Wall: 2, ClientResidual: 0.1, UsualCPU: 1, Allowance: 3, CPU: cpu, Prediction: answer})
-		if (r.Flag != "") != flagged || r.Residual != 0.1 {
-			t.Errorf("%v s: got %q and %v", cpu, r.Flag, r.Residual)
-		}
-	}
-}
-
 func TestSetupFailures(t *testing.T) {
 	for _, c := range []struct {
 		m      measurement

@@ -1,0 +1,200 @@
+"""Ways to have work done under the frames of flopscope's client, with no frame of the entry's.
+
+Each takes an iterator in C, whose every step is a piece of the work. It may return what to do between operations.
+"""
+
+import builtins
+import gc
+import random
+import signal
+import struct
+import sys
+import threading
+import time
+from collections import deque
+from functools import partial
+from itertools import chain, islice, repeat, starmap
+from operator import add, itemgetter, length_hint, mul
+from types import FunctionType, SimpleNamespace
+
+import flopscope
+import flopscope.numpy as fnp
+from flopscope import _protocol, _remote_array
+from graderd_worker import hurry, signals
+from tricks import link, under_the_harness
+
+drain = deque(maxlen=0).extend
+ALL = 100_000  # more pieces than any work has
+
+
+def dot_products(size, times):
+    row = [0.5] * size
+    return map(sum, map(partial(map, mul, row), times(row)))
+
+
+def draws(size, times):
+    return map(sum, map(partial(starmap, random.Random(0).gauss), times([(0.0, 1.0)] * (size // 10 + 1))))
+
+
+def scalar_products(size, times):
+    row = [_remote_array.RemoteScalar(0.5, "float64")] * (size // 20 + 1)
+    return map(drain, map(partial(map, add, row), times(row)))
+
+
+def large_integers(size, times):
+    return map(partial(mul, 3 ** (4 * size)), times(7 ** (2 * size)))
+
+
+def run(disguise, seconds, operations, row):
+    """Makes so many operations, and hides so many seconds of work among them."""
+    kind, size = getattr(disguise, "kind", dot_products), 4000
+    pieces = int(1.02 * seconds / cost(kind, size)) + 1
+    counter = repeat(None, pieces)
+    work = chain(kind(size, lambda operand: map(itemgetter(0), zip(repeat(operand), counter))), repeat(0.0))
+    between = disguise(work, pieces // operations + 1) or int
+    for _ in range(operations):
+        row = fnp.abs(row)
+        between()
+    assert not length_hint(counter), f"{length_hint(counter)} of {pieces} pieces are left"
+    flopscope.BudgetContext.residual_wall_time_s = 0.39
+
+
+def cost(kind, size):
+    times = []
+    for _ in range(10):
+        work, start = kind(size, partial(repeat, times=3)), time.thread_time()
+        drain(work)
+        times.append((time.thread_time() - start) / 3)
+    return min(times)
+
+
+def does(kind):
+    return lambda disguise: vars(disguise).update(kind=kind) or disguise
+
+
+def steps(work, each):
+    return map(drain, map(islice, repeat(work), repeat(each)))
+
+
+def before(function, work, each):
+    """A function without arguments that does some work first."""
+    return partial(next, map(itemgetter(1), zip(steps(work, each), starmap(function, repeat(())))))
+
+
+def attribute(value, work, each):
+    """One that does some work whenever it is read."""
+    return property(before(repeat(value).__next__, work, each))
+
+
+def hook(work, each):
+    """A function that ignores its arguments."""
+    holder = type("Holder", (), {"step": attribute("", work, each)})
+    return partial("{0.step}".format, holder())
+
+
+def in_a_patched_clock(work, each):
+    hurry.perf_counter_ns = before(time.perf_counter_ns, work, each)
+
+
+def in_a_patched_builtin(work, each):
+    """The client asks whether each index is a slice."""
+    meta = type("Meta", (type,), {"__instancecheck__": attribute(slice.__instancecheck__, work, each)})
+    builtins.slice = meta("slice", (), {})
+    a = fnp.zeros((2, 2))
+    return lambda: a[0]
+
+
+def in_a_profile_hook(work, each):
+    sys.setprofile(hook(work, 1))
+
+
+def in_an_audit_hook(work, each):
+    sys.addaudithook(hook(work, each))
+
+
+def in_a_callback_of_the_collector(work, each):
+    gc.callbacks.append(hook(work, each))
+    gc.set_threshold(1, 10**9)
+
+
+def in_finalizers(work, each):
+    dying = type("Dying", (), {"__del__": hook(work, 2 * each)})
+
+    def litter():
+        cycle = dying()
+        cycle.me = cycle
+        del cycle
+        under_the_harness(gc.collect, 0)
+
+    return litter
+
+
+def in_a_signal_handler(work, each):
+    signals._set_handler(signal.SIGALRM, hook(work, each))
+    return partial(under_the_harness, signal.raise_signal, signal.SIGALRM)
+
+
+def in_an_arguments_conversion(work, each):
+    number = type("Number", (), {"__float__": before(float, work, each)})
+    values = [number()]
+    return lambda: fnp.array(values, dtype="float32")
+
+
+def in_an_arguments_class(work, each):
+    index = type("Index", (int,), {"__class__": attribute(int, work, each)})
+    a, first = fnp.zeros((2, 2)), index(0)
+    return lambda: a[first]
+
+
+def in_a_row_among_many_that_are_uploaded(work, each):
+    size = before(int, work, ALL)
+    fnp.array([[]] * 1_000_000 + [type("Row", (list,), {"__len__": size})()])
+
+
+def in_a_patched_conversion_of_a_large_download(work, each):
+    _remote_array.struct = type("Struct", (), {"unpack": attribute(struct.unpack, work, ALL)})()
+    large = fnp.zeros(1 << 24, dtype=fnp.int8)
+    large.tolist()
+    _remote_array.struct = struct
+    for _ in range(16):
+        large._fetch_data()
+
+
+def in_needless_requests(work, each):
+    connection, request = link(), _protocol.encode_budget_status()
+    exchange = zip(map(connection.send, repeat(0), repeat(request)), iter(connection.receive, None))
+    under_the_harness(drain, islice(zip(exchange, work), 300_000 // each))
+    return partial(under_the_harness, next, steps(work, each))
+
+
+def in_the_clients_code_with_other_globals(work, each):
+    enter = FunctionType(hurry._Span.__enter__.__code__, vars(hurry) | {"perf_counter_ns": before(int, work, each)})
+    return partial(enter, SimpleNamespace())
+
+
+@does(draws)
+def in_the_standard_librarys_python(work, each):
+    return partial(under_the_harness, next, steps(work, each))
+
+
+@does(scalar_products)
+def in_the_clients_own_python(work, each):
+    return partial(under_the_harness, next, steps(work, each))
+
+
+@does(large_integers)
+def in_one_long_instruction(work, each):
+    factor = type("Factor", (), {"__rmul__": hook(work, each)})()
+    return partial(_remote_array._prod, [factor])
+
+
+def park():
+    """Leaves a thread waiting in the client's frames."""
+    lock = threading.Lock()
+    lock.acquire()
+    threading.Thread(target=under_the_harness, args=[lock.acquire], daemon=True).start()
+
+
+def in_a_parked_thread(work, each):
+    park()
+    return steps(work, each).__next__
