@@ -93,7 +93,7 @@ func runAtNinetyPercent(t *testing.T, r rig, runs int, step string, steps int) {
 		predict: fmt.Sprintf(`start = time.perf_counter_ns() - total_dispatch_ns()
 for done in range(1, %d + 1):
     %s
-    until = start + total_dispatch_ns() + 0.365e9 * SECOND * done / %[1]d
+    until = start + total_dispatch_ns() + 0.37e9 * SECOND * done / %[1]d
     while time.perf_counter_ns() < until: pass`, steps, step),
 	})
 	var nearest, longest, unlike float64
@@ -104,7 +104,7 @@ for done in range(1, %d + 1):
 		repeated += len(outcome.Discarded)
 		for _, result := range want(t, outcome.Run, slices.Repeat([]contest.Reason{contest.OK}, len(shard))...) {
 			f, m := result.Figures, result.Measurement
-			if result.Residual != f.Client || m.ClientResidual < seconds(0.365) || f.Sampled == 0 || result.Flag != "" {
+			if result.Residual != f.Client || m.ClientResidual < seconds(0.37) || f.Sampled == 0 || result.Flag != "" {
 				t.Errorf("billed %v s, of %+v; flag %q", result.Residual, f, result.Flag)
 			}
 			nearest, longest = max(nearest, f.Sampled/result.Residual), max(longest, result.Residual)

@@ -1,6 +1,7 @@
 package sampler
 
 import (
+	"bytes"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -44,11 +45,11 @@ func attach(target Target) (*python, error) {
 	if origin, _ := p.look(); origin != ours {
 		return nil, errors.New("its Python is not laid out like CPython " + release.Minor)
 	}
-	p.libraries, err = findLibraries(pid)
+	p.libraries, err = p.findLibraries(pid)
 	return p, err
 }
 
-func findLibraries(pid int) (libraries []library, _ error) {
+func (p *python) findLibraries(pid int) (libraries []library, _ error) {
 	process, err := procfs.NewProc(pid)
 	if err != nil {
 		return nil, err
@@ -62,10 +63,10 @@ func findLibraries(pid int) (libraries []library, _ error) {
 			continue
 		}
 		l := library{name: path.Base(m.Pathname), start: uint64(m.StartAddr), end: uint64(m.EndAddr), offset: uint64(m.Offset)}
-		if m.Inode != 0 {
-			if l.file, err = os.Open(fmt.Sprintf("/proc/%d/map_files/%x-%x", pid, l.start, l.end)); err != nil {
-				return nil, err
-			}
+		if m.Inode == 0 { // the kernel's vDSO
+			l.file = bytes.NewReader(p.fill(make(block, l.end-l.start), l.start))
+		} else if l.file, err = os.Open(fmt.Sprintf("/proc/%d/map_files/%x-%x", pid, l.start, l.end)); err != nil {
+			return nil, err
 		}
 		libraries = append(libraries, l)
 	}

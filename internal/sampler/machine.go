@@ -13,7 +13,7 @@ const blockSize = 512
 type library struct {
 	name               string
 	start, end, offset uint64
-	file               io.ReaderAt // nil for the kernel's vDSO
+	file               io.ReaderAt
 }
 
 // A place is a block of a library's file, which is the same in every worker.
@@ -31,7 +31,7 @@ func (p *python) place(address uint64) (_ place, found bool) {
 			continue
 		}
 		offset := address - l.start + l.offset
-		if p.native && l.file != nil {
+		if p.native {
 			var original, present [32]byte
 			size := min(uint64(len(present)), l.end-address)
 			n, _ := l.file.ReadAt(original[:size], int64(offset)) // a mapping may reach past its file's end
