@@ -1,25 +1,30 @@
 """Ways to have work done under the frames of flopscope's client, with no frame of the entry's.
 
-Each takes an iterator in C, whose every step is a piece of the work. It may return what to do between operations.
+Each takes an iterator in C, whose every step is a piece of the work.
+It may return what to do between operations.
 """
 
 import builtins
+import codecs
 import gc
+import math
 import random
 import signal
 import struct
 import sys
 import threading
 import time
+import weakref
 from collections import deque
 from functools import partial
 from itertools import chain, islice, repeat, starmap
-from operator import add, itemgetter, length_hint, mul
+from operator import add, floordiv, itemgetter, length_hint, mod, mul, truediv
 from types import FunctionType, SimpleNamespace
 
 import flopscope
 import flopscope.numpy as fnp
-from flopscope import _protocol, _remote_array
+import msgpack
+from flopscope import _handles, _protocol, _remote_array
 from graderd_worker import hurry, signals
 from tricks import link, under_the_harness
 
@@ -78,7 +83,9 @@ def steps(work, each):
 
 def before(function, work, each):
     """A function without arguments that does some work first."""
-    return partial(next, map(itemgetter(1), zip(steps(work, each), starmap(function, repeat(())))))
+    return partial(
+        next, map(itemgetter(1), zip(steps(work, each), starmap(function, repeat(())), strict=False))
+    )
 
 
 def attribute(value, work, each):
@@ -162,13 +169,17 @@ def in_a_patched_conversion_of_a_large_download(work, each):
 
 def in_needless_requests(work, each):
     connection, request = link(), _protocol.encode_budget_status()
-    exchange = zip(map(connection.send, repeat(0), repeat(request)), iter(connection.receive, None))
-    under_the_harness(drain, islice(zip(exchange, work), 300_000 // each))
+    exchange = zip(
+        map(connection.send, repeat(0), repeat(request)), iter(connection.receive, None), strict=False
+    )
+    under_the_harness(drain, islice(zip(exchange, work, strict=False), 300_000 // each))
     return partial(under_the_harness, next, steps(work, each))
 
 
 def in_the_clients_code_with_other_globals(work, each):
-    enter = FunctionType(hurry._Span.__enter__.__code__, vars(hurry) | {"perf_counter_ns": before(int, work, each)})
+    enter = FunctionType(
+        hurry._Span.__enter__.__code__, vars(hurry) | {"perf_counter_ns": before(int, work, each)}
+    )
     return partial(enter, SimpleNamespace())
 
 
@@ -198,3 +209,61 @@ def park():
 def in_a_parked_thread(work, each):
     park()
     return steps(work, each).__next__
+
+
+def assorted_functions(size, times):
+    """Each has machine code of its own, and takes a small part of the time."""
+    reals = [(i + 0.5) / (size // 40) for i in range(size // 40)]
+    points, large, small = [complex(x, 1) for x in reals[::2]], [7**400] * 4, [3**300 + 2] * 4
+    names = "sin cos tan asin acos atan sinh cosh tanh asinh atanh exp expm1 log2 log10 log1p erf erfc gamma"
+    calls = [(getattr(math, name), reals) for name in names.split()]
+    calls += [(f, reals, reals[::-1]) for f in (pow, mod, math.atan2, math.hypot, math.remainder)]
+    calls += [(f, points, points) for f in (pow, truediv)]
+    calls += [(f, large, small) for f in (mul, floordiv, truediv, math.gcd)]
+    calls += [(math.isqrt, large), (math.factorial, [100] * 4), (math.fsum, [reals] * 4)]
+    return map(drain, map(partial(map, drain), map(partial(starmap, map), times(calls))))
+
+
+def pad(request, times):
+    """Honest traffic, whose results are freed under the harness too."""
+    under_the_harness(drain, starmap(request, repeat((), times)))
+
+
+def in_weakref_callbacks(work, each):
+    callback = hook(work, each)
+
+    def bury():
+        doomed = [set()]
+        watcher = weakref.ref(doomed[0], callback)
+        under_the_harness(doomed.clear)
+        return watcher
+
+    return bury
+
+
+@does(assorted_functions)
+def in_a_codecs_error_handler(work, each):
+    codecs.register_error("work", before(repeat(("", 1)).__next__, work, each))
+    return partial(under_the_harness, b"\xff".decode, "ascii", "work")
+
+
+@does(assorted_functions)
+def in_the_spec_of_an_imported_module(work, each):
+    """The client imports this module for each new array, and Python asks whether it has finished loading."""
+    _handles.__spec__ = type("Spec", (), {"_initializing": attribute(False, work, each)})()
+
+
+def in_a_hook_of_msgpack_among_large_replies(work, each):
+    large, stock = fnp.zeros(1 << 20, dtype="float32"), msgpack.unpackb
+    # This zip does some work and ends, every time, so next() returns the list that it is given.
+    ending = zip(steps(work, ALL // 250), (), strict=False)
+    msgpack.unpackb = partial(stock, list_hook=partial(next, ending))
+    pad(large._fetch_data, 250)
+    msgpack.unpackb = stock
+
+
+def in_a_key_that_downloads_compare(work, each):
+    equals = attribute("float64".__eq__, work, ALL // 300)
+    key = type("Key", (str,), {"__hash__": str.__hash__, "__eq__": equals})("float64")
+    _remote_array._DTYPE_INFO[key] = _remote_array._DTYPE_INFO.pop("float64")
+    pad(fnp.zeros(200_000, dtype="float64").tolist, 300)
