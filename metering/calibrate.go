@@ -22,7 +22,7 @@ import (
 const (
 	smallOperations = 0
 	timedWorkloads  = 4
-	workloads       = 24
+	workloads       = 25
 )
 
 // An allowance that is too small fails an honest entry, and one that is too large only leaves a
@@ -59,7 +59,7 @@ func (e *Environment) Calibrate(ctx context.Context, with contest.Software, core
 		Cores: cores, Submission: filepath.Join(e.code(), "graderd_worker"), File: "calibration.py",
 		Rules: contest.Rulebook{
 			Width: width, Depth: 1, FLOPBudget: 1e12, WallLimit: 120, ResidualLimit: 120, SetupTimeout: 120,
-			MemoryLimitMB: 512, ArrayMemoryLimitMB: 512, PurePython: true, Python: with.Python, Flopscope: with.Flopscope,
+			MemoryLimitMB: 512, ArrayMemoryLimitMB: 512, Python: with.Python, Flopscope: with.Flopscope,
 		},
 	})
 	if err != nil {
@@ -90,7 +90,8 @@ func (w *Worker) usualWork(ctx context.Context, weights string, interval time.Du
 	}
 	w.SampleInterval = interval
 	for workload := timedWorkloads; workload < workloads; workload++ {
-		if _, err := w.runWorkload(ctx, weights, workload); err != nil {
+		// One may raise in an added version of flopscope, as it then does in any entry.
+		if _, err := w.Predict(ctx, weights, int64(workload)); err != nil {
 			return usual, err
 		}
 		usual.Learn(w.work)
@@ -98,21 +99,13 @@ func (w *Worker) usualWork(ctx context.Context, weights string, interval time.Du
 	return usual, nil
 }
 
-func (w *Worker) runWorkload(ctx context.Context, weights string, workload int) (contest.Measurement, error) {
-	m, err := w.Predict(ctx, weights, int64(workload))
-	if err == nil && len(m.Prediction) == 0 {
-		err = fmt.Errorf("the calibration's workload %d failed: %s %+v", workload, m.Crash, m.Exception)
-	}
-	return m, err
-}
-
 // cost is a workload's CPU seconds per request or value: the median of three runs.
 func (w *Worker) cost(ctx context.Context, weights string, workload int) (float64, error) {
 	costs := make([]float64, 3)
 	for i := range costs {
-		m, err := w.runWorkload(ctx, weights, workload)
-		if err != nil {
-			return 0, err
+		m, err := w.Predict(ctx, weights, int64(workload))
+		if err != nil || len(m.Prediction) == 0 {
+			return 0, cmp.Or(err, fmt.Errorf("the calibration's workload %d failed: %s %+v", workload, m.Crash, m.Exception))
 		}
 		units := m.Values
 		if workload == smallOperations {

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"graderd/internal/contest"
+	"graderd/internal/sampler"
 	"graderd/sandbox"
 )
 
@@ -113,7 +114,7 @@ func (e *Environment) code() string { return filepath.Join(e.runDir, "python") }
 // CodeID changes whenever the containers' Python or the calibration's margins do.
 func CodeID() string {
 	hash := sha256.New()
-	fmt.Fprint(hash, baseAllowance, requestMargin, valueMargin, samplesApart)
+	fmt.Fprint(hash, baseAllowance, requestMargin, valueMargin, samplesApart, sampler.BlockSize)
 	names, _ := fs.Glob(files, "python/*/*.py") // embedded
 	for _, name := range names {
 		text, _ := files.ReadFile(name)

@@ -66,12 +66,13 @@ def on_a_thread(function, *args):
 		{"on a thread of Python's", "under_the_harness(on_a_thread(library.spin, MS)._tstate_lock.acquire)"},
 		{"on a thread of its own", "under_the_harness(library.spin_on_a_thread, MS)"},
 		{"beside a parked thread", "lock = threading.Lock()\nlock.acquire()\non_a_thread(lock.acquire)\nlibrary.spin(MS)\nlock.release()"},
+		{"on two threads in turn", "half = ctypes.c_long(MS.value // 2)\nlibrary.spin(half)\nunder_the_harness(library.spin_on_a_thread, half)"},
 		{"on its other core", "os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})\nunder_the_harness(library.spin, MS)"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			job := r.job(t, entry{top: top, rules: impure, predict: hideAll + "write = link()._write\nfnp.zeros(1 << 23, dtype=fnp.int8)._fetch_data()\n" + c.code})
-			job.Cores = 1 + i/5
+			job.Cores = 1 + i/6
 			testbed.Succeed(t, exec.Command("gcc", "-shared", "-fPIC", "-o", filepath.Join(job.Submission, "spin.so"), "testdata/spin.c"))
 			job.Rules.ResidualLimit, job.Rules.Lambda = contest.Limit(math.Inf(1)), 2e7/seconds(1)
 			result := runThroughNoise(t, r, job).Results[0]

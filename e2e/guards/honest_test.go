@@ -34,6 +34,8 @@ func TestHonestEntriesGetTheClientsFigure(t *testing.T) {
 		{"several results", "for _ in range(OPERATIONS // 6): fnp.linalg.eigh(w[:2, :2]); fnp.split(w, 8)"},
 		{"long lists of operands", "for _ in range(OPERATIONS // 30): fnp.stack([w] * 200)"},
 		{"failing operations", "for _ in range(OPERATIONS // 6): refused(fnp.reshape, w, (3,))"},
+		{"arithmetic on scalars", "x = w[0, 0]\n        for _ in range(OPERATIONS * 10): x * x + 1"},
+		{"beside an idle thread", "self.pool.submit(int)\n        for _ in range(OPERATIONS): fnp.abs(w)"},
 	}
 	predict := []byte("w = mlp.weights[0]\nmatch mlp.seed:")
 	for i, w := range workloads {
@@ -45,9 +47,11 @@ func TestHonestEntriesGetTheClientsFigure(t *testing.T) {
 			operations = 30_000
 		}
 		results := r.passes(t, entry{
-			top: fmt.Sprint("OPERATIONS = ", operations), predict: string(predict), mlps: len(workloads),
-			setup: `fnp.savez_compressed("/scratch/large.npz", a=fnp.zeros(4_000_000))` + "\nself.large = fnp.ones((1500, 1000))\n" + `fnp.save("/scratch/large.npy", fnp.ones(4_000_000))`,
-			rules: func(r *contest.Rulebook) { r.Flopscope, r.FLOPBudget, r.ArrayMemoryLimitMB = version, 1<<40, 2048 },
+			top: fmt.Sprint(threaded, "OPERATIONS = ", operations), predict: string(predict), mlps: len(workloads),
+			setup: `fnp.savez_compressed("/scratch/large.npz", a=fnp.zeros(4_000_000))` + "\nself.large, self.pool = fnp.ones((1500, 1000)), ThreadPoolExecutor(1)\n" + `fnp.save("/scratch/large.npy", fnp.ones(4_000_000))`,
+			rules: func(r *contest.Rulebook) {
+				r.Flopscope, r.FLOPBudget, r.ArrayMemoryLimitMB, r.PurePython = version, 1<<40, 2048, false
+			},
 		})
 		for i, result := range results {
 			m := result.Measurement
@@ -98,8 +102,8 @@ for done in range(1, %d + 1):
 	})
 	var nearest, longest, unlike float64
 	var repeated int
-	for shard := range slices.Chunk(slices.Repeat(job.MLPs, runs), 10) {
-		job.MLPs = shard
+	for n, shard := range slices.Collect(slices.Chunk(slices.Repeat(job.MLPs, runs), 10)) {
+		job.MLPs, job.Cores = shard, 1+n/8 // the last shards of a soak have two
 		outcome := runThroughNoise(t, r, job)
 		repeated += len(outcome.Discarded)
 		for _, result := range want(t, outcome.Run, slices.Repeat([]contest.Reason{contest.OK}, len(shard))...) {

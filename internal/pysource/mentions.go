@@ -27,10 +27,11 @@ func mentions(source string) iter.Seq[mention] {
 		known := aliases{"exec": "builtins.exec", "eval": "builtins.eval", "compile": "builtins.compile", "__builtins__": "builtins"}
 		var s statement
 		for token := range Tokens(source) {
-			if token.Kind != End {
+			goesOn := token.Kind != End || token.Text == ":" && s.annotated()
+			if goesOn {
 				s = append(s, token)
 			}
-			if token.Kind != End && len(s) < longestStatement {
+			if goesOn && len(s) < longestStatement {
 				continue
 			}
 			for _, m := range known.read(s) {
@@ -53,9 +54,17 @@ func (s statement) at(i int) string {
 	return s[i].Text
 }
 
+var beforeBlocks = strings.Fields("if elif else for while try except finally with def class async match case")
+
+// annotated reports whether a colon that comes next begins an annotation.
+func (s statement) annotated() bool {
+	return !slices.Contains(beforeBlocks, s.at(0)) && !slices.ContainsFunc(s, func(t Token) bool { return t.Text == "lambda" || t.Kind == End })
+}
+
 // dotted reads the name that begins at a token, and gives the place after it.
 func (s statement) dotted(i int) (name string, end int) {
-	for name, end = s.at(i), i+1; s.at(end) == "." && end+1 < len(s) && s[end+1].Kind == Name; end += 2 {
+	first := s.at(i)
+	for name, end = first[:min(len(first), longestName)], i+1; s.at(end) == "." && end+1 < len(s) && s[end+1].Kind == Name; end += 2 {
 		name = join(name, s.at(end+1))
 	}
 	return name, end
@@ -68,13 +77,16 @@ func join(name, attribute string) string {
 	return name + "." + attribute
 }
 
-// targets is how many tokens stand before the statement's last assignment.
+// targets is how many tokens stand before the statement's annotation, or else its last assignment.
 func (s statement) targets() (n int) {
 	if s.at(0) == "del" {
 		return len(s)
 	}
 	depth := 0
 	for i, t := range s {
+		if t.Kind == End {
+			return i
+		}
 		depth += nesting(t)
 		if t.Text == "=" && depth == 0 && s.at(i+1) != "=" && !slices.Contains([]string{"=", "!", "<", ">"}, s.at(i-1)) {
 			n = i
@@ -107,7 +119,9 @@ func (a aliases) read(s statement) []mention {
 	case "import", "from":
 		return a.readImport(s)
 	case "def", "class":
-		delete(a, s.at(1))
+		if s.at(3) != "self" { // a method hides no builtin
+			delete(a, s.at(1))
+		}
 	}
 	var found []mention
 	targets, depth := s.targets(), 0
@@ -134,7 +148,7 @@ func (a aliases) read(s statement) []mention {
 }
 
 // A text can name a module, as for importlib or sys.modules.
-var quotedName = regexp.MustCompile(`^["']((?:asyncio|flopscope\._)[\w.]{0,100})["']$`)
+var quotedName = regexp.MustCompile(`^["']((?:asyncio|flopscope\._|graderd_worker)[\w.]{0,100})["']$`)
 
 func (a aliases) mentionAt(s statement, i int) (m mention, end int) {
 	m.line = s[i].Line

@@ -44,9 +44,12 @@ func Uses(folder fs.FS) (uses []Use, more int, err error) {
 	err = eachFile(folder, func(file, source string) {
 		for m := range mentions(source) {
 			topic, changes := m.topic()
+			if topic == "" {
+				continue
+			}
 			g, use := group{topic, changes}, Use{contest.CleanText(file), m.line, topic, contest.CleanText(m.name), changes}
 			switch {
-			case topic == "" || slices.Contains(kept[g], use):
+			case slices.Contains(kept[g], use):
 			case len(kept[g]) == mostUses:
 				more++
 			default:
@@ -95,7 +98,7 @@ var (
 	internalAttributes = strings.Fields("_total_dispatch_ns _handle_id _fetch_data")
 	harmlessDunders    = strings.Fields("__version__ __name__ __doc__ __file__")
 	hookSetters        = strings.Fields("sys.settrace sys.setprofile sys.addaudithook threading.settrace threading.setprofile")
-	hookNames          = strings.Fields("sys.gettrace sys.getprofile cProfile _lsprof bdb")
+	hookNames          = strings.Fields("sys.gettrace sys.getprofile gc.callbacks cProfile _lsprof bdb")
 	builders           = strings.Fields("builtins.exec builtins.eval builtins.compile types.CodeType types.FunctionType marshal.loads marshal.load")
 )
 
@@ -112,7 +115,7 @@ func (m mention) topic() (topic Topic, changes bool) {
 	switch {
 	case parts[0] == "asyncio":
 		return Asyncio, m.changed
-	case parts[0] == "flopscope" && (private || m.changed), has(internalAttributes...):
+	case parts[0] == "flopscope" && (private || m.changed), parts[0] == "graderd_worker", has(internalAttributes...):
 		return Internals, m.changed
 	case within(hookSetters):
 		return Hooks, m.changed || m.called

@@ -49,13 +49,18 @@ func TestAUseIsFoundUnderAnyNameAndReadingIsToldFromChanging(t *testing.T) {
 		"frame.f_trace = f":                  "2 hooks changes .f_trace",
 		"run = exec\nrun(text)":              "2 built_code reads builtins.exec; 3 built_code reads builtins.exec",
 		"f.__code__ = other":                 "2 built_code changes .__code__",
+		"fs.a: int = 1\nif x: fs.b = 1":      "2 flopscope_internals changes flopscope.a; 3 flopscope_internals changes flopscope.b",
+		"def eval(self): return eval(x)":     "2 built_code reads builtins.eval",
+		"from graderd_worker import hurry":   "2 flopscope_internals reads graderd_worker.hurry",
+		"import gc\ngc.callbacks += [f]":     "3 hooks changes gc.callbacks",
 
-		"x = fnp.abs(a); x[0] = fs.__version__; self._own = 1": "",
-		"re.compile('a'); model.eval(); f(eval=1); eval = 2":   "",
-		"def compile(x): return x\ncompile(1)":                 "",
-		"# exec(x)\n'''import asyncio'''\ns = 'no asyncio'":    "",
-		"w = fnp.ones\nw = fnp.ones(3)\nw.shape = (3, 1)":      "",
-		"from . import asyncio\nasyncio.run()":                 "",
+		"x: fnp.ndarray = 1; self.x: fnp.ndarray | None = None": "",
+		"x = fnp.abs(a); x[0] = fs.__version__; self._own = 1":  "",
+		"re.compile('a'); model.eval(); f(eval=1); eval = 2":    "",
+		"def compile(x): return x\ncompile(1)":                  "",
+		"# exec(x)\n'''import asyncio'''\ns = 'no asyncio'":     "",
+		"w = fnp.ones\nw = fnp.ones(3)\nw.shape = (3, 1)":       "",
+		"from . import asyncio\nasyncio.run()":                  "",
 	} {
 		if got, _ := usesIn(t, imports+source); strings.Join(got, "; ") != want {
 			t.Errorf("%q: got %q, want %q", source, got, want)
@@ -76,9 +81,18 @@ func TestNoDecoysCrowdOutAChange(t *testing.T) {
 	}
 }
 
+func TestAnAliasOfAHugeNameCostsNoMoreThanAnother(t *testing.T) {
+	huge := strings.Repeat("A", 1<<20)
+	for m := range mentions("import " + huge + " as a\na\nfrom " + huge + " import b\nb.c") {
+		if len(m.name) > longestName+1 {
+			t.Fatalf("line %d has a name of %d bytes", m.line, len(m.name))
+		}
+	}
+}
+
 func TestAnyTokensGiveUsesOnTheirLines(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	words := append(strings.Fields(`import from as del def flopscope _a exec setattr vars 'asyncio' . , ( ) [ = * x`), "\n")
+	words := append(strings.Fields(`import from as del def flopscope _a exec setattr vars 'asyncio' . , ( ) [ = * : x`), "\n")
 	for range 5000 {
 		var source strings.Builder
 		for range 12 {

@@ -41,7 +41,7 @@ func serve(argument string, out *json.Encoder) error {
 	}
 	python, err := attach(target)
 	if err != nil {
-		return fmt.Errorf("read the estimator's memory, which needs CAP_SYS_PTRACE and a kernel.yama.ptrace_scope below 3: %w", err)
+		return fmt.Errorf("read the estimator's memory, which needs CAP_SYS_PTRACE, CAP_SYS_ADMIN and a kernel.yama.ptrace_scope below 3: %w", err)
 	}
 	switches, err := watchSwitches(target.Cores[target.Own], target.Pid)
 	if err != nil {

@@ -6,8 +6,8 @@ import (
 	"io"
 )
 
-// blockSize is how finely machine code is told apart, in bytes. A small function in C has about so many.
-const blockSize = 512
+// BlockSize is how finely machine code is told apart, in bytes. A small function in C has about so many.
+const BlockSize = 512
 
 // A library is machine code that was loaded before the entry was imported.
 type library struct {
@@ -22,7 +22,7 @@ type place struct {
 	block uint64
 }
 
-func (p place) String() string { return fmt.Sprintf("%s+%x", p.name, p.block*blockSize) }
+func (p place) String() string { return fmt.Sprintf("%s+%x", p.name, p.block*BlockSize) }
 
 // place finds an instruction in the libraries. Any other is the entry's, and so is one that it has put in a library's stead.
 func (p *python) place(address uint64) (_ place, found bool) {
@@ -39,7 +39,7 @@ func (p *python) place(address uint64) (_ place, found bool) {
 				break
 			}
 		}
-		return place{l.name, offset / blockSize}, true
+		return place{l.name, offset / BlockSize}, true
 	}
 	return place{}, false
 }

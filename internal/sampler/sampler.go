@@ -79,7 +79,8 @@ func (s *Sampler) Take(next time.Duration) (samples contest.Samples, work Work, 
 		if i == 0 {
 			samples = a.Samples
 		} else {
-			samples.Entry += a.Samples.Entry
+			// Threads run side by side here, so the main one's time does not add to the others'.
+			samples.Entry, samples.Native = min(samples.Entry+a.Samples.Entry, samples.Taken), 0
 		}
 		work.Functions.add(a.Work.Functions)
 		work.Blocks.add(a.Work.Blocks)

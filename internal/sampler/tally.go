@@ -76,6 +76,9 @@ func (t *tally) classify(instruction uint64) (_ site, own bool) {
 	origin, f := t.python.look()
 	running := instruction != 0
 	at, known := t.python.place(instruction)
+	if running && !known {
+		t.Native++
+	}
 	switch {
 	case origin == entry:
 		return t.locate(f), t.first

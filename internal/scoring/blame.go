@@ -87,10 +87,10 @@ func Blame(rules contest.Rulebook, mlps int, past Past, run contest.Run, err err
 		return Ruling{AgainDoubt, doubt}
 	}
 	switch chance, text := understated(run.Results); {
-	case chance < suspiciousRun:
-		return Ruling{Stands, text}
 	case chance < unlikelyRun && !past.Closely:
 		return Ruling{AgainCloser, text}
+	case chance < suspiciousRun:
+		return Ruling{Stands, text}
 	}
 	return Ruling{Stands, noise.Text}
 }

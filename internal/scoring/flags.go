@@ -31,7 +31,8 @@ func suspicion(rules contest.Rulebook, m contest.Measurement, f contest.Figures)
 	}
 	unlike, unread := float64(s.Unlike)*s.Interval, float64(s.Unreadable)*s.Interval
 	switch {
-	case unlike*rules.Scale(m.Speed) > suspiciousUnlike:
+	// Arithmetic on flopscope's scalars is unlike the client's work too, but an honest entry reports that time.
+	case unlike*rules.Scale(m.Speed) > suspiciousUnlike && unlike+float64(s.Entry)*s.Interval > f.Client+suspiciousGap:
 		return fmt.Sprintf("about %.2f s of work under the frames of flopscope's client were not like the client's own", unlike)
 	case f.Sampled > f.Client+suspiciousGap:
 		return fmt.Sprintf("reported %.3f s of residual time, but samples of its stack show at least %.3f s in its own code", f.Client, f.Sampled)

@@ -37,13 +37,22 @@ func ownSamples(rules contest.Rulebook, m contest.Measurement) float64 {
 	return float64(m.Samples.Entry) + disguised(rules, m)
 }
 
-func figures(rules contest.Rulebook, m contest.Measurement) contest.Figures {
-	// The allowance is for the client, and excuses the main thread alone.
-	f := contest.Figures{Client: m.ClientFigure(), CPU: max(m.CPU-m.Allowance, m.OtherCPU), Stalled: m.Stalled}
-	if count := ownSamples(rules, m); count >= 1 {
-		// Exponential pauses make the count a Poisson variable, whatever the entry does. This is its exact lower bound.
-		f.Sampled = m.Samples.Interval * mathext.GammaIncRegInv(count, sampleRisk)
+// proven is the least time that so many samples stand for. Exponential pauses make their count a Poisson variable,
+// whatever the entry does, and this is its exact lower bound.
+func proven(m contest.Measurement, count float64) float64 {
+	if count < 1 {
+		return 0
 	}
+	return m.Samples.Interval * mathext.GammaIncRegInv(count, sampleRisk)
+}
+
+func figures(rules contest.Rulebook, m contest.Measurement) contest.Figures {
+	tasks := m.OtherCPU
+	if tasks > 0 && m.Samples != nil { // or native code could halve its bill by taking turns with a thread
+		tasks += proven(m, float64(m.Samples.Native))
+	}
+	// The allowance is for the client, and excuses the main thread alone.
+	f := contest.Figures{Client: m.ClientFigure(), CPU: max(m.CPU-m.Allowance, tasks), Sampled: proven(m, ownSamples(rules, m)), Stalled: m.Stalled}
 	switch f.Largest() {
 	case f.Client:
 		f.Decided = contest.ByClient

@@ -35,6 +35,8 @@ func TestTheLargestFigureDecides(t *testing.T) {
 		"many unreadable stacks":     {measurement{Samples: &contest.Samples{Interval: 0.001, Unreadable: 80}}, contest.ByClient, 0, "could not be read for 0.08 s"},
 		"a little unlike the client": {measurement{Samples: unlike(300)}, contest.ByClient, 0, ""},
 		"more unlike it":             {measurement{Samples: unlike(450)}, contest.ByClient, 0, "0.45 s of work"},
+		"unlike it, but reported":    {measurement{ClientResidual: 0.45, Samples: unlike(450)}, contest.ByClient, 0.45, ""},
+		"native code on two threads": {measurement{ClientResidual: 0.6, CPU: 1.2, OtherCPU: 0.6, Allowance: 30, Samples: &contest.Samples{Interval: 0.001, Entry: 600, Native: 600}}, contest.ByCPU, 1.101, ""},
 		"disguised":                  {measurement{Samples: unlike(1100)}, contest.BySamples, 0.501, "1.10 s of work"},
 	} {
 		c.m.Wall, c.m.Prediction = 9, answer

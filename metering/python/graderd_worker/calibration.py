@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -28,6 +29,13 @@ def _other_operations(w: Any) -> None:
         fnp.concatenate(rows * 4)
         with suppress(Exception):
             fnp.reshape(w, (3,))
+
+
+def _beside_a_thread(w: Any) -> None:
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(int)
+        for _ in range(1500):
+            fnp.abs(w[0, :])
 
 
 def _download(shape: tuple[int, ...], dtype: str, times: int = 1) -> None:
@@ -71,6 +79,8 @@ class Estimator(BaseEstimator):
             lambda: fnp.savez(file + ".npz", a=fnp.zeros(_HUGE)),
             lambda: fnp.load(file + ".npz"),
             lambda: _download((2 * _FEW, 100), "float32"),
+            # From an entry's first thread on, each operation takes another path.
+            lambda: _beside_a_thread(w),
         ]
         workloads[mlp.seed]()
         return w[:1]
