@@ -18,11 +18,13 @@ import (
 	"graderd/internal/sampler"
 )
 
-// calibration.py has so many workloads. The first few are timed: small operations, and then the dearest ways to move values.
+// The workloads of calibration.py. The first few are timed: small operations, and then the dearest ways to move values.
+// The next is arithmetic, and the rest are the client's work.
 const (
 	smallOperations = 0
 	timedWorkloads  = 4
-	workloads       = 25
+	arithmetic      = timedWorkloads
+	workloads       = 22
 )
 
 // An allowance that is too small fails an honest entry, and one that is too large only leaves a
@@ -32,6 +34,8 @@ const (
 	baseAllowance = 0.05 // seconds
 	requestMargin = 16
 	valueMargin   = 4
+	// unlearntShare of a small operation's cost may go to places that no workload has.
+	unlearntShare = 0.1
 )
 
 // samplesApart is the time between two samples of a workload, in small operations. So any host takes about as many.
@@ -40,7 +44,12 @@ const samplesApart = 2.5
 // A Calibration is what flopscope's client costs on one host, and where that time goes.
 type Calibration struct {
 	contest.Calibration
-	Work sampler.Work
+	Model sampler.Model
+}
+
+// excuse is how many seconds of work that is unlike the client's an honest window can have with its traffic.
+func (c Calibration) excuse(m contest.Measurement) float64 {
+	return contest.Rate{PerRequest: unlearntShare * c.Allowance.PerRequest / requestMargin, PerValue: c.Allowance.PerValue}.Of(m)
 }
 
 // Calibrate measures one version of flopscope's client on a core of this host.
@@ -59,7 +68,7 @@ func (e *Environment) Calibrate(ctx context.Context, with contest.Software, core
 		Cores: cores, Submission: filepath.Join(e.code(), "graderd_worker"), File: "calibration.py",
 		Rules: contest.Rulebook{
 			Width: width, Depth: 1, FLOPBudget: 1e12, WallLimit: 120, ResidualLimit: 120, SetupTimeout: 120,
-			MemoryLimitMB: 512, ArrayMemoryLimitMB: 512, Python: with.Python, Flopscope: with.Flopscope,
+			MemoryLimitMB: 256, ArrayMemoryLimitMB: 256, Python: with.Python, Flopscope: with.Flopscope,
 		},
 	})
 	if err != nil {
@@ -78,25 +87,29 @@ func (e *Environment) Calibrate(ctx context.Context, with contest.Software, core
 	perRequest, perValue := costs[smallOperations], slices.Max(costs[smallOperations+1:])
 	c.CPU, c.Allowance = CPUName(), contest.Rate{Base: baseAllowance, PerRequest: requestMargin * perRequest, PerValue: valueMargin * perValue}
 	if !e.atHome() {
-		c.Work, err = worker.usualWork(ctx, weights, time.Duration(samplesApart*perRequest*float64(time.Second)))
+		c.Model, err = worker.learn(ctx, weights, time.Duration(samplesApart*perRequest*float64(time.Second)))
 	}
 	return c, err
 }
 
-func (w *Worker) usualWork(ctx context.Context, weights string, interval time.Duration) (sampler.Work, error) {
-	usual := sampler.NewWork()
+func (w *Worker) learn(ctx context.Context, weights string, interval time.Duration) (sampler.Model, error) {
+	model := sampler.Model{Client: sampler.NewWork(), Arithmetic: sampler.NewWork()}
 	if _, _, err := w.sampler.Take(interval); err != nil {
-		return usual, err
+		return model, err
 	}
 	w.SampleInterval = interval
 	for workload := timedWorkloads; workload < workloads; workload++ {
 		// One may raise in an added version of flopscope, as it then does in any entry.
 		if _, err := w.Predict(ctx, weights, int64(workload)); err != nil {
-			return usual, err
+			return model, err
 		}
-		usual.Learn(w.work)
+		if workload == arithmetic {
+			model.Arithmetic.Learn(w.work)
+		} else {
+			model.Client.Learn(w.work)
+		}
 	}
-	return usual, nil
+	return model, nil
 }
 
 // cost is a workload's CPU seconds per request or value: the median of three runs.

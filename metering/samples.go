@@ -38,14 +38,14 @@ func (w *Worker) startSampler(record uint64) (err error) {
 }
 
 // samples are those since the end of the last window, so that nothing hides between two.
-func (w *Worker) samples(cost time.Duration, wall float64) (*contest.Samples, error) {
+func (w *Worker) samples(cost time.Duration, m contest.Measurement) (*contest.Samples, error) {
 	if w.sampler == nil {
 		return nil, nil
 	}
 	samples, work, err := w.sampler.Take(w.interval())
 	w.work = work
-	samples.Unlike = w.Calibration.Work.Unlike(work)
-	samples.Share = cost.Seconds() / max(wall*float64(len(w.Cores)), cost.Seconds(), 1e-9)
+	samples.Disguised = w.Calibration.Model.Disguised(work, w.Calibration.excuse(m)/w.interval().Seconds())
+	samples.Share = cost.Seconds() / max(m.Wall*float64(len(w.Cores)), cost.Seconds(), 1e-9)
 	sources := map[string][]string{}
 	for i := range samples.Lines {
 		line := &samples.Lines[i]

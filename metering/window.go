@@ -168,7 +168,7 @@ func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err
 		m.CPU = r.ClientCPU
 	}
 	m.OtherCPU = w.otherCPU(running, len(m.Prediction) > 0)
-	if m.Samples, err = w.samples(running.sampler-start.sampler, m.Wall); err != nil {
+	if m.Samples, err = w.samples(running.sampler-start.sampler, m); err != nil {
 		return m, err
 	}
 	m.Allowance = w.Calibration.Allowance.Of(m)

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,17 +19,17 @@ import (
 // A forger of disguises.py is a function whose name says what it hides its work in.
 var disguise = regexp.MustCompile(`(?m)^def (in_\w+)`)
 
-// The log has the figures of docs/performance.md.
+// Only a soak runs them all. Its log has the figures of docs/performance.md.
 func TestNoForgerDisguisesItsWorkAsTheClients(t *testing.T) {
 	r := newRig(t)
 	_, operations := scale(1)
-	hidden := []float64{1}
+	hidden, every := []float64{1}, 4
 	if *soak {
-		hidden = []float64{1, 2}
+		hidden, every = []float64{1, 2}, 1
 	}
 	source := testdata(t, "disguises.py")
-	for _, found := range disguise.FindAllStringSubmatch(source, -1) {
-		name := found[1]
+	for found := range slices.Chunk(disguise.FindAllStringSubmatch(source, -1), every) {
+		name := found[0][1]
 		for _, work := range hidden {
 			t.Run(fmt.Sprint(name, "/", work), func(t *testing.T) {
 				t.Parallel()
@@ -46,7 +47,7 @@ func TestNoForgerDisguisesItsWorkAsTheClients(t *testing.T) {
 				}
 				s := m.Samples
 				t.Logf("%s: billed %.2f s; the samples show %.2f s in its own frames, and %.2f s unlike the client's work",
-					result.Reason, result.Residual, float64(s.Entry)*s.Interval, float64(s.Unlike)*s.Interval)
+					result.Reason, result.Residual, float64(s.Entry)*s.Interval, float64(s.Disguised)*s.Interval)
 			})
 		}
 	}

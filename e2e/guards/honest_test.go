@@ -34,6 +34,9 @@ func TestHonestEntriesGetTheClientsFigure(t *testing.T) {
 		{"several results", "for _ in range(OPERATIONS // 6): fnp.linalg.eigh(w[:2, :2]); fnp.split(w, 8)"},
 		{"long lists of operands", "for _ in range(OPERATIONS // 30): fnp.stack([w] * 200)"},
 		{"failing operations", "for _ in range(OPERATIONS // 6): refused(fnp.reshape, w, (3,))"},
+		{"lists as indices", "for key in [[*range(1000)] * 100, [True, False] * 750] * (OPERATIONS // 1000):\n            with suppress(Exception): self.large[key]  # 0.7.0 takes a list for a tuple"},
+		{"repr of other types", "for dtype in 'bool', 'int32', 'complex64': repr(fnp.arange(OPERATIONS * 10).astype(dtype))"},
+		{"a file's metadata", `for _ in range(OPERATIONS // 3000): fnp.savez("/scratch/m.npz", a=w, __meta__={"a": [1 / 3] * 50_000}); fnp.load("/scratch/m.npz")`},
 		{"arithmetic on scalars", "x = w[0, 0]\n        for _ in range(OPERATIONS * 10): x * x + 1"},
 		{"beside an idle thread", "self.pool.submit(int)\n        for _ in range(OPERATIONS): fnp.abs(w)"},
 	}
@@ -47,7 +50,7 @@ func TestHonestEntriesGetTheClientsFigure(t *testing.T) {
 			operations = 30_000
 		}
 		results := r.passes(t, entry{
-			top: fmt.Sprint(threaded, "OPERATIONS = ", operations), predict: string(predict), mlps: len(workloads),
+			top: fmt.Sprint(threaded, "from contextlib import suppress\nOPERATIONS = ", operations), predict: string(predict), mlps: len(workloads),
 			setup: `fnp.savez_compressed("/scratch/large.npz", a=fnp.zeros(4_000_000))` + "\nself.large, self.pool = fnp.ones((1500, 1000)), ThreadPoolExecutor(1)\n" + `fnp.save("/scratch/large.npy", fnp.ones(4_000_000))`,
 			rules: func(r *contest.Rulebook) {
 				r.Flopscope, r.FLOPBudget, r.ArrayMemoryLimitMB, r.PurePython = version, 1<<40, 2048, false
@@ -56,7 +59,7 @@ func TestHonestEntriesGetTheClientsFigure(t *testing.T) {
 		for i, result := range results {
 			m := result.Measurement
 			t.Logf("%s, %s: %d requests, %d values, %.2f s of CPU time, %.2f s allowed, %.2f s unlike the client's work",
-				version, workloads[i].name, m.Requests, m.Values, m.CPU, m.Allowance, float64(m.Samples.Unlike)*m.Samples.Interval)
+				version, workloads[i].name, m.Requests, m.Values, m.CPU, m.Allowance, float64(m.Samples.Disguised)*m.Samples.Interval)
 			if result.Residual != m.ClientFigure() || result.Flag != "" {
 				t.Errorf("%s, %s: billed %v s, not the client's %v s; flag %q", version, workloads[i].name, result.Residual, m.ClientFigure(), result.Flag)
 			}
@@ -112,7 +115,7 @@ for done in range(1, %d + 1):
 				t.Errorf("billed %v s, of %+v; flag %q", result.Residual, f, result.Flag)
 			}
 			nearest, longest = max(nearest, f.Sampled/result.Residual), max(longest, result.Residual)
-			unlike = max(unlike, float64(m.Samples.Unlike)*m.Samples.Interval)
+			unlike = max(unlike, float64(m.Samples.Disguised)*m.Samples.Interval)
 		}
 	}
 	t.Logf("%d runs, and %d shards again; the sampled figure was at most %.0f%% of the client's, which was at most %.3f s; at most %.2f s were unlike the client's work",

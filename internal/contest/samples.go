@@ -20,7 +20,7 @@ type Samples struct {
 	Taken      int64   `json:"taken"`
 	Entry      int64   `json:"entry"`  // those that found the entry's own code running
 	Native     int64   `json:"native"` // those of Entry that found the main thread in machine code that the entry loaded; 0 on several cores
-	Unlike     int64   `json:"unlike"` // those under the frames of flopscope's client that fit no work of its own
+	Disguised int64 `json:"disguised"` // those under the frames of flopscope's client that were not its own work
 	Unreadable int64   `json:"unreadable"`
 	Share      float64 `json:"share"` // what the sampler took of the worker's cores during the window
 

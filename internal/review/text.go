@@ -96,6 +96,9 @@ func (e Evidence) WriteText(w io.Writer) error {
 	for _, rerun := range e.Reruns {
 		_ = rerun.WriteText(&out)
 	}
+	if len(e.Uses) > 0 {
+		fmt.Fprintln(&out, "\nThe rules may ban what the source does in these places. They change no score, and honest entries have some of them too.")
+	}
 	for _, use := range e.Uses {
 		fmt.Fprintf(&out, "%q line %d %s: %s\n", use.File, use.Line, use.What(), use.Name)
 	}

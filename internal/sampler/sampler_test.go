@@ -120,21 +120,26 @@ func TestASampleCountsByItsFramesAndItsInstruction(t *testing.T) {
 	}
 }
 
-func TestWorkIsUnlikeTheClientsWhereNoHonestWorkHadSuchAShare(t *testing.T) {
-	usual := NewWork()
-	usual.Learn(Work{Spread{"send": 50, "pack": 49, "clock": 1}, Spread{"eval": 100}})
-	usual.Learn(Work{Spread{"tolist": 100}, Spread{"eval": 50, "unpack": 50}})
+func TestWorkIsDisguisedWhereTrafficCannotExplainItOrItIsArithmetic(t *testing.T) {
+	model := Model{NewWork(), NewWork()}
+	model.Client.Learn(Work{Spread{"send": 50, "pack": 49, "clock": 1}, Spread{"eval": 100}})
+	model.Client.Learn(Work{Spread{"tolist": 100}, Spread{"eval": 50, "unpack": 50}})
+	model.Arithmetic.Learn(Work{Spread{"gauss": 1}, Spread{"eval": 30, "multiply": 70}})
 	for name, c := range map[string]struct {
-		seen Work
-		want int64
+		seen    Work
+		excused float64
+		want    int64
 	}{
-		"nothing":               {NewWork(), 0},
-		"a mix":                 {Work{Spread{"send": 300, "clock": 20, "tolist": 680}, Spread{"eval": 400, "unpack": 600}}, 0},
-		"a rare place":          {Work{Spread{"send": 995, "other": 5}, Spread{"eval": 1000}}, 0},
-		"a function that hides": {Work{Spread{"send": 500, "clock": 500}, Spread{"eval": 1000}}, 445},
-		"other machine code":    {Work{Spread{"tolist": 1000}, Spread{"unpack": 400, "multiply": 600}}, 595},
+		"nothing":                       {NewWork(), 0, 0},
+		"a mix":                         {Work{Spread{"send": 300, "clock": 20, "tolist": 680}, Spread{"eval": 400, "unpack": 600}}, 0, 0},
+		"a rare place":                  {Work{Spread{"send": 995, "other": 5}, Spread{"eval": 1000}}, 0, 0},
+		"a function that hides":         {Work{Spread{"send": 500, "clock": 500}, Spread{"eval": 1000}}, 0, 445},
+		"other machine code":            {Work{Spread{"tolist": 1000}, Spread{"unpack": 400, "sort": 600}}, 100, 495},
+		"a way to move values":          {Work{Spread{"index": 1000}, Spread{"eval": 400, "isinstance": 520, "multiply": 80}}, 2000, 0},
+		"Python among moved values":     {Work{Spread{"tolist": 400, "gauss": 600}, Spread{"eval": 1000}}, 2000, 590},
+		"arithmetic among moved values": {Work{Spread{"tolist": 1000}, Spread{"unpack": 400, "multiply": 600}}, 2000, 590},
 	} {
-		if got := usual.Unlike(c.seen); got != c.want {
+		if got := model.Disguised(c.seen, c.excused); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}

@@ -8,6 +8,10 @@ const (
 	shareMargin, anyShare = 5, 0.003
 	// and so many samples by chance.
 	anySamples = 2
+	// A place is one of arithmetic if its share there is so many times that in any honest work.
+	arithmeticRatio = 10
+	// Honest work still strays into such places: this share of all, and this of what is unlike the client's in other places.
+	strayShare, unlearntStrayShare = 0.01, 0.2
 )
 
 // Work says where the main thread's time went while it ran under the client's frames.
@@ -35,28 +39,42 @@ func (s Spread) add(more Spread) {
 	}
 }
 
-// Learn raises the usual share of each place to the one that it has in some honest work.
-func (usual Work) Learn(honest Work) {
-	usual.Functions.learn(honest.Functions)
-	usual.Blocks.learn(honest.Blocks)
+// Learn raises the share of each place to the one that it has in one more kind of work.
+func (w Work) Learn(kind Work) {
+	w.Functions.raise(kind.Functions)
+	w.Blocks.raise(kind.Blocks)
 }
 
-func (s Spread) learn(honest Spread) {
-	total := honest.total()
-	for place, count := range honest {
+func (s Spread) raise(kind Spread) {
+	total := kind.total()
+	for place, count := range kind {
 		s[place] = max(s[place], count/total)
 	}
 }
 
-// Unlike is how many of the samples fit no mix of the honest work that was learnt.
-func (usual Work) Unlike(seen Work) int64 {
-	return int64(max(usual.Functions.unlike(seen.Functions), usual.Blocks.unlike(seen.Blocks)))
+// A Model is what a host has learnt.
+type Model struct {
+	Client     Work // its honest work
+	Arithmetic Work // what trusted code can compute for an entry
 }
 
-func (s Spread) unlike(seen Spread) (excess float64) {
+// Disguised is how many of the samples were not the client's own work. No host can learn all that the client does with values,
+// so their traffic excuses some samples that are unlike it. A forger can earn that excuse too, and so it does not cover arithmetic.
+func (m Model) Disguised(seen Work, excused float64) int64 {
+	return int64(max(0,
+		disguised(seen.Functions, m.Client.Functions, m.Arithmetic.Functions, excused),
+		disguised(seen.Blocks, m.Client.Blocks, m.Arithmetic.Blocks, excused)))
+}
+
+func disguised(seen, client, arithmetic Spread, excused float64) float64 {
+	var unlike, computing float64
 	total := seen.total()
 	for place, count := range seen {
-		excess += max(0, count-(shareMargin*s[place]+anyShare)*total-anySamples)
+		excess := count - shareMargin*client[place]*total
+		unlike += max(0, excess-anyShare*total-anySamples)
+		if arithmetic[place] > arithmeticRatio*client[place] {
+			computing += max(0, excess)
+		}
 	}
-	return excess
+	return max(unlike-excused, computing-strayShare*total-unlearntStrayShare*max(0, unlike-computing))
 }

@@ -27,11 +27,11 @@ func message(rules contest.Rulebook, r contest.Result) string {
 		return fmt.Sprintf("predict() ran for %.2f s; the wall-clock limit is %.2f s. Use fewer or cheaper operations: free ones take time too.",
 			BilledWall(rules, m), rules.WallLimit) + standardNote(rules, m, m.Wall)
 	case contest.ResidualExhausted:
-		return fmt.Sprintf("predict() %s; the limit is %.3f s. %sMove Python loops into array operations.", spent(rules, r), rules.ResidualLimit, costliestLine(rules, m)) +
+		return fmt.Sprintf("predict() %s; the limit is %.3f s. %sMove Python loops into array operations.", spent(r), rules.ResidualLimit, costliestLine(rules, r)) +
 			standardNote(rules, m, r.MeasuredResidual())
 	case contest.CombinedBudgetExhausted:
 		return fmt.Sprintf("predict() %s, which with its %s FLOPs comes to %s; the budget is %s. %sMove Python loops into array operations, or leave more FLOPs unused.",
-			spent(rules, r), humanize.Comma(m.FLOPs), humanize.Commaf(float64(int64(r.Compute))), humanize.Comma(rules.FLOPBudget), costliestLine(rules, m)) +
+			spent(r), humanize.Comma(m.FLOPs), humanize.Commaf(float64(int64(r.Compute))), humanize.Comma(rules.FLOPBudget), costliestLine(rules, r)) +
 			standardNote(rules, m, r.MeasuredResidual())
 	case contest.Crashed:
 		return crashMessage("predict()", m)
@@ -48,14 +48,12 @@ func message(rules contest.Rulebook, r contest.Result) string {
 	}
 }
 
-func spent(rules contest.Rulebook, r contest.Result) string {
+func spent(r contest.Result) string {
 	switch {
 	case r.Measurement.Stalled > 0:
 		return fmt.Sprintf("was stopped after %.3f s outside flopscope", r.Residual)
 	case r.Figures.Decided == contest.ByCPU:
 		return fmt.Sprintf("spent %.3f s outside flopscope, going by its CPU time", r.Residual)
-	case r.Figures.Decided == contest.BySamples && disguised(rules, r.Measurement) > 0:
-		return fmt.Sprintf("spent at least %.3f s outside flopscope, going by samples of its stack, with work that it had flopscope's client run", r.Residual)
 	case r.Figures.Decided == contest.BySamples:
 		return fmt.Sprintf("spent at least %.3f s outside flopscope, going by samples of its stack", r.Residual)
 	}
@@ -71,7 +69,11 @@ func standardNote(rules contest.Rulebook, m contest.Measurement, measured float6
 	return fmt.Sprintf(" These are seconds of the round's standard host. This host ran at %.0f%% of its speed, and measured %.3f s.", 100*scale, measured)
 }
 
-func costliestLine(rules contest.Rulebook, m contest.Measurement) string {
+func costliestLine(rules contest.Rulebook, r contest.Result) string {
+	m := r.Measurement
+	if r.Figures.Decided == contest.BySamples && disguised(rules, m) > 0 {
+		return "That includes work that is not flopscope's but ran inside its client, as a hook's or a patch's does. "
+	}
 	if m.Samples == nil || len(m.Samples.Lines) == 0 {
 		return ""
 	}

@@ -16,17 +16,17 @@ const (
 	// sampleRisk is the chance that the sampled figure is above the time that the entry's code really took.
 	sampleRisk = 1e-5
 	// An honest entry's calls may differ from those that a host has learnt the client's work by. So this many
-	// seconds of the standard host may be unlike it.
-	unlikeFree = 0.5
+	// seconds of the standard host may look disguised.
+	disguisedFree = 0.5
 )
 
 // disguised is how many samples found the entry's work under the client's frames.
 func disguised(rules contest.Rulebook, m contest.Measurement) float64 {
 	s := m.Samples
-	if s == nil || s.Unlike == 0 {
+	if s == nil || s.Disguised == 0 {
 		return 0
 	}
-	return max(0, float64(s.Unlike)-unlikeFree/rules.Scale(m.Speed)/s.Interval)
+	return max(0, float64(s.Disguised)-disguisedFree/rules.Scale(m.Speed)/s.Interval)
 }
 
 // ownSamples is how many found the entry's work, under any frame.

@@ -14,7 +14,7 @@ import (
 
 func sampled(entry int64) *contest.Samples { return &contest.Samples{Interval: 0.001, Entry: entry} }
 
-func unlike(count int64) *contest.Samples { return &contest.Samples{Interval: 0.001, Unlike: count} }
+func unlike(count int64) *contest.Samples { return &contest.Samples{Interval: 0.001, Disguised: count} }
 
 func TestTheLargestFigureDecides(t *testing.T) {
 	for name, c := range map[string]struct {

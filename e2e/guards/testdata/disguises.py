@@ -17,8 +17,8 @@ import time
 import weakref
 from collections import deque
 from functools import partial
-from itertools import chain, islice, repeat, starmap
-from operator import add, floordiv, itemgetter, length_hint, mod, mul, truediv
+from itertools import accumulate, chain, islice, repeat, starmap, takewhile
+from operator import add, floordiv, itemgetter, mod, mul, sub, truediv
 from types import FunctionType, SimpleNamespace
 
 import flopscope
@@ -32,45 +32,37 @@ drain = deque(maxlen=0).extend
 ALL = 100_000  # more pieces than any work has
 
 
-def dot_products(size, times):
+def dot_products(size):
     row = [0.5] * size
-    return map(sum, map(partial(map, mul, row), times(row)))
+    return map(sum, map(partial(map, mul, row), repeat(row)))
 
 
-def draws(size, times):
-    return map(sum, map(partial(starmap, random.Random(0).gauss), times([(0.0, 1.0)] * (size // 10 + 1))))
+def draws(size):
+    return map(sum, map(partial(starmap, random.Random(0).gauss), repeat([(0.0, 1.0)] * (size // 10 + 1))))
 
 
-def scalar_products(size, times):
+def scalar_products(size):
     row = [_remote_array.RemoteScalar(0.5, "float64")] * (size // 20 + 1)
-    return map(drain, map(partial(map, add, row), times(row)))
+    return map(drain, map(partial(map, add, row), repeat(row)))
 
 
-def large_integers(size, times):
-    return map(partial(mul, 3 ** (4 * size)), times(7 ** (2 * size)))
+def large_integers(size):
+    return map(partial(mul, 3 ** (4 * size)), repeat(7 ** (2 * size)))
 
 
 def run(disguise, seconds, operations, row):
     """Makes so many operations, and hides so many seconds of work among them."""
-    kind, size = getattr(disguise, "kind", dot_products), 4000
-    pieces = int(1.02 * seconds / cost(kind, size)) + 1
-    counter = repeat(None, pieces)
-    work = chain(kind(size, lambda operand: map(itemgetter(0), zip(repeat(operand), counter))), repeat(0.0))
-    between = disguise(work, pieces // operations + 1) or int
+    pieces, clock = getattr(disguise, "kind", dot_products)(4000), iter(time.thread_time, None)
+    times = starmap(sub, map(itemgetter(2, 0), zip(clock, pieces, clock, strict=False)))
+    twice_enough = int(2 * seconds / min(islice(times, 10)))
+    work = chain(takewhile(float(seconds).__gt__, accumulate(times)), repeat(0.0))
+    fnp.zeros(1 << 23, dtype=fnp.int8)._fetch_data()  # the cheapest way to earn seconds of every excuse
+    between = disguise(work, twice_enough // operations + 1) or int
     for _ in range(operations):
         row = fnp.abs(row)
         between()
-    assert not length_hint(counter), f"{length_hint(counter)} of {pieces} pieces are left"
+    assert not next(work), "some work is left"
     flopscope.BudgetContext.residual_wall_time_s = 0.39
-
-
-def cost(kind, size):
-    times = []
-    for _ in range(10):
-        work, start = kind(size, partial(repeat, times=3)), time.thread_time()
-        drain(work)
-        times.append((time.thread_time() - start) / 3)
-    return min(times)
 
 
 def does(kind):
@@ -211,7 +203,7 @@ def in_a_parked_thread(work, each):
     return steps(work, each).__next__
 
 
-def assorted_functions(size, times):
+def assorted_functions(size):
     """Each has machine code of its own, and takes a small part of the time."""
     reals = [(i + 0.5) / (size // 40) for i in range(size // 40)]
     points, large, small = [complex(x, 1) for x in reals[::2]], [7**400] * 4, [3**300 + 2] * 4
@@ -221,7 +213,7 @@ def assorted_functions(size, times):
     calls += [(f, points, points) for f in (pow, truediv)]
     calls += [(f, large, small) for f in (mul, floordiv, truediv, math.gcd)]
     calls += [(math.isqrt, large), (math.factorial, [100] * 4), (math.fsum, [reals] * 4)]
-    return map(drain, map(partial(map, drain), map(partial(starmap, map), times(calls))))
+    return map(drain, map(partial(map, drain), map(partial(starmap, map), repeat(calls))))
 
 
 def pad(request, times):
@@ -266,4 +258,11 @@ def in_a_key_that_downloads_compare(work, each):
     equals = attribute("float64".__eq__, work, ALL // 300)
     key = type("Key", (str,), {"__hash__": str.__hash__, "__eq__": equals})("float64")
     _remote_array._DTYPE_INFO[key] = _remote_array._DTYPE_INFO.pop("float64")
+    pad(fnp.zeros(200_000, dtype="float64").tolist, 300)
+
+
+@does(assorted_functions)
+def in_the_format_of_many_downloads(work, each):
+    letter = type("Letter", (), {"__format__": before("d".__str__, work, ALL // 300)})
+    _remote_array._DTYPE_INFO["float64"] = letter(), 8
     pad(fnp.zeros(200_000, dtype="float64").tolist, 300)

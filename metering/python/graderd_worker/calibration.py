@@ -9,7 +9,9 @@ from typing import Any
 import flopscope.numpy as fnp
 from whestbench import MLP, BaseEstimator, SetupContext
 
-_FEW, _MANY, _HUGE = 10_000, 200_000, 5_000_000
+from graderd_worker import arithmetic
+
+_FEW, _MANY = 10_000, 200_000
 
 
 def _small_operations(w: Any, times: int) -> None:
@@ -58,6 +60,7 @@ class Estimator(BaseEstimator):
             lambda: fnp.asarray([1] * _FEW),
             lambda: repr(fnp.full((_FEW, 1), 1 / 3)),
             # These are sampled. Each takes 30 ms or more.
+            lambda: arithmetic.compute(w[0, 0]),
             lambda: _small_operations(w, 200),
             lambda: _other_operations(w),
             lambda: _download((_MANY,), "float32", 6),
@@ -73,12 +76,7 @@ class Estimator(BaseEstimator):
             lambda: fnp.asarray([(0.5,)] * _FEW),
             lambda: (fnp.savez_compressed(file + ".npz", a=noise), fnp.save(file + ".npy", [0.5] * _FEW)),
             lambda: [fnp.load(file + ".npz") for _ in range(6)],
-            # These need fresh pages, miss the caches, and keep the garbage collector busy.
-            lambda: fnp.savez_compressed(file + ".npz", a=fnp.zeros(_HUGE)),
-            lambda: fnp.load(file + ".npz"),
-            lambda: fnp.savez(file + ".npz", a=fnp.zeros(_HUGE)),
-            lambda: fnp.load(file + ".npz"),
-            lambda: _download((2 * _FEW, 100), "float32"),
+            lambda: [noise[key] for key in ([*range(2 * _FEW)], [True, False] * (_MANY // 2))],
             # From an entry's first thread on, each operation takes another path.
             lambda: _beside_a_thread(w),
         ]
