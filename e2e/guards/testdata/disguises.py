@@ -8,23 +8,26 @@ import builtins
 import codecs
 import gc
 import math
+import os
 import random
 import signal
 import struct
 import sys
 import threading
 import time
+import warnings
 import weakref
 from collections import deque
+from contextlib import suppress
 from functools import partial
 from itertools import accumulate, chain, islice, repeat, starmap, takewhile
-from operator import add, floordiv, itemgetter, mod, mul, sub, truediv
+from operator import add, and_, floordiv, itemgetter, mod, mul, sub, truediv
 from types import FunctionType, SimpleNamespace
 
 import flopscope
 import flopscope.numpy as fnp
 import msgpack
-from flopscope import _handles, _protocol, _remote_array
+from flopscope import _handles, _protocol, _remote_array, errors
 from graderd_worker import hurry, signals
 from tricks import link, under_the_harness
 
@@ -266,3 +269,70 @@ def in_the_format_of_many_downloads(work, each):
     letter = type("Letter", (), {"__format__": before("d".__str__, work, ALL // 300)})
     _remote_array._DTYPE_INFO["float64"] = letter(), 8
     pad(fnp.zeros(200_000, dtype="float64").tolist, 300)
+
+
+def binary_dot_products(size):
+    """Each row has one bit for each unit, which says whether it is active."""
+    left, right = map(random.Random(0).getrandbits, [200 * size] * 2)
+    return map(int.bit_count, map(partial(and_, left), repeat(right)))
+
+
+def quantised_activations(size):
+    """A table gives erf of each 8-bit value."""
+    table = bytes(round(127.5 + 127.5 * math.erf(n / 32 - 4)) for n in range(256))
+    return map(random.Random(0).randbytes(50 * size).translate, repeat(table))
+
+
+def histograms(size):
+    """Of 4-bit values."""
+    row = bytes(random.Random(0).choices(range(16), k=2 * size))
+    return map(list, map(partial(map, row.count), repeat(range(16))))
+
+
+def rectified_rows(size):
+    row = [math.sin(n) for n in range(size // 4)]
+    return map(list, map(partial(map, max, repeat(0.0)), repeat(row)))
+
+
+def quartiles(size):
+    row = [math.sin(n * n) for n in range(size // 2)]
+    return map(itemgetter(size // 8, size // 4, 3 * size // 8), map(sorted, repeat(row)))
+
+
+@does(binary_dot_products)
+def in_the_path_of_a_saved_file(work, each):
+    path = type("Path", (), {"__fspath__": before(os.devnull.__str__, work, ALL)})
+    fnp.save(path(), fnp.zeros(1))
+
+
+@does(quantised_activations)
+def in_the_registration_of_array_finalizers(work, each):
+    """Each new array's finalizer asks whether it must still arrange to run at exit."""
+    weakref.finalize._registered_with_atexit = attribute(True, work, each)
+
+
+@does(histograms)
+def in_an_import_hook(work, each):
+    """The client looks for this module for each new array, and does without it."""
+    sys.path_importer_cache["work"] = type("Finder", (), {"find_spec": attribute({}.get, work, ALL // 100)})()
+    stock, flopscope.__path__ = flopscope.__path__, ["work"]
+    del sys.modules[_handles.__name__]
+    pad(partial(fnp.zeros, 1), 100)
+    flopscope.__path__, sys.modules[_handles.__name__] = stock, _handles
+
+
+@does(rectified_rows)
+def in_the_class_of_a_refusal(work, each):
+    errors._ERROR_MAP["ValueError"] = type(
+        "Refusal", (ValueError,), {"__init__": attribute(drain, work, ALL)}
+    )
+    with suppress(ValueError):
+        fnp.reshape(fnp.zeros(2), (3,))
+
+
+@does(quartiles)
+def in_a_filter_of_warnings(work, each):
+    """The client warns that its settings have no effect."""
+    pattern = type("Pattern", (), {"match": attribute(bool, work, ALL)})()
+    warnings.filters.insert(0, ("ignore", pattern, errors.ConfigureNoOpWarning, None, 0))
+    flopscope.configure(symmetry_warnings=False)
