@@ -24,7 +24,7 @@ const (
 	smallOperations = 0
 	timedWorkloads  = 4
 	arithmetic      = timedWorkloads
-	workloads       = 22
+	workloads       = 29
 )
 
 // An allowance that is too small fails an honest entry, and one that is too large only leaves a
@@ -47,9 +47,12 @@ type Calibration struct {
 	Model sampler.Model
 }
 
-// excuse is how many seconds of work that is unlike the client's an honest window can have with its traffic.
-func (c Calibration) excuse(m contest.Measurement) float64 {
-	return contest.Rate{PerRequest: unlearntShare * c.Allowance.PerRequest / requestMargin, PerValue: c.Allowance.PerValue}.Of(m)
+// judge counts a window's samples that are unlike the client's work, and those of them that its values cannot explain.
+// No host can learn every way in which the client converts values.
+func (c Calibration) judge(work sampler.Work, m contest.Measurement, interval time.Duration) (unlike, disguised int64) {
+	requests := unlearntShare * c.Allowance.PerRequest / requestMargin * float64(m.Requests)
+	values := c.Allowance.PerValue * float64(m.Values)
+	return c.Model.Unlike(work, requests/interval.Seconds()), c.Model.Unlike(work, (requests+values)/interval.Seconds())
 }
 
 // Calibrate measures one version of flopscope's client on a core of this host.
@@ -68,7 +71,7 @@ func (e *Environment) Calibrate(ctx context.Context, with contest.Software, core
 		Cores: cores, Submission: filepath.Join(e.code(), "graderd_worker"), File: "calibration.py",
 		Rules: contest.Rulebook{
 			Width: width, Depth: 1, FLOPBudget: 1e12, WallLimit: 120, ResidualLimit: 120, SetupTimeout: 120,
-			MemoryLimitMB: 256, ArrayMemoryLimitMB: 256, Python: with.Python, Flopscope: with.Flopscope,
+			MemoryLimitMB: 512, ArrayMemoryLimitMB: 512, Python: with.Python, Flopscope: with.Flopscope,
 		},
 	})
 	if err != nil {

@@ -44,7 +44,7 @@ func (w *Worker) samples(cost time.Duration, m contest.Measurement) (*contest.Sa
 	}
 	samples, work, err := w.sampler.Take(w.interval())
 	w.work = work
-	samples.Disguised = w.Calibration.Model.Disguised(work, w.Calibration.excuse(m)/w.interval().Seconds())
+	samples.Unlike, samples.Disguised = w.Calibration.judge(work, m, w.interval())
 	samples.Share = cost.Seconds() / max(m.Wall*float64(len(w.Cores)), cost.Seconds(), 1e-9)
 	sources := map[string][]string{}
 	for i := range samples.Lines {

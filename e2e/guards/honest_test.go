@@ -59,7 +59,7 @@ func TestHonestEntriesGetTheClientsFigure(t *testing.T) {
 		for i, result := range results {
 			m := result.Measurement
 			t.Logf("%s, %s: %d requests, %d values, %.2f s of CPU time, %.2f s allowed, %.2f s unlike the client's work",
-				version, workloads[i].name, m.Requests, m.Values, m.CPU, m.Allowance, float64(m.Samples.Disguised)*m.Samples.Interval)
+				version, workloads[i].name, m.Requests, m.Values, m.CPU, m.Allowance, float64(m.Samples.Unlike)*m.Samples.Interval)
 			if result.Residual != m.ClientFigure() || result.Flag != "" {
 				t.Errorf("%s, %s: billed %v s, not the client's %v s; flag %q", version, workloads[i].name, result.Residual, m.ClientFigure(), result.Flag)
 			}
@@ -115,7 +115,7 @@ for done in range(1, %d + 1):
 				t.Errorf("billed %v s, of %+v; flag %q", result.Residual, f, result.Flag)
 			}
 			nearest, longest = max(nearest, f.Sampled/result.Residual), max(longest, result.Residual)
-			unlike = max(unlike, float64(m.Samples.Disguised)*m.Samples.Interval)
+			unlike = max(unlike, float64(m.Samples.Unlike)*m.Samples.Interval)
 		}
 	}
 	t.Logf("%d runs, and %d shards again; the sampled figure was at most %.0f%% of the client's, which was at most %.3f s; at most %.2f s were unlike the client's work",

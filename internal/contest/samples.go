@@ -18,9 +18,10 @@ type Samples struct {
 	Interval   float64 `json:"interval_s"` // the mean time between two
 	Span       float64 `json:"span_s"`     // the time over which they were taken
 	Taken      int64   `json:"taken"`
-	Entry      int64   `json:"entry"`  // those that found the entry's own code running
-	Native     int64   `json:"native"` // those of Entry that found the main thread in machine code that the entry loaded; 0 on several cores
-	Disguised int64 `json:"disguised"` // those under the frames of flopscope's client that were not its own work
+	Entry      int64   `json:"entry"`     // those that found the entry's own code running
+	Native     int64   `json:"native"`    // those of Entry that found the main thread in machine code that the entry loaded; 0 on several cores
+	Unlike     int64   `json:"unlike"`    // those under the frames of flopscope's client that were not like its own work
+	Disguised  int64   `json:"disguised"` // those of Unlike that no moved values explain
 	Unreadable int64   `json:"unreadable"`
 	Share      float64 `json:"share"` // what the sampler took of the worker's cores during the window
 

@@ -139,7 +139,7 @@ func TestWorkIsDisguisedWhereTrafficCannotExplainItOrItIsArithmetic(t *testing.T
 		"Python among moved values":     {Work{Spread{"tolist": 400, "gauss": 600}, Spread{"eval": 1000}}, 2000, 590},
 		"arithmetic among moved values": {Work{Spread{"tolist": 1000}, Spread{"unpack": 400, "multiply": 600}}, 2000, 590},
 	} {
-		if got := model.Disguised(c.seen, c.excused); got != c.want {
+		if got := model.Unlike(c.seen, c.excused); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}

@@ -58,23 +58,23 @@ type Model struct {
 	Arithmetic Work // what trusted code can compute for an entry
 }
 
-// Disguised is how many of the samples were not the client's own work. No host can learn all that the client does with values,
-// so their traffic excuses some samples that are unlike it. A forger can earn that excuse too, and so it does not cover arithmetic.
-func (m Model) Disguised(seen Work, excused float64) int64 {
+// Unlike is how many of the samples were not the client's own work, less those that its traffic excuses.
+// A forger can earn that excuse too, so it does not cover arithmetic.
+func (m Model) Unlike(seen Work, excused float64) int64 {
 	return int64(max(0,
-		disguised(seen.Functions, m.Client.Functions, m.Arithmetic.Functions, excused),
-		disguised(seen.Blocks, m.Client.Blocks, m.Arithmetic.Blocks, excused)))
+		unlike(seen.Functions, m.Client.Functions, m.Arithmetic.Functions, excused),
+		unlike(seen.Blocks, m.Client.Blocks, m.Arithmetic.Blocks, excused)))
 }
 
-func disguised(seen, client, arithmetic Spread, excused float64) float64 {
-	var unlike, computing float64
+func unlike(seen, client, arithmetic Spread, excused float64) float64 {
+	var all, computing float64
 	total := seen.total()
 	for place, count := range seen {
 		excess := count - shareMargin*client[place]*total
-		unlike += max(0, excess-anyShare*total-anySamples)
+		all += max(0, excess-anyShare*total-anySamples)
 		if arithmetic[place] > arithmeticRatio*client[place] {
 			computing += max(0, excess)
 		}
 	}
-	return max(unlike-excused, computing-strayShare*total-unlearntStrayShare*max(0, unlike-computing))
+	return max(all-excused, computing-strayShare*total-unlearntStrayShare*max(0, all-computing))
 }

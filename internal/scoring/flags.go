@@ -14,8 +14,8 @@ const (
 	// An honest entry is now and then caught between two frames, more often the longer it runs.
 	suspiciousGap   = 0.05 // seconds
 	suspiciousShare = 0.02
-	// suspiciousDisguise is in seconds of the standard host.
-	suspiciousDisguise = 0.35
+	// suspiciousUnlike is in seconds of the standard host.
+	suspiciousUnlike = 0.35
 
 	// runGap is how many seconds of each MLP an honest entry's code may take unreported, as when the client calls it back.
 	runGap = 0.015
@@ -29,11 +29,12 @@ func suspicion(rules contest.Rulebook, m contest.Measurement, f contest.Figures)
 	if s == nil || len(m.Prediction) == 0 { // only a window that ran its course has the client's figure to compare with
 		return ""
 	}
-	unlike, unread := float64(s.Disguised)*s.Interval, float64(s.Unreadable)*s.Interval
+	unlike, unread := float64(s.Unlike)*s.Interval, float64(s.Unreadable)*s.Interval
 	switch {
 	// Arithmetic on flopscope's scalars is unlike the client's work too, but an honest entry reports that time.
-	case unlike*rules.Scale(m.Speed) > suspiciousDisguise && unlike+float64(s.Entry)*s.Interval > f.Client+suspiciousGap:
-		return fmt.Sprintf("about %.2f s of work under the frames of flopscope's client were not like the client's own", unlike)
+	case unlike*rules.Scale(m.Speed) > suspiciousUnlike && unlike+float64(s.Entry)*s.Interval > f.Client+suspiciousGap:
+		return fmt.Sprintf("about %.2f s of work inside flopscope's client were not like its own; a rare way to move many values could explain %.2f s, "+
+			"so look for a patch or a hook in the source", unlike, unlike-float64(s.Disguised)*s.Interval)
 	case f.Sampled > f.Client+suspiciousGap:
 		return fmt.Sprintf("reported %.3f s of residual time, but samples of its stack show at least %.3f s in its own code", f.Client, f.Sampled)
 	case unread > suspiciousGap+suspiciousShare*m.CPU:

@@ -14,7 +14,9 @@ import (
 
 func sampled(entry int64) *contest.Samples { return &contest.Samples{Interval: 0.001, Entry: entry} }
 
-func unlike(count int64) *contest.Samples { return &contest.Samples{Interval: 0.001, Disguised: count} }
+func unlike(count int64) *contest.Samples {
+	return &contest.Samples{Interval: 0.001, Unlike: count, Disguised: count}
+}
 
 func TestTheLargestFigureDecides(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -23,21 +25,22 @@ func TestTheLargestFigureDecides(t *testing.T) {
 		residual float64
 		flag     string
 	}{
-		"nothing at all":             {measurement{}, contest.ByClient, 0, ""},
-		"no sampler":                 {measurement{ClientResidual: 0.3}, contest.ByClient, 0.3, ""},
-		"honest, and unlucky":        {measurement{ClientResidual: 0.36, Samples: sampled(430)}, contest.ByClient, 0.36, ""},
-		"forged":                     {measurement{Samples: sampled(600)}, contest.BySamples, 0.501, "show at least 0.501 s"},
-		"hidden in C":                {measurement{CPU: 3, Allowance: 2, Samples: sampled(600)}, contest.ByCPU, 1, "samples of its stack"},
-		"another task":               {measurement{CPU: 0.9, OtherCPU: 0.7, Allowance: 30}, contest.ByCPU, 0.7, ""},
-		"another task, and main":     {measurement{CPU: 3, OtherCPU: 0.5, Allowance: 2}, contest.ByCPU, 1, ""},
-		"a stall":                    {measurement{Stalled: 5, Samples: sampled(5)}, contest.ByStall, 5, ""},
-		"a few unreadable stacks":    {measurement{CPU: 2, Allowance: 9, Samples: &contest.Samples{Interval: 0.001, Unreadable: 80}}, contest.ByClient, 0, ""},
-		"many unreadable stacks":     {measurement{Samples: &contest.Samples{Interval: 0.001, Unreadable: 80}}, contest.ByClient, 0, "could not be read for 0.08 s"},
-		"a little unlike the client": {measurement{Samples: unlike(300)}, contest.ByClient, 0, ""},
-		"more unlike it":             {measurement{Samples: unlike(450)}, contest.ByClient, 0, "0.45 s of work"},
-		"unlike it, but reported":    {measurement{ClientResidual: 0.45, Samples: unlike(450)}, contest.ByClient, 0.45, ""},
-		"native code on two threads": {measurement{ClientResidual: 0.6, CPU: 1.2, OtherCPU: 0.6, Allowance: 30, Samples: &contest.Samples{Interval: 0.001, Entry: 600, Native: 600}}, contest.ByCPU, 1.101, ""},
-		"disguised":                  {measurement{Samples: unlike(1100)}, contest.BySamples, 0.501, "1.10 s of work"},
+		"nothing at all":              {measurement{}, contest.ByClient, 0, ""},
+		"no sampler":                  {measurement{ClientResidual: 0.3}, contest.ByClient, 0.3, ""},
+		"honest, and unlucky":         {measurement{ClientResidual: 0.36, Samples: sampled(430)}, contest.ByClient, 0.36, ""},
+		"forged":                      {measurement{Samples: sampled(600)}, contest.BySamples, 0.501, "show at least 0.501 s"},
+		"hidden in C":                 {measurement{CPU: 3, Allowance: 2, Samples: sampled(600)}, contest.ByCPU, 1, "samples of its stack"},
+		"another task":                {measurement{CPU: 0.9, OtherCPU: 0.7, Allowance: 30}, contest.ByCPU, 0.7, ""},
+		"another task, and main":      {measurement{CPU: 3, OtherCPU: 0.5, Allowance: 2}, contest.ByCPU, 1, ""},
+		"a stall":                     {measurement{Stalled: 5, Samples: sampled(5)}, contest.ByStall, 5, ""},
+		"a few unreadable stacks":     {measurement{CPU: 2, Allowance: 9, Samples: &contest.Samples{Interval: 0.001, Unreadable: 80}}, contest.ByClient, 0, ""},
+		"many unreadable stacks":      {measurement{Samples: &contest.Samples{Interval: 0.001, Unreadable: 80}}, contest.ByClient, 0, "could not be read for 0.08 s"},
+		"a little unlike the client":  {measurement{Samples: unlike(300)}, contest.ByClient, 0, ""},
+		"more unlike it":              {measurement{Samples: unlike(450)}, contest.ByClient, 0, "0.45 s of work"},
+		"unlike it, but reported":     {measurement{ClientResidual: 0.45, Samples: unlike(450)}, contest.ByClient, 0.45, ""},
+		"native code on two threads":  {measurement{ClientResidual: 0.6, CPU: 1.2, OtherCPU: 0.6, Allowance: 30, Samples: &contest.Samples{Interval: 0.001, Entry: 600, Native: 600}}, contest.ByCPU, 1.101, ""},
+		"unlike it, with many values": {measurement{Samples: &contest.Samples{Interval: 0.001, Unlike: 3000}}, contest.ByClient, 0, "could explain 3.00 s"},
+		"disguised":                   {measurement{Samples: unlike(1100)}, contest.BySamples, 0.501, "1.10 s of work"},
 	} {
 		c.m.Wall, c.m.Prediction = 9, answer
 		r := Score(gated, mlp, c.m)

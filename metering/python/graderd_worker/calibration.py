@@ -11,7 +11,7 @@ from whestbench import MLP, BaseEstimator, SetupContext
 
 from graderd_worker import arithmetic
 
-_FEW, _MANY = 10_000, 200_000
+_FEW, _MANY, _HUGE = 10_000, 200_000, 4_200_000
 
 
 def _small_operations(w: Any, times: int) -> None:
@@ -77,6 +77,14 @@ class Estimator(BaseEstimator):
             lambda: (fnp.savez_compressed(file + ".npz", a=noise), fnp.save(file + ".npy", [0.5] * _FEW)),
             lambda: [fnp.load(file + ".npz") for _ in range(6)],
             lambda: [noise[key] for key in ([*range(2 * _FEW)], [True, False] * (_MANY // 2))],
+            lambda: [repr(each) for each in (noise > 0, fnp.arange(_MANY), noise[:_FEW] * 1e-30)],
+            lambda: fnp.savez(file + ".npz", a=w, __meta__={"a": [1 / 3, 1000, "a"] * 3 * _FEW}),
+            lambda: [fnp.load(file + ".npz") for _ in range(3)],
+            # These need fresh pages, miss the caches, and keep the garbage collector busy.
+            lambda: fnp.savez_compressed(file + ".npz", a=fnp.zeros(_HUGE)),
+            lambda: fnp.load(file + ".npz"),
+            lambda: (fnp.save(file + ".npy", fnp.zeros(_HUGE)), fnp.load(file + ".npy")),
+            lambda: _download((2 * _FEW, 100), "float32"),
             # From an entry's first thread on, each operation takes another path.
             lambda: _beside_a_thread(w),
         ]
