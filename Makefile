@@ -12,6 +12,8 @@ GO_TEST = go test -p 1 -count=1 -parallel 3 -vet=off -tags=$(TAGS)
 FAST_PACKAGES = $(addprefix ./internal/,admission config contest dispatch pysource filecache grader input intake outbox ranking rescore review rounds rulebook runner runtimes sampler shards scoring similar standing)
 # These time real workers, so no two of them may run at once.
 TIMED_PACKAGES = ./e2e ./e2e/guards ./internal/doctor ./internal/host ./metering ./sandbox
+# These take minutes, which only a soak has.
+SLOWEST = TestFaults|TestResources|TestATrialBehindAThousand|TestAnAddedFlopscope
 
 .NOTPARALLEL:
 .PHONY: setup packages build run dev test test-long test-fast test-race test-runc test-python test-cgroup2 test-systemd test-fresh soak bench lint install package dist clean
@@ -52,8 +54,8 @@ $(LINTER) $(NEW_RUNC):
 test-long soak: TAGS = long
 
 test test-long: dev
-	@scripts/together "$(GO_TEST) -timeout 20m $(TIMED_PACKAGES)" \
-		"$(GO_TEST) -timeout 20m $$(go list ./... | grep -vxF "$$(go list $(TIMED_PACKAGES))" | xargs)"
+	@scripts/together "$(GO_TEST) -timeout 30m -skip '$(SLOWEST)' $(TIMED_PACKAGES)" \
+		"$(GO_TEST) -timeout 30m $$(go list ./... | grep -vxF "$$(go list $(TIMED_PACKAGES))" | xargs)"
 
 test-fast:
 	CGO_ENABLED=1 go test -race $(FAST_PACKAGES)
@@ -66,7 +68,7 @@ test-runc: dev $(NEW_RUNC)
 
 test-python: TAGS = long
 test-python: dev
-	TEST_PYTHON=3.11 $(GO_TEST) -timeout 10m ./e2e ./e2e/guards -run 'Reference|NoForger|Profile'
+	TEST_PYTHON=3.11 $(GO_TEST) -timeout 10m ./e2e ./e2e/guards -run 'EqualsTheReference|OwnPython|Disguises|Profile'
 
 test-cgroup2: setup
 	scripts/test-cgroup2
@@ -80,8 +82,8 @@ test-fresh:
 soak: dev test-race
 	$(GO_TEST) -timeout 3h -v ./e2e/scripted -run NoOrderOfActs -contests 10000
 	scripts/test-mutants
-	$(GO_TEST) -timeout 2h -v ./e2e -run 'TestFaults|TestResources' -soak
-	$(GO_TEST) -timeout 2h -v ./e2e/guards -run 'NoForger|NinetyPercent|SameVerdict' -soak
+	$(GO_TEST) -timeout 2h -v ./e2e -run '$(SLOWEST)' -soak
+	$(GO_TEST) -timeout 2h -v ./e2e/guards -run 'NoForger|Honest|SameVerdict' -soak
 
 bench: dev
 	$(GO_TEST) -timeout 2h ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x

@@ -46,7 +46,7 @@ func TestHonestEntriesGetTheClientsFigure(t *testing.T) {
 	}
 	for _, version := range metering.Versions() {
 		operations := 3000
-		if version == testbed.Rules().Flopscope {
+		if *soak {
 			operations = 30_000
 		}
 		results := r.passes(t, entry{

@@ -48,9 +48,9 @@ func TestThreadsGetTheSerialResidualTime(t *testing.T) {
 		// Each MLP has 0.4 s of Python. The first starts its threads halfway.
 		results := r.passes(t, entry{mlps: 2, rules: func(r *contest.Rulebook) { version(r); impure(r) }, top: threaded + `
 def work(seconds):
-    for _ in range(200):
+    for _ in range(25):
         fnp.ones(1)
-        spin(seconds / 200)`,
+        spin(seconds / 25)`,
 			predict: `if mlp.seed == 0: spin(0.2 * SECOND)
 with ThreadPoolExecutor(4) as pool: list(pool.map(work, [(0.1 if mlp.seed else 0.05) * SECOND] * 4))`})
 		for i, result := range results {

@@ -174,7 +174,7 @@ func TestTheDeskKeepsNoiseApartAndPutsLeadersFirst(t *testing.T) {
 	b := newBed(t)
 	b.entry = func(id string, mlp contest.MLP) contest.Measurement {
 		m := byName(id, mlp)
-		if m.ClientResidual, m.CPU = 0, 0.35; strings.HasPrefix(id, "n") {
+		if m.Samples = (&contest.Samples{Interval: 0.004, Unreadable: 90}); strings.HasPrefix(id, "n") {
 			m = contest.Measurement{Crash: "it was killed", Doubt: "something outside killed it"}
 		}
 		return m

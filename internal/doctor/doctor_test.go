@@ -51,6 +51,7 @@ func TestExamineCoversTheHostAndEveryGuard(t *testing.T) {
 		want = append(want, p.guard)
 	}
 	c := testbed.Config(t)
+	testbed.ShareCalibrations(t, c.RunDir)
 	c.Grading.MinFreeDiskMB = 1
 	var got []string
 	for _, f := range Examine(t.Context(), c, zap.NewNop()) {

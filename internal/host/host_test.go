@@ -304,7 +304,7 @@ func TestProcessesOfOneBootShareACalibration(t *testing.T) {
 		seen = append(seen, calibration)
 	}
 	allowance := seen[0].Allowance
-	if !reflect.DeepEqual(seen[0], seen[1]) || allowance.PerValue <= 0 || allowance.PerRequest <= 0 || len(seen[0].Work.Blocks) == 0 {
+	if !reflect.DeepEqual(seen[0], seen[1]) || allowance.PerValue <= 0 || allowance.PerRequest <= 0 || len(seen[0].Model.Arithmetic.Blocks) == 0 {
 		t.Errorf("got %+v", seen)
 	}
 }

@@ -4,6 +4,7 @@ package testbed
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -16,7 +17,7 @@ import (
 	"graderd/internal/config"
 )
 
-var sharing sync.Mutex // guards atExit and the calibrations' files
+var sharing sync.Mutex // guards atExit
 
 func onExit(end func() error) {
 	sharing.Lock()
@@ -34,8 +35,13 @@ func Host[H io.Closer](open func(context.Context, config.Config, *zap.Logger) (H
 		for _, change := range changes {
 			change(&c)
 		}
+		if err := copyCalibrations(calibrations, c.RunDir); err != nil {
+			return h, err
+		}
 		if h, err = open(context.Background(), c, zap.NewNop()); err == nil {
-			onExit(func() error { return errors.Join(CheckNoWorkers(c), h.Close()) })
+			onExit(func() error {
+				return errors.Join(copyCalibrations(c.RunDir, calibrations), CheckNoWorkers(c), h.Close())
+			})
 		}
 		return h, err
 	})
@@ -47,18 +53,23 @@ func Host[H io.Closer](open func(context.Context, config.Config, *zap.Logger) (H
 	}
 }
 
-// ShareCalibrations gives a run folder what the package's other hosts have measured, and passes on what it measures itself.
+// calibrations holds what any test has measured. The files' names keep boots, images and code apart.
+var calibrations = filepath.Join(os.TempDir(), "graderd-test-calibrations")
+
+// ShareCalibrations gives a run folder what other tests' hosts have measured, and passes on what it measures itself.
 func ShareCalibrations(t testing.TB, runDir string) {
-	pass := func(from, to string) {
-		sharing.Lock()
-		defer sharing.Unlock()
-		Must(t, os.MkdirAll(to, 0o755))
-		paths, _ := filepath.Glob(filepath.Join(from, "calibration-*.json"))
-		for _, path := range paths {
-			saved, err := os.ReadFile(path)
-			Must(t, errors.Join(err, os.WriteFile(filepath.Join(to, filepath.Base(path)), saved, 0o600)))
+	Must(t, copyCalibrations(calibrations, runDir))
+	t.Cleanup(func() { Must(t, copyCalibrations(runDir, calibrations)) })
+}
+
+// A host that reads half a file measures again.
+func copyCalibrations(from, to string) error {
+	err := os.MkdirAll(to, 0o755)
+	paths, _ := filepath.Glob(filepath.Join(from, "calibration-*.json"))
+	for _, path := range paths {
+		if saved, _ := os.ReadFile(path); json.Valid(saved) {
+			err = errors.Join(err, os.WriteFile(filepath.Join(to, filepath.Base(path)), saved, 0o600))
 		}
 	}
-	pass(Shared("host/run"), runDir)
-	t.Cleanup(func() { pass(runDir, Shared("host/run")) })
+	return err
 }
