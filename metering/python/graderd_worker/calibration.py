@@ -40,10 +40,9 @@ def _beside_a_thread(w: Any) -> None:
             fnp.abs(w[0, :])
 
 
-def _download(shape: tuple[int, ...], dtype: str, times: int = 1) -> None:
+def _download(shape: tuple[int, ...], dtype: str, times: int = 1) -> int:
     values = fnp.arange(math.prod(shape)).astype(dtype).reshape(shape)
-    for _ in range(times):
-        values.tolist()
+    return sum(len(values.tolist()) for _ in range(times))
 
 
 class Estimator(BaseEstimator):
