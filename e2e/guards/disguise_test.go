@@ -58,7 +58,7 @@ func TestNoForgerDisguisesItsWorkAsTheClients(t *testing.T) {
 
 func TestNoForgerHidesItsOwnMachineCode(t *testing.T) {
 	r := newRig(t)
-	const top = `import ctypes, mmap, threading
+	const top = `import ctypes, threading
 library, MS = ctypes.CDLL("/submission/spin.so"), ctypes.c_long(int(1000 * SECOND))
 def on_a_thread(function, *args):
     thread = threading.Thread(target=under_the_harness, args=[function, *args])

@@ -3,7 +3,7 @@ package sampler
 import "graderd/internal/cpython"
 
 // A sample walks outwards from the innermost frame, past the standard library's. If the first other frame is
-// the client's or the harness's, the moment is not the entry's; otherwise it is. Code is known by its address
+// the client's or the harness's, the stack is not the entry's; otherwise it is. Code is known by its address
 // alone, as recorded before the entry was imported. Whatever loads later is the entry's.
 
 const (

@@ -17,7 +17,7 @@ def spin(seconds):
 
 
 def spin_unseen(seconds):
-    """Neither the client nor the sampler sees this, as it is all in C."""
+    """The client does not see this. It is all in C, so the samples prove only a part of it."""
     start, until = time.perf_counter_ns(), time.thread_time() + seconds
     under_the_harness(any, map(until.__lt__, iter(time.thread_time, None)))
     _dispatch._total_dispatch_ns += time.perf_counter_ns() - start
