@@ -14,7 +14,7 @@ import (
 
 func TestATrialBehindAThousandSubmissionsStartsWithinTwoShards(t *testing.T) {
 	d := testbed.StartDaemon(t)
-	d.CreateRound("demo", testbed.Rules(), "--public=full:0-3", "--sealed=full:4-7")
+	d.CreateRound("demo", patientRules(), "--public=full:0-3", "--sealed=full:4-7")
 	db := databaseOf(t, d.Site)
 	s, err := store.Open(db.Config().ConnString() + "&synchronous_commit=off")
 	testbed.Must(t, err)

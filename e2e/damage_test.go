@@ -16,7 +16,7 @@ func TestDamagedFilesAreFetchedAgainAndChangeNoScore(t *testing.T) {
 	t.Parallel()
 	services := startServices(t)
 	front := services.site("front", "grading.enabled=false").Start()
-	front.CreateRound("one", testbed.Rules(), "--public=full:0-1")
+	front.CreateRound("one", patientRules(), "--public=full:0-1")
 	db := databaseOf(t, front.Site)
 	db.await("1", `SELECT count(*) FROM images`)
 
@@ -41,11 +41,11 @@ func TestDamagedFilesAreFetchedAgainAndChangeNoScore(t *testing.T) {
 	if got := graded(submit...); got != want {
 		t.Errorf("with a damaged cache:\n%s\nbefore:\n%s", got, want)
 	}
-	db.expect("done,done", `SELECT string_agg(ending, ',') FROM attempts`)
+	db.expect("done,done", `SELECT string_agg(ending, ',') FROM `+steadyAttempts+` a`)
 
 	// This file is also the one that `round create` imported.
 	testbed.Must(t, testbed.Damage(filepath.Join(front.Config.CacheDir, "files", weights)))
-	got := graded("grade", examplePath("mean_propagation"), "--rules", testbed.RulesFile(t, testbed.Rules()), "--dataset", testbed.Dataset(t), "--n-mlps=2")
+	got := graded("grade", examplePath("mean_propagation"), "--rules", testbed.RulesFile(t, patientRules()), "--dataset", testbed.Dataset(t), "--n-mlps=2")
 	if got != want {
 		t.Errorf("with a damaged import:\n%s\nbefore:\n%s", got, want)
 	}

@@ -26,7 +26,7 @@ func TestZerosAtTheRealShapeScoresATenthOfItsMSE(t *testing.T) {
 
 func TestExitStatusSaysWhoseFaultItIs(t *testing.T) {
 	t.Parallel()
-	site, rules, data := testbed.NewSite(t), testbed.RulesFile(t, testbed.Rules()), testbed.Dataset(t)
+	site, rules, data := testbed.NewSite(t), testbed.RulesFile(t, patientRules()), testbed.Dataset(t)
 	grade := func(entry string, flags ...string) []string {
 		return append([]string{"grade", entry, "--rules", rules, "--dataset", data, "--n-mlps=2"}, flags...)
 	}
@@ -59,7 +59,7 @@ func TestExitStatusSaysWhoseFaultItIs(t *testing.T) {
 
 func TestCtrlCDuringGradeLeavesNothing(t *testing.T) {
 	t.Parallel()
-	site, rules := testbed.NewSite(t), testbed.Rules()
+	site, rules := testbed.NewSite(t), patientRules()
 	rules.WallLimit, rules.ResidualLimit = 3600, 3600
 	grade := site.Command("grade", testbed.Entry(t, "time.sleep(3000)"), "--rules", testbed.RulesFile(t, rules), "--dataset", testbed.Dataset(t))
 	testbed.Must(t, grade.Start())
@@ -72,12 +72,12 @@ func TestCtrlCDuringGradeLeavesNothing(t *testing.T) {
 
 func TestTwoGradesAndADaemonShareAHost(t *testing.T) {
 	d := testbed.StartDaemon(t)
-	d.CreateRound("one", testbed.Rules())
+	d.CreateRound("one", patientRules())
 	entry := testbed.Entry(t, "time.sleep(0.05)")
 	d.Run("submit", entry, "--round=one", "--participant=team-a", "--id=first")
 	var outputs [2]bytes.Buffer
 	for i := range outputs {
-		grade := d.Command("grade", entry, "--rules", testbed.RulesFile(t, testbed.Rules()), "--dataset", testbed.Dataset(t))
+		grade := d.Command("grade", entry, "--rules", testbed.RulesFile(t, patientRules()), "--dataset", testbed.Dataset(t))
 		grade.Stdout, grade.Stderr = &outputs[i], &outputs[i]
 		testbed.Must(t, grade.Start())
 		defer func() {
@@ -86,7 +86,7 @@ func TestTwoGradesAndADaemonShareAHost(t *testing.T) {
 		}()
 	}
 	expectText(t, d.Run("report", "first", "--wait"), "12 of 12 MLPs passed")
-	databaseOf(t, d.Site).expect("3", `SELECT count(*) FROM attempts`)
+	databaseOf(t, d.Site).expect("3", `SELECT count(*) FROM `+steadyAttempts+` a`)
 	if second := d.Try("serve"); second.Status != 2 || !strings.Contains(second.Stderr, "another daemon") {
 		t.Errorf("a second daemon on one state folder: %+v", second)
 	}

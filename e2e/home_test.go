@@ -16,7 +16,7 @@ import (
 )
 
 func TestAtHomeAnOrdinaryUserGetsTheSandboxesResults(t *testing.T) {
-	site, rules, data := testbed.NewSite(t), testbed.RulesFile(t, testbed.Rules()), testbed.Dataset(t)
+	site, rules, data := testbed.NewSite(t), testbed.RulesFile(t, patientRules()), testbed.Dataset(t)
 	examples := filepath.Join(testbed.Dir(t), "examples")
 	testbed.Must(t, os.CopyFS(examples, os.DirFS(examplePath(""))))
 	troubled := testbed.Entry(t, "self.calls = n = getattr(self, 'calls', 0) + 1", "if n == 1: fnp.ones((400, 400)) @ fnp.ones((400, 400))",

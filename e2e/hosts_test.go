@@ -23,7 +23,7 @@ import (
 func TestNewHostNeedsOnlyTheTwoAddresses(t *testing.T) {
 	services := startServices(t)
 	front := services.site("front", "grading.enabled=false").Start()
-	front.CreateRound("one", testbed.Rules())
+	front.CreateRound("one", patientRules())
 	p, db := services.pipeline(), databaseOf(t, front.Site)
 	p.submit("first", "team-a", "one", testbed.Entry(t, "time.sleep(0.1)"))
 	p.await("first", "accepted")
@@ -82,7 +82,7 @@ func TestAllThatNATSLosesIsMadeAgain(t *testing.T) {
 	t.Parallel()
 	services := startServices(t)
 	front := services.site("front", "grading.enabled=false", "grading.lease_s=2").Start()
-	front.CreateRound("one", testbed.Rules(), "--public", "full:0-4")
+	front.CreateRound("one", patientRules(), "--public", "full:0-4")
 	p, db := services.pipeline(), databaseOf(t, front.Site)
 	// A host that is alive on paper makes the daemon publish tickets, which then wait in NATS.
 	_, err := db.Exec(t.Context(), `INSERT INTO hosts VALUES ('idle', '', false, 2, '', '1 hour', now())`)

@@ -37,7 +37,7 @@ func TestInstalledEitherWayItNeedsNoCheckout(t *testing.T) {
 		}
 		expectText(t, graderd("version"), "graderd 0.", "0.12.3")
 		expectText(t, graderd("grade", filepath.Join(installed, "share/doc/graderd/examples/mean_propagation"),
-			"--rules", testbed.RulesFile(t, testbed.Rules()), "--dataset", testbed.Dataset(t), "--n-mlps=2"), "2 of 2 MLPs passed")
+			"--rules", testbed.RulesFile(t, patientRules()), "--dataset", testbed.Dataset(t), "--n-mlps=2"), "2 of 2 MLPs passed")
 		expectText(t, readText(t, filepath.Join(installed, "lib/systemd/system/graderd.service")), "ExecStart="+seenAt+"/bin/graderd serve")
 		expectText(t, readText(t, filepath.Join(installed, "share/bash-completion/completions/graderd")), "__start_graderd")
 	}

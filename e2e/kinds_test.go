@@ -14,7 +14,7 @@ const kindsOverlap = `SELECT EXISTS (SELECT FROM attempts a JOIN shards public O
 
 // The daemon must not have run anything yet.
 func theHostRunsPublicAndSealedMLPsInTurns(t *testing.T, d *testbed.Daemon, p *natsPipeline) {
-	d.CreateRound("one", testbed.Rules(), "--public=full:0", "--sealed=full:11")
+	d.CreateRound("one", patientRules(), "--public=full:0", "--sealed=full:11")
 	db := databaseOf(t, d.Site)
 	for i := range 3 {
 		p.submit(fmt.Sprint(i), fmt.Sprint("team-", i), "one", testbed.Entry(t, fmt.Sprintf("time.sleep(%d / 8)", i)))
@@ -28,9 +28,7 @@ func theHostRunsPublicAndSealedMLPsInTurns(t *testing.T, d *testbed.Daemon, p *n
 
 func TestLocksCarryNothingEvenWhereKindsAreMixed(t *testing.T) {
 	d := testbed.StartDaemon(t, "grading.mlps=mixed")
-	rules := testbed.Rules()
-	rules.ResidualLimit = 5
-	d.CreateRound("one", rules, "--public=full:0", "--sealed=full:1")
+	d.CreateRound("one", patientRules(), "--public=full:0", "--sealed=full:1")
 	// Each worker holds a shared lock, and learns of the other if it cannot have the file to itself.
 	entry := testbed.Entry(t, "import fcntl", "file = open(os.__file__)", "fcntl.flock(file, fcntl.LOCK_SH)", "time.sleep(1.5)",
 		"fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)", "print('alone')", "time.sleep(1)")

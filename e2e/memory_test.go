@@ -13,9 +13,9 @@ import (
 )
 
 func TestLargeEntriesTakeTurnsWhileSmallOnesFillTheCores(t *testing.T) {
-	services, rules := startServices(t), testbed.Rules()
+	services, rules := startServices(t), patientRules()
 	d := services.site("front", "grading.enabled=false").Start()
-	rules.FLOPBudget, rules.ShardSize, rules.ResidualLimit = 1e12, 2, 4
+	rules.FLOPBudget, rules.ShardSize = 1e12, 2
 	d.CreateRound("one", rules, "--public=full:0-5")
 	large := testbed.Entry(t, "self.kept = getattr(self, 'kept', None) or [fnp.ones(320 << 17)]", "time.sleep(0.3)")
 	db := databaseOf(t, d.Site)
@@ -27,14 +27,19 @@ func TestLargeEntriesTakeTurnsWhileSmallOnesFillTheCores(t *testing.T) {
 		}
 		d.Run("submit", entry, "--round=one", "--participant=team-"+id, "--id="+id)
 	}
-	// With all of them waiting, the first two start together, and one of those is killed.
+	// With all of them waiting, the first two start together. One of those is killed if their peaks meet.
 	services.site("worker", "grading.memory_mb=700").Start()
 	for _, id := range ids {
 		expectText(t, d.Run("report", id, "--wait"), "6 of 6 MLPs passed")
 	}
-	const kills = `SELECT count(*) AS n, g.submission FROM attempts a JOIN shards h ON h.id = a.shard JOIN gradings g ON g.id = h.grading WHERE a.ending <> 'done' GROUP BY 2`
-	db.expect("true", `SELECT max(n) = 1 AND bool_and(submission LIKE 'large%') FROM (`+kills+`) x`)
-	db.expect("true", `SELECT (SELECT min(ended_at) FROM gradings WHERE submission = 'small-1') < (SELECT ended_at FROM gradings WHERE submission = 'large-2')`)
+	const tries = `WITH tries AS (SELECT a.*, g.submission FROM ` + steadyAttempts + ` a JOIN shards h ON h.id = a.shard JOIN gradings g ON g.id = h.grading) `
+	// Only a large entry's first attempt, whose need is not known yet, may get a large shard killed.
+	db.expect("", tries+`, scouts AS (SELECT DISTINCT ON (submission) * FROM tries WHERE submission LIKE 'large%' ORDER BY submission, started_at)
+		SELECT string_agg(concat_ws(' ', submission, shard, ending, cause), '; ') FROM tries k
+		WHERE ending <> 'done' AND NOT (ending = 'handed_back' AND submission LIKE 'large%'
+			AND EXISTS (SELECT FROM scouts s WHERE (s.started_at, s.ended_at) OVERLAPS (k.started_at, k.ended_at)))`)
+	// A small entry passes a large one that came before it.
+	db.expect("true", tries+`SELECT min(started_at) FILTER (WHERE submission = 'small-1') < max(started_at) FILTER (WHERE submission = 'large-2' AND number = 1) FROM tries`)
 }
 
 func TestOversizedEntryCannotBeRepeatedWithoutEnd(t *testing.T) {
@@ -50,8 +55,8 @@ func TestOversizedEntryCannotBeRepeatedWithoutEnd(t *testing.T) {
 	if _, memory := command.Capacity(); memory != 300<<20 {
 		t.Fatalf("the cap is %d MiB, want the daemon's 300", memory>>20)
 	}
-	rules := testbed.Rules()
-	rules.MemoryLimitMB, rules.ResidualLimit = 1024, 5
+	rules := patientRules()
+	rules.MemoryLimitMB = 1024
 	d.CreateRound("one", rules, "--public=full:0")
 	entry := testbed.Entry(t, "b'x' * (400 << 20)")
 	for i, want := range []int{3, 3, 3, 2} {

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -29,8 +28,8 @@ func TestAnOperatorsDay(t *testing.T) {
 }
 
 func lostWeightsParkAGradingUntilTheyAreBack(t *testing.T, d *testbed.Daemon, p *natsPipeline) {
-	d.CreateRound("hurt", testbed.Rules(), "--public", "full:10")
-	d.CreateRound("sound", testbed.Rules(), "--public", "full:1")
+	d.CreateRound("hurt", patientRules(), "--public", "full:10")
+	d.CreateRound("sound", patientRules(), "--public", "full:1")
 	db := databaseOf(t, d.Site)
 	const heldGrading = `(SELECT id FROM gradings WHERE submission = 'held')`
 
@@ -57,7 +56,7 @@ func lostWeightsParkAGradingUntilTheyAreBack(t *testing.T, d *testbed.Daemon, p 
 
 	d.Run("retry", "held", "--why", "too soon")
 	db.await("(parked,4)", `SELECT (state, attempt) FROM shards WHERE grading = `+heldGrading)
-	d.CreateRound("hurt", testbed.Rules(), "--public", "full:10")
+	d.CreateRound("hurt", patientRules(), "--public", "full:10")
 	if s := p.graded("held").Summary; s.Reasons[contest.OK] != 1 {
 		t.Error(s.Message)
 	}
@@ -65,7 +64,7 @@ func lostWeightsParkAGradingUntilTheyAreBack(t *testing.T, d *testbed.Daemon, p 
 }
 
 func cancelKillsRunningWorkers(t *testing.T, d *testbed.Daemon, p *natsPipeline) {
-	rules := testbed.Rules()
+	rules := patientRules()
 	rules.WallLimit, rules.ResidualLimit = 3600, 3600
 	d.CreateRound("wide", rules, "--cores=2", "--public=full:0-7")
 	p.submit("endless", "team-b", "wide", testbed.Entry(t, "time.sleep(3000)"))
@@ -84,7 +83,7 @@ func cancelKillsRunningWorkers(t *testing.T, d *testbed.Daemon, p *natsPipeline)
 
 func TestOneSubmissionOvertakesAnotherParticipantsFifty(t *testing.T) {
 	d := testbed.StartDaemon(t, "grading.cores=0")
-	d.CreateRound("one", testbed.Rules(), "--public", "full:0-7")
+	d.CreateRound("one", patientRules(), "--public", "full:0-7")
 	p, db := connectPipeline(t, privateNATS(t, d.Site, "pipeline")), databaseOf(t, d.Site)
 	archive := p.upload(archiveOf(t, testbed.Entry(t, "time.sleep(0.05)")))
 	for i := range 50 {
@@ -93,16 +92,17 @@ func TestOneSubmissionOvertakesAnotherParticipantsFifty(t *testing.T) {
 	db.await("50", `SELECT count(*) FROM submissions`)
 	p.publish(submitMessage("single", "team-b", "one", archive))
 	p.await("single", contest.Accepted)
-	accepted := db.text(`SELECT now()`) // created_at comes before the commit, and a shard may end between them
+	accepted := db.text(`SELECT now()`) // created_at comes before the commit, and a shard may start between them
 	p.graded("single")
 
-	before, err := strconv.Atoi(db.text(`SELECT count(*) FROM attempts a JOIN shards h ON h.id = a.shard, gradings single
-		WHERE single.submission = 'single' AND h.grading <> single.id AND a.ended_at BETWEEN $1::timestamptz AND single.ended_at`, accepted))
-	db.expect("true", `SELECT count(*) > 25 FROM gradings other, gradings single
-		WHERE single.submission = 'single' AND coalesce(other.ended_at, 'infinity') > single.ended_at`) // or there was nothing to overtake
-	if err != nil || before > 2 {
-		t.Errorf("%d of the other participant's shards came first", before)
+	// Only first attempts count, since a fault lets other shards pass, and the retry keeps its older turn.
+	const firstAttempts = `WITH starts AS (SELECT g.submission, h.turn, a.started_at FROM attempts a JOIN shards h ON h.id = a.shard JOIN gradings g ON g.id = h.grading WHERE a.number = 1),
+		single AS (SELECT max(turn) AS turn, max(started_at) AS started_at FROM starts WHERE submission = 'single') `
+	if ahead := db.text(firstAttempts+`SELECT string_agg(format('%s in turn %s, against %s', s.submission, s.turn, single.turn), '; ') FROM starts s, single
+		WHERE s.submission <> 'single' AND s.started_at BETWEEN $1::timestamptz AND single.started_at`, accepted); ahead != "" {
+		t.Errorf("the other participant's shards started first: %s", ahead)
 	}
+	db.expect("true", firstAttempts+`SELECT count(DISTINCT s.submission) < 25 FROM starts s, single WHERE s.started_at < single.started_at`) // or there was nothing to overtake
 }
 
 func TestCrashDoesNotEndLikeARefusedSetting(t *testing.T) {
@@ -116,7 +116,7 @@ func TestCrashDoesNotEndLikeARefusedSetting(t *testing.T) {
 
 // This damages the daemon's copy of the meter for good.
 func aWrongRepeatIsOurFaultAndTheHostSaysSo(t *testing.T, d *testbed.Daemon) {
-	d.CreateRound("repeats", testbed.Rules(), "--public=full:0")
+	d.CreateRound("repeats", patientRules(), "--public=full:0")
 	// Every repeat has a price, so whichever of them is checked shows the damage.
 	entry := testbed.Entry(t, "row = mlp.weights[0][0]", "for _ in range(600): row * 2.0")
 	var sound, mended report.Report

@@ -16,8 +16,8 @@ import (
 
 func TestReportEqualsTheReferences(t *testing.T) {
 	t.Parallel()
-	rules := testbed.Rules()
-	rules.WallLimit, rules.ResidualLimit = 60, 30 // neither side may fail for a slow machine
+	rules := patientRules()
+	rules.WallLimit, rules.ResidualLimit = 60, 30 // as the reference is given below
 	for name, estimator := range map[string]string{
 		"zeros":           examplePath("zeros/estimator.py"),
 		"mean":            examplePath("mean_propagation/estimator.py"),

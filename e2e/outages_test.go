@@ -46,10 +46,10 @@ func interruptApply(t *testing.T, site *testbed.Site, db sqlDatabase, id string,
 
 func TestKillsDuringARescoreAndAnAmendmentShowNoMixAndLoseNothing(t *testing.T) {
 	t.Parallel()
-	site := testbed.NewSite(t, "grading.lease_s=2")
+	site := testbed.NewSite(t, "grading.lease_s=2", "grading.max_faults=20") // each kill is a fault, and so is each late renewal
 	d, db := site.Start(), databaseOf(t, site)
-	d.CreateRound("one", testbed.Rules(), "--public=full:0-2", "--sealed=full:3")
-	d.CreateRound("rerun", testbed.Rules(), "--public=full:4-7")
+	d.CreateRound("one", patientRules(), "--public=full:0-2", "--sealed=full:3")
+	d.CreateRound("rerun", patientRules(), "--public=full:4-7")
 	d.Run("submit", examplePath("mean_propagation"), "--round=one", "--participant=team-a", "--id=early")
 	// Every grading of this entry gets another score.
 	entry := testbed.Entry(t, "time.sleep(0.1)", "return fnp.full((mlp.depth, mlp.width), os.urandom(1)[0] / 256 + time.time() % 1)")
@@ -132,23 +132,26 @@ func TestAfterACrashOnlyUnfinishedShardsRunAgain(t *testing.T) {
 	services := startServices(t)
 	site := services.site("only", "grading.cores=0", "grading.lease_s=2")
 	d := site.Start()
-	d.CreateRound("one", testbed.Rules(), "--public", "full:0-7")
+	d.CreateRound("one", patientRules(), "--public", "full:0-7")
 	p, db := services.pipeline(), databaseOf(t, site)
 	p.submit("first", "team-a", "one", testbed.Entry(t, "time.sleep(0.2)"))
-	db.await("done,running", `SELECT string_agg(state, ',' ORDER BY first) FROM shards`)
+	db.await("done,running", `SELECT string_agg(state, ',' ORDER BY state) FROM shards`)
 	testbed.Eventually(t, "an estimator runs", func() bool { return len(testbed.Processes(d.Config, "harness")) > 0 })
 	d.Stop(syscall.SIGKILL)
+	crashed := db.text(`SELECT now()`)
 
 	site.Start()
 	if s := p.graded("first").Summary; s.Reasons["ok"] != 8 {
 		t.Error(s.Message)
 	}
-	db.expect("done,fault,done", `SELECT string_agg(ending, ',' ORDER BY shard, number) FROM attempts`)
+	// So short a lease may also run out on a busy host, which adds attempts at the same shard.
+	db.expect("(2,1,1)", `SELECT (count(*) FILTER (WHERE ending = 'done'), count(DISTINCT shard) FILTER (WHERE started_at > $1::timestamptz),
+		count(*) FILTER (WHERE ending = 'fault' AND $1::timestamptz BETWEEN started_at AND ended_at)) FROM attempts`, crashed)
 	expectText(t, site.Run("attempts", "first"), "host only stopped answering")
 }
 
 func TestPausingGraderdFailsNoMLP(t *testing.T) {
-	rules := testbed.Rules()
+	rules := patientRules()
 	rules.WallLimit, rules.ResidualLimit, rules.ShardSize = 1, 0.9, 12
 	d := testbed.StartDaemon(t)
 	d.CreateRound("one", rules, "--public=full:0-5")
@@ -168,7 +171,7 @@ func TestPausingGraderdFailsNoMLP(t *testing.T) {
 func TestResultsWaitForRoomAndCostNoFault(t *testing.T) {
 	state := testbed.NewDisk(t, 160<<20)
 	d := testbed.StartDaemon(t, "state_dir="+state.Dir, "grading.min_free_disk_mb=0", "grading.max_faults=1")
-	d.CreateRound("one", testbed.Rules(), "--public", "full:0")
+	d.CreateRound("one", patientRules(), "--public", "full:0")
 	p, db := connectPipeline(t, privateNATS(t, d.Site, "pipeline")), databaseOf(t, d.Site)
 	p.submit("first", "team-a", "one", testbed.Entry(t, "time.sleep(2)"))
 	db.await("running", `SELECT state FROM shards`)

@@ -34,7 +34,7 @@ func TestParticipantsAtATerminal(t *testing.T) {
 
 func aParticipantGoesFromATrialToARankWithoutRoot(t *testing.T, d *testbed.Daemon) {
 	testbed.AvoidMidnight(t)
-	d.CreateRound("demo", testbed.Rules(), "--public=full:0-3", "--sealed=full:4")
+	d.CreateRound("demo", patientRules(), "--public=full:0-3", "--sealed=full:4")
 	token := newToken(d, "team-a", "participant")
 	run := func(script string) string {
 		t.Helper()

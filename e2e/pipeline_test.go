@@ -46,7 +46,7 @@ func countersStartAtZero(t *testing.T, d *testbed.Daemon) {
 }
 
 func aMessageBecomesRowsInPostgreSQL(t *testing.T, d *testbed.Daemon, p *natsPipeline) {
-	d.CreateRound("one", testbed.Rules(), "--public", "full:0-5", "--sealed", "full:6-7")
+	d.CreateRound("one", patientRules(), "--public", "full:0-5", "--sealed", "full:6-7")
 	db := databaseOf(t, d.Site)
 
 	message := submitMessage("first", "team-a", "one", p.upload(archiveOf(t, examplePath("mean_propagation"))))
@@ -56,7 +56,7 @@ func aMessageBecomesRowsInPostgreSQL(t *testing.T, d *testbed.Daemon, p *natsPip
 	event := p.graded("first")
 
 	var local report.Report
-	d.JSON(&local, "grade", examplePath("mean_propagation"), "--rules", testbed.RulesFile(t, testbed.Rules()), "--dataset", testbed.Dataset(t), "--n-mlps=8")
+	d.JSON(&local, "grade", examplePath("mean_propagation"), "--rules", testbed.RulesFile(t, patientRules()), "--dataset", testbed.Dataset(t), "--n-mlps=8")
 	var public float64
 	for _, mlp := range local.Results.MLPs {
 		db.expect("true", `SELECT (reason, flops, final_mse, score, sealed) = ('ok', $2, $3, $4, $5) FROM results WHERE position = $1`,
@@ -188,8 +188,10 @@ func erasingTakesANameOutOfNATSAndOtherTeamsEvents(t *testing.T, d *testbed.Daem
 }
 
 func ctrlCInAShardLeavesNothingAndLosesNothing(t *testing.T, d *testbed.Daemon, p *natsPipeline) {
-	before := privateNATS(t, d.Site, "pipeline")
+	before, db := privateNATS(t, d.Site, "pipeline"), databaseOf(t, d.Site)
 	p.submit("slow", "team-a", "one", testbed.Entry(t, "time.sleep(0.15)"))
+	const attempts = ` FROM ` + steadyAttempts + ` a JOIN shards h ON h.id = a.shard JOIN gradings g ON g.id = h.grading WHERE g.submission = 'slow'`
+	db.await("true", `SELECT count(*) > 0`+attempts) // until then, an estimator may be the canary
 	testbed.Eventually(t, "an estimator runs", func() bool { return len(testbed.Processes(d.Config, "harness")) > 0 })
 	if status := d.Stop(syscall.SIGINT); status != 0 {
 		t.Errorf("the daemon ended with status %d", status)
@@ -201,7 +203,7 @@ func ctrlCInAShardLeavesNothingAndLosesNothing(t *testing.T, d *testbed.Daemon, 
 	if len(r.Results.MLPs) != 8 || r.Results.Failed != 0 {
 		t.Errorf("after the restart: %s", r.Submission.Message)
 	}
-	databaseOf(t, d.Site).expect("(t,0)", `SELECT (bool_or(ending = 'handed_back'), count(*) FILTER (WHERE ending = 'fault')) FROM attempts`)
+	db.expect("(t,0)", `SELECT (bool_or(ending = 'handed_back'), count(*) FILTER (WHERE ending = 'fault'))`+attempts)
 	if after := privateNATS(t, d.Site, "pipeline"); strings.Split(before, "@")[0] != strings.Split(after, "@")[0] {
 		t.Error("the pipeline's password changed")
 	}

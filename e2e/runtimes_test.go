@@ -14,7 +14,7 @@ import (
 func TestAnAddedFlopscopeReachesEveryHost(t *testing.T) {
 	t.Parallel()
 	database, first := testbed.Database(t), testbed.NewSite(t)
-	rules := testbed.Rules()
+	rules := patientRules()
 	rules.Flopscope = "0.9.1"
 	grade := []string{"grade", examplePath("zeros"), "--rules", testbed.RulesFile(t, rules), "--dataset", testbed.Dataset(t), "--n-mlps=1"}
 	expectText(t, first.Try(grade...).Stderr, "graderd runtime add")

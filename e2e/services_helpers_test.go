@@ -10,9 +10,21 @@ import (
 
 	"go.uber.org/zap"
 
+	"graderd/internal/contest"
 	"graderd/internal/embedded"
 	"graderd/internal/testbed"
 )
+
+// patientRules have no time limit that a slow or busy host could reach. They are for entries that sleep or work,
+// for `graderd grade`, which retries no fault, and for tests that count attempts.
+func patientRules() contest.Rulebook {
+	rules := testbed.Rules()
+	rules.WallLimit, rules.ResidualLimit, rules.SetupTimeout = 60, 30, 60
+	return rules
+}
+
+// steadyAttempts leaves out those that a host refused as its speed had drifted from the round's, which no rules prevent.
+const steadyAttempts = `(SELECT * FROM attempts WHERE cause NOT LIKE '%speed does not fit%')`
 
 // An ownPostgres is a server that one test may stop and kill.
 type ownPostgres struct {

@@ -19,7 +19,7 @@ import (
 
 func TestNativeCodeBuiltForTheOfficialGraderRuns(t *testing.T) {
 	t.Parallel()
-	entry, rules := testbed.Dir(t), testbed.Rules()
+	entry, rules := testbed.Dir(t), patientRules()
 	testbed.Must(t, os.CopyFS(entry, os.DirFS("testdata/native")))
 	machine := strings.TrimSpace(testbed.Succeed(t, exec.Command("uname", "-m")))
 	for file, flags := range map[string]string{
@@ -28,7 +28,7 @@ func TestNativeCodeBuiltForTheOfficialGraderRuns(t *testing.T) {
 		testbed.Succeed(t, exec.Command("g++", append(strings.Fields(flags), "-fPIC", "-fopenmp", "-o", filepath.Join(entry, file), "testdata/native/answer.cpp")...))
 	}
 	phase1, _ := rulebook.Named("v1-phase1")
-	rules.Python, rules.PurePython, rules.ResidualLimit = phase1.Python, false, 5
+	rules.Python, rules.PurePython = phase1.Python, false
 	site := testbed.NewSite(t)
 	var r report.Report
 	site.JSON(&r, "grade", entry, "--rules", testbed.RulesFile(t, rules), "--dataset", testbed.Dataset(t), "--n-mlps=1")
@@ -39,8 +39,7 @@ func TestNativeCodeBuiltForTheOfficialGraderRuns(t *testing.T) {
 
 func TestARoundBillsTheSecondsOfItsStandardHostEverywhere(t *testing.T) {
 	t.Parallel()
-	d, rules := testbed.StartDaemon(t, "grading.max_faults=1"), testbed.Rules()
-	rules.ResidualLimit = 5
+	d, rules := testbed.StartDaemon(t, "grading.max_faults=1"), patientRules()
 	d.CreateRound("one", rules, "--public=full:0")
 	expectText(t, d.Run("round", "show", "one"), "the first one that grades")
 	entry := testbed.Entry(t, "if mlp.seed < 0: import numpy", "for _ in range(500): sorted(map(str, range(1000)))")
@@ -71,6 +70,7 @@ func TestARoundBillsTheSecondsOfItsStandardHostEverywhere(t *testing.T) {
 		}
 	}
 
+	downloaded.ReferenceSpeed /= 10 // or a host that slows down would come within reach
 	d.CreateRound("far", downloaded, "--public=full:0")
 	d.Run("submit", entry, "--round=far", "--participant=team-a", "--id=second")
 	databaseOf(t, d.Site).await("parked", `SELECT state FROM gradings WHERE submission = 'second'`)

@@ -16,8 +16,8 @@ func TestAnAdminWithLongNamesWorksFromAPhone(t *testing.T) {
 	d := testbed.StartDaemon(t)
 	round, team, reason := strings.Repeat("round", 12), strings.Repeat("Team", 15), strings.Repeat("reason", 30)
 	imported, copied, slow := strings.Repeat("a", 64), strings.Repeat("b", 64), strings.Repeat("c", 64)
-	patient := testbed.Rules()
-	patient.WallLimit, patient.SetupTimeout = 600, 60
+	patient := patientRules()
+	patient.WallLimit, patient.ResidualLimit = 3600, 3600 // either would end the sleeper before it is cancelled
 	d.CreateRound(round, patient, "--public=full:0-1", "--nominations=1")
 	d.CreateRound("final", patient, "--final", "--sealed=full:8-9")
 	admin := newToken(d, "organiser", "admin")

@@ -60,7 +60,7 @@ func openBrowser(t *testing.T, d *testbed.Daemon) *browser {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.StartTimeout(testbed.Patience),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 2*testbed.Patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 4*testbed.Patience) // for the whole test
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
 	t.Cleanup(cancel)

@@ -45,8 +45,8 @@ var ownFigures = regexp.MustCompile(`("\w+_time_s"|"peak_\w+"|"billed_s"|"measur
 
 func TestSealedMLPsTellAParticipantOnlyTheirCounts(t *testing.T) {
 	d := testbed.StartDaemon(t)
-	d.CreateRound("sealed", testbed.Rules(), "--public=full:0-2", "--sealed=full:3-5")
-	d.CreateRound("plain", testbed.Rules(), "--public=full:0-2")
+	d.CreateRound("sealed", patientRules(), "--public=full:0-2", "--sealed=full:3-5")
+	d.CreateRound("plain", patientRules(), "--public=full:0-2")
 	pipeline, entry := connectPipeline(t, privateNATS(t, d.Site, "pipeline")), testbed.File(t, "estimator.py", smugglerEntry)
 	pipeline.submit("smuggler", "team-a", "sealed", entry)
 	pipeline.submit("control", "team-b", "plain", entry)
