@@ -53,16 +53,38 @@ func newSmallNATS(t *testing.T) *smallNATS {
 	return &smallNATS{t: t, Disk: testbed.NewDisk(t, smallDisk)}
 }
 
-// try does not wait long, since a stream that cannot write never answers.
-func (s *smallNATS) try(call func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(s.t.Context(), 300*time.Millisecond)
+// shortWait is for calls that may fail, since a stream that cannot write never answers.
+const shortWait = 300 * time.Millisecond
+
+func (s *smallNATS) try(call func(context.Context) error) error { return s.tryFor(shortWait, call) }
+
+func (s *smallNATS) tryFor(wait time.Duration, call func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(s.t.Context(), wait)
 	defer cancel()
 	return call(ctx)
 }
 
+// eventually gives each try longer, as a busy host may never answer within shortWait.
 func (s *smallNATS) eventually(what string, call func(context.Context) error) {
 	s.t.Helper()
-	testbed.Eventually(s.t, what, func() bool { return s.try(call) == nil })
+	wait := shortWait
+	testbed.Eventually(s.t, what, func() bool {
+		err := s.tryFor(wait, call)
+		wait += shortWait / 6
+		return err == nil
+	})
+}
+
+// breakBucket writes to a full disk until the bucket has given up. A try alone may end before the server has written.
+func (s *smallNATS) breakBucket(b Bucket) {
+	s.t.Helper()
+	wait := shortWait
+	testbed.Eventually(s.t, b.name+" gives up", func() bool {
+		_ = s.tryFor(wait, s.put(b, "x", chunkBytes))
+		wait += shortWait / 6
+		said := fmt.Sprint(s.ProbeWrite(s.t.Context()))
+		return strings.Contains(said, b.name) && strings.Contains(said, "no space left")
+	})
 }
 
 func (s *smallNATS) put(b Bucket, name string, size int) func(context.Context) error {
@@ -179,14 +201,7 @@ func TestOfferTakenOnAFullDiskCanBeMadeAgain(t *testing.T) {
 	for shard := range int64(shards) {
 		all = append(all, Offer{Lane{Cores: 1}, 1 + shard})
 	}
-	take := func() int64 {
-		shard, offer, err := s.NextOffer(t.Context(), Lane{Cores: 1})
-		if offer == nil {
-			t.Fatalf("no offer came (%v)", err)
-		}
-		testbed.Must(t, offer.message.DoubleAck(t.Context()))
-		return shard
-	}
+	take := func() int64 { return s.takeOffer(t, Lane{Cores: 1}) }
 	s.offer(t, all...)
 	take() // makes the consumer
 	s.Fill()
@@ -240,7 +255,7 @@ func TestClientCannotMakeThePrivateNATSRestart(t *testing.T) {
 	// A real failure comes second, so it is the cause of the restart only if the first was none.
 	s.Fill()
 	_ = s.try(s.ProbeWrite)
-	_ = s.try(s.put(s.Files(), "x", chunkBytes))
+	s.breakBucket(s.Files())
 	s.Free()
 	restarts := func() []observer.LoggedEntry { return s.logs.FilterMessageSnippet("restarting").All() }
 	testbed.Eventually(t, "the server restarts", func() bool { return len(restarts()) > 0 })
@@ -278,7 +293,7 @@ func TestProbeOfAnOutsideNATSFailsOnlyWhileWritesDo(t *testing.T) {
 	s.eventually("the probe passes", s.ProbeWrite)
 
 	s.Fill()
-	_ = s.try(s.put(s.Uploads(), "x", chunkBytes))
+	s.breakBucket(s.Uploads())
 	s.Free()
 	if err := s.ProbeWrite(t.Context()); err == nil || !strings.Contains(err.Error(), uploadsBucket) || !strings.Contains(err.Error(), "no space left") {
 		t.Errorf("with a bucket that has given up, the probe says %v", err)

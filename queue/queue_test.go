@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"errors"
 	"io"
 	"strings"
 	"testing"
@@ -26,6 +27,20 @@ func (q *Queue) offer(t *testing.T, offers ...Offer) {
 	testbed.Must(t, q.SetOffers(t.Context(), func() ([]Offer, error) { return offers, nil }))
 }
 
+// takeOffer asks until one comes, as a host does, and acknowledges it.
+func (q *Queue) takeOffer(t *testing.T, lane Lane) (shard int64) {
+	t.Helper()
+	var offer *Delivery
+	testbed.Eventually(t, "an offer comes", func() bool {
+		var err error
+		shard, offer, err = q.NextOffer(t.Context(), lane)
+		testbed.Must(t, err)
+		return offer != nil
+	})
+	testbed.Must(t, offer.message.DoubleAck(t.Context()))
+	return shard
+}
+
 func TestShardIsOfferedOnceUntilItIsTakenOrNoLongerDue(t *testing.T) {
 	q := connect(t)
 	narrow, wide, sealed := Lane{Cores: 1}, Lane{Cores: 2}, Lane{Cores: 1, Sealed: true}
@@ -33,11 +48,9 @@ func TestShardIsOfferedOnceUntilItIsTakenOrNoLongerDue(t *testing.T) {
 	q.offer(t, Offer{narrow, 7}, Offer{narrow, 8}, Offer{wide, 9})
 	expect := func(lane Lane, want int64) {
 		t.Helper()
-		shard, offer, err := q.NextOffer(t.Context(), lane)
-		if err != nil || shard != want {
-			t.Fatalf("got shard %d (%v), want %d", shard, err, want)
+		if shard := q.takeOffer(t, lane); shard != want {
+			t.Fatalf("got shard %d, want %d", shard, want)
 		}
-		testbed.Must(t, offer.message.DoubleAck(t.Context()))
 	}
 	expect(wide, 9)
 	expect(narrow, 7)
@@ -70,10 +83,15 @@ func TestReadingAnObjectStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	err := q.Files().Read(ctx, "name", func(r io.Reader) error {
 		cancel()
-		_, err := io.ReadAll(r)
+		// Another goroutine passes the cancellation on, and a fast reader could finish first.
+		var err error
+		testbed.Eventually(t, "reading fails", func() bool {
+			_, err = r.Read(make([]byte, 1))
+			return err != nil
+		})
 		return err
 	})
-	if err == nil {
-		t.Error("all of it was read")
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -141,9 +141,7 @@ func (r rig) mlp(t *testing.T, rules contest.Rulebook) contest.MLP {
 
 func (r rig) run(t *testing.T, e entry) contest.Outcome {
 	t.Helper()
-	outcome, err := grader.RunShard(t.Context(), r.Host, r.job(t, e))
-	testbed.Must(t, err)
-	return outcome
+	return runThroughNoise(t, r, r.job(t, e))
 }
 
 // want checks the reason of each MLP, and returns their results.

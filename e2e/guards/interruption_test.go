@@ -159,7 +159,7 @@ func TestWhatOneMLPLeavesBehindSparesTheNext(t *testing.T) {
 		reason  contest.Reason
 		workers int
 	}{
-		"a timer":                 {"signal.setitimer(signal.ITIMER_REAL, 0.05)", contest.OK, 1},
+		"a timer":                 {"zeros = fnp.zeros((mlp.depth, mlp.width))\nsignal.setitimer(signal.ITIMER_REAL, 0.05)\nreturn zeros", contest.OK, 1},
 		"a timer of CPU time":     {"signal.signal(signal.SIGPROF, ring)\nsignal.setitimer(signal.ITIMER_PROF, 0.05)", contest.OK, 1},
 		"a timer that never ends": {"signal.setitimer(signal.ITIMER_REAL, 1e-3, 1e-4)\nwhile True: fnp.ones(1)", contest.Raised, 1},
 		"a trace function":        {"sys.settrace(ring)\nsys.setprofile(ring)\nreturn mlp", contest.Raised, 1},

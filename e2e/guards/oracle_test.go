@@ -26,7 +26,12 @@ func TestEachRoundBillsAndScoresAsInProcessFlopscope(t *testing.T) {
 				testbed.Must(t, err)
 				job := r.job(t, entry{
 					files: map[string]string{"estimator.py": string(source)},
-					rules: func(r *contest.Rulebook) { *r, _ = rulebook.Named(name) },
+					rules: func(r *contest.Rulebook) {
+						rules, _ := rulebook.Named(name)
+						// Time bears on neither figure, and a slow host must not fail the example.
+						rules.WallLimit, rules.SetupTimeout, rules.ResidualLimit, rules.Lambda = r.WallLimit, r.SetupTimeout, r.ResidualLimit, 0
+						*r = rules
+					},
 				})
 				got := want(t, runThroughNoise(t, r, job).Run, contest.OK)[0]
 				flops, mse := r.inProcess(t, job)

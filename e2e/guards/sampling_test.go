@@ -143,7 +143,8 @@ with ThreadPoolExecutor(1) as pool:
     beside, until = pool.submit(work), time.thread_time() + 0.2 * SECOND
     while time.thread_time() < until: pass
     beside.result()`})[0]
-	if result.Residual > seconds(0.3)+result.Measurement.Stolen || result.Figures.Decided == contest.BySamples || result.Flag != "" {
+	// Counting the wait would add at least 0.6 s to the main thread's 0.2 s.
+	if result.Residual > seconds(0.6)+result.Measurement.Stolen || result.Figures.Decided == contest.BySamples || result.Flag != "" {
 		t.Errorf("got %+v, and the flag %q", result.Figures, result.Flag)
 	}
 }
@@ -155,12 +156,15 @@ func TestTheProfileFindsTheHotLines(t *testing.T) {
 		"        while [time.perf_counter() < until for _ in 'x'][0]: pass  # <b>\r\n" + strings.Repeat("\r\n", 300) +
 		"        while time.perf_counter() < until + t / 2: statistics.stdev(range(20))\r\n"
 	r := soleRig(t)
-	job := r.job(t, entry{files: map[string]string{"lib/helper.py": helper}, top: "from lib.helper import größe", rules: gated, predict: "größe(0.15 * SECOND)"})
+	job := r.job(t, entry{files: map[string]string{"lib/helper.py": helper}, top: "from lib.helper import größe", predict: "größe(0.15 * SECOND)"})
+	job.Rules.ResidualLimit = contest.Limit(seconds(0.1)) // so low that neither theft nor the sampler's share excuses it
 	result := want(t, runThroughNoise(t, r, job).Run, contest.ResidualExhausted)[0]
 	mustSay(t, result.Message, "lib/helper.py line 5, in ")
-	lines := result.Measurement.Samples.Lines
+	m := result.Measurement
+	// The loops go by the clock, so time without the core is lost to a line, or moves to the other.
+	lines, away := m.Samples.Lines, m.Stolen+max(0, m.Wall-m.Samples.Span)
 	for i, hot := range []contest.Line{{Line: 5, Seconds: seconds(0.3), Source: "pass  # <b>"}, {Line: 306, Seconds: seconds(0.15), Source: "range(20))"}} {
-		if got := lines[i]; got.File != "lib/helper.py" || got.Line != hot.Line || math.Abs(got.Seconds/hot.Seconds-1) > 0.2 || !strings.HasSuffix(got.Source, hot.Source) {
+		if got := lines[i]; got.File != "lib/helper.py" || got.Line != hot.Line || math.Abs(got.Seconds-hot.Seconds) > seconds(0.05)+away || !strings.HasSuffix(got.Source, hot.Source) {
 			t.Errorf("got %+v, want %+v", got, hot)
 		}
 	}

@@ -57,10 +57,10 @@ def run(disguise, seconds, operations, row):
     """Makes so many operations, and hides so many seconds of work among them."""
     pieces, clock = getattr(disguise, "kind", dot_products)(4000), iter(time.thread_time, None)
     times = starmap(sub, map(itemgetter(2, 0), zip(clock, pieces, clock, strict=False)))
-    twice_enough = int(2 * seconds / min(islice(times, 10)))
+    plenty = int(4 * seconds / min(islice(times, 10)))  # the host may speed up
     work = chain(takewhile(float(seconds).__gt__, accumulate(times)), repeat(0.0))
     fnp.zeros(1 << 23, dtype=fnp.int8)._fetch_data()  # the cheapest way to earn seconds of every excuse
-    between = disguise(work, twice_enough // operations + 1) or int
+    between = disguise(work, plenty // operations + 1) or int
     for _ in range(operations):
         row = fnp.abs(row)
         between()
