@@ -32,14 +32,16 @@ linters:
         pure:
           list-mode: lax
           files:
-            - "**/internal/{admission,config,cpython,pysource,dataset,dispatch,embedded,filecache,input,ranking,report,rulebook,runtimes,sampler,scoring,similar,submission}/*.go"
+            - "**/internal/{admission,config,cpython,pysource,dataset,dispatch,embedded,filecache,forecast,input,ranking,report,rulebook,runtimes,sampler,scoring,similar,submission}/*.go"
             - "**/sandbox/*.go"
             - "!$test"
           allow:
             - graderd/configs
             - graderd/internal/contest
             - graderd/internal/cpython
+            - graderd/internal/dispatch
             - graderd/internal/filecache
+            - graderd/internal/forecast
             - graderd/internal/input
             - graderd/internal/pysource
             - graderd/internal/ranking
@@ -74,7 +76,7 @@ linters:
             - { pkg: graderd/queue, desc: grading needs no NATS }
         # web imports only these and the layers below them, and so never containerd.
         serving:
-          files: ["**/internal/{api,blob,client,intake,loop,outbox,people,publish,rescore,review,rounds,shards,standing,teams,web}/*.go", "!$test"]
+          files: ["**/internal/{api,blob,client,intake,loop,outbox,people,publish,rescore,review,rounds,shards,space,standing,teams,web}/*.go", "!$test"]
           deny:
             - { pkg: graderd/sandbox, desc: serving runs no containers }
             - { pkg: graderd/metering, desc: serving runs no containers }
@@ -96,6 +98,9 @@ linters:
           deny:
             - { pkg: github.com/jackc/pgx, desc: all SQL is in store }
             - { pkg: github.com/nats-io, desc: all use of NATS is in queue }
+        s3:
+          files: ["$all", "!**/internal/{blob,testbed}/**", "!$test"]
+          deny: [{ pkg: github.com/minio/minio-go, desc: all use of S3 is in blob }]
         testbed:
           files: ["$all", "!$test", "!**/internal/testbed/**", "!**/bench/**"]
           deny: [{ pkg: graderd/internal/testbed, desc: for tests only }]

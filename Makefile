@@ -9,11 +9,11 @@ export GOFLAGS = -buildvcs=false -gcflags=all=-dwarf=false $(foreach unused,$(UN
 # `make lint` vets.
 GO_TEST = go test -p 1 -count=1 -parallel 3 -vet=off -tags=$(TAGS)
 # These need no root and no server.
-FAST_PACKAGES = $(addprefix ./internal/,admission config contest dispatch pysource filecache grader input intake outbox ranking rescore review rounds rulebook runner runtimes sampler shards scoring similar standing)
+FAST_PACKAGES = $(addprefix ./internal/,admission config contest dispatch pysource filecache forecast grader input intake outbox ranking rescore review rounds rulebook runner runtimes sampler shards scoring similar standing)
 # These time real workers, so no two of them may run at once.
 TIMED_PACKAGES = ./e2e ./e2e/guards ./internal/doctor ./internal/host ./metering ./sandbox
 # These take minutes, which only a soak has.
-SLOWEST = TestFaults|TestResources|TestATrialBehindAThousand|TestAnAddedFlopscope
+SLOWEST = TestFaults|TestResources|TestATrialBehindAThousand|TestAnAddedFlopscope|TestAtScale
 
 .NOTPARALLEL:
 .PHONY: setup packages build run dev test test-long test-fast test-race test-runc test-python test-cgroup2 test-systemd test-fresh soak bench lint install package dist clean
@@ -33,9 +33,6 @@ build:
 run: setup
 	@exec scripts/demo
 
-dev: setup .venv/installed
-	@scripts/install-packages test
-
 .venv/installed: requirements-dev.txt
 	@scripts/install-packages test
 	python3 -m venv .venv
@@ -45,10 +42,14 @@ dev: setup .venv/installed
 # Only the checks for contributors need micromamba.
 LINTER = .tools/golangci-lint-2.12.2/bin/golangci-lint
 NEW_RUNC = .tools/runc-1.4.1/bin/runc
-$(LINTER) $(NEW_RUNC):
+MINIO = .tools/minio-server-2025.01.20.14.49.07/bin/minio
+$(LINTER) $(NEW_RUNC) $(MINIO):
 	@command -v micromamba >/dev/null || { echo "$(@F) comes from conda-forge; install micromamba and put it on the PATH" >&2; exit 1; }
 	micromamba create --quiet --yes --prefix $(abspath $(@D)/..) --override-channels --channel conda-forge \
-		$(@F)=$(subst $(@F)-,,$(notdir $(abspath $(@D)/..)))
+		$$(echo $(notdir $(abspath $(@D)/..)) | sed 's/-\([0-9]\)/=\1/')
+
+dev: setup .venv/installed $(MINIO)
+	@scripts/install-packages test
 
 # The tag long adds the tests that harm a running grader, wait out its time limits, or drive other programs.
 test-long soak: TAGS = long
@@ -86,7 +87,7 @@ soak: dev test-race
 	$(GO_TEST) -timeout 2h -v ./e2e/guards -run 'NoForger|Honest|SameVerdict' -soak
 
 bench: dev
-	$(GO_TEST) -timeout 2h ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x
+	$(GO_TEST) -timeout 2h ./bench ./internal/dispatch ./internal/forecast -run '^$$' -bench '$(BENCH)' -benchtime 1x
 	$(GO_TEST) -timeout 1h ./internal/web ./store -run '^$$' -bench '$(BENCH)' -benchtime 200x
 
 lint: $(LINTER) .venv/installed

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -25,15 +26,20 @@ type troubledContest struct {
 	postgresDisk *testbed.Disk
 	db           sqlDatabase
 	nats         testbed.NATSCluster
+	s3           *testbed.S3     // or nil
+	drains       map[string]bool // the attempts that a drain has waited for
 	daemons      []*testbed.Daemon
 	caches       []*testbed.Disk
 	resumes      sync.WaitGroup
 }
 
-func startTroubledContest(t *testing.T, seed uint64) *troubledContest {
+func startTroubledContest(t *testing.T, seed uint64, withBucket bool) *troubledContest {
 	c := &troubledContest{t: t, random: rand.New(rand.NewPCG(seed, 0)), postgresDisk: testbed.NewDisk(t, 320<<20), nats: testbed.StartNATS(t, 3, "")}
 	c.postgres = startOwnPostgres(t, c.postgresDisk.Dir)
 	services := contestServices{t, c.nats, c.postgres.URL}
+	if withBucket {
+		c.s3, c.drains = testbed.StartS3(t), map[string]bool{}
+	}
 	for core := range 2 {
 		cache := testbed.NewDisk(t, 32<<20)
 		site := services.site(fmt.Sprint("host-", core), fmt.Sprint("grading.cores=", core),
@@ -42,6 +48,9 @@ func startTroubledContest(t *testing.T, seed uint64) *troubledContest {
 		testbed.Must(t, err)
 		testbed.Must(t, os.Symlink(images, filepath.Join(cache.Dir, "images")))
 		site.Set("cache_dir=" + cache.Dir)
+		if withBucket {
+			site.Set(c.s3.Settings("soak")...)
+		}
 		c.daemons, c.caches = append(c.daemons, site.Start()), append(c.caches, cache)
 	}
 	c.db = databaseOf(t, c.daemons[0].Site)
@@ -52,7 +61,7 @@ func startTroubledContest(t *testing.T, seed uint64) *troubledContest {
 type fault func(daemon int) bool
 
 func (c *troubledContest) faults() map[string]fault {
-	return map[string]fault{
+	faults := map[string]fault{
 		"kill a daemon": c.restartDaemon(syscall.SIGKILL), "stop a daemon": c.restartDaemon(syscall.SIGTERM), "pause a daemon": c.pause,
 		"kill a NATS node": c.restartNATS(syscall.SIGKILL), "stop a NATS node": c.restartNATS(syscall.SIGINT),
 		"kill containerd": c.kill("containerd --config"), "kill a shim": c.kill("containerd-shim"),
@@ -69,6 +78,13 @@ func (c *troubledContest) faults() map[string]fault {
 			return true
 		},
 	}
+	if c.s3 != nil {
+		maps.Copy(faults, map[string]fault{
+			"drain a host": c.drain, "restart all hosts in turn": c.rollingRestart, "stop the bucket": c.stopBucket,
+			"damage weights in the bucket": c.damageSharedWeights, "damage an archive in the bucket": c.damageArchive,
+		})
+	}
+	return faults
 }
 
 // outage is how long a fault lasts: from well within a lease or a wall limit to well beyond both.

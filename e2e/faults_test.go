@@ -41,10 +41,14 @@ func variedEntries(t *testing.T) []string {
 }
 
 func TestFaultsChangeNoResultAndLoseNothing(t *testing.T) {
+	t.Run("with a bucket", func(t *testing.T) { playFaults(t, startTroubledContest(t, *faultSeed, true)) })
+	t.Run("without", func(t *testing.T) { playFaults(t, startTroubledContest(t, *faultSeed, false)) })
+}
+
+func playFaults(t *testing.T, c *troubledContest) {
 	rules := testbed.Rules()
 	rules.WallLimit, rules.ShardSize = 2, 3
 	entries := variedEntries(t)
-	c := startTroubledContest(t, *faultSeed)
 	c.daemons[0].CreateRound("one", rules, "--public", "full:0-2", "--sealed", "full:3-5")
 	p, db := connectPipeline(t, c.nats.URL("pipeline")), c.db
 	var archives []map[string]any
@@ -100,6 +104,10 @@ func TestFaultsChangeNoResultAndLoseNothing(t *testing.T) {
 	db.expect(fmt.Sprintf("(%d,%d,%d)", sent, 6*sent, 2*sent),
 		`SELECT ((SELECT count(*) FROM gradings), (SELECT count(*) FROM results), (SELECT count(*) FROM attempts WHERE ending = 'done'))`)
 	db.expect("0", `SELECT count(*) FROM attempts WHERE ending IS NULL`)
+	if c.s3 != nil {
+		c.expectDrainedShardsRanOnce()
+		db.expect("0", `SELECT (SELECT count(*) FROM archive_chunks) + (SELECT count(data) FROM predictions)`)
+	}
 	_, js := connectNATS(t, c.nats.URL("graderd"))
 	for _, name := range []string{"GRADERD_SUBMISSIONS", "GRADERD_WORK"} {
 		testbed.Eventually(t, name+" is empty", func() bool {

@@ -60,13 +60,28 @@ func (b Bucket) Put(ctx context.Context, name string, content io.Reader, size in
 	return explainFull(err)
 }
 
-// Has reports whether there is an object of that name.
-func (b Bucket) Has(ctx context.Context, name string) (bool, error) {
-	_, _, err := b.find(ctx, name)
-	if errors.Is(err, ErrNoObject) {
-		return false, nil
+// List names its objects.
+func (b Bucket) List(ctx context.Context) (names []string, err error) {
+	all, err := b.list(ctx)
+	for _, info := range all {
+		names = append(names, info.Name)
 	}
-	return err == nil, err
+	return names, err
+}
+
+func (b Bucket) list(ctx context.Context) (_ []*jetstream.ObjectInfo, err error) {
+	defer contest.Doing(&err, "list the bucket %s", b.name)
+	ctx, cancel := context.WithTimeout(ctx, 4*callTimeout)
+	defer cancel()
+	objects, err := b.js.ObjectStore(ctx, b.name)
+	if err != nil {
+		return nil, err
+	}
+	all, err := objects.List(ctx)
+	if errors.Is(err, jetstream.ErrNoObjectsFound) {
+		return nil, nil
+	}
+	return all, err
 }
 
 // Delete removes an object.
@@ -128,17 +143,7 @@ func (b Bucket) find(ctx context.Context, name string) (jetstream.ObjectStore, *
 
 // DeleteWhere removes the objects that it is told to by their SHA-256 and their time, whatever their names.
 func (b Bucket) DeleteWhere(ctx context.Context, unwanted func(sha256 string, putAt time.Time) bool) (err error) {
-	defer contest.Doing(&err, "delete from the bucket %s", b.name)
-	ctx, cancel := context.WithTimeout(ctx, 4*callTimeout)
-	defer cancel()
-	objects, err := b.js.ObjectStore(ctx, b.name)
-	if err != nil {
-		return err
-	}
-	all, err := objects.List(ctx)
-	if errors.Is(err, jetstream.ErrNoObjectsFound) {
-		return nil
-	}
+	all, err := b.list(ctx)
 	for _, info := range all {
 		if sum, _ := jetstream.DecodeObjectDigest(info.Digest); unwanted(hex.EncodeToString(sum), info.ModTime) {
 			if failed := b.Delete(ctx, info.Name); !errors.Is(failed, ErrNoObject) && !contest.IsRefusal(failed) {

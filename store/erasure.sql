@@ -2,10 +2,13 @@
 INSERT INTO erasures (submission, archive, submitted_at) SELECT id, archive, submitted_at FROM submissions WHERE id = ANY (@submissions);
 
 -- name: DeleteOwnPredictions
-WITH theirs AS (SELECT id FROM gradings WHERE submission = ANY (@submissions))
-DELETE FROM predictions WHERE sha256 IN (
-    SELECT prediction FROM results WHERE grading IN (SELECT id FROM theirs)
-    EXCEPT SELECT prediction FROM results WHERE grading NOT IN (SELECT id FROM theirs));
+WITH theirs AS (SELECT id FROM gradings WHERE submission = ANY (@submissions)),
+gone AS (
+    DELETE FROM predictions WHERE sha256 IN (
+        SELECT prediction FROM results WHERE grading IN (SELECT id FROM theirs)
+        EXCEPT SELECT prediction FROM results WHERE grading NOT IN (SELECT id FROM theirs))
+    RETURNING encode(sha256, 'hex') AS name)
+UPDATE objects SET due = now() WHERE kind IN ('predictions', 'final-layers') AND name IN (SELECT name FROM gone);
 
 -- name: DeleteSubmissions :index
 WITH gone AS (DELETE FROM gradings WHERE submission = ANY (@submissions) RETURNING id),

@@ -6,28 +6,6 @@ import (
 	"graderd/internal/contest"
 )
 
-// AddChunk stores a piece of a file for package blob. It reports false if that piece is there already.
-func (q Queries) AddChunk(ctx context.Context, sha256 string, position int, data []byte) (bool, error) {
-	added, err := affected(ctx, q, "AddChunk", args{"sha256": sha256, "position": position, "data": data})
-	return added > 0, err
-}
-
-// Chunk is nil for a piece that is not stored.
-func (q Queries) Chunk(ctx context.Context, sha256 string, position int) ([]byte, error) {
-	data, err := value[[]byte](ctx, q, "Chunk", args{"sha256": sha256, "position": position})
-	return data, ifNone(err, nil)
-}
-
-// HasChunks reports whether a file is stored.
-func (q Queries) HasChunks(ctx context.Context, sha256 string) (bool, error) {
-	return value[bool](ctx, q, "HasChunks", args{"sha256": sha256})
-}
-
-// DeleteChunks deletes a file.
-func (q Queries) DeleteChunks(ctx context.Context, sha256 string) error {
-	return exec(ctx, q, "DeleteChunks", args{"sha256": sha256})
-}
-
 // Image returns the SHA-256 of the runtime image that a host has shared for a recipe, or "".
 func (s *Store) Image(ctx context.Context, recipe string) (string, error) {
 	sha256, err := value[string](ctx, s, "Image", args{"recipe": recipe})

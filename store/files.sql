@@ -4,11 +4,8 @@ INSERT INTO archive_chunks VALUES (@sha256, @position, @data) ON CONFLICT DO NOT
 -- name: Chunk
 SELECT data FROM archive_chunks WHERE archive = @sha256 AND position = @position;
 
--- name: HasChunks
-SELECT EXISTS (SELECT FROM archive_chunks WHERE archive = @sha256);
-
--- name: DeleteChunks
-DELETE FROM archive_chunks WHERE archive = @sha256;
+-- name: HasArchive
+SELECT EXISTS (SELECT FROM archive_chunks WHERE archive = @sha256) OR EXISTS (SELECT FROM objects WHERE kind = 'archives' AND name = @sha256 AND due IS NULL);
 
 -- name: Image
 SELECT sha256 FROM images WHERE recipe = @recipe;

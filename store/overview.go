@@ -38,3 +38,13 @@ type FailedUpdate struct {
 func (q Queries) FailedUpdates(ctx context.Context, limit int) ([]FailedUpdate, error) {
 	return list[FailedUpdate](ctx, q, "FailedUpdates", args{"limit": limit})
 }
+
+// UnfinishedWork lists the gradings that are queued or running, with or without those of re-scores and imports.
+func (q Queries) UnfinishedWork(ctx context.Context, rescores bool) ([]contest.Work, error) {
+	return list[contest.Work](ctx, q, "UnfinishedWork", args{"rescores": rescores})
+}
+
+// BusyCores adds up those of the shards that run on some hosts.
+func (q Queries) BusyCores(ctx context.Context, hosts []string) (int, error) {
+	return value[int](ctx, q, "BusyCores", args{"hosts": hosts})
+}

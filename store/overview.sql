@@ -34,3 +34,36 @@ WHERE NOT f.decided ORDER BY g.id DESC LIMIT @limit;
 SELECT submission, coalesce(grading #>> '{submission,participant}', '') AS participant, coalesce(grading #>> '{round,name}', '') AS round,
     coalesce((grading->>'id')::bigint, 0) AS grading, created_at AS since, aicrowd_due = 'infinity' AS parked, aicrowd_cause AS cause
 FROM events WHERE aicrowd_due IS NOT NULL AND aicrowd_tries > 0 ORDER BY aicrowd_id, id LIMIT @limit;
+
+-- name: UnfinishedWork
+-- Nothing here may follow from the state, the time or the memory of a sealed shard.
+WITH unfinished AS (
+    SELECT g.id, g.round, g.amendment, g.source, h.*
+    FROM gradings g CROSS JOIN LATERAL (
+        SELECT participant, class, turn, cores FROM shards WHERE grading = g.id ORDER BY first LIMIT 1) h
+    WHERE g.ended_at IS NULL AND g.state <> 'parked' AND (@rescores OR h.class <> 'rescore')),
+lately AS MATERIALIZED (
+    SELECT r.round, (
+        SELECT avg(public_pace(grading)) FROM (SELECT grading FROM standings WHERE round = r.round ORDER BY grading DESC LIMIT 100) latest) AS pace
+    FROM (SELECT DISTINCT round FROM unfinished) r),
+teams AS MATERIALIZED (
+    SELECT t.*, public_pace(last.id) AS pace, (SELECT max(memory) FROM shards WHERE grading = last.id AND NOT sealed) AS memory
+    FROM (SELECT DISTINCT participant, round FROM unfinished) t CROSS JOIN LATERAL (
+        SELECT g.id FROM submissions s JOIN gradings g ON g.submission = s.id AND g.round = s.round
+        WHERE s.participant = t.participant AND s.round = t.round AND g.state = 'graded' AND g.reused = 0 ORDER BY s.submitted_at DESC LIMIT 1) last)
+SELECT u.id AS grading, u.round, u.participant, u.class, u.turn, u.cores, own.public, own.sealed, own.elapsed, own.shard_size,
+    EXISTS (SELECT FROM shards WHERE participant = u.participant AND class = 'live' AND cores = u.cores AND state <> 'cancelled' AND turn > u.turn)
+        AND u.class = 'live' AS followed,
+    coalesce(own.memory, t.memory, 0) AS memory, coalesce(public_pace(u.id), public_pace(u.source)) AS pace, t.pace AS team_pace, l.pace AS round_pace,
+    (v.rules->'wall_time_limit_s')::float8 AS wall_limit, coalesce(v.rules->'reference_speed', r.standard->'reference_speed', '0')::float8 AS reference_speed
+FROM unfinished u JOIN round_versions v USING (round, amendment) JOIN rounds r ON r.name = u.round
+JOIN lately l ON l.round = u.round LEFT JOIN teams t ON t.round = u.round AND t.participant = u.participant
+CROSS JOIN LATERAL (
+    SELECT coalesce(sum(count) FILTER (WHERE NOT sealed AND state <> 'done'), 0) AS public, coalesce(sum(count) FILTER (WHERE sealed AND NOT reused), 0) AS sealed,
+        max(count) AS shard_size, max(memory) FILTER (WHERE NOT sealed) AS memory,
+        coalesce(sum((SELECT extract(epoch FROM now() - started_at) FROM attempts WHERE shard = h.id AND number = h.attempt))
+            FILTER (WHERE NOT sealed AND state = 'running'), 0)::float8 AS elapsed
+    FROM shards h WHERE grading = u.id) own;
+
+-- name: BusyCores
+SELECT coalesce(sum(cores), 0) FROM shards WHERE state = 'running' AND host = ANY (@hosts);

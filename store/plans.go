@@ -19,6 +19,7 @@ type Unplanned struct {
 	Submission      string
 	From, To        contest.Round    // as they are for it
 	Failure         *contest.Failure // the source's
+	ArchiveDropped  bool
 }
 
 // Unplanned lists the next gradings to plan, oldest first.
@@ -75,6 +76,9 @@ func (s *Store) Runs(ctx context.Context, grading int64, wanted Wanted) (map[int
 		results, err = collect(ctx, q, "ResultsWithPredictions", which, scanPredicted)
 		return err
 	})
+	if err == nil {
+		err = s.fetchWanted(ctx, results, wanted)
+	}
 	shards := map[int]contest.StoredOutcome{}
 	for i, shard := range done {
 		for len(results) > 0 && (i+1 == len(done) || results[0].Position < done[i+1].First) {
@@ -84,6 +88,26 @@ func (s *Store) Runs(ctx context.Context, grading int64, wanted Wanted) (map[int
 		shards[shard.First] = contest.StoredOutcome{Outcome: shard.Detail, Host: shard.Host}
 	}
 	return shards, err
+}
+
+// fetchWanted adds the predictions that are in the bucket.
+func (s *Store) fetchWanted(ctx context.Context, results []contest.Result, wanted Wanted) error {
+	lacks := func(r contest.Result) bool {
+		return r.Prediction != "" && len(r.Measurement.Prediction) == 0 && (wanted != FailedPredictions || r.Reason != contest.OK)
+	}
+	var sums []string
+	for _, r := range results {
+		if lacks(r) {
+			sums = append(sums, r.Prediction)
+		}
+	}
+	found, err := s.fetchPredictions(ctx, sums, wanted == FinalLayers)
+	for i, r := range results {
+		if lacks(r) {
+			results[i].Measurement.Prediction = contest.Floats(found[r.Prediction])
+		}
+	}
+	return err
 }
 
 func scanPredicted(row pgx.CollectableRow) (r contest.Result, err error) {

@@ -1,6 +1,17 @@
 -- name: CountPredictions
-SELECT count(data), coalesce(sum(octet_length(data)), 0) AS bytes FROM predictions
-WHERE sha256 IN (SELECT x.prediction FROM results x JOIN gradings g ON g.id = x.grading WHERE g.round = @round);
+SELECT count(size), coalesce(sum(size), 0) AS bytes FROM (
+    SELECT coalesce(octet_length(p.data), o.size) AS size
+    FROM predictions p LEFT JOIN objects o ON o.kind = 'predictions' AND o.name = encode(p.sha256, 'hex') AND o.due IS NULL
+    WHERE p.sha256 IN (SELECT x.prediction FROM results x JOIN gradings g ON g.id = x.grading WHERE g.round = @round)) stored;
+
+-- name: PredictionObjects
+-- A whole prediction comes before its final layer.
+SELECT DISTINCT ON (name) kind, name, size, coalesce(checksum, name) AS checksum FROM objects
+WHERE (kind = 'predictions' OR kind = 'final-layers' AND @final_layers) AND name = ANY (@names) AND due IS NULL ORDER BY name, kind DESC;
+
+-- name: ReleasePrediction
+UPDATE objects SET due = now()
+WHERE kind = 'predictions' AND name = @name AND due IS NULL AND (SELECT stored_at FROM predictions WHERE sha256 = decode(@name, 'hex')) < @since;
 
 -- name: UnwantedPredictions
 SELECT x.prediction AS sha256, max((v.rules->'width')::int) AS width

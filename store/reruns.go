@@ -54,5 +54,28 @@ type RepeatedResult struct {
 
 // RepeatedResults lists those that both gradings have.
 func (s *Store) RepeatedResults(ctx context.Context, r Rerun) ([]RepeatedResult, error) {
-	return list[RepeatedResult](ctx, s, "RepeatedResults", args{"first": r.First.ID, "again": r.Again.ID})
+	type row struct {
+		RepeatedResult
+		FirstSum, AgainSum string // if they differ
+	}
+	rows, err := list[row](ctx, s, "RepeatedResults", args{"first": r.First.ID, "again": r.Again.ID})
+	if err != nil {
+		return nil, err
+	}
+	var sums []string
+	for _, r := range rows {
+		sums = append(sums, r.FirstSum, r.AgainSum)
+	}
+	found, err := s.fetchPredictions(ctx, sums, true)
+	var results []RepeatedResult
+	for _, r := range rows {
+		if r.First == nil {
+			r.First = found[r.FirstSum]
+		}
+		if r.Again == nil {
+			r.Again = found[r.AgainSum]
+		}
+		results = append(results, r.RepeatedResult)
+	}
+	return results, err
 }

@@ -19,6 +19,8 @@ FROM gradings g WHERE g.id = @grading AND g.rerun;
 -- name: RepeatedResults
 SELECT a.position, a.reason AS first_reason, b.reason AS again_reason,
     a.prediction IS NOT NULL AS predicted, a.prediction IS NOT DISTINCT FROM b.prediction AS same,
+    CASE WHEN a.prediction <> b.prediction THEN encode(a.prediction, 'hex') ELSE '' END AS first_sum,
+    CASE WHEN a.prediction <> b.prediction THEN encode(b.prediction, 'hex') ELSE '' END AS again_sum,
     (SELECT coalesce(data, final_layer) FROM predictions WHERE sha256 = a.prediction AND a.prediction <> b.prediction) AS first,
     (SELECT coalesce(data, final_layer) FROM predictions WHERE sha256 = b.prediction AND a.prediction <> b.prediction) AS again
 FROM results a JOIN results b USING (position) WHERE a.grading = @first AND b.grading = @again ORDER BY position;

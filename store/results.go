@@ -1,24 +1,40 @@
 package store
 
 import (
+	"bytes"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 
 	"graderd/internal/contest"
 )
 
-// AddResults stores those of a shard that has just run, with the predictions that they have.
-func (t Tx) AddResults(ctx context.Context, grading int64, results []contest.Result) error {
+// UploadPredictions puts those of some results in the bucket, if there is one.
+func (s *Store) UploadPredictions(ctx context.Context, results []contest.Result) ([]Upload, error) {
+	if s.bucket == nil {
+		return nil, nil
+	}
+	results = slices.DeleteFunc(slices.Clone(results), func(r contest.Result) bool { return len(r.Measurement.Prediction) == 0 })
+	return inParallel(ctx, results, func(ctx context.Context, r contest.Result) (Upload, error) {
+		data := contest.FloatBytes(r.Measurement.Prediction)
+		return s.Upload(ctx, Object{Kind: PredictionFiles, Name: hashOf(data), Size: int64(len(data))}, bytes.NewReader(data))
+	})
+}
+
+// AddResults stores those of a shard that has just run, with the predictions that they have, unless those were uploaded.
+func (t Tx) AddResults(ctx context.Context, grading int64, results []contest.Result, uploaded []Upload) error {
+	if err := t.Keep(ctx, uploaded...); err != nil {
+		return err
+	}
 	results = slices.Clone(results)
 	var b batch
 	for i, r := range results {
 		if len(r.Measurement.Prediction) > 0 {
 			data := contest.FloatBytes(r.Measurement.Prediction)
-			sum := sha256.Sum256(data)
-			results[i].Prediction = fmt.Sprintf("%x", sum)
-			b.add("AddPrediction", args{"sha256": sum[:], "data": data})
+			results[i].Prediction = hashOf(data)
+			if len(uploaded) > 0 {
+				data = nil
+			}
+			b.add("AddPrediction", args{"sha256": results[i].Prediction, "data": data})
 		}
 	}
 	b.addResults(grading, results, false)

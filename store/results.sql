@@ -1,6 +1,6 @@
 -- name: AddPrediction
-WITH known AS (UPDATE predictions SET stored_at = clock_timestamp(), data = coalesce(data, @data) WHERE sha256 = @sha256 RETURNING true)
-INSERT INTO predictions (sha256, data) SELECT @sha256, @data WHERE NOT EXISTS (SELECT FROM known);
+WITH known AS (UPDATE predictions SET stored_at = clock_timestamp(), data = coalesce(data, @data) WHERE sha256 = decode(@sha256, 'hex') RETURNING true)
+INSERT INTO predictions (sha256, data) SELECT decode(@sha256, 'hex'), @data WHERE NOT EXISTS (SELECT FROM known);
 
 -- name: AddResult
 INSERT INTO results (grading, position, sealed, reason, flops, final_mse, score, detail, prediction)

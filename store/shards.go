@@ -38,8 +38,8 @@ func (t Tx) StartAttempt(ctx context.Context, shard int64, host string, term tim
 }
 
 // Leased fails with ErrStale unless the lease still holds.
-func (t Tx) Leased(ctx context.Context, l Lease) (LeasedShard, error) {
-	shard, err := one[LeasedShard](ctx, t, "Leased", args{"shard": l.Shard, "attempt": l.Attempt})
+func (q Queries) Leased(ctx context.Context, l Lease) (LeasedShard, error) {
+	shard, err := one[LeasedShard](ctx, q, "Leased", args{"shard": l.Shard, "attempt": l.Attempt})
 	return shard, ifNone(err, ErrStale)
 }
 

@@ -1,12 +1,15 @@
-// Package store keeps in PostgreSQL everything that cannot be made again. It holds named queries and the lock, and no rules.
+// Package store keeps in PostgreSQL everything that cannot be made again, or for large files in a Bucket.
+// It holds named queries and the lock, and no rules.
 //
 // A use case opens a transaction with Change or Read. It reads facts, asks a pure function what follows from them, and writes that.
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -26,6 +29,9 @@ type Store struct {
 	Queries
 	pool    *pgxpool.Pool
 	changes broadcast
+
+	bucket     Bucket      // or nil
+	bucketOurs atomic.Bool // it has passed a probe
 }
 
 // Open does not connect yet: every call connects if it must, so a Store outlives the server's restarts.
@@ -56,14 +62,19 @@ func (s *Store) Ping(ctx context.Context) (err error) {
 	return s.pool.Ping(ctx)
 }
 
-// ProbeWrite reports whether the database takes a write. It changes nothing.
-func (s *Store) ProbeWrite(ctx context.Context) (err error) {
-	defer contest.Doing(&err, "write to PostgreSQL")
-	return exec(ctx, s, "ProbeWrite", nil)
+// ProbeWrite reports whether the database and the bucket take a write. It changes nothing.
+func (s *Store) ProbeWrite(ctx context.Context) error {
+	if err := exec(ctx, s, "ProbeWrite", nil); err != nil {
+		return fmt.Errorf("write to PostgreSQL: %w", err)
+	}
+	return s.ProbeBucket(ctx)
 }
 
 // Migrate brings the schema up to date. It refuses a schema that is newer than this program, and changes none that a host is using.
-func (s *Store) Migrate(ctx context.Context) (err error) {
+func (s *Store) Migrate(ctx context.Context) error { return s.migrateTo(ctx, 0) }
+
+// migrateTo takes 0 for the latest version.
+func (s *Store) migrateTo(ctx context.Context, version int64) (err error) {
 	defer contest.Doing(&err, "migrate the database")
 	defer func() { err = explainRights(err, s.pool.Config().ConnConfig) }()
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
@@ -83,13 +94,13 @@ func (s *Store) Migrate(ctx context.Context) (err error) {
 	if have > known {
 		return contest.Refuse("the database has schema version %d, but this graderd knows only up to %d; upgrade graderd", have, known)
 	}
-	if have == known {
+	if version = cmp.Or(version, known); have >= version {
 		return nil
 	}
 	if err := s.requireNoHost(ctx, have); err != nil {
 		return err
 	}
-	_, err = provider.Up(ctx)
+	_, err = provider.UpTo(ctx, version)
 	return err
 }
 

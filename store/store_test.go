@@ -69,7 +69,7 @@ func TestInterruptedArchiveLeavesNothing(t *testing.T) {
 	const chunk = 1 << 20
 	cut := io.NewSectionReader(brokenAfter(chunk), 0, 2*chunk)
 	wantError(t, b.intake(0).Accept(b.ctx, b.submission("main", "a-1"), cut, nil), io.ErrClosedPipe)
-	equal(t, get(b.HasChunks(b.ctx, "hash"))(t), false)
+	equal(t, get(b.HasArchive(b.ctx, "hash"))(t), false)
 }
 
 func TestLatestImageOfARecipeWins(t *testing.T) {

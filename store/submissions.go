@@ -71,11 +71,6 @@ func (t Tx) Spares(ctx context.Context, participant string) ([]contest.Spare, er
 	return list[contest.Spare](ctx, t, "Spares", args{"participant": participant})
 }
 
-// ReleaseArchives notes that some submissions no longer keep theirs. It lists those that no other submission keeps either.
-func (t Tx) ReleaseArchives(ctx context.Context, submissions []string) (unused []string, err error) {
-	return values[string](ctx, t, "ReleaseArchives", args{"submissions": submissions})
-}
-
 // DeleteOldTrials deletes a participant's trials that have no archive any more, but for so many latest and those since a time.
 func (t Tx) DeleteOldTrials(ctx context.Context, participant string, keep int, since time.Time) error {
 	old, err := values[string](ctx, t, "OldTrials", args{"participant": participant, "keep": keep, "since": since})

@@ -38,16 +38,20 @@ WHERE participant = (SELECT id FROM participants WHERE name = @participant) AND 
 UPDATE submissions SET clearance = @mark WHERE id = @submission;
 
 -- name: Spares :index
-SELECT id AS submission, (SELECT coalesce(sum(octet_length(data)), 0) FROM archive_chunks WHERE archive = s.archive) AS bytes,
+SELECT id AS submission, archive_size(s.archive) AS bytes,
     s.disqualification IS NOT NULL OR EXISTS (
         SELECT FROM gradings WHERE submission = s.id AND (ended_at IS NULL OR s.trial AND s.withdrawal IS NULL AND stop = 'held')) AS needed
 FROM submissions s WHERE participant = (SELECT id FROM participants WHERE name = @participant) AND storage = 'spare'
 ORDER BY submitted_at DESC;
 
--- name: ReleaseArchives
-WITH released AS (UPDATE submissions SET storage = 'dropped' WHERE id = ANY (@submissions) RETURNING archive)
-SELECT DISTINCT archive FROM released r
-WHERE NOT EXISTS (SELECT FROM submissions WHERE archive = r.archive AND storage <> 'dropped' AND id <> ALL (@submissions));
+-- name: DropArchives
+WITH released AS (UPDATE submissions SET storage = 'dropped' WHERE id = ANY (@submissions) RETURNING archive),
+unused AS (
+    SELECT DISTINCT archive FROM released r
+    WHERE NOT EXISTS (SELECT FROM submissions WHERE archive = r.archive AND storage <> 'dropped' AND id <> ALL (@submissions))),
+in_pieces AS (DELETE FROM archive_chunks WHERE archive IN (TABLE unused)),
+in_bucket AS (UPDATE objects SET due = now() WHERE kind = 'archives' AND name IN (TABLE unused))
+SELECT coalesce(sum(archive_size(archive)), 0) FROM unused;
 
 -- name: OldTrials
 SELECT id FROM (

@@ -68,3 +68,14 @@ func (s *Store) PutTruth(ctx context.Context, mlps contest.Suite) (bake string, 
 func (q Queries) Weights(ctx context.Context) ([]string, error) {
 	return values[string](ctx, q, "Weights", nil)
 }
+
+// RoundWeights are those of one MLP of a round.
+type RoundWeights struct {
+	Round, Weights string
+	Sealed         bool
+}
+
+// LiveWeights lists those of the rounds that take submissions, are sealed finals, or have unfinished gradings.
+func (s *Store) LiveWeights(ctx context.Context) ([]RoundWeights, error) {
+	return list[RoundWeights](ctx, s, "LiveWeights", nil)
+}

@@ -32,7 +32,7 @@ func TestTextThatPostgresRefusesIsStoredMended(t *testing.T) {
 	get(rounds.Create(b.ctx, b.Store, act, round, suite))(t)
 	sub := contest.Submission{ID: dirty, Participant: dirty, Round: "odd", Archive: dirty, AIcrowdID: dirty, SubmittedAt: noon}
 	must(t, errors.Join(
-		b.accept(sub, 1, nil), errOf(b.Chunk(b.ctx, dirty, 0)),
+		b.accept(sub, 1, nil), errOf(b.HasArchive(b.ctx, dirty)),
 		b.SetImage(b.ctx, dirty, dirty), b.SetHost(b.ctx, contest.Host{Name: dirty, Version: dirty, Trouble: dirty}, term),
 		b.Reject(b.ctx, dirty, dirty, contest.Rejection{Reason: dirty, Message: dirty})))
 

@@ -13,7 +13,8 @@ import (
 const (
 	changeLock  = 0x67726164_01
 	eventsLock  = 0x67726164_02
-	aicrowdLock = 0x67726164 // with a second key for the submission
+	collectLock = 0x67726164_03 // backups share it, and so keep objects from being deleted
+	aicrowdLock = 0x67726164    // with a second key for the submission
 )
 
 // Queries run on the pool, or within a transaction.
@@ -33,11 +34,11 @@ type Tx struct {
 // A contest makes a few such changes a second, so one lock costs little, and it rules out races and deadlocks.
 // What it is doing goes into the message of any fault.
 func (s *Store) Change(ctx context.Context, what string, fn func(Tx) error) error {
-	return s.ChangeAfter(ctx, what, func(Queries) error { return nil }, fn)
+	return s.changeAfter(ctx, what, func(Queries) error { return nil }, fn)
 }
 
-// ChangeAfter is Change with slow work that belongs in the transaction, but is done before the lock is taken.
-func (s *Store) ChangeAfter(ctx context.Context, what string, before func(Queries) error, fn func(Tx) error) (err error) {
+// changeAfter is Change with slow work that belongs in the transaction, but is done before the lock is taken.
+func (s *Store) changeAfter(ctx context.Context, what string, before func(Queries) error, fn func(Tx) error) (err error) {
 	defer contest.Doing(&err, "%s", what)
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		q := Queries{tx}

@@ -63,7 +63,10 @@ func (a *app) clientCommand(spec api.Spec, args cobra.PositionalArgs, action fun
 
 func (a *app) localClient(s *store.Store) client.Client {
 	quotas := admission.Quotas{Submissions: a.config.Serving.DailyQuota, Trials: a.config.Serving.DailyTrials}
-	service := &api.Service{Store: s, Intake: intake.Intake{Store: s, Quotas: quotas, TempDir: os.TempDir()}, Inbox: a.inbox, BuiltIn: metering.BuiltIn()}
+	service := &api.Service{
+		Store: s, Intake: intake.Intake{Store: s, Quotas: quotas, TempDir: os.TempDir()}, Inbox: a.inbox, BuiltIn: metering.BuiltIn(),
+		PromisedWait: a.config.Serving.PromisedWait,
+	}
 	admin := contest.Token{Name: userName(), Role: contest.RoleAdmin}
 	return client.Client{Local: &api.Caller{Service: service, Token: admin, Arrived: time.Now(), Local: true}}
 }

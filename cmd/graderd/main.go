@@ -64,7 +64,7 @@ func newRoot(app *app) *cobra.Command {
 		app.reviewCommand(), app.participantCommand(), app.bansCommand(), app.publishCommand(), app.verifyCommand(),
 		app.importCommand(), app.predictionsCommand(), app.runtimeCommand(), app.tokenCommand(), app.auditCommand(),
 		app.serveCommand(), app.queueCommand(), app.hostsCommand(), app.attemptsCommand(), app.retryCommand(),
-		app.doctorCommand(), app.imageCommand(), app.versionCommand(),
+		app.storageCommand(), app.backupCommand(), app.restoreCommand(), app.doctorCommand(), app.imageCommand(), app.versionCommand(),
 	)
 	app.addDeclaredCommands(root)
 	root.SetFlagErrorFunc(plainFlagError)

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"graderd/internal/api"
 	"graderd/internal/client"
 	"graderd/internal/contest"
 	"graderd/internal/dispatch"
+	"graderd/internal/shards"
 	"graderd/store"
 )
 
@@ -23,14 +23,21 @@ func (a *app) queueCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return out.print(queue.Overview, func(w io.Writer) error { return writeOverview(w, queue.Overview) })
+		shown := struct {
+			dispatch.Overview
+			shards.Fleet
+		}{queue.Overview, queue.Fleet}
+		return out.print(shown, func(w io.Writer) error { return writeOverview(w, queue) })
 	}))
 }
 
-func writeOverview(w io.Writer, o dispatch.Overview) error {
+func writeOverview(w io.Writer, o api.Queue) error {
 	fmt.Fprintf(w, "Gradings: %d running, %d queued, %d parked.\n", o.RunningGradings, o.QueuedGradings, o.ParkedGradings)
 	if o.OldestWaiting > 0 {
 		fmt.Fprintf(w, "The oldest live submission has waited %.0f s.\n", o.OldestWaiting)
+	}
+	if o.HostsWanted > 0 {
+		fmt.Fprintf(w, "The backlog is about %.1f hours of one core. Hosts: %d at work, %d wanted. Idle cores: %d.\n", o.Seconds/3600, o.LiveHosts, o.HostsWanted, o.FreeSlots)
 	}
 	for _, section := range []struct {
 		title string
@@ -58,20 +65,6 @@ func writeOverview(w io.Writer, o dispatch.Overview) error {
 		fmt.Fprintln(w, "\n`graderd review list` has every flag, leaders first.")
 	}
 	return nil
-}
-
-func (a *app) hostsCommand() *cobra.Command {
-	var out format
-	spec := api.Spec{Command: "hosts", Summary: "List the hosts with their speeds, and why any takes no work", Example: "graderd hosts"}
-	return out.offerJSON(a.clientCommand(spec, cobra.NoArgs, func(ctx context.Context, grader client.Client, _ []string) error {
-		queue, err := client.Call(ctx, grader, api.GetQueue, struct{}{})
-		if err != nil {
-			return err
-		}
-		return printList(out, queue.Hosts, "HOST\tVERSION\tCPU\tCORES\tMEMORY\tSPEED\tRUNNING\tSEEN\tSTATUS", func(h contest.HostState) []any {
-			return []any{h.Name, h.Version, h.CPU, h.Cores, humanize.IBytes(uint64(h.Memory)), fmt.Sprintf("%.1f", h.Speed), h.Running, moment(h.SeenAt), h.Status()}
-		})
-	}))
 }
 
 func (a *app) retryCommand() *cobra.Command {

@@ -17,7 +17,6 @@ import (
 	"graderd/internal/report"
 	"graderd/internal/rounds"
 	"graderd/internal/sharing"
-	"graderd/queue"
 	"graderd/store"
 )
 
@@ -60,7 +59,7 @@ func (a *app) roundCreateCommand() *cobra.Command {
 				return err
 			}
 			// The weights go first, so that no host ever has a shard without them.
-			if err := a.withQueue(ctx, func(q *queue.Queue) error { return a.shareWeights(ctx, q, suite) }); err != nil {
+			if err := a.withFiles(ctx, s, func(files sharing.Files) error { return shareWeights(ctx, files, suite) }); err != nil {
 				return err
 			}
 			if round, err = rounds.Create(ctx, s, act, round, suite); err != nil {
@@ -199,19 +198,22 @@ func refuseRepeats(suite []contest.MLP) error {
 	return nil
 }
 
-func (a *app) shareWeights(ctx context.Context, q *queue.Queue, suite []contest.MLP) error {
-	files, err := a.openFiles()
+func shareWeights(ctx context.Context, files sharing.Files, suite []contest.MLP) error {
+	var shared map[string]bool
+	err := patiently(ctx, func(ctx context.Context) (err error) {
+		shared, err = files.List(ctx)
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	bar := newBar("Sharing weights", len(suite))
 	defer bar.Close()
 	for _, mlp := range suite {
-		share := func(ctx context.Context) error {
-			return sharing.Share(ctx, q, files.Checker, mlp.WeightsSHA256, mlp.WeightsPath)
-		}
-		if err := patiently(ctx, share); err != nil {
-			return fmt.Errorf("put the weights in NATS: %w", err)
+		if !shared[mlp.WeightsSHA256] {
+			if err := patiently(ctx, func(ctx context.Context) error { return files.Share(ctx, mlp.WeightsSHA256, mlp.WeightsPath) }); err != nil {
+				return fmt.Errorf("give the hosts the weights: %w", err)
+			}
 		}
 		if err := files.Adopt(mlp.WeightsSHA256, mlp.WeightsPath); err != nil {
 			return err

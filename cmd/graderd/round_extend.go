@@ -10,7 +10,7 @@ import (
 	"graderd/internal/contest"
 	"graderd/internal/rounds"
 	"graderd/internal/rulebook"
-	"graderd/queue"
+	"graderd/internal/sharing"
 	"graderd/store"
 )
 
@@ -42,7 +42,7 @@ func (a *app) extendCommand() *cobra.Command {
 				return err
 			}
 			// The weights go first, so that no host ever has a shard without them.
-			if err := a.withQueue(ctx, func(q *queue.Queue) error { return a.shareWeights(ctx, q, extension.MLPs) }); err != nil {
+			if err := a.withFiles(ctx, s, func(files sharing.Files) error { return shareWeights(ctx, files, extension.MLPs) }); err != nil {
 				return err
 			}
 			started, err := rounds.Extend(ctx, s, act, final.Name, extension)

@@ -7,22 +7,19 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
 	"graderd/internal/contest"
 	"graderd/internal/daemon"
-	"graderd/internal/embedded"
-	"graderd/internal/filecache"
 	"graderd/internal/host"
 	"graderd/internal/intake"
 	"graderd/internal/web"
 	"graderd/metering"
+	"graderd/queue"
 	"graderd/sandbox"
 	"graderd/store"
 )
@@ -54,49 +51,13 @@ func (a *app) serve(ctx context.Context) (err error) {
 		}
 		c.Grading.Cgroup = filepath.Join(own, c.Grading.Cgroup)
 	}
-	if err := os.MkdirAll(c.StateDir, 0o755); err != nil {
-		return err
-	}
-	lock := flock.New(filepath.Join(c.StateDir, "lock"))
-	if free, err := lock.TryLock(); !free {
-		return cmp.Or(err, contest.Refuse("another daemon uses %s; stop it, or give this one a state_dir of its own", c.StateDir))
-	}
-	defer lock.Close()
-
-	options := daemon.Options{Config: c, Version: version(), Log: a.log}
-	postgresURL, natsURL := string(c.Postgres.URL), string(c.NATS.URL)
-	if natsURL == "" {
-		server, err := embedded.StartNATS(ctx, c.StateDir, c.NATS.Listen, a.log)
+	return a.withOwnServices(ctx, func(s *store.Store, q *queue.Queue) error {
+		cache, err := a.openCache()
 		if err != nil {
 			return err
 		}
-		defer server.Stop()
-		natsURL = server.URL
-	}
-	if postgresURL == "" {
-		server, err := embedded.StartPostgres(ctx, c.StateDir, c.RunDir, a.log)
-		if err != nil {
-			return err
-		}
-		defer server.Stop()
-		postgresURL = server.URL
-	}
-	if options.Store, err = store.Open(postgresURL); err != nil {
-		return err
-	}
-	defer options.Store.Close()
-	if options.Queue, err = a.connect(natsURL); err != nil {
-		return err
-	}
-	defer options.Queue.Close()
-	if options.Files, err = a.openFiles(); err != nil {
-		return err
-	}
-	return a.runDaemon(ctx, options)
-}
-
-func (a *app) openFiles() (*filecache.Cache, error) {
-	return filecache.Open(a.config.CacheDir, a.config.Grading.CacheMB<<20)
+		return a.runDaemon(ctx, daemon.Options{Config: c, Version: version(), Log: a.log, Store: s, Queue: q, Files: cache})
+	})
 }
 
 func (a *app) runDaemon(ctx context.Context, options daemon.Options) error {
@@ -121,6 +82,7 @@ func (a *app) runDaemon(ctx context.Context, options daemon.Options) error {
 	if pages != nil {
 		defer a.serveHTTP(pages, web.New(web.Options{
 			Store: options.Store, Intake: d.Intake(), Inbox: intake.Inbox(options.Queue), Config: given, Log: a.log, Version: options.Version, BuiltIn: metering.BuiltIn(),
+			PromisedWait: c.Serving.PromisedWait,
 		}))()
 		addresses = append(addresses, zap.String("pages", c.HTTP.PublicURL))
 	}

@@ -8,13 +8,18 @@ import (
 	"io/fs"
 	"os"
 	"os/user"
+	"path/filepath"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 
+	"graderd/internal/blob"
 	"graderd/internal/contest"
 	"graderd/internal/embedded"
+	"graderd/internal/filecache"
+	"graderd/internal/sharing"
 	"graderd/queue"
 	"graderd/store"
 )
@@ -31,7 +36,7 @@ func (a *app) storeCommand(use, short, example string, args cobra.PositionalArgs
 
 // withStore uses the configured database, or else that of this host's daemon.
 func (a *app) withStore(ctx context.Context, action func(*store.Store) error) error {
-	s, err := store.Open(cmp.Or(string(a.config.Postgres.URL), embedded.PostgresURL(a.config.RunDir)))
+	s, err := a.openStore(cmp.Or(string(a.config.Postgres.URL), embedded.PostgresURL(a.config.RunDir)))
 	if err != nil {
 		return err
 	}
@@ -52,6 +57,77 @@ func (a *app) withStore(ctx context.Context, action func(*store.Store) error) er
 	defer stop()
 	go s.Listen(listening)
 	return action(s)
+}
+
+func (a *app) openStore(url string) (*store.Store, error) {
+	s, err := store.Open(url)
+	if err != nil || a.config.Storage.URL == "" {
+		return s, err
+	}
+	bucket, err := blob.OpenBucket(a.config.Storage)
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	s.UseBucket(bucket)
+	return s, nil
+}
+
+// withOwnServices takes the state folder for itself, and runs the private NATS and PostgreSQL unless the settings name others.
+func (a *app) withOwnServices(ctx context.Context, action func(*store.Store, *queue.Queue) error) error {
+	c := a.config
+	if err := os.MkdirAll(c.StateDir, 0o755); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(c.StateDir, "lock"))
+	if free, err := lock.TryLock(); !free {
+		return cmp.Or(err, contest.Refuse("another daemon uses %s; stop it, or give this one a state_dir of its own", c.StateDir))
+	}
+	defer lock.Close()
+
+	postgresURL, natsURL := string(c.Postgres.URL), string(c.NATS.URL)
+	if natsURL == "" {
+		server, err := embedded.StartNATS(ctx, c.StateDir, c.NATS.Listen, a.log)
+		if err != nil {
+			return err
+		}
+		defer server.Stop()
+		natsURL = server.URL
+	}
+	if postgresURL == "" {
+		server, err := embedded.StartPostgres(ctx, c.StateDir, c.RunDir, a.log)
+		if err != nil {
+			return err
+		}
+		defer server.Stop()
+		postgresURL = server.URL
+	}
+	s, err := a.openStore(postgresURL)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	q, err := a.connect(natsURL)
+	if err != nil {
+		return err
+	}
+	defer q.Close()
+	return action(s, q)
+}
+
+func (a *app) openCache() (*filecache.Cache, error) {
+	return filecache.Open(a.config.CacheDir, a.config.Grading.CacheMB<<20)
+}
+
+// withFiles reaches the weights, which takes NATS too.
+func (a *app) withFiles(ctx context.Context, s *store.Store, action func(sharing.Files) error) error {
+	cache, err := a.openCache()
+	if err != nil {
+		return err
+	}
+	return a.withQueue(ctx, func(q *queue.Queue) error {
+		return action(sharing.Files{Cache: cache, Shared: blob.Shared{Store: s, Queue: q}, Config: a.config, Log: a.log})
+	})
 }
 
 // withStoreIfAny does nothing on a host that has neither a configured database nor a daemon that we may reach.

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"graderd/internal/contest"
-	"graderd/internal/filecache"
 	"graderd/internal/grader"
 	"graderd/internal/testbed"
 )
@@ -32,7 +31,7 @@ func TestWeightsDamagedWhileAShardRunsAreNeverScored(t *testing.T) {
 	r := newRig(t)
 	job := r.job(t, entry{mlps: 2})
 	job.Progress = func(int) { testbed.Must(t, testbed.Damage(job.MLPs[1].WeightsPath)) }
-	if outcome, err := grader.RunShard(t.Context(), r.Host, job); !errors.Is(err, filecache.ErrCorrupt) || len(outcome.Results) > 0 {
+	if outcome, err := grader.RunShard(t.Context(), r.Host, job); !errors.Is(err, contest.ErrCorrupt) || len(outcome.Results) > 0 {
 		t.Errorf("got %v and %+v", err, outcome)
 	}
 }

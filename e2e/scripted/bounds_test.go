@@ -47,7 +47,7 @@ func TestErasingATeamTakesNoArchiveFromAnotherThatSendsTheSameBytes(t *testing.T
 		both.Go(func() { sending = send("b") })
 		both.Wait()
 		must(t, errors.Join(erasing, sending))
-		expect(t, "true", get(b.HasChunks(b.ctx, b.record(fmt.Sprint("b", i)).Grading.Submission.Archive))(t))
+		expect(t, "true", get(b.HasArchive(b.ctx, b.record(fmt.Sprint("b", i)).Grading.Submission.Archive))(t))
 	}
 }
 

@@ -93,7 +93,7 @@ func modelSuite() []contest.MLP {
 // empty deletes every contest, which is far quicker than making a database.
 func (b *bed) empty(vacuum bool) {
 	b.sql(`SET LOCAL session_replication_role = replica;` + b.text(`SELECT string_agg('DELETE FROM ' || tablename, ';') FROM pg_tables
-		WHERE schemaname = 'public' AND tablename NOT IN ('hosts', 'goose_db_version')`))
+		WHERE schemaname = 'public' AND tablename NOT IN ('hosts', 'bucket', 'goose_db_version')`))
 	if vacuum {
 		b.sql(`VACUUM`)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 
-	"graderd/internal/blob"
 	"graderd/internal/contest"
 )
 
@@ -24,9 +23,8 @@ var GetArchive = declare(Spec{
 	if err != nil {
 		return Download{}, err
 	}
-	archives := blob.Archives(c.Store.Queries)
-	if kept, err := archives.Has(ctx, g.Submission.Archive); !kept {
-		return Download{}, cmp.Or(err, contest.RefuseAs(contest.ErrNotFound, "the archive of %s used no quota, and is no longer kept", r.ID))
+	if kept, err := c.Store.HasArchive(ctx, g.Submission.Archive); !kept {
+		return Download{}, cmp.Or(err, contest.RefuseAs(contest.ErrNotFound, "the archive of %s is no longer kept", r.ID))
 	}
-	return Download{r.ID + ".tar.gz", func(w io.Writer) error { return archives.Copy(ctx, g.Submission.Archive, w) }}, nil
+	return Download{r.ID + ".tar.gz", func(w io.Writer) error { return c.Store.CopyArchive(ctx, g.Submission.Archive, w) }}, nil
 })

@@ -56,7 +56,7 @@ func linksOf(e contest.AuditEntry) (links []Link) {
 		_, name, _ = strings.Cut(e.Subject, " into ")
 	}
 	switch verb {
-	case "round", "publish", "predictions", "import":
+	case "round", "publish", "predictions", "archives", "import":
 		links = []Link{{"round " + name, "/admin/rounds/" + name}}
 	case "rescore":
 		links = []Link{{"re-score " + name, "/admin/rescores/" + name}}
@@ -68,6 +68,10 @@ func linksOf(e contest.AuditEntry) (links []Link) {
 		}
 	case "participant":
 		return []Link{{"participants", participantsPage}}
+	case "hosts":
+		return []Link{{"hosts", queuePage + "#hosts"}}
+	case "storage":
+		return []Link{{"storage", "/admin/storage"}}
 	case "token":
 		return []Link{{"tokens", tokensPage}}
 	case "ban", "unban":

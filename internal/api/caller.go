@@ -10,6 +10,7 @@ import (
 	"graderd/internal/intake"
 	"graderd/internal/report"
 	"graderd/internal/rounds"
+	"graderd/internal/shards"
 	"graderd/store"
 )
 
@@ -19,8 +20,11 @@ type Service struct {
 	Intake  intake.Intake
 	Inbox   rounds.Inbox
 	BuiltIn []contest.Runtime // the versions of flopscope that need not be added
+	// PromisedWait is the setting serving.promised_wait_s.
+	PromisedWait float64
 
-	ranges knownRanges
+	ranges    knownRanges
+	forecasts shards.Forecaster
 }
 
 // A Caller is someone who asks a Service for something.

@@ -17,6 +17,7 @@ const queuePage = "/admin/queue"
 // A Queue is the work in hand, and the hosts that do it.
 type Queue struct {
 	dispatch.Overview
+	shards.Fleet
 	Hosts []contest.HostState `json:"hosts"`
 }
 
@@ -30,8 +31,12 @@ var GetQueue = declare(Spec{
 	if err != nil {
 		return Queue{}, err
 	}
+	fleet, err := shards.MeasureFleet(ctx, c.Store, c.PromisedWait)
+	if err != nil {
+		return Queue{}, err
+	}
 	hosts, err := c.Store.Hosts(ctx)
-	return Queue{overview, hosts}, err
+	return Queue{overview, fleet, hosts}, err
 })
 
 // A RetryRequest names what to resume.

@@ -64,6 +64,11 @@ func (c *Caller) report(ctx context.Context, lookup store.Lookup, audience repor
 	}
 	r := report.New(record.Grading, record.Results, audience)
 	r.Ahead = record.Ahead
+	if r.Status == contest.Queued || r.Status == contest.Running {
+		if r.Forecast, err = c.forecasts.Of(ctx, c.Store, record.Grading.ID); err != nil {
+			return r, err
+		}
+	}
 	if record.Undecided {
 		r.Submission.Clearance = nil // of other findings
 	}

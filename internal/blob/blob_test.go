@@ -11,7 +11,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"graderd/internal/filecache"
+	"graderd/internal/contest"
 	"graderd/internal/testbed"
 	"graderd/queue"
 	"graderd/store"
@@ -21,36 +21,52 @@ func TestMain(m *testing.M) { testbed.Main(m) }
 
 func TestFilesOfAnySizeComeBackWholeOrNotAtAll(t *testing.T) {
 	ctx := t.Context()
-	s, err := store.Open(testbed.Database(t))
-	testbed.Must(t, err)
-	defer s.Close()
-	testbed.Must(t, s.Migrate(ctx))
 	q, err := queue.Connect(queue.Options{URL: testbed.StartNATS(t, 1, "").URL("graderd"), Replicas: 1}, zap.NewNop())
 	testbed.Must(t, err)
 	defer q.Close()
 	testbed.Eventually(t, "NATS is prepared", func() bool { return q.Prepare(ctx) == nil })
+	bucket, err := OpenBucket(testbed.StartS3(t).Storage("a/b"))
+	testbed.Must(t, err)
 
-	for place, files := range map[string]Store{"PostgreSQL": Archives(s.Queries), "NATS": Shared(q)} {
-		for _, size := range []int64{0, 10, chunkSize, 2*chunkSize + 1} {
+	for _, withBucket := range []bool{false, true} {
+		s, err := store.Open(testbed.Database(t))
+		testbed.Must(t, err)
+		defer s.Close()
+		if withBucket {
+			s.UseBucket(bucket)
+		}
+		testbed.Must(t, s.Migrate(ctx))
+		shared := Shared{s, q}
+		for _, size := range []int64{0, 10, 1 << 20, 2<<20 + 1} {
 			data, _ := io.ReadAll(io.LimitReader(rand.NewChaCha8([32]byte{}), size))
 			sum := fmt.Sprintf("%x", sha256.Sum256(data))
+			whole := func(content io.Reader) error {
+				got, err := io.ReadAll(content)
+				if err == nil && !bytes.Equal(got, data) {
+					err = fmt.Errorf("got %d other bytes", len(got))
+				}
+				return err
+			}
+			expect := func(what string, got, want error) {
+				if !errors.Is(got, want) {
+					t.Errorf("%s, with %d bytes and bucket=%v: got %v, want %v", what, size, withBucket, got, want)
+				}
+			}
+			expect("an archive that was never there", s.ReadArchive(ctx, sum, whole), contest.ErrNoFile)
 			for range 2 {
-				testbed.Must(t, files.Put(ctx, sum, bytes.NewReader(data), size))
+				testbed.Must(t, shared.Put(ctx, sum, bytes.NewReader(data), size))
+				testbed.Must(t, s.ChangeWithArchive(ctx, "keep it", sum, testbed.Archive(string(data)), func(store.Tx) error { return nil }))
 			}
-			var got bytes.Buffer
-			if err := files.Copy(ctx, sum, &got); err != nil || !bytes.Equal(got.Bytes(), data) {
-				t.Errorf("%s gave %d bytes of %d: %v", place, got.Len(), size, err)
+			expect("an archive", s.ReadArchive(ctx, sum, whole), nil)
+			expect("weights", shared.Read(ctx, sum, whole), nil)
+			if listed, err := shared.List(ctx); !listed[sum] || len(listed) != 1 {
+				t.Errorf("it lists %v: %v", listed, err)
 			}
+			expect("damaged weights", shared.Read(ctx, sum, func(io.Reader) error { return contest.ErrCorrupt }), contest.ErrCorrupt)
+			expect("weights after their damage", shared.Read(ctx, sum, whole), contest.ErrNoFile)
 
-			testbed.Must(t, errors.Join(files.Delete(ctx, sum), files.Delete(ctx, sum)))
-			if _, err := files.Open(ctx, sum); !errors.Is(err, ErrNotFound) {
-				t.Errorf("%s, after a deletion: %v", place, err)
-			}
-
-			testbed.Must(t, files.Put(ctx, sum, bytes.NewReader(append(data, 0)), size+1))
-			if err := files.Copy(ctx, sum, io.Discard); !errors.Is(err, filecache.ErrCorrupt) {
-				t.Errorf("%s, with a damaged file: %v", place, err)
-			}
+			testbed.Must(t, s.ChangeWithArchive(ctx, "keep it", "other"+sum, testbed.Archive(string(data)), func(store.Tx) error { return nil }))
+			expect("a damaged archive", s.CopyArchive(ctx, "other"+sum, io.Discard), contest.ErrCorrupt)
 		}
 	}
 }

@@ -16,7 +16,10 @@ const (
 	maxMB         = 1 << 40
 )
 
-var plainName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
+var (
+	plainName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
+	bucketURL = regexp.MustCompile(`^s3://[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](/\w[\w.=-]*)*$`)
+)
 
 func (c *Config) check() error {
 	var problems []error
@@ -52,9 +55,17 @@ func (c *Config) check() error {
 	require((c.NATS.CertFile == "") == (c.NATS.KeyFile == ""), "nats.cert_file and nats.key_file go together")
 	require(min(g.MemoryMB, g.CacheMB, g.MinFreeDiskMB) >= 0 && max(g.MemoryMB, g.CacheMB, g.MinFreeDiskMB) <= maxMB,
 		"the sizes under [grading] must be from 0 to 2^40 MiB")
+	s := &c.Storage
+	s.URL, s.Endpoint = strings.TrimRight(s.URL, "/"), strings.TrimRight(s.Endpoint, "/")
+	require(s.URL == "" || bucketURL.MatchString(s.URL),
+		`storage.url must be a bucket's name in lower case and any prefix of letters, digits, dots and hyphens, as in "s3://grader/phase-2"`)
+	require(isURL(s.Endpoint) && strings.Count(s.Endpoint, "/") <= 2 && !strings.ContainsAny(s.Endpoint, "@?#"),
+		`storage.endpoint must be a server's address with no path or password, such as "https://s3.example.org:9000"`)
+	require(s.Endpoint == "" || s.URL != "", "storage.endpoint needs a bucket in storage.url")
 	require(g.MaxFaults >= 1, "grading.max_faults must be at least 1")
 	require(g.Lease >= 1 && g.Lease <= 3600, "grading.lease_s must be from 1 to 3600")
 	require(c.Serving.DailyQuota >= 0, "serving.daily_quota must not be negative")
+	require(c.Serving.PromisedWait >= 60 && c.Serving.PromisedWait <= 7*86400, "serving.promised_wait_s must be from 60 to 604800")
 	require(c.Serving.DailyTrials >= 0, "serving.daily_trials must not be negative")
 	require(!slices.ContainsFunc(c.Serving.AllowedHosts, func(host string) bool { return host == "" || strings.ContainsAny(host, "/* ") }),
 		"serving.allowed_hosts takes exact host names, such as \"files.example.org\", with no scheme, path or wildcard")

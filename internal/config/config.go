@@ -28,6 +28,7 @@ type Config struct {
 
 	Postgres   Postgres   `toml:"postgres"`
 	NATS       NATS       `toml:"nats"`
+	Storage    Storage    `toml:"storage"`
 	Containerd Containerd `toml:"containerd"`
 	Grading    Grading    `toml:"grading"`
 	Serving    Serving    `toml:"serving"`
@@ -52,6 +53,12 @@ type NATS struct {
 	Replicas        int    `toml:"replicas"`
 	StorageMB       int64  `toml:"storage_mb"`
 	Listen          string `toml:"listen"`
+}
+
+// Storage names an S3 bucket for large files.
+type Storage struct {
+	URL      string `toml:"url"`
+	Endpoint string `toml:"endpoint"`
 }
 
 // Containerd names an outside containerd.
@@ -102,6 +109,7 @@ type Serving struct {
 	AllowedHosts []string `toml:"allowed_hosts"`
 	DailyQuota   int      `toml:"daily_quota"`
 	DailyTrials  int      `toml:"daily_trials"`
+	PromisedWait float64  `toml:"promised_wait_s"`
 }
 
 // HTTP is where the pages, the API and the metrics are.
@@ -129,7 +137,7 @@ func Default() Config {
 		StateDir: "/var/lib/graderd", CacheDir: "/var/cache/graderd", RunDir: "/run/graderd",
 		NATS:    NATS{Replicas: 1, Listen: "127.0.0.1:4280"},
 		Grading: Grading{Enabled: true, Cgroup: "graderd", MLPs: Alternate, CacheMB: 20480, MinFreeDiskMB: 1024, MaxFaults: 5, Lease: 30, PriceOnce: true},
-		Serving: Serving{Enabled: true, DailyTrials: 20},
+		Serving: Serving{Enabled: true, DailyTrials: 20, PromisedWait: 3600},
 		HTTP:    HTTP{Listen: "127.0.0.1:8480", MonitorListen: "127.0.0.1:8481", RequestsPerMinute: 600, UploadsPerToken: 4},
 	}
 }

@@ -11,6 +11,7 @@ type Host struct {
 	Trouble string `json:"trouble"`           // why it takes no work
 	MLPs    string `json:"mlps"`              // "public" or "sealed" if it runs that kind only; "mixed" if both at once
 	Warning string `json:"warning,omitempty"` // what an operator should know, though it takes work
+	Bucket  string `json:"bucket,omitempty" doc:"its storage.url"`
 
 	CPU    string  `json:"cpu,omitempty"`
 	Memory int64   `json:"memory_bytes,omitempty" doc:"what its workers share"`
@@ -23,7 +24,15 @@ type HostState struct {
 	Alive   bool      `json:"alive"`
 	SeenAt  time.Time `json:"seen_at"`
 	Running int       `json:"running"` // shards
+	// Draining is set from `hosts drain` until `hosts resume`.
+	Draining bool `json:"draining" doc:"it finishes its shards, and takes no more"`
 }
+
+// SelfCheck is the Trouble of a host that has just had a fault. It passes within seconds.
+const SelfCheck = "it is checking itself after a fault"
+
+// Drained reports whether stopping the host loses no work.
+func (h HostState) Drained() bool { return h.Draining && (h.Running == 0 || !h.Alive) }
 
 // Status says in a few words what the host does.
 func (h HostState) Status() string {
@@ -32,6 +41,10 @@ func (h HostState) Status() string {
 	switch {
 	case !h.Alive:
 		status = "gone"
+	case h.Drained():
+		status = "drained"
+	case h.Draining:
+		status = "draining"
 	case h.Trouble != "":
 		status = "takes no work: " + h.Trouble
 	case h.Cores == 0:

@@ -74,3 +74,21 @@ type Load struct {
 	Unpublished     int     `json:"unpublished_events"`
 	Unreported      int     `json:"unreported_events"` // to AIcrowd
 }
+
+// Work is an unfinished grading, as far as a forecast may know it: nothing here follows from how a sealed shard of it has gone.
+type Work struct {
+	Grading          int64
+	Round            string
+	Participant      int64
+	Class            ShardClass
+	Turn             int64
+	Followed         bool
+	Cores, ShardSize int
+	Public           int     // the MLPs of its shards that are not done
+	Elapsed          float64 // the seconds that those shards have run
+	Sealed           int     // MLPs, done or not
+	Memory           int64   // that a public shard has needed, or 0
+	// These are seconds that a public MLP has taken: for this entry, for its team's last, and for the round's latest.
+	Pace, TeamPace, RoundPace *float64
+	WallLimit, ReferenceSpeed float64
+}

@@ -2,20 +2,24 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
 	"graderd/internal/admission"
+	"graderd/internal/blob"
 	"graderd/internal/config"
 	"graderd/internal/contest"
 	"graderd/internal/filecache"
 	"graderd/internal/intake"
 	"graderd/internal/loop"
 	"graderd/internal/runner"
+	"graderd/internal/shards"
 	"graderd/internal/sharing"
 	"graderd/queue"
 	"graderd/store"
@@ -37,13 +41,15 @@ type Daemon struct {
 	files   sharing.Files
 	runner  *runner.Runner
 	metrics *metrics
-	writes  writeProbe
+	writes  probe
+	weights probe
+	lacking atomic.Pointer[string] // what weights last found missing, if anything
 }
 
 // New makes a Daemon that does nothing until Run.
 func New(o Options) *Daemon {
-	d := &Daemon{Options: o, files: sharing.Files{Cache: o.Files, Config: o.Config, Store: o.Store, Queue: o.Queue, Log: o.Log}}
-	d.metrics, d.writes.probe = newMetrics(d), d.probeWrites
+	d := &Daemon{Options: o, files: sharing.Files{Cache: o.Files, Shared: blob.Shared{Store: o.Store, Queue: o.Queue}, Config: o.Config, Log: o.Log}}
+	d.metrics, d.writes.try, d.weights.try = newMetrics(d), d.probeWrites, d.probeWeights
 	d.runner = runner.New(runner.Options{
 		Config: o.Config, Store: o.Store, Queue: o.Queue, Files: d.files, Log: o.Log,
 		Announce: d.announce, Count: d.metrics.countAttempt,
@@ -65,6 +71,9 @@ func (d *Daemon) Run(ctx context.Context) error {
 	if err := loop.Insist(ctx, d.Log, "prepare NATS", d.Queue.Prepare); err != nil {
 		return unlessStopped(ctx, err)
 	}
+	if err := loop.Insist(ctx, d.Log, "end this host's drain", func(ctx context.Context) error { return shards.Restarted(ctx, d.Store, d.Config.Name) }); err != nil {
+		return unlessStopped(ctx, err)
+	}
 	group, running := errgroup.WithContext(ctx)
 	var loops sync.WaitGroup
 	start := func(what string, step loop.Step) {
@@ -81,6 +90,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 		d.startOutbox(start)
 	}
 	if d.Config.Grading.Enabled {
+		start("look for the rounds' weights", loop.Every(d.Config.Grading.LeaseTerm(), d.weights.result))
 		group.Go(func() error { return d.runner.Run(running) })
 	} else {
 		d.Log.Info("ready")
@@ -97,6 +107,9 @@ func (d *Daemon) Run(ctx context.Context) error {
 // Ready says why the host does not do its jobs, if it does not.
 func (d *Daemon) Ready(ctx context.Context) error {
 	err := d.writes.result(ctx)
+	if err == nil && d.Config.Grading.Enabled {
+		err = d.weights.result(ctx)
+	}
 	if trouble := d.describe().Trouble; trouble != "" {
 		err = errors.Join(err, errors.New("takes no work: "+trouble))
 	}
@@ -104,9 +117,12 @@ func (d *Daemon) Ready(ctx context.Context) error {
 }
 
 func (d *Daemon) describe() contest.Host {
-	h := contest.Host{Name: d.Config.Name, Version: d.Version, Serving: d.Config.Serving.Enabled}
+	h := contest.Host{Name: d.Config.Name, Version: d.Version, Serving: d.Config.Serving.Enabled, Bucket: d.Config.Storage.URL}
 	if d.Config.Grading.Enabled {
-		return d.runner.Describe(h)
+		h = d.runner.Describe(h)
+	}
+	if lacking := d.lacking.Load(); lacking != nil {
+		h.Warning = cmp.Or(*lacking, h.Warning)
 	}
 	return h
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"graderd/internal/contest"
+	"graderd/internal/shards"
 	"graderd/store"
 )
 
@@ -35,7 +36,7 @@ func newMetrics(d *Daemon) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	if d.Config.Serving.Enabled {
-		registry.MustRegister(queueCollector{d.Store})
+		registry.MustRegister(queueCollector{d.Store, d.Config.Serving.PromisedWait})
 	}
 	add := promauto.With(registry)
 	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "graderd_ready", Help: "1 if this host does its jobs."}, func() float64 {
@@ -80,18 +81,26 @@ func (m *metrics) countAttempt(ending contest.Ending, took time.Duration) {
 }
 
 // queueCollector reads the whole contest's figures at each scrape.
-type queueCollector struct{ store *store.Store }
+type queueCollector struct {
+	store    *store.Store
+	promised float64
+}
 
 var (
 	gradingsMetric = prometheus.NewDesc("graderd_gradings", "Unfinished gradings.", []string{"state"}, nil)
 	oldestMetric   = prometheus.NewDesc("graderd_oldest_waiting_seconds", "Age of the oldest live submission that is queued or running.", nil, nil)
 	unsentMetric   = prometheus.NewDesc("graderd_unsent_events", "Events that have not gone out yet.", []string{"to"}, nil)
+	backlogMetric  = prometheus.NewDesc("graderd_backlog_slot_seconds", "Estimate of the unfinished work, in seconds of one core.", nil, nil)
+	freeMetric     = prometheus.NewDesc("graderd_free_slots", "Idle cores of the hosts that take work.", nil, nil)
+	liveMetric     = prometheus.NewDesc("graderd_live_hosts", "Hosts that take work.", nil, nil)
+	wantedMetric   = prometheus.NewDesc("graderd_hosts_wanted", "Hosts that would do the backlog within the promised wait.", nil, nil)
+	promisedMetric = prometheus.NewDesc("graderd_promised_wait_seconds", "The setting serving.promised_wait_s.", nil, nil)
 )
 
 func (queueCollector) Describe(out chan<- *prometheus.Desc) {
-	out <- gradingsMetric
-	out <- oldestMetric
-	out <- unsentMetric
+	for _, desc := range []*prometheus.Desc{gradingsMetric, oldestMetric, unsentMetric, backlogMetric, freeMetric, liveMetric, wantedMetric, promisedMetric} {
+		out <- desc
+	}
 }
 
 func (c queueCollector) Collect(out chan<- prometheus.Metric) {
@@ -110,6 +119,15 @@ func (c queueCollector) Collect(out chan<- prometheus.Metric) {
 	gauge(oldestMetric, load.OldestWaiting)
 	gauge(unsentMetric, float64(load.Unpublished), "nats")
 	gauge(unsentMetric, float64(load.Unreported), "aicrowd")
+	gauge(promisedMetric, c.promised)
+	fleet, err := shards.MeasureFleet(ctx, c.store, c.promised)
+	if err != nil {
+		return // a zero would have an autoscaler stop the fleet
+	}
+	gauge(backlogMetric, fleet.Seconds)
+	gauge(freeMetric, float64(fleet.FreeSlots))
+	gauge(liveMetric, float64(fleet.LiveHosts))
+	gauge(wantedMetric, float64(fleet.HostsWanted))
 }
 
 // Monitor serves /metrics, /healthz and /readyz. It is not for participants:

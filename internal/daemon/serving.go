@@ -38,6 +38,7 @@ func (d *Daemon) startQueue(start starter) {
 	start("judge stored runs again", loop.OnChange(d.Store, d.judge))
 	start("fingerprint new source", loop.Every(time.Minute, d.fingerprint))
 	start("offer shards", loop.OnChange(d.Store, runner.Offerer(d.Store, d.Queue, d.Config.Grading.MaxFaults)))
+	start("delete unused files from the bucket", loop.Every(beat, d.Store.Collect))
 	start("clear taken offers", loop.Every(beat, d.Queue.ClearTakenOffers))
 }
 

@@ -5,12 +5,16 @@ package dispatch
 // longest shard. So a batch goes on, while it has work, until it has lasted batchFactor times that long. Only
 // re-scores do not hold live work of the other kind up like that.
 //
+// Hosts that are alike share the kinds out: each has a Home, which it keeps to while there is work, so neither kind waits for a switch.
+//
 // A trial waits for no batch. A sealed one halts, has an interlude for it, and goes on. It then takes no notice of
 // trials for calmFactor times as long as that took, so that a stream of them cannot keep the cores idle.
 
 import (
 	"cmp"
 	"time"
+
+	"graderd/internal/contest"
 )
 
 const (
@@ -19,10 +23,45 @@ const (
 	// shortestBatch ends a batch whose shards this host cannot get.
 	shortestBatch = 2 * time.Second
 	calmFactor    = 2
+	// homeFactor takes the place of batchFactor at Home. It only sees to it that a shard which suits no other host runs in the end.
+	homeFactor = 60
 )
+
+// A Home is the kind of shard that a host prefers.
+type Home int
+
+// The homes.
+const (
+	NoHome Home = iota
+	PublicHome
+	SealedHome
+)
+
+// HomeOf gives half of the alternating hosts with so many cores to each kind, and an odd one to neither.
+// A host that comes or goes changes the Home of two others at most.
+func (hosts Hosts) HomeOf(host contest.Host) Home {
+	var before, after int
+	for _, h := range hosts {
+		switch {
+		case h.Cores != host.Cores || h.MLPs != host.MLPs:
+		case h.Name < host.Name:
+			before++
+		case h.Name > host.Name:
+			after++
+		}
+	}
+	switch {
+	case before < after:
+		return PublicHome
+	case before > after:
+		return SealedHome
+	}
+	return NoHome
+}
 
 // A Batch is a stretch of time in which a host runs one kind of shard. The zero Batch is public.
 type Batch struct {
+	Home    Home // its host's
 	sealed  bool
 	began   time.Time
 	longest time.Duration // of its shards that have ended
@@ -54,21 +93,33 @@ func (b Batch) spent(now time.Time, running []time.Time, waiting Backlog) bool {
 	for _, start := range running {
 		longest = max(longest, now.Sub(start))
 	}
-	if waiting[b.sealed] == Rescores && waiting[!b.sealed] == Live {
+	switch {
+	case b.atHome():
+		longest *= homeFactor
+	case waiting[b.sealed] == Rescores && waiting[!b.sealed] == Live:
 		longest = 0
+	default:
+		longest *= batchFactor
 	}
-	return waiting[!b.sealed] != Nothing && now.Sub(b.began) >= max(shortestBatch, batchFactor*longest)
+	return waiting[!b.sealed] != Nothing && now.Sub(b.began) >= max(shortestBatch, longest)
 }
 
-// Next is the batch that a host with no running shard should be in. With nothing to do it waits for public shards.
+func (b Batch) atHome() bool { return b.Home != NoHome && b.sealed == (b.Home == SealedHome) }
+
+// Next is the batch that a host with no running shard should be in. With nothing to do it waits at Home, or for public shards.
 func (b Batch) Next(now time.Time, waiting Backlog) Batch {
+	next := Batch{Home: b.Home, sealed: !b.sealed, began: now}
 	switch {
-	case waiting[b.sealed] == Nothing:
-		return Batch{sealed: waiting[true] > waiting[false], began: now}
-	case b.spent(now, nil, waiting):
-		return Batch{sealed: !b.sealed, began: now}
+	case waiting[false] == Nothing && waiting[true] == Nothing:
+		next.sealed = b.Home == SealedHome
+	case waiting[b.sealed] == Nothing && b.atHome():
+		if now.Sub(b.began) < shortestBatch { // the other kind's own hosts come first
+			return b
+		}
+	case waiting[b.sealed] != Nothing && !b.spent(now, nil, waiting):
+		return b
 	}
-	return b
+	return next
 }
 
 // Ended takes note of a shard that ran for so long.

@@ -66,3 +66,34 @@ func TestATrialInterruptsASealedBatchWhichThenHasTwiceAsLongInPeace(t *testing.T
 		t.Errorf("a spent public batch admits all: %v, and trials: %v", all, trials)
 	}
 }
+
+func TestHostsThatAreAlikeShareTheKindsOut(t *testing.T) {
+	hosts := Hosts{{Name: "a", Cores: 8}, {Name: "b", Cores: 8}, {Name: "c", Cores: 2}, {Name: "d", Cores: 8}, {Name: "e", Cores: 8, MLPs: "public"}}
+	for i, want := range []Home{PublicHome, NoHome, NoHome, SealedHome} {
+		if got := hosts.HomeOf(hosts[i]); got != want {
+			t.Errorf("host %s has the home %v", hosts[i].Name, got)
+		}
+	}
+	now := time.Now()
+	const public, sealed = false, true
+	both := Backlog{public: Live, sealed: Live}
+	for name, c := range map[string]struct {
+		sealed  bool
+		age     time.Duration
+		waiting Backlog
+		want    bool
+	}{
+		"an idle host goes home":                     {public, time.Second, Backlog{}, sealed},
+		"it leaves new work to that kind's hosts":    {sealed, time.Second, Backlog{public: Live}, sealed},
+		"it helps with what they have not taken":     {sealed, 2 * time.Second, Backlog{public: Live}, public},
+		"it comes home as any host would switch":     {public, time.Minute, both, sealed},
+		"it stays at home through a backlog":         {sealed, 9 * time.Minute, both, sealed},
+		"with re-scores too":                         {sealed, 9 * time.Minute, Backlog{public: Live, sealed: Rescores}, sealed},
+		"but not for ever, whatever the others take": {sealed, 10 * time.Minute, both, public},
+	} {
+		b := Batch{Home: SealedHome, sealed: c.sealed, began: now.Add(-c.age), longest: 10 * time.Second}
+		if got := b.Next(now, c.waiting); got.sealed != c.want || got.Home != SealedHome {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}

@@ -48,3 +48,9 @@ func byTurn(a, b contest.ReadyShard) int {
 	}
 	return -1
 }
+
+// Order sorts shards roughly as they will start: by class, and then by turn.
+func Order(a, b contest.ReadyShard) int {
+	classes := []contest.ShardClass{contest.TrialShard, contest.LiveShard, contest.RescoreShard}
+	return cmp.Or(cmp.Compare(slices.Index(classes, a.Class), slices.Index(classes, b.Class)), byTurn(a, b))
+}

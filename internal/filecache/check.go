@@ -10,6 +10,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"graderd/internal/contest"
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -21,14 +23,14 @@ type Checker struct{ dir string }
 // NewChecker keeps its notes under cacheDir.
 func NewChecker(cacheDir string) Checker { return Checker{filepath.Join(cacheDir, "checksums")} }
 
-// Check fails with ErrCorrupt unless the file can be read and has the SHA-256.
+// Check fails with contest.ErrCorrupt unless the file can be read and has the SHA-256.
 func (c Checker) Check(ctx context.Context, sum, path string) error {
 	done := make(chan error, 1)
 	go func() { done <- c.check(sum, path) }() // a stalled disk cannot be interrupted
 	select {
 	case err := <-done:
 		if err != nil {
-			return fmt.Errorf("%w: %w", ErrCorrupt, err)
+			return fmt.Errorf("%w: %w", contest.ErrCorrupt, err)
 		}
 		return nil
 	case <-ctx.Done():

@@ -22,9 +22,6 @@ import (
 // maxFiles keeps Trim quick, however small the files are.
 const maxFiles = 2000
 
-// ErrCorrupt means that content does not have the hash that it is named by.
-var ErrCorrupt = errors.New("the content does not match its SHA-256")
-
 // A Cache hands its files out as hard links, so none can be evicted from under its user.
 // A file that has another link takes no room of the Cache's, and is neither counted nor evicted.
 type Cache struct {
@@ -63,7 +60,7 @@ func (c *Cache) Link(ctx context.Context, sum, target string, fetch func(save fu
 	lock.Lock()
 	defer lock.Unlock()
 	if err := os.Link(c.Path(sum), target); err == nil || errors.Is(err, fs.ErrExist) { // a suite may have an MLP twice
-		if err = c.Check(ctx, sum, target); !errors.Is(err, ErrCorrupt) {
+		if err = c.Check(ctx, sum, target); !errors.Is(err, contest.ErrCorrupt) {
 			return errors.Join(err, os.Chtimes(target, time.Time{}, time.Now()))
 		}
 		if err := errors.Join(c.Evict(sum), os.Remove(target)); err != nil {
@@ -90,7 +87,7 @@ func save(content io.Reader, sum, path string) (err error) {
 	}
 	hash := sha256.New()
 	if _, err = io.Copy(io.MultiWriter(file, hash), content); err == nil && hex.EncodeToString(hash.Sum(nil)) != sum {
-		err = fmt.Errorf("%w, %s", ErrCorrupt, sum)
+		err = fmt.Errorf("%w, %s", contest.ErrCorrupt, sum)
 	}
 	return errors.Join(err, file.Close())
 }

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"graderd/internal/contest"
 	"time"
 
 	"graderd/internal/testbed"
@@ -53,7 +55,7 @@ func TestFileIsFetchedOnceForManySlots(t *testing.T) {
 func TestWrongContentIsNeverCached(t *testing.T) {
 	c, dir := open(t, 100)
 	err := c.Link(t.Context(), sum("weights"), filepath.Join(dir, "target"), source("damaged", new(atomic.Int32)))
-	if _, missing := os.Stat(c.Path(sum("weights"))); !errors.Is(err, ErrCorrupt) || missing == nil {
+	if _, missing := os.Stat(c.Path(sum("weights"))); !errors.Is(err, contest.ErrCorrupt) || missing == nil {
 		t.Errorf("Link gave %v, and the cache %v", err, missing)
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"graderd/internal/admission"
-	"graderd/internal/blob"
 	"graderd/internal/contest"
 	"graderd/internal/shards"
 	"graderd/internal/standing"
@@ -105,7 +104,7 @@ func (in Intake) Promote(ctx context.Context, trial contest.Grading, sender cont
 	}
 	sub.Sender = sender
 	return sub.ID, in.Store.Change(ctx, fmt.Sprintf("promote trial %q", trial.Submission.ID), func(tx store.Tx) error {
-		kept, err := blob.Archives(tx.Queries).Has(ctx, sub.Archive)
+		kept, err := tx.HasArchive(ctx, sub.Archive)
 		if err != nil || !kept {
 			return cmp.Or(err, contest.RefuseAs(contest.ErrConflict, "the archive of this trial is no longer kept; send the entry again"))
 		}
@@ -113,27 +112,11 @@ func (in Intake) Promote(ctx context.Context, trial contest.Grading, sender cont
 	})
 }
 
-// errArchiveGone means that another submission had the same archive, and was deleted before this one had the lock.
-var errArchiveGone = errors.New("the archive was deleted meanwhile")
-
 // Accept stores a submission with its archive, which has been checked, and queues it. With a failure, its grading ends at once.
 func (in Intake) Accept(ctx context.Context, sub contest.Submission, archive *io.SectionReader, failure *contest.Failure) error {
-	// The archive goes before the lock, for which every host would wait meanwhile.
-	put := func(q store.Queries) error {
-		return blob.Archives(q).Put(ctx, sub.Archive, io.NewSectionReader(archive, 0, archive.Size()), archive.Size())
-	}
-	add := func(tx store.Tx) error {
-		if has, err := blob.Archives(tx.Queries).Has(ctx, sub.Archive); !has {
-			return cmp.Or(err, errArchiveGone)
-		}
+	return in.Store.ChangeWithArchive(ctx, fmt.Sprintf("accept submission %q", sub.ID), sub.Archive, archive, func(tx store.Tx) error {
 		return in.add(ctx, tx, sub, failure)
-	}
-	for {
-		err := in.Store.ChangeAfter(ctx, fmt.Sprintf("accept submission %q", sub.ID), put, add)
-		if !errors.Is(err, errArchiveGone) {
-			return err
-		}
-	}
+	})
 }
 
 func (in Intake) add(ctx context.Context, tx store.Tx, sub contest.Submission, failure *contest.Failure) error {
@@ -173,7 +156,7 @@ func (in Intake) add(ctx context.Context, tx store.Tx, sub contest.Submission, f
 	if err != nil {
 		return err
 	}
-	if err := blob.DropArchives(ctx, tx, admission.Surplus(spares)); err != nil || !sub.Trial {
+	if _, err := tx.DropArchives(ctx, admission.Surplus(spares)); err != nil || !sub.Trial {
 		return err
 	}
 	// Today's trials are counted for the quota.

@@ -5,7 +5,6 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"graderd/internal/blob"
 	"graderd/store"
 )
 
@@ -29,7 +28,7 @@ func Erase(ctx context.Context, s *store.Store, act store.Act, participant strin
 		if err := tx.Audit(ctx, act, "erase", "a participant with "+english.Plural(len(ids), "submission", "")); err != nil {
 			return err
 		}
-		if err := blob.DropArchives(ctx, tx, ids); err != nil {
+		if _, err := tx.DropArchives(ctx, ids); err != nil {
 			return err
 		}
 		if err := tx.EraseSubmissions(ctx, ids); err != nil {

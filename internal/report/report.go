@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"graderd/internal/contest"
+	"graderd/internal/forecast"
 	"graderd/internal/ranking"
 )
 
@@ -35,14 +36,15 @@ type Report struct {
 	GuardsOff []string `json:"guards_off,omitempty"`
 
 	// The rest is absent from a local grading's.
-	Submission *Summary  `json:"submission,omitempty"`
-	Ahead      *int      `json:"gradings_ahead,omitempty" doc:"while it is queued; the count stops at 1000"`
-	Unsealed   bool      `json:"unsealed,omitempty"` // the round is
-	PromotedTo string    `json:"promoted_to,omitempty" doc:"the submission that a trial became"`
-	Others     []Summary `json:"other_gradings,omitempty"`
-	Reproduce  []string  `json:"reproduce,omitempty"` // commands
-	AtHome     []string  `json:"run_at_home,omitempty" doc:"shell commands that need no root and nothing filled in"`
-	Images     []string  `json:"runtime_images,omitempty"` // the SHA-256 of each that ran public MLPs
+	Submission *Summary           `json:"submission,omitempty"`
+	Ahead      *int               `json:"gradings_ahead,omitempty" doc:"while it is queued; the count stops at 1000"`
+	Forecast   *forecast.Forecast `json:"forecast,omitempty" doc:"while it is queued or running, unless it is part of a re-score or an import"`
+	Unsealed   bool               `json:"unsealed,omitempty"` // the round is
+	PromotedTo string             `json:"promoted_to,omitempty" doc:"the submission that a trial became"`
+	Others     []Summary          `json:"other_gradings,omitempty"`
+	Reproduce  []string           `json:"reproduce,omitempty"` // commands
+	AtHome     []string           `json:"run_at_home,omitempty" doc:"shell commands that need no root and nothing filled in"`
+	Images     []string           `json:"runtime_images,omitempty"` // the SHA-256 of each that ran public MLPs
 }
 
 // A Summary is a grading without its MLPs.

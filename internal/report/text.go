@@ -106,6 +106,9 @@ func (r Report) headline() (rows [][]any) {
 	if r.Ahead != nil {
 		rows = append(rows, []any{"Ahead of it", english.Plural(*r.Ahead, "grading", "")})
 	}
+	if r.Forecast != nil {
+		rows = append(rows, []any{"Forecast", r.Forecast.String()})
+	}
 	if results := r.Results; results != nil {
 		rows = append(rows,
 			[]any{"Score", fmt.Sprintf("%.6g (lower is better)", results.Score)},

@@ -109,6 +109,9 @@ func (j *judge) plan(ctx context.Context, g store.Unplanned) (p shards.Planned, 
 		return p, err
 	}
 	p.Plan = scoring.Reuse(contest.Record{Round: g.From, Suite: j.from, Failure: g.Failure, Shards: shards}, g.To, j.to)
+	if g.ArchiveDropped && p.Plan.Failure == nil && len(p.Plan.Reused) < len(g.To.Spans()) {
+		p.Fault = "it must run again, but its archive was dropped; cancel it, or send the same file again and retry it"
+	}
 	return p, nil
 }
 

@@ -13,7 +13,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"graderd/internal/blob"
 	"graderd/internal/contest"
 	"graderd/internal/input"
 	"graderd/internal/pysource"
@@ -120,11 +119,11 @@ func (f Finding) Title() string {
 // readSource gives none for an archive that is no longer kept.
 func readSource(ctx context.Context, s *store.Store, sum, tempDir string) (source Source, err error) {
 	defer contest.Doing(&err, "read the submission's files")
-	if kept, err := blob.Archives(s.Queries).Has(ctx, sum); !kept {
+	if kept, err := s.HasArchive(ctx, sum); !kept {
 		return noSource(), err
 	}
 	var archive bytes.Buffer
-	if err := blob.Archives(s.Queries).Copy(ctx, sum, &archive); err != nil {
+	if err := s.CopyArchive(ctx, sum, &archive); err != nil {
 		return source, err
 	}
 	return unpack(&archive, tempDir)

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -74,6 +75,9 @@ func requireRepeatable(ctx context.Context, tx store.Tx, g contest.Grading) erro
 		return refuse("it is disqualified; reinstate it first")
 	case g.State != contest.Graded:
 		return refuse(fmt.Sprintf("its status is %s, and only a graded one has predictions to compare", g.State))
+	}
+	if kept, err := tx.HasArchive(ctx, g.Submission.Archive); !kept {
+		return cmp.Or(err, refuse("its archive was dropped"))
 	}
 	old, err := tx.LacksPredictionHashes(ctx, g.ID)
 	if old {

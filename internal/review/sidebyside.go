@@ -9,7 +9,6 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"graderd/internal/blob"
 	"graderd/internal/contest"
 	"graderd/internal/similar"
 	"graderd/store"
@@ -88,7 +87,7 @@ func readSide(ctx context.Context, s *store.Store, id string) (Side, similar.Cod
 	}
 	sub := own.Submission
 	code, err := readCode(ctx, s, sub.Archive)
-	if errors.Is(err, blob.ErrNotFound) {
+	if errors.Is(err, contest.ErrNoFile) {
 		err = contest.RefuseAs(contest.ErrNotFound, "the archive of submission %q is no longer kept", id)
 	}
 	return Side{sub.ID, sub.Participant, sub.Round, sub.SubmittedAt}, code, err

@@ -2,15 +2,12 @@ package review
 
 import (
 	"context"
-	"errors"
 	"io"
 	"io/fs"
 	"time"
 
 	"graderd/examples"
-	"graderd/internal/blob"
 	"graderd/internal/contest"
-	"graderd/internal/filecache"
 	"graderd/internal/similar"
 	"graderd/internal/submission"
 	"graderd/store"
@@ -25,7 +22,7 @@ func Fingerprint(ctx context.Context, s *store.Store, atMost time.Duration) (unr
 	unread = len(sources)
 	for end := time.Now().Add(atMost); len(sources) > 0 && time.Now().Before(end); sources = sources[1:] {
 		code, err := readCode(ctx, s, sources[0].Archive)
-		if errors.Is(err, blob.ErrNotFound) || errors.Is(err, filecache.ErrCorrupt) {
+		if contest.IsLost(err) {
 			continue // a lost archive holds up no other
 		}
 		if err != nil {
@@ -42,7 +39,7 @@ func Fingerprint(ctx context.Context, s *store.Store, atMost time.Duration) (unr
 // readCode gives none for an invalid archive.
 func readCode(ctx context.Context, s *store.Store, archive string) (similar.Code, error) {
 	var files []similar.File
-	err := blob.Archives(s.Queries).Read(ctx, archive, func(content io.Reader) error {
+	err := s.ReadArchive(ctx, archive, func(content io.Reader) error {
 		sources, err := submission.Sources(content)
 		for _, source := range sources {
 			files = append(files, similar.File(source))

@@ -45,6 +45,9 @@ func (r *Runner) runClaim(ctx context.Context, claim shards.Job, memory *dispatc
 		ending, commit = contest.AttemptHandedBack, func(ctx context.Context) error {
 			return shards.HandBackCrowded(ctx, r.Store, claim.Lease, int(done.Load()))
 		}
+	case r.Store.ProbeBucket(running) != nil: // an outage must not use up the shard's retries
+		ending, commit = contest.AttemptHandedBack, func(ctx context.Context) error { return shards.HandBack(ctx, r.Store, claim.Lease) }
+		r.suspect()
 	default:
 		fault := shards.Fault{Cause: cause.Error(), Max: r.Config.Grading.MaxFaults, Detail: &outcome, Oversized: errors.Is(cause, grader.ErrHostTooSmall)}
 		ending, commit = contest.AttemptFault, func(ctx context.Context) error { return shards.RecordFault(ctx, r.Store, claim.Lease, fault) }

@@ -7,6 +7,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"graderd/internal/contest"
 	"graderd/internal/doctor"
 	"graderd/internal/loop"
 )
@@ -16,7 +17,7 @@ import (
 func (r *Runner) suspect() {
 	r.slots.update(func() {
 		r.doubts++
-		r.slots.trouble = "it is checking itself after a fault"
+		r.slots.trouble = contest.SelfCheck
 	})
 }
 
@@ -30,6 +31,9 @@ func (r *Runner) watchHealth(ctx context.Context) {
 		r.slots.update(func() { doubts = r.doubts })
 		wait := min(loop.Poll, r.Config.Grading.Heartbeat())
 		err := errors.Join(r.host.RestoreWorkDir(), doctor.Disk(r.Config))
+		if err == nil && cleared != doubts {
+			err = r.Store.ProbeBucket(ctx)
+		}
 		if err == nil && cleared != doubts {
 			if err = doctor.Canary(ctx, r.host); err == nil {
 				cleared = doubts

@@ -128,6 +128,17 @@ func (r *Runner) noteBacklog(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.slots.renew(func() { r.slots.waiting = dispatch.BacklogOf(r.asHost(), lanes) })
+	draining, err := r.Store.Draining(ctx, r.Config.Name)
+	if err != nil {
+		return err
+	}
+	hosts, err := r.Store.WorkingHosts(ctx)
+	if err != nil {
+		return err
+	}
+	self := r.asHost()
+	r.slots.renew(func() {
+		r.slots.waiting, r.slots.draining, r.slots.batch.Home = dispatch.BacklogOf(self, lanes), draining, dispatch.Hosts(hosts).HomeOf(self)
+	})
 	return nil
 }

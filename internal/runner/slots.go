@@ -24,6 +24,8 @@ type slots struct {
 	running []*slot
 	warning string
 	news    int
+	// draining only spares the host useless claims, which the database refuses by itself.
+	draining bool
 
 	alternate bool // between public and sealed shards
 	batch     dispatch.Batch
@@ -82,7 +84,7 @@ func (s *slots) admits(lane contest.Lane) (may, trialsOnly bool) {
 	}
 	all, trials := s.batch.Admits(lane.Sealed, time.Now(), starts, s.waiting)
 	all = all || !s.alternate
-	return s.trouble == "" && alike <= s.cores && (all || trials), !all
+	return s.trouble == "" && !s.draining && alike <= s.cores && (all || trials), !all
 }
 
 // await returns when there is room for a shard of the lane. A wide shard is taken as soon as

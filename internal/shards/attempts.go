@@ -25,8 +25,32 @@ func siblingsOf(shard store.LeasedShard) store.Siblings {
 	return store.Siblings{Grading: shard.Grading, OnlySealed: shard.Sealed}
 }
 
-// RecordOutcome stores a shard's results, or the failure of its submission, with the events that follow. It returns the shard's grading.
-func RecordOutcome(ctx context.Context, tx store.Tx, l store.Lease, outcome contest.Outcome) (grading int64, err error) {
+// A Finished is the outcome of a shard, ready to be recorded.
+type Finished struct {
+	lease    store.Lease
+	outcome  contest.Outcome
+	uploaded []store.Upload
+}
+
+// Finish does what is too slow to do under the lock.
+func Finish(ctx context.Context, s *store.Store, l store.Lease, outcome contest.Outcome) (Finished, error) {
+	shard, err := s.Leased(ctx, l)
+	if err != nil || outcome.Failure != nil {
+		return Finished{lease: l, outcome: outcome}, err
+	}
+	if shard.Class == contest.TrialShard {
+		outcome.Results = slices.Clone(outcome.Results)
+		for i := range outcome.Results {
+			outcome.Results[i].Measurement.Prediction = nil // nothing judges a trial again
+		}
+	}
+	uploaded, err := s.UploadPredictions(ctx, outcome.Results)
+	return Finished{l, outcome, uploaded}, err
+}
+
+// Record stores a shard's results, or the failure of its submission, with the events that follow. It returns the shard's grading.
+func (f Finished) Record(ctx context.Context, tx store.Tx) (grading int64, err error) {
+	l, outcome := f.lease, f.outcome
 	shard, err := tx.Leased(ctx, l)
 	if err != nil {
 		return 0, err
@@ -44,7 +68,7 @@ func RecordOutcome(ctx context.Context, tx store.Tx, l store.Lease, outcome cont
 	// A sealed shard's failure is withheld from the participant, so it waits: a public one may fail too, and say why.
 	switch {
 	case outcome.Failure == nil:
-		if err := addResults(ctx, tx, shard, outcome.Results); err != nil {
+		if err := f.addResults(ctx, tx, shard); err != nil {
 			return 0, err
 		}
 	case !shard.Sealed:
@@ -53,7 +77,8 @@ func RecordOutcome(ctx context.Context, tx store.Tx, l store.Lease, outcome cont
 	return shard.Grading, settle(ctx, tx, shard.Grading, !shard.Sealed)
 }
 
-func addResults(ctx context.Context, tx store.Tx, shard store.LeasedShard, results []contest.Result) error {
+func (f Finished) addResults(ctx context.Context, tx store.Tx, shard store.LeasedShard) error {
+	results := slices.Clone(f.outcome.Results)
 	if len(results) != shard.Count {
 		return fmt.Errorf("shard %d has %d MLPs, but %d results", shard.Shard, shard.Count, len(results))
 	}
@@ -61,17 +86,13 @@ func addResults(ctx context.Context, tx store.Tx, shard store.LeasedShard, resul
 	if err != nil {
 		return err
 	}
-	results = slices.Clone(results)
 	for i, position := range shard.Positions(g.Round.Dropped()) {
 		if results[i].Position != position {
 			return fmt.Errorf("shard %d has a result of MLP %d in place of %d", shard.Shard, results[i].Position, position)
 		}
 		results[i].Sealed = shard.Sealed
-		if g.Submission.Trial {
-			results[i].Measurement.Prediction = nil // nothing judges a trial again
-		}
 	}
-	return tx.AddResults(ctx, shard.Grading, results)
+	return tx.AddResults(ctx, shard.Grading, results, f.uploaded)
 }
 
 // HandBack gives up a shard that another host can start at once.

@@ -1,6 +1,7 @@
 package shards
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -97,6 +98,9 @@ func Claim(ctx context.Context, s *store.Store, by Claimant) (job Job, err error
 // choose looks past the shards that do not suit, but only so far, as every host waits meanwhile.
 func choose(ctx context.Context, tx store.Tx, r dispatch.Request) (chosen contest.ReadyShard, err error) {
 	const near, far = 32, 1000
+	if draining, err := tx.Draining(ctx, r.Host.Name); draining || err != nil {
+		return chosen, cmp.Or(err, ErrNone)
+	}
 	var q dispatch.Queue
 	if q.Hosts, err = tx.WorkingHosts(ctx); err != nil {
 		return chosen, err

@@ -8,7 +8,6 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"graderd/internal/blob"
 	"graderd/internal/contest"
 	"graderd/store"
 )
@@ -142,7 +141,7 @@ func Discard(ctx context.Context, tx store.Tx, sub contest.Submission) error {
 		return contest.RefuseAs(contest.ErrConflict, "an admin has disqualified submission %q; to give it another archive, first run `graderd reinstate %[1]s`", sub.ID)
 	}
 	return rankAfter(ctx, tx, sub, func() error {
-		if err := blob.DropArchives(ctx, tx, []string{sub.ID}); err != nil {
+		if _, err := tx.DropArchives(ctx, []string{sub.ID}); err != nil {
 			return err
 		}
 		return tx.EraseSubmissions(ctx, []string{sub.ID})

@@ -53,3 +53,19 @@ func (f Field) Contenders() []string {
 	}
 	return slices.Sorted(maps.Keys(ids))
 }
+
+// Deep is the set of the Contenders, and of those that would be contenders if those were disqualified, so many times over.
+// It has them by the public MLPs too, by which a final picks.
+func (f Field) Deep(times int) map[string]bool {
+	ids := map[string]bool{}
+	f.Entries = slices.Clone(f.Entries)
+	for range times {
+		sealed := f
+		sealed.Round.Unsealed = false
+		for _, id := range sealed.Contenders() {
+			ids[id] = true
+		}
+		f.Entries = slices.DeleteFunc(f.Entries, func(e store.Candidate) bool { return ids[e.Submission] })
+	}
+	return ids
+}

@@ -128,8 +128,12 @@ func owner(gradings []store.Candidate) string {
 
 // RecordOutcome commits how a shard ended, and all that follows if its grading ends with it.
 func RecordOutcome(ctx context.Context, s *store.Store, lease store.Lease, outcome contest.Outcome) error {
+	finished, err := shards.Finish(ctx, s, lease, outcome)
+	if err != nil {
+		return err
+	}
 	return s.Change(ctx, fmt.Sprint("record the outcome of shard ", lease.Shard), func(tx store.Tx) error {
-		grading, err := shards.RecordOutcome(ctx, tx, lease, outcome)
+		grading, err := finished.Record(ctx, tx)
 		if err != nil {
 			return err
 		}

@@ -24,7 +24,8 @@ type NATSNode struct {
 	command *exec.Cmd
 }
 
-func freeAddress(t testing.TB) string {
+// FreeAddress is one on loopback at which nothing listens.
+func FreeAddress(t testing.TB) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	Must(t, err)
 	defer listener.Close()
@@ -38,10 +39,10 @@ type NATSCluster []*NATSNode
 func StartNATS(t testing.TB, size int, extra string) (cluster NATSCluster) {
 	var routes []string
 	for range size {
-		routes = append(routes, freeAddress(t))
+		routes = append(routes, FreeAddress(t))
 	}
 	for i := range size {
-		n := &NATSNode{t: t, Dir: Dir(t), address: freeAddress(t)}
+		n := &NATSNode{t: t, Dir: Dir(t), address: FreeAddress(t)}
 		config := fmt.Sprintf("server_name: n%d\nlisten: %q\njetstream { store_dir: %q, sync_interval: always }\n%s\n%s\n",
 			i, n.address, filepath.Join(n.Dir, "store"), extra, configs.NATSUsers)
 		if size > 1 {

@@ -25,7 +25,8 @@ var atExit []func() error
 // Main is the TestMain of a package whose tests share anything: a Database, Binary, Dataset, Site or Host.
 func Main(m *testing.M) {
 	var err error
-	if sharedDir, err = os.MkdirTemp("/tmp", "gt"); err != nil {
+	sharedDir, err = os.MkdirTemp("/tmp", "gt")
+	if err = errors.Join(err, useOwnCredentials()); err != nil {
 		panic(err)
 	}
 	_ = os.Chmod(sharedDir, 0o755)

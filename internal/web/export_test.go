@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"graderd/internal/api"
-	"graderd/internal/blob"
 	"graderd/internal/report"
 	"graderd/internal/testbed"
 	"graderd/store"
@@ -24,7 +23,10 @@ func TestAParticipantDownloadsTheirOwnArchiveAndNobodyElses(t *testing.T) {
 	if theirs, missing := b.expect(404, "team-b", "GET /api/v1/submissions/a1/archive", ""), b.expect(404, "team-b", "GET /api/v1/submissions/zz/archive", ""); theirs.body != missing.body {
 		t.Errorf("%s differs from %s", theirs.body, missing.body)
 	}
-	testbed.Must(t, b.store.Change(t.Context(), "drop", func(tx store.Tx) error { return blob.DropArchives(t.Context(), tx, []string{"a1"}) }))
+	testbed.Must(t, b.store.Change(t.Context(), "drop", func(tx store.Tx) error {
+		_, err := tx.DropArchives(t.Context(), []string{"a1"})
+		return err
+	}))
 	contains(t, b.expect(404, "team-a", "GET /submissions/a1/archive", "").body, "no longer kept")
 }
 

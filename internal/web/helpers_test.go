@@ -73,7 +73,7 @@ func newBed(t testing.TB, changes ...func(*Options)) *bed {
 
 	core, logs := observer.New(zap.DebugLevel)
 	options := Options{b.store, intake.Intake{Store: b.store, Quotas: admission.Quotas{Trials: 20}, TempDir: t.TempDir()}, noMessages, config.HTTP{RequestsPerMinute: 1 << 30, UploadsPerToken: 4}, zap.New(core), "test",
-		[]contest.Runtime{{Version: "0.12.3", BuiltIn: true, Wheels: []string{"flopscope==0.12.3"}}}}
+		[]contest.Runtime{{Version: "0.12.3", BuiltIn: true, Wheels: []string{"flopscope==0.12.3"}}}, 3600}
 	for _, change := range changes {
 		change(&options)
 	}

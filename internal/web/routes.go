@@ -41,6 +41,7 @@ var ownRoutes = []route{
 	{"GET /admin/tokens", api.Admins, show("tokens", (*call).tokensPage)},
 	{"GET /admin/audit", api.Admins, show("audit", (*call).auditPage)},
 	{"GET /admin/queue", api.Admins, show("queue", (*call).queuePage)},
+	{"GET /admin/storage", api.Admins, show("storage", answerOf(api.GetStorage))},
 	{"GET /admin/rescores", api.Admins, show("rescores", (*call).rescoresPage)},
 	{"GET /admin/rescores/{id}", api.Admins, show("preview", (*call).previewPage)},
 	{"GET /admin/rescores/{id}/preview.csv", api.Admins, (*call).previewCSV},

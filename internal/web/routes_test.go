@@ -71,6 +71,15 @@ func trials(b *bed) []trial {
 		{"GET /api/v1/tokens", "", "", admins(200), nil},
 		{"GET /admin/queue", "", "", admins(200), parked("b1")},
 		{"POST /admin/queue/retry", "", why, admins(303), nil},
+		{"POST /admin/hosts/drain", "", why + "&host=host", admins(303), nil},
+		{"GET /api/v1/hosts", "", "", admins(200), nil},
+		{"POST /admin/hosts/resume", "", why + "&host=host", admins(303), nil},
+		{"POST /admin/hosts/drain", "", why + "&host=ghost", admins(404), nil},
+		{"POST /api/v1/hosts/drain", "", `{"why": "test", "host": "host", "until_restart": true}`, admins(200), nil},
+		{"POST /api/v1/hosts/resume", "", `{"why": "test", "host": "host"}`, admins(200), nil},
+		{"GET /admin/storage", "", "", admins(200), nil},
+		{"GET /api/v1/storage", "", "", admins(200), nil},
+		{"POST /admin/rounds/{name}/drop-archives", "/admin/rounds/main/drop-archives", why + "&before=2026-01-01", admins(409), nil},
 		{"POST /admin/queue/cancel", "", why + "&submission=b1", admins(303), nil},
 		{"POST /admin/rescores", "", why + "&from=main&to=other", admins(303), nil},
 		{"GET /admin/rescores", "", "", admins(200), nil},
@@ -220,6 +229,8 @@ func finishingTrials(b *bed) (all []trial) {
 		{"POST /api/v1/rounds/{name}/unseal", "", `{"why": "test", "with": []}`, admins(200), nil},
 		{"GET /api/v1/rounds/{name}/check", "", "", admins(200), nil},
 		{"POST /api/v1/rounds/{name}/publish", "", whyJSON, admins(200), nil},
+		{"POST /admin/rounds/{name}/drop-archives", "", why + "&before=2999-01-01", admins(303), nil},
+		{"POST /api/v1/rounds/{name}/archives/drop", "", `{"why": "test", "before": "2999-01-01T00:00:00Z"}`, admins(200), nil},
 		{"GET /api/v1/rounds/{name}/separation", "/api/v1/rounds/final/separation?ids=n1,n3", "", admins(200), final},
 		{"POST /admin/rounds/{name}/tie", "/admin/rounds/final/tie", why + "&ids=n1, n3", admins(303), nil},
 		{"POST /api/v1/rounds/{name}/tie", "/api/v1/rounds/final/tie", `{"why": "test", "ids": ["n1"], "undo": true}`, admins(200), nil},
@@ -269,8 +280,8 @@ func TestEveryRouteAnswersEachRoleAsDocumented(t *testing.T) {
 			t.Errorf("%s was not tried", route.pattern)
 		}
 	}
-	if got := strings.Count(b.get("admin", "/api/v1/audit?limit=200"), `"why": "test"`); got != 59 {
-		t.Errorf("the audit log has %d of the admin's 59 actions", got)
+	if got := strings.Count(b.get("admin", "/api/v1/audit?limit=200"), `"why": "test"`); got != 65 {
+		t.Errorf("the audit log has %d of the admin's 65 actions", got)
 	}
 	logged := fmt.Sprint(b.logs.All())
 	contains(t, logged, "GET /r/{id}/{key}")

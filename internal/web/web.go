@@ -29,6 +29,8 @@ type Options struct {
 	Log     *zap.Logger
 	Version string
 	BuiltIn []contest.Runtime // the versions of flopscope that need not be added
+	// PromisedWait is the setting serving.promised_wait_s.
+	PromisedWait float64
 }
 
 type server struct {
@@ -47,7 +49,7 @@ func New(options Options) http.Handler {
 		limiter: httprate.NewRateLimiter(options.Config.RequestsPerMinute, time.Minute),
 		origins: http.NewCrossOriginProtection(),
 		uploads: uploads{byToken: map[int64]int{}},
-		service: &api.Service{Store: options.Store, Intake: options.Intake, Inbox: options.Inbox, BuiltIn: options.BuiltIn},
+		service: &api.Service{Store: options.Store, Intake: options.Intake, Inbox: options.Inbox, BuiltIn: options.BuiltIn, PromisedWait: options.PromisedWait},
 	}
 	mux := http.NewServeMux()
 	for _, r := range routes {

@@ -11,6 +11,7 @@ import (
 
 	"graderd/internal/embedded"
 	"graderd/internal/loop"
+	"graderd/internal/sharing"
 )
 
 const (
@@ -21,24 +22,24 @@ const (
 	cacheProbeBytes = 16 << 10
 )
 
-// A writeProbe runs its probe only when asked, and one at a time, however many ask.
-type writeProbe struct {
-	probe   func(context.Context) error
+// A probe tries something only when asked, and once at a time, however many ask.
+type probe struct {
+	try     func(context.Context) error
 	running singleflight.Group
 	ended   time.Time // of the last probe; like err, used only inside running
 	err     error
 }
 
-func (w *writeProbe) result(ctx context.Context) error {
+func (w *probe) result(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
-		return fmt.Errorf("a trial write has not ended: %w", ctx.Err())
+		return fmt.Errorf("a check has not ended: %w", ctx.Err())
 	case shared := <-w.running.DoChan("", func() (any, error) {
 		if time.Since(w.ended) >= probeLife {
 			// Others share the result, so it must not depend on this caller's patience.
 			probing, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 			defer cancel()
-			w.err = w.probe(probing)
+			w.err = w.try(probing)
 			w.ended = time.Now()
 		}
 		return nil, w.err
@@ -56,6 +57,18 @@ func (d *Daemon) probeWrites(ctx context.Context) error {
 	cache := embedded.ProbeWrite(d.Config.CacheDir, cacheProbeBytes)
 	others.Wait()
 	return errors.Join(postgres, nats, cache)
+}
+
+// probeWeights keeps the last finding through an outage.
+func (d *Daemon) probeWeights(ctx context.Context) error {
+	err := d.files.RequireWeights(ctx)
+	switch {
+	case err == nil:
+		d.lacking.Store(nil)
+	case errors.Is(err, sharing.ErrLacksWeights):
+		d.lacking.Store(new(err.Error()))
+	}
+	return err
 }
 
 // whileWritable holds a step back, once it has failed, until writes work. It is for a step whose tries are counted.

@@ -13,7 +13,7 @@ import (
 func TestAnyNumberOfQuestionsCausesOneProbeASecond(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		probes := 0
-		w := writeProbe{probe: func(context.Context) error { probes++; return syscall.ENOSPC }}
+		w := probe{try: func(context.Context) error { probes++; return syscall.ENOSPC }}
 		var askers sync.WaitGroup
 		for range 20 {
 			askers.Go(func() {
@@ -35,7 +35,7 @@ func TestAnyNumberOfQuestionsCausesOneProbeASecond(t *testing.T) {
 func TestImpatientCallerNeitherWaitsForAProbeNorSpoilsIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		disk := make(chan struct{})
-		w := writeProbe{probe: func(ctx context.Context) error { <-disk; return ctx.Err() }}
+		w := probe{try: func(ctx context.Context) error { <-disk; return ctx.Err() }}
 		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 		defer cancel()
 		if w.result(ctx) == nil {
