@@ -32,7 +32,7 @@ var copyGradings = []string{
 	`WITH made AS (SELECT g.id, x.*, overlay(data PLACING int2send(n::int2) FROM 1) AS data FROM ` + twins + `
 			JOIN results x ON x.grading = model.id JOIN predictions ON sha256 = prediction),
 		kept AS (INSERT INTO predictions SELECT sha256(data), data FROM made ON CONFLICT DO NOTHING)
-		INSERT INTO results SELECT id, position, sealed, reason, flops, final_mse, score, detail, sha256(data) FROM made`,
+		INSERT INTO results SELECT id, position, sealed, reason, flops, final_mse, score, detail, sha256(data), pack, compute FROM made`,
 }
 
 const twins = `generate_series($1::int, $2) n JOIN gradings g ON g.submission = n::text JOIN gradings model ON model.submission = 'model' AND model.current`

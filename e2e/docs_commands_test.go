@@ -25,6 +25,7 @@ var printedByPage = map[string][]string{
 	"review.md":       {"may-1", "left out as common", "the same, to the bit", "it is a second account"},
 	"round-import.md": {"Graded: 2"},
 	"rounds.md":       {"summer", "flop_budget = 272000000000"},
+	"storage.md":      {"The database takes"},
 	"teams.md":        {"alder", "cedar", "Silver Birch"},
 	"runtimes.md":     {"A rulebook may name flopscope 0.12.4", `"0.10.0"  "0.12.4"`},
 }

@@ -56,3 +56,8 @@ $$;
 CREATE OR REPLACE VIEW ready_shards AS
 SELECT id, grading, cores, sealed, class, turn, followed, attempt, faults, memory, killed_after
 FROM shards WHERE state = 'waiting' AND NOT blocked AND not_before <= statement_timestamp();
+
+-- The details of a shard's results are much alike, so its first row has them all, compressed.
+-- A result with a flag keeps its own too, for the queries of review.
+ALTER TABLE results ALTER detail DROP NOT NULL, ADD pack bytea, ADD compute float8;
+ALTER TABLE results ALTER pack SET STORAGE EXTERNAL;

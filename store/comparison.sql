@@ -7,8 +7,8 @@ FROM suite(@from) was FULL JOIN suite(@to) m USING (weights) ORDER BY m.position
 -- OFFSET 0 makes the planner take one grading at a time.
 SELECT g.submission, pair.* FROM (SELECT * FROM gradings WHERE rescore = @rescore ORDER BY id OFFSET 0) g CROSS JOIN LATERAL (
     SELECT new.position,
-        old.reason, old.flops, (old.detail->'compute')::float8, old.final_mse, old.score,
-        new.reason, new.flops, (new.detail->'compute')::float8, new.final_mse, new.score
+        old.reason, old.flops, coalesce(old.compute, (old.detail->'compute')::float8), old.final_mse, old.score,
+        new.reason, new.flops, coalesce(new.compute, (new.detail->'compute')::float8), new.final_mse, new.score
     FROM unnest(@olds::int[], @news::int[]) AS m (was, now)
     JOIN (SELECT * FROM results WHERE grading = g.source OFFSET 0) old ON old.position = m.was
     JOIN (SELECT * FROM results WHERE grading = g.id OFFSET 0) new ON new.position = m.now

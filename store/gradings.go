@@ -64,7 +64,7 @@ func (s *Store) Record(ctx context.Context, l Lookup) (record Record, err error)
 		}
 		switch {
 		case g.State == contest.Graded, g.Submission.Disqualification != nil, g.Submission.Withdrawal != nil, g.Submission.Late:
-			record.Results, err = collect(ctx, q, "Results", args{"grading": g.ID, "round": g.Round}, scanResult)
+			record.Results, err = q.results(ctx, g.ID, "Results", args{"grading": g.ID, "round": g.Round}, scanResult)
 		case g.State == contest.Queued && g.Rescore == 0:
 			record.Ahead, err = value[*int](ctx, q, "CountAhead", args{"grading": g.ID, "limit": MaxAhead})
 		}
@@ -74,9 +74,7 @@ func (s *Store) Record(ctx context.Context, l Lookup) (record Record, err error)
 }
 
 func scanResult(row pgx.CollectableRow) (result contest.Result, err error) {
-	var sampling *contest.Breakdown
-	err = row.Scan(&result, &sampling)
-	result.Sampling = sampling
+	err = row.Scan(&result.Position, &result.Sampling)
 	return result, err
 }
 

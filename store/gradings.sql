@@ -8,7 +8,7 @@ ORDER BY g.id DESC;
 SELECT EXISTS (SELECT FROM findings WHERE grading = @grading AND NOT decided);
 
 -- name: Results
-SELECT x.detail, m.sampling FROM results x JOIN suite(@round) m USING (position) WHERE x.grading = @grading ORDER BY x.position;
+SELECT x.position, m.sampling FROM results x JOIN suite(@round) m USING (position) WHERE x.grading = @grading ORDER BY x.position;
 
 -- name: CountAhead :index
 -- It counts each grading by its first shard, and gives NULL for one that has no turn.

@@ -73,7 +73,7 @@ func (s *Store) Runs(ctx context.Context, grading int64, wanted Wanted) (map[int
 			return err
 		}
 		which := args{"grading": grading, "passed_too": wanted != FailedPredictions, "final_layers": wanted == FinalLayers}
-		results, err = collect(ctx, q, "ResultsWithPredictions", which, scanPredicted)
+		results, err = q.results(ctx, grading, "ResultsWithPredictions", which, scanPredicted)
 		return err
 	})
 	if err == nil {
@@ -113,7 +113,7 @@ func (s *Store) fetchWanted(ctx context.Context, results []contest.Result, wante
 func scanPredicted(row pgx.CollectableRow) (r contest.Result, err error) {
 	var sum string
 	var data pgtype.DriverBytes
-	err = row.Scan(&r, &sum, &data)
+	err = row.Scan(&r.Position, &sum, &data)
 	r.Prediction, r.Measurement.Prediction = sum, contest.Floats(data)
 	return r, err
 }

@@ -20,6 +20,6 @@ SELECT h.first, a.host, a.detail - 'discarded' AS detail FROM shards h JOIN atte
 WHERE h.grading = @grading AND a.ending = 'done' ORDER BY h.first;
 
 -- name: ResultsWithPredictions
-SELECT detail, coalesce(encode(prediction, 'hex'), ''),
+SELECT position, coalesce(encode(prediction, 'hex'), ''),
     (SELECT coalesce(data, CASE WHEN @final_layers THEN final_layer END) FROM predictions WHERE sha256 = prediction AND (@passed_too OR reason <> 'ok'))
 FROM results WHERE grading = @grading ORDER BY position;

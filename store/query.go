@@ -68,12 +68,13 @@ func (a args) cleaned() pgx.StrictNamedArgs {
 // nulEscapes passes over an escaped backslash, which starts no escape.
 var nulEscapes = strings.NewReplacer(`\\`, `\\`, `\u0000`, `\ufffd`)
 
-// cleanJSON does for jsonb what cleaned does for text. Package json already mends broken UTF-8.
+// marshal does for JSON what cleaned does for text. Package json already mends broken UTF-8.
+func marshal(v any) ([]byte, error) {
+	data, err := json.Marshal(v)
+	return []byte(nulEscapes.Replace(string(data))), err
+}
+
 func cleanJSON(_ context.Context, conn *pgx.Conn) error {
-	marshal := func(v any) ([]byte, error) {
-		data, err := json.Marshal(v)
-		return []byte(nulEscapes.Replace(string(data))), err
-	}
 	codec := &pgtype.JSONBCodec{Marshal: marshal, Unmarshal: json.Unmarshal}
 	conn.TypeMap().RegisterType(&pgtype.Type{Name: "jsonb", OID: pgtype.JSONBOID, Codec: codec})
 	return nil

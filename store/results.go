@@ -42,11 +42,17 @@ func (t Tx) AddResults(ctx context.Context, grading int64, results []contest.Res
 }
 
 func (b *batch) addResults(grading int64, results []contest.Result, reused bool) {
+	all := pack(results)
 	for _, r := range results {
+		var own *contest.Result
+		if r.Flag != "" {
+			own = &r
+		}
 		b.add("AddResult", args{
-			"grading": grading, "position": r.Position, "sealed": r.Sealed, "reason": r.Reason, "flops": r.Measurement.FLOPs,
-			"final_mse": r.FinalMSE, "score": r.Score, "detail": r, "prediction": r.Prediction,
+			"grading": grading, "position": r.Position, "sealed": r.Sealed, "reason": r.Reason, "flops": r.Measurement.FLOPs, "compute": r.Compute,
+			"final_mse": r.FinalMSE, "score": r.Score, "detail": own, "pack": all, "prediction": r.Prediction,
 		})
+		all = nil
 	}
 	if slices.ContainsFunc(results, func(r contest.Result) bool { return r.Flag != "" }) {
 		b.add("FlagGrading", args{"grading": grading, "suspect": slices.ContainsFunc(results, contest.Result.Suspect), "reused": reused})

@@ -3,8 +3,11 @@ WITH known AS (UPDATE predictions SET stored_at = clock_timestamp(), data = coal
 INSERT INTO predictions (sha256, data) SELECT decode(@sha256, 'hex'), @data WHERE NOT EXISTS (SELECT FROM known);
 
 -- name: AddResult
-INSERT INTO results (grading, position, sealed, reason, flops, final_mse, score, detail, prediction)
-VALUES (@grading, @position, @sealed, @reason, @flops, @final_mse, @score, @detail, decode(nullif(@prediction, ''), 'hex'));
+INSERT INTO results (grading, position, sealed, reason, flops, compute, final_mse, score, detail, pack, prediction)
+VALUES (@grading, @position, @sealed, @reason, @flops, @compute, @final_mse, @score, @detail, @pack, decode(nullif(@prediction, ''), 'hex'));
+
+-- name: ResultDetails
+SELECT detail, pack FROM results WHERE grading = @grading AND (detail IS NOT NULL OR pack IS NOT NULL);
 
 -- name: FlagGrading
 -- A flag that comes with a stored run is as old as that run, so a clearance still covers it.

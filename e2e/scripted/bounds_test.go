@@ -88,7 +88,7 @@ func TestAGradingThatCannotBePlannedIsParkedAndBlocksNobody(t *testing.T) {
 	b := newBed(t)
 	b.submit("a-1", "b-1")
 	b.drain()
-	b.sql(`UPDATE results SET detail = '"damaged"' WHERE grading = (SELECT id FROM gradings WHERE submission = 'a-1')`)
+	b.sql(`UPDATE results SET pack = 'damaged' WHERE grading = (SELECT id FROM gradings WHERE submission = 'a-1')`)
 	id := get(b.tryAmend(b.withRules(func(r *contest.Rulebook) { r.Lambda = 100 })))(t)
 	expect(t, "0 parked graded", b.drain(), b.text(`SELECT string_agg(state, ' ' ORDER BY submission) FROM gradings WHERE rescore IS NOT NULL`))
 	get(shards.Retry(b.ctx, b.Store, admin, "a-1"))(t)

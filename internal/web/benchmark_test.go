@@ -26,7 +26,7 @@ var copies = []string{
 }
 
 var copiedDetails = []string{
-	`INSERT INTO results SELECT g.id, position, x.sealed, reason, flops, final_mse, score, detail FROM gradings g, results x WHERE g.id > 1 ORDER BY 1, 2`,
+	`INSERT INTO results SELECT g.id, position, x.sealed, reason, flops, final_mse, score, detail, NULL, pack FROM gradings g, results x WHERE g.id > 1 ORDER BY 1, 2`,
 	`INSERT INTO shards (grading, first, count, sealed, cores, participant, class, turn, state, attempt)
 		SELECT g.id, first, count, x.sealed, cores, participant, class, turn, 'done', 1 FROM gradings g, shards x WHERE g.id > 1`,
 	`INSERT INTO attempts SELECT h.id, a.number, a.host, a.started_at, a.ended_at, a.ending, a.cause, a.detail
