@@ -143,12 +143,15 @@ func aHostWithoutWeightsIsNotReady(t *testing.T, d *testbed.Daemon) {
 		testbed.Must(t, os.RemoveAll(filepath.Join(d.Config.CacheDir, "files", sum)))
 		testbed.Must(t, files.Delete(t.Context(), sum))
 	}
+	file := filepath.Join(testbed.Dir(t), "backup")
+	d.Run("backup", file)
 	lose("past")
 	lose("live")
 	awaitReadiness(t, d, http.StatusServiceUnavailable, "it lacks weights of round live")
-	if out := d.Try("backup", filepath.Join(testbed.Dir(t), "backup")); out.Status != 1 || !strings.Contains(out.Stderr, "lacks 2 files") {
+	if out := d.Try("backup", file); out.Status != 1 || !strings.Contains(out.Stderr, "lacks 2 files") || !strings.Contains(out.Stderr, file+".incomplete") {
 		t.Errorf("a backup without them: %+v", out)
 	}
+	d.Run("restore", "--check", file)
 	d.CreateRound("live", patientRules(), "--public=full:2-9")
 	awaitReadiness(t, d, http.StatusOK, "ok")
 }

@@ -28,7 +28,8 @@ type Snapshot struct {
 }
 
 // Snapshot may last for hours, and holds no other work up.
-func (s *Store) Snapshot(ctx context.Context, use func(Snapshot) error) error {
+func (s *Store) Snapshot(ctx context.Context, use func(Snapshot) error) (err error) {
+	defer contest.Doing(&err, "read the contest")
 	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		var b batch
 		b.add("ShareLock", args{"key": collectLock})

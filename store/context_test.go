@@ -2,26 +2,35 @@ package store_test
 
 import (
 	"context"
+	"io"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
 	"graderd/internal/contest"
+	"graderd/internal/testbed"
 )
 
 func TestEveryFaultSaysWhatWasBeingDone(t *testing.T) {
 	s := open(t, "host=/nonexistent")
 	s.Close()
 	bare, tried := s.Pool().Ping(t.Context()).Error(), 0
+	withoutDatabase := []string{"Watch", "UploadPredictions", "Collect", "ListShared", "ReadObject"} // unless there is a bucket
 	for method, call := range reflect.ValueOf(s).Methods() {
 		signature := call.Type()
-		if method.Name == "Watch" || signature.NumOut() == 0 || signature.Out(signature.NumOut()-1) != reflect.TypeFor[error]() {
+		if slices.Contains(withoutDatabase, method.Name) || signature.NumOut() == 0 || signature.Out(signature.NumOut()-1) != reflect.TypeFor[error]() {
 			continue
 		}
 		var args []reflect.Value
 		for argument := range signature.Ins() {
-			if args = append(args, reflect.Zero(argument)); argument == reflect.TypeFor[context.Context]() {
-				args[len(args)-1] = reflect.ValueOf(t.Context())
+			switch argument {
+			case reflect.TypeFor[context.Context]():
+				args = append(args, reflect.ValueOf(t.Context()))
+			case reflect.TypeFor[*io.SectionReader]():
+				args = append(args, reflect.ValueOf(testbed.Archive("")))
+			default:
+				args = append(args, reflect.Zero(argument))
 			}
 		}
 		if signature.IsVariadic() {

@@ -64,7 +64,7 @@ func (s *Store) Upload(ctx context.Context, o Object, content io.Reader) (Upload
 	if err != nil {
 		return Upload{}, err
 	}
-	return Upload{o, id}, s.bucket.Put(ctx, o.key(), content, o.Size)
+	return Upload{o, id}, s.put(ctx, o.key(), content, o.Size)
 }
 
 // Keep is for the transaction that names some uploads. If it fails, they must be uploaded again.

@@ -1,6 +1,6 @@
 -- name: BucketFacts
 SELECT id::text, url, EXISTS (SELECT FROM objects) AS in_use,
-    coalesce((SELECT bool_and(bucket = '') FROM hosts WHERE seen_at + lease > now()), false) AS unknown
+    ARRAY(SELECT DISTINCT bucket FROM hosts WHERE seen_at + lease > now()) AS of_hosts
 FROM bucket;
 
 -- name: SetBucketURL

@@ -38,7 +38,7 @@ FROM events WHERE aicrowd_due IS NOT NULL AND aicrowd_tries > 0 ORDER BY aicrowd
 -- name: UnfinishedWork
 -- Nothing here may follow from the state, the time or the memory of a sealed shard.
 WITH unfinished AS (
-    SELECT g.id, g.round, g.amendment, g.source, h.*
+    SELECT g.id, g.round, g.amendment, g.source, g.created_at, h.*
     FROM gradings g CROSS JOIN LATERAL (
         SELECT participant, class, turn, cores FROM shards WHERE grading = g.id ORDER BY first LIMIT 1) h
     WHERE g.ended_at IS NULL AND g.state <> 'parked' AND (@rescores OR h.class <> 'rescore')),
@@ -51,7 +51,7 @@ teams AS MATERIALIZED (
     FROM (SELECT DISTINCT participant, round FROM unfinished) t CROSS JOIN LATERAL (
         SELECT g.id FROM submissions s JOIN gradings g ON g.submission = s.id AND g.round = s.round
         WHERE s.participant = t.participant AND s.round = t.round AND g.state = 'graded' AND g.reused = 0 ORDER BY s.submitted_at DESC LIMIT 1) last)
-SELECT u.id AS grading, u.round, u.participant, u.class, u.turn, u.cores, own.public, own.sealed, own.elapsed, own.shard_size,
+SELECT u.id AS grading, u.created_at AS since, u.round, u.participant, u.class, u.turn, u.cores, own.public, own.sealed, own.elapsed, own.shard_size,
     EXISTS (SELECT FROM shards WHERE participant = u.participant AND class = 'live' AND cores = u.cores AND state <> 'cancelled' AND turn > u.turn)
         AND u.class = 'live' AS followed,
     coalesce(own.memory, t.memory, 0) AS memory, coalesce(public_pace(u.id), public_pace(u.source)) AS pace, t.pace AS team_pace, l.pace AS round_pace,

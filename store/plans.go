@@ -20,6 +20,7 @@ type Unplanned struct {
 	From, To        contest.Round    // as they are for it
 	Failure         *contest.Failure // the source's
 	ArchiveDropped  bool
+	MustRun         bool // its re-score reuses no run, and only the failure of an entry that has no archive
 }
 
 // Unplanned lists the next gradings to plan, oldest first.

@@ -1,5 +1,6 @@
 -- name: Unplanned :index
 SELECT g.id AS grading, g.submission, old.id AS source, old.failure, (SELECT storage = 'dropped' FROM submissions WHERE id = g.submission) AS archive_dropped,
+    coalesce((SELECT NOT reuse FROM rescores WHERE id = g.rescore), false) AS must_run,
     (SELECT detail FROM round_details WHERE name = old.round AND amendment = old.amendment) AS "from",
     (SELECT detail FROM round_details WHERE name = g.round AND amendment = g.amendment) AS "to"
 FROM (

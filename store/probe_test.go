@@ -10,6 +10,7 @@ import (
 func TestProbeKeepsNothingAndFailsOnAReadOnlyServer(t *testing.T) {
 	url := testbed.Database(t)
 	s := open(t, url)
+	must(t, s.Migrate(t.Context()))
 	for range 3 {
 		must(t, s.ProbeWrite(t.Context()))
 	}

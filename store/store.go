@@ -30,8 +30,9 @@ type Store struct {
 	pool    *pgxpool.Pool
 	changes broadcast
 
-	bucket     Bucket      // or nil
-	bucketOurs atomic.Bool // it has passed a probe
+	bucket        Bucket                    // or nil
+	bucketOurs    atomic.Bool               // it has passed a probe
+	bucketWritten atomic.Pointer[time.Time] // nil after a write has failed
 }
 
 // Open does not connect yet: every call connects if it must, so a Store outlives the server's restarts.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -27,28 +28,28 @@ func (a *app) backupCommand() *cobra.Command {
 	command := a.storeCommand("backup FILE", "Write the whole contest to one file, while it goes on", "graderd backup contest.backup", cobra.ExactArgs(1),
 		func(ctx context.Context, s *store.Store, args []string) error {
 			return a.withFiles(ctx, s, func(files sharing.Files) error {
-				summary, err := writeBackup(ctx, files, args[0])
+				path, summary, err := writeBackup(ctx, files, args[0])
 				if err != nil {
 					return err
 				}
-				if err := s.Change(ctx, "note the backup", func(tx store.Tx) error { return tx.Audit(ctx, act, "backup", args[0]) }); err != nil {
+				if err := s.Change(ctx, "note the backup", func(tx store.Tx) error { return tx.Audit(ctx, act, "backup", path) }); err != nil {
 					return err
 				}
-				say("Wrote %s, with the weights of %s. It holds sealed MLPs and their truth, so guard it.", args[0], english.Plural(summary.Weights, "MLP", "MLPs"))
+				say("Wrote %s, with the weights of %s. It holds sealed MLPs and their truth, so guard it.", path, english.Plural(summary.Weights, "MLP", "MLPs"))
 				return out.printBackup(summary)
 			})
 		})
 	return out.offerJSON(audited(command, &act))
 }
 
-// writeBackup leaves the file whole, or as it was.
-func writeBackup(ctx context.Context, files sharing.Files, path string) (none backup.Summary, err error) {
+// writeBackup leaves the file whole, or as it was. A backup that lacks something goes beside an earlier one, which may have the only copy.
+func writeBackup(ctx context.Context, files sharing.Files, path string) (written string, none backup.Summary, err error) {
 	if info, err := os.Lstat(path); err == nil && !(info.Mode().IsRegular() && (info.Size() == 0 || backup.IsOne(path))) {
-		return none, contest.Refuse("%s exists, and is no backup; name a new file", path)
+		return "", none, contest.Refuse("%s exists, and is no backup; name a new file", path)
 	}
 	draft, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
 	if err != nil {
-		return none, contest.Refuse("cannot write %s: %w", path, err)
+		return "", none, contest.Refuse("cannot write %s: %w", path, err)
 	}
 	defer func() { _ = draft.Cleanup() }()
 	buffered := bufio.NewWriterSize(draft, 1<<20)
@@ -57,9 +58,13 @@ func writeBackup(ctx context.Context, files sharing.Files, path string) (none ba
 		err = buffered.Flush()
 	}
 	if err != nil {
-		return none, fmt.Errorf("write %s: %w", path, err)
+		return "", none, fmt.Errorf("write %s: %w", path, err)
 	}
-	return summary, draft.CloseAtomicallyReplace()
+	if len(summary.Lost) > 0 && backup.IsOne(path) {
+		path += ".incomplete"
+		return path, summary, cmp.Or(draft.Sync(), os.Rename(draft.Name(), path))
+	}
+	return path, summary, draft.CloseAtomicallyReplace()
 }
 
 // printBackup also sets the exit status of a backup that lacks something.

@@ -16,6 +16,7 @@ write_files:
       [http]
       # Let only Prometheus reach this port.
       monitor_listen = "0.0.0.0:8481"
+  # If the system does not know the database's authority, write its certificate too, and add &sslrootcert=FILE.
   - path: /etc/graderd/postgres.url
     permissions: "0600"
     content: postgres://graderd:PASSWORD@DATABASE_HOST/graderd?sslmode=verify-full

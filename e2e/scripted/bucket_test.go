@@ -128,20 +128,31 @@ func onlyUnnamedFilesAreCollected(b inBucket) {
 }
 
 func aBucketBelongsToOneContest(b inBucket) {
-	probe := func(s *store.Store, prefix string) string {
+	probe := func(s *store.Store, prefix, want string) {
+		b.t.Helper()
 		s.UseBucket(get(blob.OpenBucket(b.s3.Storage(prefix)))(b.t))
-		return fmt.Sprint(s.ProbeBucket(b.ctx))
+		if got := fmt.Sprint(s.ProbeBucket(b.ctx)); !strings.Contains(got, want) {
+			b.t.Errorf("%s: got %s, want %s", prefix, got, want)
+		}
 	}
-	expect(b.t, "true", strings.Contains(probe(b.Store, b.prefix), "no running host has storage.url"))
+	probe(b.Store, b.prefix, "no running host has the storage.url")
 	b.use()
 	b.submit("a-1")
 	other := get(store.Open(testbed.Database(b.t)))(b.t)
 	defer other.Close()
 	must(b.t, other.Migrate(b.ctx))
-	expect(b.t, "true", strings.Contains(probe(other, b.prefix), "the files of another database"))
-	expect(b.t, "true", strings.Contains(probe(b.Store, "typo"), "correct storage.url"))
+	probe(other, b.prefix, "the files of another database")
+
+	// A copy takes the place of the bucket once no host uses that, and for good.
+	owner := b.text(`SELECT id || ' ' || url FROM bucket`)
+	must(b.t, get(blob.OpenBucket(b.s3.Storage("copy")))(b.t).Put(b.ctx, "contest", strings.NewReader(owner), int64(len(owner))))
+	probe(b.Store, "copy", "the running hosts keep files in")
+	b.sql(`DELETE FROM hosts`)
+	probe(b.Store, "typo", "or first copy them all")
+	probe(b.Store, "copy", "<nil>")
+	probe(b.Store, b.prefix, "this contest has files in s3://grader/copy")
 	b.UseBucket(nil)
-	expect(b.t, "this contest has files in s3://grader/"+b.prefix+"; set storage.url", b.ProbeWrite(b.ctx))
+	expect(b.t, "this contest has files in s3://grader/copy; set storage.url", b.ProbeWrite(b.ctx))
 }
 
 func aDamagedPredictionIsNeverScored(b inBucket) {

@@ -11,6 +11,7 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/dispatch"
+	"graderd/internal/rescore"
 	"graderd/internal/review"
 	"graderd/internal/rounds"
 	"graderd/internal/shards"
@@ -125,7 +126,8 @@ func TestArchivesAreDroppedOnlyIfNothingMayRankOrReviewThem(t *testing.T) {
 
 	// Stored runs can still be judged again. What needs a new run waits for an admin, and gets no score.
 	expect(t, "0", b.amend(rounds.Amendment{Truth: bake(newSuite(8, 2))}).RerunMLPs)
+	get(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Selection: contest.Selection{IDs: []string{"a-44"}}}))(t)
 	get(b.tryAmend(b.withRules(func(r *contest.Rulebook) { r.FLOPBudget++ })))(t)
 	b.drain()
-	expect(t, "a-44 a-55", b.text(`SELECT string_agg(submission, ' ' ORDER BY submission) FROM gradings WHERE state = 'parked'`))
+	expect(t, "a-44 a-44 a-55", b.text(`SELECT string_agg(submission, ' ' ORDER BY submission) FROM gradings WHERE state = 'parked'`))
 }

@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,6 +55,7 @@ type Summary struct {
 // A File is a backup that has passed its check.
 type File struct {
 	Summary
+	file    *os.File
 	entries *zip.Reader
 }
 
@@ -92,11 +94,16 @@ func Check(ctx context.Context, file *os.File) (f File, err error) {
 	if seal(hash.Sum(nil)) != text {
 		return f, contest.Refuse("%s is damaged: it does not match its SHA-256; use another copy", file.Name())
 	}
+	f.file = file
 	if f.entries, err = zip.NewReader(file, size); err != nil {
 		return f, err
 	}
 	f.entries.RegisterDecompressor(zstd.ZipMethodWinZip, zstd.ZipDecompressor())
-	if err := f.read(summaryEntry, func(r io.Reader) error { return json.NewDecoder(r).Decode(&f.Summary) }); err != nil {
+	summary, err := f.stored(summaryEntry)
+	if err != nil {
+		return f, err
+	}
+	if err := json.NewDecoder(summary).Decode(&f.Summary); err != nil {
 		return f, err
 	}
 	if f.Format > format {
@@ -105,11 +112,12 @@ func Check(ctx context.Context, file *os.File) (f File, err error) {
 	return f, store.KnowsSchema(f.Schema)
 }
 
-func (f File) read(name string, use func(io.Reader) error) error {
-	entry, err := f.entries.Open(name)
-	if err != nil {
-		return err
+// stored reads an entry that is not compressed. It can seek, and so an upload of it can be tried again.
+func (f File) stored(name string) (*io.SectionReader, error) {
+	at := slices.IndexFunc(f.entries.File, func(entry *zip.File) bool { return entry.Name == name })
+	if at < 0 {
+		return nil, fmt.Errorf("the backup lacks %s", name)
 	}
-	defer entry.Close()
-	return use(entry)
+	offset, err := f.entries.File[at].DataOffset()
+	return io.NewSectionReader(f.file, offset, int64(f.entries.File[at].UncompressedSize64)), err
 }

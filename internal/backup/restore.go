@@ -22,22 +22,30 @@ func (f File) Restore(ctx context.Context, to blob.Shared, act store.Act) error 
 	}
 	for _, entry := range f.entries.File {
 		if sum, found := strings.CutPrefix(entry.Name, weightsFolder); found {
-			if err := f.read(entry.Name, func(r io.Reader) error { return to.Put(ctx, sum, r, int64(entry.UncompressedSize64)) }); err != nil {
+			weights, err := f.stored(entry.Name)
+			if err != nil {
+				return err
+			}
+			if err := to.Put(ctx, sum, weights, weights.Size()); err != nil {
 				return err
 			}
 		}
 	}
 	rows := func(table string) (io.ReadCloser, error) { return f.entries.Open(tablesFolder + table) }
 	return to.Store.Restore(ctx, store.Layout{Schema: f.Schema, Sequences: f.Sequences}, rows, func(tx store.Restoration) error {
-		if err := f.read(bucketEntry, func(r io.Reader) error { return addObjects(ctx, tx, tar.NewReader(r)) }); err != nil {
+		if err := f.addObjects(ctx, tx); err != nil {
 			return err
 		}
 		return tx.Audit(ctx, act, "restore", "the backup of "+f.TakenAt.Format(time.RFC3339))
 	})
 }
 
-func addObjects(ctx context.Context, tx store.Restoration, objects *tar.Reader) error {
-	for {
+func (f File) addObjects(ctx context.Context, tx store.Restoration) error {
+	all, err := f.stored(bucketEntry)
+	if err != nil {
+		return err
+	}
+	for objects := tar.NewReader(all); ; {
 		header, err := objects.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -47,7 +55,9 @@ func addObjects(ctx context.Context, tx store.Restoration, objects *tar.Reader) 
 		}
 		kind, rest, _ := strings.Cut(header.Name, "/")
 		name, checksum, _ := strings.Cut(rest, "/")
-		if err := tx.AddObject(ctx, store.Object{Kind: store.Kind(kind), Name: name, Checksum: checksum, Size: header.Size}, objects); err != nil {
+		offset, _ := all.Seek(0, io.SeekCurrent) // tar reads no further than the header
+		o := store.Object{Kind: store.Kind(kind), Name: name, Checksum: checksum, Size: header.Size}
+		if err := tx.AddObject(ctx, o, io.NewSectionReader(all, offset, o.Size)); err != nil {
 			return err
 		}
 	}

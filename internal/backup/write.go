@@ -26,9 +26,13 @@ type writer struct {
 
 // Write backs the contest up as it is at one moment, while it goes on. A file that is lost does not stop it, and is named in the Summary.
 func Write(ctx context.Context, files sharing.Files, out io.Writer) (Summary, error) {
+	if err := files.Store.ProbeBucket(ctx); err != nil { // with the wrong one, every file would seem lost
+		return Summary{}, err
+	}
 	hash := sha256.New()
 	w := writer{Summary{Format: format, TakenAt: time.Now().UTC()}, files, zip.NewWriter(io.MultiWriter(out, hash))}
-	w.entries.RegisterCompressor(zstd.ZipMethodWinZip, zstd.ZipCompressor(zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1)))
+	w.entries.RegisterCompressor(zstd.ZipMethodWinZip, zstd.ZipCompressor(zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+		zstd.WithAllLitEntropyCompression(true))) // or archives would stay twice their size, as hexadecimal digits
 	var weights []string
 	err := files.Store.Snapshot(ctx, func(s store.Snapshot) (err error) {
 		w.Schema, w.Sequences = s.Schema, s.Sequences

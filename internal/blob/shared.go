@@ -43,23 +43,20 @@ func (s Shared) List(ctx context.Context) (map[string]bool, error) {
 
 // Read passes a file to use, or fails with contest.ErrNoFile. If use finds it corrupt, it is deleted, so that a sound copy can take its place.
 func (s Shared) Read(ctx context.Context, sum string, use func(io.Reader) error) error {
-	if s.Store.HasBucket() {
-		err := s.Store.ReadObject(ctx, store.Object{Kind: store.SharedFiles, Name: sum}, use)
-		if errors.Is(err, contest.ErrCorrupt) {
-			return errors.Join(err, s.Store.DeleteShared(ctx, sum))
-		}
-		if !errors.Is(err, contest.ErrNoFile) {
-			return err
-		}
-	}
-	switch err := s.Queue.Files().Read(ctx, sum, use); {
-	case errors.Is(err, queue.ErrNoObject):
-		return fmt.Errorf("%s: %w", sum, contest.ErrNoFile)
+	err := s.Queue.Files().Read(ctx, sum, use) // first, since files move from there
+	switch {
 	case errors.Is(err, contest.ErrCorrupt):
 		return errors.Join(err, s.DeleteFromNATS(ctx, sum))
-	default:
+	case !errors.Is(err, queue.ErrNoObject):
 		return err
+	case !s.Store.HasBucket():
+		return fmt.Errorf("%s: %w", sum, contest.ErrNoFile)
 	}
+	err = s.Store.ReadObject(ctx, store.Object{Kind: store.SharedFiles, Name: sum}, use)
+	if errors.Is(err, contest.ErrCorrupt) {
+		return errors.Join(err, s.Store.DeleteShared(ctx, sum))
+	}
+	return err
 }
 
 // DeleteFromNATS does not mind a file that is gone.

@@ -78,6 +78,7 @@ type Load struct {
 // Work is an unfinished grading, as far as a forecast may know it: nothing here follows from how a sealed shard of it has gone.
 type Work struct {
 	Grading          int64
+	Since            time.Time
 	Round            string
 	Participant      int64
 	Class            ShardClass

@@ -5,7 +5,7 @@ package dispatch
 // longest shard. So a batch goes on, while it has work, until it has lasted batchFactor times that long. Only
 // re-scores do not hold live work of the other kind up like that.
 //
-// Hosts that are alike share the kinds out: each has a Home, which it keeps to while there is work, so neither kind waits for a switch.
+// Hosts that are alike share the kinds out: each has a Home, which it keeps to while there is work, so they seldom switch.
 //
 // A trial waits for no batch. A sealed one halts, has an interlude for it, and goes on. It then takes no notice of
 // trials for calmFactor times as long as that took, so that a stream of them cannot keep the cores idle.
@@ -94,10 +94,10 @@ func (b Batch) spent(now time.Time, running []time.Time, waiting Backlog) bool {
 		longest = max(longest, now.Sub(start))
 	}
 	switch {
-	case b.atHome():
-		longest *= homeFactor
 	case waiting[b.sealed] == Rescores && waiting[!b.sealed] == Live:
 		longest = 0
+	case b.atHome():
+		longest *= homeFactor
 	default:
 		longest *= batchFactor
 	}

@@ -83,13 +83,13 @@ func TestHostsThatAreAlikeShareTheKindsOut(t *testing.T) {
 		waiting Backlog
 		want    bool
 	}{
-		"an idle host goes home":                     {public, time.Second, Backlog{}, sealed},
-		"it leaves new work to that kind's hosts":    {sealed, time.Second, Backlog{public: Live}, sealed},
-		"it helps with what they have not taken":     {sealed, 2 * time.Second, Backlog{public: Live}, public},
-		"it comes home as any host would switch":     {public, time.Minute, both, sealed},
-		"it stays at home through a backlog":         {sealed, 9 * time.Minute, both, sealed},
-		"with re-scores too":                         {sealed, 9 * time.Minute, Backlog{public: Live, sealed: Rescores}, sealed},
-		"but not for ever, whatever the others take": {sealed, 10 * time.Minute, both, public},
+		"an idle host goes home":                  {public, time.Second, Backlog{}, sealed},
+		"it leaves new work to that kind's hosts": {sealed, time.Second, Backlog{public: Live}, sealed},
+		"it helps with what they have not taken":  {sealed, 2 * time.Second, Backlog{public: Live}, public},
+		"it comes home as any host would switch":  {public, time.Minute, both, sealed},
+		"it stays at home through a backlog":      {sealed, 9 * time.Minute, both, sealed},
+		"but not for re-scores":                   {sealed, 9 * time.Minute, Backlog{public: Live, sealed: Rescores}, public},
+		"nor for ever, whatever the others take":  {sealed, 10 * time.Minute, both, public},
 	} {
 		b := Batch{Home: SealedHome, sealed: c.sealed, began: now.Add(-c.age), longest: 10 * time.Second}
 		if got := b.Next(now, c.waiting); got.sealed != c.want || got.Home != SealedHome {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"graderd/internal/contest"
 	"graderd/internal/dispatch"
@@ -182,21 +183,27 @@ func (q Queue) wait(at int, public, sealed, all fleet) float64 {
 // A Demand is what an autoscaler needs to know.
 type Demand struct {
 	Seconds     float64 `json:"backlog_s" doc:"seconds of one core"`
-	HostsWanted int     `json:"hosts_wanted" doc:"to do that within serving.promised_wait_s"`
+	HostsWanted int     `json:"hosts_wanted" doc:"to give each submission its result within serving.promised_wait_s"`
 }
 
 // Demand takes new hosts to be like the mean of those seen lately. It wants none that would get no shard.
-func (q Queue) Demand(promised float64) Demand {
+func (q Queue) Demand(now time.Time, promised float64) Demand {
+	f := fleetOf(q.seen, func(h contest.Host) bool { return h.Cores > 0 })
+	one := fleet{1, f.cores / f.hosts, f.memory / f.hosts}
 	var whole, atOnce load
+	var wanted float64
 	for _, it := range q.items {
 		whole = whole.plus(it.load(false)).plus(it.load(true))
 		shards := math.Ceil(float64(it.Public)/float64(it.ShardSize)) + math.Ceil(float64(it.Sealed)/float64(it.ShardSize))
 		atOnce = atOnce.plus(load{shards * float64(it.Cores), shards * float64(it.Memory)})
+		// What is late still gets some time, or any fleet would be too small.
+		left := promised
+		if it.Class != contest.RescoreShard {
+			left = max(promised/4, promised-max(0, now.Sub(it.Since).Seconds()))
+		}
+		if wanted = max(wanted, 1); f.hosts > 0 {
+			wanted = max(wanted, min(whole.on(one)/left, atOnce.on(one)))
+		}
 	}
-	f := fleetOf(q.seen, func(h contest.Host) bool { return h.Cores > 0 })
-	if f.hosts == 0 {
-		return Demand{whole.cores, min(1, len(q.items))}
-	}
-	one := fleet{1, f.cores / f.hosts, f.memory / f.hosts}
-	return Demand{whole.cores, max(min(1, len(q.items)), int(math.Ceil(min(whole.on(one)/promised, atOnce.on(one)))))}
+	return Demand{whole.cores, int(math.Ceil(wanted))}
 }

@@ -42,6 +42,8 @@ func TestWhatAQueueIsExpectedToTake(t *testing.T) {
 		"memory may run out first":             {work(60, func(w *contest.Work) { w.Memory = 2 << 30 }), hosts(2, sound), in("10.1 hours"), 20},
 		"wide shards take more":                {work(60, func(w *contest.Work) { w.Cores = 2 }), hosts(2, sound), in("10.1 hours"), 20},
 		"its own pace beats its team's":        {work(1, func(w *contest.Work) { w.Pace = new(6.0) }), hosts(4, sound), in("a minute"), 1},
+		"half of the promise is used up":       {work(60, func(w *contest.Work) { w.Since = w.Since.Add(-30 * time.Minute) }), hosts(2, sound), in("5.0 hours"), 20},
+		"all of it is used up":                 {work(60, func(w *contest.Work) { w.Since = w.Since.Add(-9 * time.Hour) }), hosts(2, sound), in("5.0 hours"), 40},
 		"a trial goes first": {work(60, func(w *contest.Work) {
 			if w.Grading == 1 {
 				w.Class, w.Public, w.Sealed = contest.TrialShard, 2, 0
@@ -58,7 +60,7 @@ func TestWhatAQueueIsExpectedToTake(t *testing.T) {
 		"there is no work":              {nil, hosts(2, sound), "<nil>", 0},
 	} {
 		q := New(c.work, c.hosts)
-		if got, wanted := fmt.Sprint(q.Of(1)), q.Demand(3600).HostsWanted; got != c.last || wanted != c.wanted {
+		if got, wanted := fmt.Sprint(q.Of(1)), q.Demand(time.Time{}, 3600).HostsWanted; got != c.last || wanted != c.wanted {
 			t.Errorf("%s: got %q, with %d hosts wanted", name, got, wanted)
 		}
 	}

@@ -16,13 +16,13 @@ type Fleet struct {
 	FreeSlots int `json:"free_slots" doc:"their idle cores"`
 }
 
-// MeasureFleet takes the seconds in which the backlog should be done.
+// MeasureFleet takes the seconds within which a submission should have its result.
 func MeasureFleet(ctx context.Context, s *store.Store, promised float64) (f Fleet, err error) {
 	queue, err := loadQueue(ctx, s, true)
 	if err != nil {
 		return f, err
 	}
-	f.Demand = queue.Demand(promised)
+	f.Demand = queue.Demand(time.Now(), promised)
 	working, err := s.WorkingHosts(ctx)
 	if err != nil {
 		return f, err
@@ -63,8 +63,8 @@ func (f *Forecaster) Of(ctx context.Context, s *store.Store, grading int64) (*fo
 		if err != nil {
 			return nil, err
 		}
-		// However long the queue is, reading it takes a fiftieth of the time at most.
-		f.queue, f.next = queue, began.Add(50*time.Since(began))
+		// Reading a long queue takes only a small part of the time.
+		f.queue, f.next = queue, time.Now().Add(min(50*time.Since(began), 30*time.Second))
 	}
 	return f.queue.Of(grading), nil
 }

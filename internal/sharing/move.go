@@ -51,12 +51,12 @@ func (f Files) mayMove(ctx context.Context) error {
 	}
 	var without []string
 	for _, h := range hosts {
-		if h.Alive && h.Bucket == "" {
+		if h.Alive && h.Bucket != f.Config.Storage.URL {
 			without = append(without, h.Name)
 		}
 	}
 	if len(without) > 0 {
-		return contest.Refuse("storage.url is not in force on %s, which could not read what is moved; set it there, and restart graderd", strings.Join(without, ", "))
+		return contest.Refuse("this storage.url is not in force on %s, which could not read what is moved; set it there, and restart graderd", strings.Join(without, ", "))
 	}
 	return f.Store.ProbeBucket(ctx)
 }
