@@ -44,7 +44,7 @@ func (a *app) backupCommand() *cobra.Command {
 
 // writeBackup leaves the file whole, or as it was. A backup that lacks something goes beside an earlier one, which may have the only copy.
 func writeBackup(ctx context.Context, files sharing.Files, path string) (written string, none backup.Summary, err error) {
-	if info, err := os.Lstat(path); err == nil && !(info.Mode().IsRegular() && (info.Size() == 0 || backup.IsOne(path))) {
+	if info, err := os.Lstat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !backup.IsOne(path)) {
 		return "", none, contest.Refuse("%s exists, and is no backup; name a new file", path)
 	}
 	draft, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))

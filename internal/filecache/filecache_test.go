@@ -11,10 +11,9 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-
-	"graderd/internal/contest"
 	"time"
 
+	"graderd/internal/contest"
 	"graderd/internal/testbed"
 )
 

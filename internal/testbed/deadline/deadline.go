@@ -110,7 +110,8 @@ func (d Day) Play() []*Submission {
 			}
 		}
 		f.finish()
-		for f.look(); f.claim(); f.look() {
+		for f.look(); f.claim(); {
+			f.look()
 		}
 	}
 	return all
