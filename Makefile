@@ -52,7 +52,7 @@ dev: setup .venv/installed $(MINIO)
 	@scripts/install-packages test
 
 # The tag long adds the tests that harm a running grader, wait out its time limits, or drive other programs.
-test-long soak: TAGS = long
+test-long soak bench: TAGS = long
 
 test test-long: dev
 	@scripts/together "$(GO_TEST) -timeout 30m -skip '$(SLOWEST)' $(TIMED_PACKAGES)" \
@@ -87,7 +87,7 @@ soak: dev test-race
 	$(GO_TEST) -timeout 2h -v ./e2e/guards -run 'NoForger|Honest|SameVerdict' -soak
 
 bench: dev
-	$(GO_TEST) -timeout 2h ./bench ./internal/dispatch ./internal/forecast -run '^$$' -bench '$(BENCH)' -benchtime 1x
+	$(GO_TEST) -timeout 2h ./bench ./e2e/scripted ./internal/dispatch ./internal/forecast ./internal/runner -run '^$$' -bench '$(BENCH)' -benchtime 1x
 	$(GO_TEST) -timeout 1h ./internal/web ./store -run '^$$' -bench '$(BENCH)' -benchtime 200x
 
 lint: $(LINTER) .venv/installed

@@ -75,7 +75,6 @@ func BenchmarkDaemonMemory(b *testing.B) {
 	s, err := store.Open(database)
 	testbed.Must(b, err)
 	defer s.Close()
-	go s.Listen(b.Context())
 	q, err := queue.Connect(queue.Options{URL: nats}, zap.NewNop())
 	testbed.Must(b, err)
 	defer q.Close()

@@ -105,12 +105,14 @@ func (r rig) race(estimator string, times int, peers ...string) (wall, residual 
 			timings[name] = map[string]func() timing{
 				"floor":              func() timing { return r.floor(estimator) },
 				"tuned floor":        func() timing { return r.peer("meter", estimator, "GLIBC_TUNABLES="+metersAllocator) },
+				"bare numpy":         func() timing { return r.peer("meter", estimator, "BARE_NUMPY=1") },
+				"tuned bare numpy":   func() timing { return r.peer("meter", estimator, "BARE_NUMPY=1", "GLIBC_TUNABLES="+metersAllocator) },
 				"ZeroMQ":             func() timing { return r.zeroMQ(estimator, 1) },
 				"ZeroMQ on one core": func() timing { return r.zeroMQ(estimator, 0) },
 			}[name]()
 		}
 		for name, t := range timings {
-			if t.FLOPs != ours.FLOPs {
+			if (t.FLOPs == ours.FLOPs) == strings.HasSuffix(name, "numpy") {
 				r.b.Errorf("%s billed %d FLOPs, and graderd %d", name, t.FLOPs, ours.FLOPs)
 			}
 			wall[name], residual[name] = append(wall[name], t.Wall), append(residual[name], t.Residual)
@@ -156,8 +158,9 @@ func BenchmarkLargeOperations(b *testing.B) {
 }
 
 func BenchmarkLeader(b *testing.B) {
-	wall, _, operations := newRig(b, 1).race(entry("leader"), 3, "floor", "tuned floor", "ZeroMQ", "ZeroMQ on one core")
-	for _, peer := range []string{"ZeroMQ", "ZeroMQ on one core", "floor", "tuned floor"} {
+	peers := []string{"ZeroMQ", "floor", "tuned floor", "bare numpy", "tuned bare numpy"}
+	wall, _, operations := newRig(b, 1).race(entry("leader"), 3, peers...)
+	for _, peer := range peers {
 		compare(fmt.Sprintf("a leader's %.0f operations", operations), "s", peer, wall[peer], "graderd", wall["graderd"])
 	}
 }

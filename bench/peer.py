@@ -1,10 +1,12 @@
 """Times one of the benchmark's own entries on whichever flopscope is on the path: library or client.
 
 Arguments: the entry's file, the FLOP budget, and for each MLP the file of its weights and its seed.
+With BARE_NUMPY set, the entry gets numpy in the place of flopscope, and no FLOPs are counted.
 """
 
 import array
 import json
+import os
 import runpy
 import sys
 import time
@@ -16,6 +18,9 @@ import flopscope.numpy as fnp
 from whestbench import MLP
 
 WIDTH, DEPTH = 1024, 16
+
+if "BARE_NUMPY" in os.environ:
+    fnp = flopscope.numpy = __import__("numpy")
 
 
 def load(path: str) -> list[Any]:

@@ -90,7 +90,7 @@ func storeInventedContest(b *testing.B, s *store.Store, db *pgx.Conn, entries in
 		}
 		archive := invented.Packed(b, source)
 		sum := fmt.Sprintf("%x", sha256.Sum256(archive))
-		testbed.Must(b, s.ChangeWithArchive(b.Context(), "store", sum, testbed.Archive(string(archive)), func(store.Tx) error { return nil }))
+		testbed.Must(b, s.ChangeWithArchive(b.Context(), "store", sum, testbed.Archive(string(archive)), store.InFlow, func(store.Tx) error { return nil }))
 		_, err := db.Exec(b.Context(), `WITH team AS (INSERT INTO participants (name) VALUES ($2) ON CONFLICT (name) DO UPDATE SET name = $2 RETURNING id)
 			INSERT INTO submissions (id, participant, round, archive, aicrowd_id, link_key, submitted_at) SELECT $1, id, 'one', $3, '', '', now() FROM team`,
 			fmt.Sprint(n), fmt.Sprint("team-", team), sum)

@@ -24,6 +24,8 @@ const (
 	fetchWait = 2 * time.Second
 	// ackWait is how soon a message comes again after its host has gone silent.
 	ackWait = 5 * time.Second
+	// mostHosts may wait for a message at once. NATS's default is 512.
+	mostHosts = 10_000
 )
 
 // Options say how to reach NATS.
@@ -147,7 +149,7 @@ func (d *Delivery) Hold(ctx context.Context) {
 // next asks for one message, so that none waits here while its timer runs. It is nil if none came.
 func (q *Queue) next(ctx context.Context, stream string, config jetstream.ConsumerConfig) (_ *Delivery, err error) {
 	defer contest.Doing(&err, "fetch from the stream %s", stream)
-	config.AckWait, config.MaxAckPending = ackWait, -1
+	config.AckWait, config.MaxAckPending, config.MaxWaiting = ackWait, -1, mostHosts
 	consumer, err := q.consumer(ctx, stream, config)
 	if err != nil {
 		return nil, err

@@ -15,9 +15,9 @@ import (
 // In the database, an archive is cut up so that no host needs a whole one in memory. The last piece is the first that is shorter.
 const chunkSize = 1 << 20
 
-// ChangeWithArchive is Change for a use case that names an archive, whose hash it has checked.
-// That is written before the lock is taken, for which every host would wait meanwhile.
-func (s *Store) ChangeWithArchive(ctx context.Context, what, sha256 string, archive *io.SectionReader, fn func(Tx) error) error {
+// ChangeWithArchive is for a use case that names an archive, whose hash it has checked.
+// That is written before the locks are taken, for which every host would wait meanwhile.
+func (s *Store) ChangeWithArchive(ctx context.Context, what, sha256 string, archive *io.SectionReader, locks Locks, fn func(Tx) error) error {
 	for {
 		content := io.NewSectionReader(archive, 0, archive.Size())
 		put := func(q Queries) error { return q.addChunks(ctx, sha256, content) }
@@ -27,9 +27,9 @@ func (s *Store) ChangeWithArchive(ctx context.Context, what, sha256 string, arch
 			if err != nil {
 				return fmt.Errorf("%s: %w", what, err)
 			}
-			uploaded, put = []Upload{u}, func(Queries) error { return nil }
+			uploaded, put = []Upload{u}, nil
 		}
-		err := s.changeAfter(ctx, what, put, func(tx Tx) error {
+		err := s.change(ctx, what, put, locks, func(tx Tx) error {
 			if err := tx.Keep(ctx, uploaded...); err != nil {
 				return err
 			}

@@ -48,6 +48,11 @@ func (q Queries) CandidatesOf(ctx context.Context, submissions ...string) ([]Can
 	return list[Candidate](ctx, q, "CandidatesOf", args{"submissions": submissions})
 }
 
+// LaterCandidates lists those that some submissions have in a round, and those of any submission that has got one since a grading.
+func (t Tx) LaterCandidates(ctx context.Context, round string, submissions []string, since int64) ([]Candidate, error) {
+	return list[Candidate](ctx, t, "LaterCandidates", args{"round": round, "submissions": submissions, "since": since})
+}
+
 // Entries lists the current gradings of a round: one participant's, or with an empty name everyone's.
 func (q Queries) Entries(ctx context.Context, round, participant string) ([]Candidate, error) {
 	if participant == "" {

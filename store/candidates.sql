@@ -4,6 +4,10 @@ SELECT * FROM candidates WHERE round = @round;
 -- name: CandidatesOf
 SELECT * FROM candidates WHERE submission = ANY (@submissions);
 
+-- name: LaterCandidates :index
+SELECT * FROM candidates
+WHERE round || '' = @round AND submission = ANY (@submissions::text[] || ARRAY(SELECT submission FROM gradings WHERE id > @since AND round || '' = @round));
+
 -- name: Entries
 SELECT * FROM candidates WHERE current AND round = @round;
 

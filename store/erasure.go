@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 )
 
 // Erased stands in records where an erased participant's name was.
@@ -19,21 +21,35 @@ func (t Tx) EraseSubmissions(ctx context.Context, ids []string) error {
 	return t.send(ctx, "EraseSubmissions", &b)
 }
 
-// EraseParticipant deletes one whose submissions, of these ids, are gone, and takes each of their names out of every record.
-func (t Tx) EraseParticipant(ctx context.Context, names, submissions []string) error {
+// EraseFromEvents takes a participant's names out of the events after one, and returns the last that it is sure to have seen.
+func (t Tx) EraseFromEvents(ctx context.Context, names []string, since int64) (last int64, err error) {
 	var b batch
 	b.add("Lock", args{"key": eventsLock}) // or a host that is publishing events would mark them as published after this
+	b.add("LastEvent", nil).QueryRow(func(row pgx.Row) error { return row.Scan(&last) })
 	for _, name := range names {
-		word := `(?<![[:alnum:]_-])` + regexp.QuoteMeta(name) + `(?![[:alnum:]_-])`
-		b.add("RetractEvents", args{"word": word})
-		for _, query := range []string{"EraseWordInReasons", "EraseWordInSubmissions", "EraseWordInEvents", "EraseWordInActsOnTeams"} {
-			b.add(query, args{"word": word, "erased": Erased})
+		b.add("RetractEvents", args{"word": asWord(name), "since": since})
+		b.add("EraseWordInEvents", args{"word": asWord(name), "erased": Erased, "since": since})
+		b.add("EraseRejections", args{"quoted_name": strconv.Quote(name), "since": since})
+	}
+	err = t.send(ctx, "EraseFromEvents", &b)
+	return last, err
+}
+
+// EraseParticipant deletes one whose submissions, of these ids, are gone, and takes each of their names out of every record but the events.
+func (t Tx) EraseParticipant(ctx context.Context, names, submissions []string) error {
+	var b batch
+	for _, name := range names {
+		for _, query := range []string{"EraseWordInReasons", "EraseWordInSubmissions", "EraseWordInActsOnTeams"} {
+			b.add(query, args{"word": asWord(name), "erased": Erased})
 		}
 		b.add("EraseActsOfParticipant", args{"name": name, "erased": Erased, "submissions": submissions})
-		b.add("EraseRejections", args{"quoted_name": strconv.Quote(name)})
 		b.add("DeleteParticipant", args{"name": name, "erased": Erased})
 	}
 	return t.send(ctx, "EraseParticipant", &b)
+}
+
+func asWord(name string) string {
+	return `(?<![[:alnum:]_-])` + regexp.QuoteMeta(name) + `(?![[:alnum:]_-])`
 }
 
 // An Erasure is a submission that is gone. Its Archive is empty if another submission has the same.

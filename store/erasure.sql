@@ -1,14 +1,14 @@
 -- name: NoteErasures
 INSERT INTO erasures (submission, archive, submitted_at) SELECT id, archive, submitted_at FROM submissions WHERE id = ANY (@submissions);
 
--- name: DeleteOwnPredictions
+-- name: DeleteOwnPredictions :index
 WITH theirs AS (SELECT id FROM gradings WHERE submission = ANY (@submissions)),
 gone AS (
-    DELETE FROM predictions WHERE sha256 IN (
-        SELECT prediction FROM results WHERE grading IN (SELECT id FROM theirs)
-        EXCEPT SELECT prediction FROM results WHERE grading NOT IN (SELECT id FROM theirs))
+    DELETE FROM predictions WHERE sha256 = ANY (ARRAY(
+        SELECT prediction FROM (SELECT DISTINCT prediction FROM results WHERE grading = ANY (ARRAY(TABLE theirs))) own
+        WHERE (SELECT true FROM results WHERE prediction = own.prediction AND grading NOT IN (TABLE theirs) LIMIT 1) IS NULL))
     RETURNING encode(sha256, 'hex') AS name)
-UPDATE objects SET due = now() WHERE kind IN ('predictions', 'final-layers') AND name IN (SELECT name FROM gone);
+UPDATE objects SET due = now() WHERE kind IN ('predictions', 'final-layers') AND name = ANY (ARRAY(TABLE gone));
 
 -- name: DeleteSubmissions :index
 WITH gone AS (DELETE FROM gradings WHERE submission = ANY (@submissions) RETURNING id),
@@ -19,11 +19,14 @@ their_lines AS (DELETE FROM standings WHERE grading IN (SELECT id FROM gone)),
 their_events AS (DELETE FROM events WHERE submission = ANY (@submissions))
 DELETE FROM submissions WHERE id = ANY (@submissions);
 
--- name: RetractEvents
+-- name: LastEvent
+SELECT coalesce(max(id), 0) FROM events;
+
+-- name: RetractEvents :index
 -- All events of a submission go out again, if one of them has shown the word.
 UPDATE events e SET published = false, retracts = e.id = (SELECT min(id) FROM events WHERE submission = e.submission)
 WHERE submission IN (SELECT submission FROM events
-    WHERE grading #>> '{submission,disqualification,why}' ~ @word OR grading #>> '{submission,description}' ~ @word);
+    WHERE id > @since AND (grading #>> '{submission,disqualification,why}' ~ @word OR grading #>> '{submission,description}' ~ @word));
 
 -- name: EraseWordInReasons
 WITH in_rescores AS (UPDATE rescores SET why = regexp_replace(why, @word, @erased, 'g') WHERE why ~ @word),
@@ -37,21 +40,21 @@ UPDATE submissions SET description = regexp_replace(description, @word, @erased,
     clearance = replace_at(clearance, '{why}', @word, @erased)
 WHERE description ~ @word OR disqualification->>'why' ~ @word OR clearance->>'why' ~ @word;
 
--- name: EraseWordInEvents
+-- name: EraseWordInEvents :index
 UPDATE events SET grading = replace_at(replace_at(replace_at(grading,
     '{submission,disqualification,why}', @word, @erased),
     '{submission,clearance,why}', @word, @erased),
     '{submission,description}', @word, @erased)
-WHERE grading #>> '{submission,disqualification,why}' ~ @word OR grading #>> '{submission,clearance,why}' ~ @word
-    OR grading #>> '{submission,description}' ~ @word;
+WHERE id > @since AND (grading #>> '{submission,disqualification,why}' ~ @word OR grading #>> '{submission,clearance,why}' ~ @word
+    OR grading #>> '{submission,description}' ~ @word);
 
 -- name: EraseActsOfParticipant
 WITH by_them AS (UPDATE audit SET who = @erased WHERE who = @name AND subject = ANY (@submissions) AND action NOT IN ('ban', 'unban')),
 on_them AS (UPDATE audit SET subject = @erased WHERE subject = @name AND action IN ('ban', 'unban'))
 UPDATE rescores SET selection = jsonb_set(selection, '{participant}', to_jsonb(@erased::text)) WHERE selection->>'participant' = @name;
 
--- name: EraseRejections
-WITH gone AS (DELETE FROM events WHERE strpos(rejection->>'message', @quoted_name) > 0 RETURNING submission)
+-- name: EraseRejections :index
+WITH gone AS (DELETE FROM events WHERE id > @since AND strpos(rejection->>'message', @quoted_name) > 0 RETURNING submission)
 INSERT INTO erasures (submission, archive) SELECT DISTINCT submission, '' FROM gone WHERE submission <> '';
 
 -- name: DeleteParticipant

@@ -51,7 +51,7 @@ func (t Tx) AddEvents(ctx context.Context, news []News) error {
 
 // Reject records that a message was not taken as a submission. The ids may be empty.
 func (s *Store) Reject(ctx context.Context, submission, aicrowdID string, rejection contest.Rejection) error {
-	return s.Change(ctx, "record a rejection", func(tx Tx) error {
+	return s.Advance(ctx, "record a rejection", func(tx Tx) error {
 		return exec(ctx, tx, "AddRejection", args{"submission": submission, "aicrowd_id": aicrowdID, "rejection": rejection})
 	})
 }

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 
+	"github.com/jackc/pgx/v5"
+
 	"graderd/internal/contest"
 )
 
@@ -37,13 +39,35 @@ func (q Queries) Lanes(ctx context.Context) ([]contest.LaneState, error) {
 	return list[contest.LaneState](ctx, q, "Lanes", nil)
 }
 
-// SetLaneCounts stores those of some lanes. The two kinds of one width share theirs.
-func (t Tx) SetLaneCounts(ctx context.Context, lanes []contest.LaneState) error {
+// Backlog lists the Lanes, and says whether a host is draining.
+func (q Queries) Backlog(ctx context.Context, host string) (lanes []contest.LaneState, draining bool, err error) {
 	var b batch
-	for _, l := range lanes {
-		b.add("SetLaneCounts", args{"cores": l.Cores, "live_in_a_row": l.LiveInARow, "trial_credit": l.TrialCredit})
-	}
-	return t.send(ctx, "SetLaneCounts", &b)
+	b.backlog(host, &lanes, &draining)
+	err = q.send(ctx, "Backlog", &b)
+	return lanes, draining, err
+}
+
+func (b *batch) backlog(host string, lanes *[]contest.LaneState, draining *bool) {
+	b.add("Lanes", nil).Query(into(lanes))
+	b.add("Draining", args{"host": host}).QueryRow(func(row pgx.Row) error { return row.Scan(draining) })
+}
+
+// A QueueView is all that bears on one host's claim.
+type QueueView struct {
+	Lanes    []contest.LaneState
+	Draining bool
+	Hosts    []contest.Host // that work
+	Heads    []contest.ReadyShard
+}
+
+// QueueFor reads it in one exchange, since every other host waits meanwhile.
+func (q Queries) QueueFor(ctx context.Context, host string, lane contest.Lane, limit int) (v QueueView, err error) {
+	var b batch
+	b.backlog(host, &v.Lanes, &v.Draining)
+	b.add("WorkingHosts", nil).Query(into(&v.Hosts))
+	b.add("Heads", args{"cores": lane.Cores, "sealed": lane.Sealed, "limit": limit}).Query(into(&v.Heads))
+	err = q.send(ctx, "QueueFor", &b)
+	return v, err
 }
 
 // SetLaneTurn never moves a turn back.

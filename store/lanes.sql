@@ -14,6 +14,7 @@ SELECT l.cores, kind.sealed, l.turn, l.live_in_a_row, l.trial_credit, ARRAY(
 FROM lanes l, (VALUES (false), (true)) kind (sealed) ORDER BY l.cores, kind.sealed;
 
 -- name: SetLaneCounts
+-- The two kinds of one width share theirs.
 UPDATE lanes SET live_in_a_row = @live_in_a_row, trial_credit = @trial_credit
 WHERE cores = @cores AND (live_in_a_row, trial_credit) <> (@live_in_a_row, @trial_credit);
 

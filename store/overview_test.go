@@ -30,7 +30,7 @@ func TestOverviewSaysWhatRunsAndWhyTheRestWaits(t *testing.T) {
 	must(t, shards.RecordFault(b.ctx, b.Store, b.claim().Lease, shards.Fault{Cause: "no image", Max: maxFaults}))
 	b.sql(`UPDATE shards SET not_before = now() + interval '1 hour' WHERE faults > 0`)
 	b.submit("main", "running", "behind")
-	must(t, b.Renew(b.ctx, b.claim().Lease, 1))
+	must(t, b.renew(b.claim().Lease, 1))
 	b.submit("wide", "wide")
 	b.rescore("small", "small", contest.Selection{IDs: []string{"flagged"}})
 	b.sql(`UPDATE gradings SET created_at = now() - interval '1 day' * CASE submission WHEN 'behind' THEN 1 ELSE 9 END

@@ -137,6 +137,14 @@ func collect[T any](ctx context.Context, q runner, name string, a args, scan pgx
 	return all, err
 }
 
+// into is list for a statement of a batch.
+func into[T any](all *[]T) func(pgx.Rows) error {
+	return func(rows pgx.Rows) (err error) {
+		*all, err = pgx.CollectRows(rows, pgx.RowToStructByNameLax[T])
+		return err
+	}
+}
+
 // list reads rows into structs.
 func list[T any](ctx context.Context, q runner, name string, a args) ([]T, error) {
 	return collect(ctx, q, name, a, pgx.RowToStructByNameLax[T])

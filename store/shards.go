@@ -32,9 +32,16 @@ type LeasedShard struct {
 	Cores, Faults int
 }
 
-// StartAttempt gives a host a shard that waits. The host must Renew its lease within each term.
-func (t Tx) StartAttempt(ctx context.Context, shard int64, host string, term time.Duration) (Lease, error) {
-	return one[Lease](ctx, t, "StartAttempt", args{"shard": shard, "host": host, "term": term})
+// StartAttempt gives a host a shard that waits, and stores the lanes' new counts. The host must Renew its lease within each term.
+func (t Tx) StartAttempt(ctx context.Context, shard int64, host string, term time.Duration, lanes []contest.LaneState) (LeasedShard, error) {
+	var b batch
+	for _, l := range lanes {
+		b.add("SetLaneCounts", args{"cores": l.Cores, "live_in_a_row": l.LiveInARow, "trial_credit": l.TrialCredit})
+	}
+	var started []LeasedShard
+	b.add("StartAttempt", args{"shard": shard, "host": host, "term": term}).Query(into(&started))
+	err := t.send(ctx, "StartAttempt", &b)
+	return first(started, err)
 }
 
 // Leased fails with ErrStale unless the lease still holds.
@@ -43,10 +50,14 @@ func (q Queries) Leased(ctx context.Context, l Lease) (LeasedShard, error) {
 	return shard, ifNone(err, ErrStale)
 }
 
-// Renew extends a Lease, and notes how many of its MLPs are done.
-func (s *Store) Renew(ctx context.Context, l Lease, done int) error {
-	_, err := value[bool](ctx, s, "Renew", args{"shard": l.Shard, "attempt": l.Attempt, "done": done})
-	return ifNone(err, ErrStale)
+// Renew extends some leases, and notes how many MLPs each has done. It returns those that no longer hold.
+func (s *Store) Renew(ctx context.Context, progress map[Lease]int) (stale []Lease, err error) {
+	var shards []int64
+	var attempts, done []int
+	for l, n := range progress {
+		shards, attempts, done = append(shards, l.Shard), append(attempts, l.Attempt), append(done, n)
+	}
+	return list[Lease](ctx, s, "Renew", args{"shards": shards, "attempts": attempts, "done": done})
 }
 
 // ExpiredLeases lists those that were not renewed in time.

@@ -1,16 +1,25 @@
 -- name: StartAttempt
 WITH started AS (
     UPDATE shards SET state = 'running', attempt = attempt + 1, host = @host, lease = @term, renewed_at = clock_timestamp()
-    WHERE id = @shard AND state = 'waiting' RETURNING id, attempt)
-INSERT INTO attempts (shard, number, host) SELECT id, attempt, @host FROM started RETURNING shard, number AS attempt;
+    WHERE id = @shard AND state = 'waiting' RETURNING *),
+noted AS (INSERT INTO attempts (shard, number, host) SELECT id, attempt, host FROM started)
+SELECT h.id AS shard, attempt, first, count, sealed, grading, host, class, turn, cores, faults,
+    (SELECT name FROM participants WHERE id = h.participant) AS participant
+FROM started h;
 
 -- name: Leased
 SELECT h.id AS shard, attempt, first, count, sealed, grading, host, class, turn, cores, faults,
     (SELECT name FROM participants WHERE id = h.participant) AS participant
-FROM shards h WHERE id = @shard AND attempt = @attempt AND state = 'running';
+FROM shards h WHERE id = @shard AND attempt = @attempt AND state || '' = 'running';
 
--- name: Renew
-UPDATE shards SET renewed_at = now(), progress = @done WHERE id = @shard AND attempt = @attempt AND state = 'running' RETURNING true;
+-- name: Renew :index
+-- Most renewals write nothing. Waiting for a row could deadlock, and the next call gets it. The empty text keeps the planner on the ids.
+WITH mine AS (SELECT * FROM unnest(@shards::bigint[], @attempts::int[], @done::int[]) AS mine (id, attempt, done)),
+due AS (
+    SELECT id, done FROM mine JOIN shards h USING (id, attempt)
+    WHERE id = ANY (@shards) AND state || '' = 'running' AND (progress <> done OR renewed_at < now() - lease / 6) FOR NO KEY UPDATE OF h SKIP LOCKED),
+renewed AS (UPDATE shards h SET renewed_at = now(), progress = done FROM due WHERE h.id = ANY (@shards) AND h.id = due.id)
+SELECT id AS shard, attempt FROM mine EXCEPT SELECT id, attempt FROM shards WHERE id = ANY (@shards) AND state || '' = 'running';
 
 -- name: ExpiredLeases :index
 -- While the database was down nobody could renew, so its start renews every lease.

@@ -21,9 +21,28 @@ func (b *bed) endings(id string) []string {
 	})
 }
 
+func (b *bed) renew(l store.Lease, done int) error {
+	stale, err := b.Renew(b.ctx, map[store.Lease]int{l: done})
+	if len(stale) > 0 {
+		return store.ErrStale
+	}
+	return err
+}
+
+func TestLeasesAreRenewedTogetherAndWrittenOnlyWhenDue(t *testing.T) {
+	b := newBed(t)
+	b.submit("small", numbered("a", 4)...)
+	lost, fresh, old, moved := b.claim().Lease, b.claim().Lease, b.claim().Lease, b.claim().Lease
+	must(t, shards.HandBack(b.ctx, b.Store, lost))
+	again := b.claim().Lease
+	b.sql(fmt.Sprint(`UPDATE shards SET renewed_at = now() - lease / CASE WHEN id = `, old.Shard, ` THEN 2 ELSE 20 END`))
+	equal(t, get(b.Renew(b.ctx, map[store.Lease]int{lost: 1, again: 0, fresh: 0, old: 0, moved: 1}))(t), []store.Lease{lost})
+	equal(t, get(value[[]int64](b.ctx, b.Pool(), `SELECT array_agg(id ORDER BY id) FROM shards WHERE renewed_at > now() - lease / 20`))(t), []int64{old.Shard, moved.Shard})
+}
+
 func (b *bed) wantStale(c shards.Job) {
 	b.t.Helper()
-	wantError(b.t, b.Renew(b.ctx, c.Lease, 1), store.ErrStale)
+	wantError(b.t, b.renew(c.Lease, 1), store.ErrStale)
 	wantError(b.t, standing.RecordOutcome(b.ctx, b.Store, c.Lease, outcome(c, 99)), store.ErrStale)
 	wantError(b.t, shards.RecordFault(b.ctx, b.Store, c.Lease, shards.Fault{Max: 1}), store.ErrStale)
 	wantError(b.t, shards.HandBack(b.ctx, b.Store, c.Lease), store.ErrStale)
@@ -43,7 +62,7 @@ func TestShardsAddUpToAGrading(t *testing.T) {
 	equal(t, each(claims, func(c shards.Job) contest.Span { return c.Span }), contest.Spans(3, 2, 2))
 	equal(t, claims[1].MLPs, []contest.MLP{{Name: "mlp-2", Seed: 2, WeightsSHA256: "weights-2", Truth: []float32{2, 0.5}, FinalTruth: []float32{0.5}, AvgVariance: 0.5}})
 
-	must(t, b.Renew(b.ctx, claims[0].Lease, 1))
+	must(t, b.renew(claims[0].Lease, 1))
 	b.finish(claims[2], 8)
 	running := b.record("a-1")
 	equal(t, running.Grading.State, contest.Running)
@@ -113,7 +132,7 @@ func TestLeaseRunsFromItsRenewalOrTheDatabasesStart(t *testing.T) {
 	c := b.claim()
 	b.sql(`UPDATE shards SET renewed_at = pg_postmaster_start_time() - interval '1 day'`)
 	b.offer()
-	must(t, b.Renew(b.ctx, c.Lease, 0))
+	must(t, b.renew(c.Lease, 0))
 	equal(t, get(value[bool](b.ctx, b.Pool(), `SELECT renewed_at > pg_postmaster_start_time() FROM shards`))(t), true)
 }
 
@@ -172,7 +191,7 @@ func TestHandingBackIsNoFault(t *testing.T) {
 	b.submit("small", "a-1")
 	for range maxFaults + 1 {
 		c := b.claim()
-		must(t, b.Renew(b.ctx, c.Lease, 1))
+		must(t, b.renew(c.Lease, 1))
 		must(t, shards.HandBack(b.ctx, b.Store, c.Lease))
 		b.wantStale(c)
 	}

@@ -1,5 +1,5 @@
 // Package store keeps in PostgreSQL everything that cannot be made again, or for large files in a Bucket.
-// It holds named queries and the lock, and no rules.
+// It holds named queries and the locks, and no rules.
 //
 // A use case opens a transaction with Change or Read. It reads facts, asks a pure function what follows from them, and writes that.
 package store
@@ -12,10 +12,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
 
 	"graderd/internal/contest"
 	"graderd/migrations"
@@ -44,10 +44,10 @@ func Open(url string) (*Store, error) {
 	}
 	config.MaxConns = max(config.MaxConns, 10)
 	config.ConnConfig.ConnectTimeout = 5 * time.Second
+	// configs/fleet/pgbouncer.ini repeats these.
 	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = fmt.Sprint(idleLimit.Milliseconds())
 	config.ConnConfig.RuntimeParams["timezone"] = "UTC" // of the times inside JSON
 	config.ConnConfig.RuntimeParams["jit"] = "off"      // it takes longer than any query here
-	// A statement must see what was committed while its transaction waited for a lock, whatever the server's default.
 	config.ConnConfig.RuntimeParams["default_transaction_isolation"] = "read committed"
 	config.AfterConnect = cleanJSON
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
@@ -78,13 +78,9 @@ func (s *Store) Migrate(ctx context.Context) error { return s.migrateTo(ctx, 0) 
 func (s *Store) migrateTo(ctx context.Context, version int64) (err error) {
 	defer contest.Doing(&err, "migrate the database")
 	defer func() { err = explainRights(err, s.pool.Config().ConnConfig) }()
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
-	if err != nil {
-		return err
-	}
 	db := stdlib.OpenDBFromPool(s.pool)
 	defer db.Close()
-	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithSessionLocker(locker))
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files)
 	if err != nil {
 		return err
 	}
@@ -101,8 +97,14 @@ func (s *Store) migrateTo(ctx context.Context, version int64) (err error) {
 	if err := s.requireNoHost(ctx, have); err != nil {
 		return err
 	}
-	_, err = provider.UpTo(ctx, version)
-	return err
+	// The lock is that of a transaction beside the migrations, since a session's does not work through a pooler.
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		if err := exec(ctx, Queries{tx}, "LockForLong", args{"key": migrationLock}); err != nil {
+			return err
+		}
+		_, err := provider.UpTo(ctx, version)
+		return err
+	})
 }
 
 // requireNoHost fails while a host works on an earlier schema. That is no refusal: a daemon waits until the host has gone.

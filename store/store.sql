@@ -1,6 +1,9 @@
 -- name: Lock
 SELECT pg_advisory_xact_lock(@key);
 
+-- name: LockForLong
+SELECT set_config('idle_in_transaction_session_timeout', '0', true), pg_advisory_xact_lock(@key);
+
 -- name: TryLock
 SELECT pg_try_advisory_xact_lock(@key);
 

@@ -9,12 +9,26 @@ import (
 	"graderd/internal/contest"
 )
 
-// Keys of advisory locks.
+// Keys of advisory locks. A transaction that takes several takes them in this order.
 const (
-	changeLock  = 0x67726164_01
+	actsLock    = 0x67726164_04
 	eventsLock  = 0x67726164_02
+	flowLock    = 0x67726164_01
 	collectLock = 0x67726164_03 // backups share it, and so keep objects from being deleted
 	aicrowdLock = 0x67726164    // with a second key for the submission
+	// migrationLock is the one that earlier releases took.
+	migrationLock = 5887940537704921958
+)
+
+// Locks say what a transaction waits for.
+type Locks []int64
+
+var (
+	// Alone waits for every other change.
+	Alone = Locks{actsLock, flowLock}
+	// InFlow is for taking a submission in and for running it. These go on during a LongChange, so they may change no grading that has ended,
+	// no event, no round and no re-score.
+	InFlow = Locks{flowLock}
 )
 
 // Queries run on the pool, or within a transaction.
@@ -24,34 +38,51 @@ type Queries struct {
 	}
 }
 
-// A Tx is a transaction that holds the lock, so what it reads stays true until it ends.
+// A Tx is a transaction that holds its Locks, so what it reads stays true until it ends.
 type Tx struct {
 	Queries
 	tx pgx.Tx
 }
 
-// Change runs a use case while no other can change gradings, shards or events, and then wakes the other hosts.
-// A contest makes a few such changes a second, so one lock costs little, and it rules out races and deadlocks.
+// Change runs a use case Alone, and then wakes the hosts that Listen. That rules out races and deadlocks.
 // What it is doing goes into the message of any fault.
 func (s *Store) Change(ctx context.Context, what string, fn func(Tx) error) error {
-	return s.changeAfter(ctx, what, func(Queries) error { return nil }, fn)
+	return s.change(ctx, what, nil, Alone, fn)
 }
 
-// changeAfter is Change with slow work that belongs in the transaction, but is done before the lock is taken.
-func (s *Store) changeAfter(ctx context.Context, what string, before func(Queries) error, fn func(Tx) error) (err error) {
+// Advance is Change InFlow.
+func (s *Store) Advance(ctx context.Context, what string, fn func(Tx) error) error {
+	return s.change(ctx, what, nil, InFlow, fn)
+}
+
+// LongChange is Change for work that grows with the contest. Until fn calls Halt, it must write only what nothing InFlow writes.
+func (s *Store) LongChange(ctx context.Context, what string, fn func(Tx) error) error {
+	return s.change(ctx, what, nil, Locks{actsLock}, fn)
+}
+
+// Halt stops all changes InFlow until the transaction ends.
+func (t Tx) Halt(ctx context.Context) error { return exec(ctx, t, "Lock", args{"key": flowLock}) }
+
+// change takes slow work that belongs in the transaction, but is done before the locks are taken.
+func (s *Store) change(ctx context.Context, what string, before func(Queries) error, locks Locks, fn func(Tx) error) (err error) {
 	defer contest.Doing(&err, "%s", what)
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+	// A statement must see what was committed while its transaction waited for a lock, whatever the server's default.
+	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
 		q := Queries{tx}
-		if err := before(q); err != nil {
+		if before != nil {
+			if err := before(q); err != nil {
+				return err
+			}
+		}
+		var b batch
+		b.add("Notify", nil) // it goes out with the commit
+		for _, key := range locks {
+			b.add("Lock", args{"key": key})
+		}
+		if err := q.send(ctx, "Lock", &b); err != nil {
 			return err
 		}
-		if err := exec(ctx, q, "Lock", args{"key": changeLock}); err != nil {
-			return err
-		}
-		if err := fn(Tx{q, tx}); err != nil {
-			return err
-		}
-		return exec(ctx, q, "Notify", nil)
+		return fn(Tx{q, tx})
 	})
 }
 
@@ -60,11 +91,6 @@ func (s *Store) Read(ctx context.Context, what string, fn func(Queries) error) (
 	defer contest.Doing(&err, "%s", what)
 	options := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
 	return pgx.BeginTxFunc(ctx, s.pool, options, func(tx pgx.Tx) error { return fn(Queries{tx}) })
-}
-
-// Try leaves the transaction usable if a query of fn fails.
-func (t Tx) Try(ctx context.Context, fn func() error) error {
-	return pgx.BeginFunc(ctx, t.tx, func(pgx.Tx) error { return fn() })
 }
 
 // Clock is the database's time. Whatever a later Change stores is dated later.

@@ -89,7 +89,7 @@ func TestAWithdrawalIsForGoodAndGivesBackOnlyUnusedQuota(t *testing.T) {
 		must(t, standing.Withdraw(b.ctx, b.Store, admin, id))
 	}
 	wantLines(t, b.news(), "a-best failed", "a-running failed", "a-waiting failed")
-	wantError(t, b.Renew(b.ctx, running.Lease, 0), store.ErrStale)
+	wantError(t, b.renew(running.Lease, 0), store.ErrStale)
 	equal(t, b.used(), 3)
 
 	must(t, errors.Join(standing.Disqualify(b.ctx, b.Store, admin, "a-best"), standing.Restore(b.ctx, b.Store, admin, "a-best"), standing.Ban(b.ctx, b.Store, admin, "team-a"), standing.Unban(b.ctx, b.Store, admin, "team-a")))

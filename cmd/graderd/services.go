@@ -53,9 +53,6 @@ func (a *app) withStore(ctx context.Context, action func(*store.Store) error) er
 	if err := s.Migrate(ctx); err != nil {
 		return err
 	}
-	listening, stop := context.WithCancel(ctx)
-	defer stop()
-	go s.Listen(listening)
 	return action(s)
 }
 

@@ -40,7 +40,7 @@ var (
 // A bed has the round "main", of 5 public and 3 sealed MLPs in shards of 2.
 type bed struct {
 	*store.Store
-	t     *testing.T
+	t     testing.TB
 	ctx   context.Context
 	db    *pgxpool.Pool
 	clock time.Time
@@ -66,7 +66,13 @@ func newSuite(size int, bake float32) []contest.MLP {
 
 func newBed(t *testing.T) *bed {
 	t.Parallel()
-	url := testbed.Database(t) + "&synchronous_commit=off"
+	b := openBed(t, testbed.Database(t)+"&synchronous_commit=off")
+	b.addRound("main", smallRules(), 5, newSuite(8, 1))
+	return b
+}
+
+// openBed has no round.
+func openBed(t testing.TB, url string) *bed {
 	b := &bed{t: t, ctx: t.Context(), clock: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC), entry: steady}
 	var err error
 	b.Store, err = store.Open(url)
@@ -77,7 +83,6 @@ func newBed(t *testing.T) *bed {
 	t.Cleanup(b.db.Close)
 	must(t, b.Migrate(b.ctx))
 	must(t, b.SetHost(b.ctx, contest.Host{Name: "host", Serving: true, Cores: 8}, time.Hour))
-	b.addRound("main", smallRules(), 5, newSuite(8, 1))
 	return b
 }
 
@@ -233,14 +238,14 @@ func get[T any](v T, err error) func(testing.TB) T {
 	}
 }
 
-func expect(t *testing.T, want string, got ...any) {
+func expect(t testing.TB, want string, got ...any) {
 	t.Helper()
 	if text := strings.TrimSpace(fmt.Sprintln(got...)); text != want {
 		t.Errorf("got  %s\nwant %s", text, want)
 	}
 }
 
-func refused(t *testing.T, err error, phrase string) {
+func refused(t testing.TB, err error, phrase string) {
 	t.Helper()
 	if !contest.IsRefusal(err) || !strings.Contains(err.Error(), phrase) {
 		t.Errorf("got %v, want a refusal that says %q", err, phrase)

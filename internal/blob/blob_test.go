@@ -55,7 +55,7 @@ func TestFilesOfAnySizeComeBackWholeOrNotAtAll(t *testing.T) {
 			expect("an archive that was never there", s.ReadArchive(ctx, sum, whole), contest.ErrNoFile)
 			for range 2 {
 				testbed.Must(t, shared.Put(ctx, sum, bytes.NewReader(data), size))
-				testbed.Must(t, s.ChangeWithArchive(ctx, "keep it", sum, testbed.Archive(string(data)), func(store.Tx) error { return nil }))
+				testbed.Must(t, s.ChangeWithArchive(ctx, "keep it", sum, testbed.Archive(string(data)), store.InFlow, func(store.Tx) error { return nil }))
 			}
 			expect("an archive", s.ReadArchive(ctx, sum, whole), nil)
 			expect("weights", shared.Read(ctx, sum, whole), nil)
@@ -65,7 +65,7 @@ func TestFilesOfAnySizeComeBackWholeOrNotAtAll(t *testing.T) {
 			expect("damaged weights", shared.Read(ctx, sum, func(io.Reader) error { return contest.ErrCorrupt }), contest.ErrCorrupt)
 			expect("weights after their damage", shared.Read(ctx, sum, whole), contest.ErrNoFile)
 
-			testbed.Must(t, s.ChangeWithArchive(ctx, "keep it", "other"+sum, testbed.Archive(string(data)), func(store.Tx) error { return nil }))
+			testbed.Must(t, s.ChangeWithArchive(ctx, "keep it", "other"+sum, testbed.Archive(string(data)), store.InFlow, func(store.Tx) error { return nil }))
 			expect("a damaged archive", s.CopyArchive(ctx, "other"+sum, io.Discard), contest.ErrCorrupt)
 		}
 	}

@@ -79,12 +79,13 @@ func (d *Daemon) Run(ctx context.Context) error {
 	start := func(what string, step loop.Step) {
 		loops.Go(func() { loop.Repeat(running, d.Log, what, step) })
 	}
-	loops.Go(func() { d.Store.Listen(running) })
 	start("say that this host is alive", loop.Every(d.Config.Grading.Heartbeat(), d.announce))
 	start("restore lost files", loop.Every(d.Config.Grading.LeaseTerm(), d.files.Restore))
 	start("forget erased submissions", loop.Every(d.Config.Grading.LeaseTerm(), d.files.Forgetter()))
 	start("share the added versions of flopscope", loop.Every(d.Config.Grading.LeaseTerm(), d.files.ShareRuntimes))
 	if d.Config.Serving.Enabled {
+		// Hosts that only grade do not listen, or each shard would wake the whole fleet.
+		loops.Go(func() { d.Store.Listen(running) })
 		d.startIntake(start)
 		d.startQueue(start)
 		d.startOutbox(start)

@@ -10,6 +10,7 @@ import (
 	"graderd/internal/rescore"
 	"graderd/internal/review"
 	"graderd/internal/runner"
+	"graderd/internal/shards"
 )
 
 const (
@@ -37,9 +38,16 @@ func (d *Daemon) startQueue(start starter) {
 	start("resume parked shards", loop.Every(beat, d.files.ResumeParked))
 	start("judge stored runs again", loop.OnChange(d.Store, d.judge))
 	start("fingerprint new source", loop.Every(time.Minute, d.fingerprint))
-	start("offer shards", loop.OnChange(d.Store, runner.Offerer(d.Store, d.Queue, d.Config.Grading.MaxFaults)))
+	start("take shards back from silent hosts", loop.Every(loop.Poll, d.expireLeases))
+	start("offer shards", loop.OnChange(d.Store, runner.Offerer(d.Store, d.Queue)))
 	start("delete unused files from the bucket", loop.Every(beat, d.Store.Collect))
 	start("clear taken offers", loop.Every(beat, d.Queue.ClearTakenOffers))
+}
+
+func (d *Daemon) expireLeases(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, loop.CallTimeout)
+	defer cancel()
+	return shards.ExpireLeases(ctx, d.Store, d.Config.Grading.MaxFaults)
 }
 
 // judge may have more work than fits in one step. The next goes on with it.

@@ -57,7 +57,7 @@ func Choose(r Request, q Queue) (shard contest.ReadyShard, found bool) {
 	return shard, false
 }
 
-// Classes lists those that Choose looks at, in order. Without any, there is no need to read the heads.
+// Classes lists those that Choose looks at, in order.
 func (r Request) Classes(lanes []contest.LaneState) []contest.ShardClass {
 	due := dueClasses(r.Host, r.Lane, lanes)
 	return slices.DeleteFunc(due, func(class contest.ShardClass) bool { return r.TrialsOnly && class != contest.TrialShard })

@@ -103,7 +103,7 @@ func (in Intake) Promote(ctx context.Context, trial contest.Grading, sender cont
 		return "", err
 	}
 	sub.Sender = sender
-	return sub.ID, in.Store.Change(ctx, fmt.Sprintf("promote trial %q", trial.Submission.ID), func(tx store.Tx) error {
+	return sub.ID, in.Store.Advance(ctx, fmt.Sprintf("promote trial %q", trial.Submission.ID), func(tx store.Tx) error {
 		kept, err := tx.HasArchive(ctx, sub.Archive)
 		if err != nil || !kept {
 			return cmp.Or(err, contest.RefuseAs(contest.ErrConflict, "the archive of this trial is no longer kept; send the entry again"))
@@ -114,7 +114,11 @@ func (in Intake) Promote(ctx context.Context, trial contest.Grading, sender cont
 
 // Accept stores a submission with its archive, which has been checked, and queues it. With a failure, its grading ends at once.
 func (in Intake) Accept(ctx context.Context, sub contest.Submission, archive *io.SectionReader, failure *contest.Failure) error {
-	return in.Store.ChangeWithArchive(ctx, fmt.Sprintf("accept submission %q", sub.ID), sub.Archive, archive, func(tx store.Tx) error {
+	locks := store.InFlow
+	if sub.Imported { // it may replace one that has ended
+		locks = store.Alone
+	}
+	return in.Store.ChangeWithArchive(ctx, fmt.Sprintf("accept submission %q", sub.ID), sub.Archive, archive, locks, func(tx store.Tx) error {
 		return in.add(ctx, tx, sub, failure)
 	})
 }

@@ -48,6 +48,7 @@ func Send(ctx context.Context, s *store.Store, q *queue.Queue, sub contest.Submi
 
 	waiting, cancel := context.WithTimeout(ctx, intakePatience)
 	defer cancel()
+	go s.Listen(waiting)
 	err = s.Watch(waiting, loop.Poll, func() (bool, error) {
 		if last, rejection, err := s.LastRejection(ctx, sub.ID); err == nil && last > before {
 			return true, contest.Refuse("%s", rejection.Message)

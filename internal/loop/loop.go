@@ -10,6 +10,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"go.uber.org/zap"
+	"golang.org/x/time/rate"
 
 	"graderd/internal/contest"
 	"graderd/store"
@@ -67,8 +68,13 @@ func Every(period time.Duration, step Step) Step {
 }
 
 // OnChange makes a step wait, after it has succeeded, until the database changes or for one poll.
+// In a steady stream of changes, it runs ten times a second.
 func OnChange(s *store.Store, step Step) Step {
+	pace := rate.NewLimiter(10, 20)
 	return func(ctx context.Context) error {
+		if err := pace.Wait(ctx); err != nil {
+			return err
+		}
 		ran := false
 		return s.Watch(ctx, Poll, func() (done bool, err error) {
 			if ran {

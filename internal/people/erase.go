@@ -2,6 +2,7 @@ package people
 
 import (
 	"context"
+	"slices"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -12,9 +13,21 @@ import (
 // An archive or a prediction stays only if another participant has the same. It returns how many submissions there were.
 func Erase(ctx context.Context, s *store.Store, act store.Act, participant string) (int, error) {
 	var ids []string
-	err := s.Change(ctx, "erase a participant", func(tx store.Tx) error {
+	err := s.LongChange(ctx, "erase a participant", func(tx store.Tx) error {
 		team, err := tx.Participant(ctx, participant)
 		if err != nil {
+			return err
+		}
+		names := slices.Concat(team.Aliases, []string{participant})
+		// There are many events, so most are read before the halt.
+		seen, err := tx.EraseFromEvents(ctx, names, 0)
+		if err != nil {
+			return err
+		}
+		if err := tx.Halt(ctx); err != nil {
+			return err
+		}
+		if _, err := tx.EraseFromEvents(ctx, names, seen); err != nil {
 			return err
 		}
 		submissions, err := tx.SubmissionsOf(ctx, participant)
@@ -34,7 +47,7 @@ func Erase(ctx context.Context, s *store.Store, act store.Act, participant strin
 		if err := tx.EraseSubmissions(ctx, ids); err != nil {
 			return err
 		}
-		return tx.EraseParticipant(ctx, append(team.Aliases, participant), ids)
+		return tx.EraseParticipant(ctx, names, ids)
 	})
 	return len(ids), err
 }

@@ -67,7 +67,7 @@ func (j *judge) planAlone(ctx context.Context, g store.Unplanned) (err error) {
 }
 
 func commit(ctx context.Context, s *store.Store, plans ...shards.Planned) error {
-	return s.Change(ctx, "commit what was judged again", func(tx store.Tx) error {
+	return s.Advance(ctx, "commit what was judged again", func(tx store.Tx) error {
 		for _, p := range plans {
 			committed, err := shards.CommitPlan(ctx, tx, p)
 			if err == nil && committed {

@@ -31,10 +31,9 @@ func (r *Runner) runClaim(ctx context.Context, claim shards.Job, memory *dispatc
 	start := time.Now()
 
 	var done atomic.Int32
-	running, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	go func() { stop(r.keepLease(running, claim.Lease, &done)) }()
-	outcome, cause := r.attempt(running, claim, r.jobFor(running, log, claim, memory, &done), memory)
+	running, release := r.leases.hold(ctx, claim.Lease, &done)
+	defer release()
+	outcome, cause := r.grade(running, claim, r.jobFor(running, log, claim, memory, &done), memory)
 
 	ending, commit := contest.AttemptDone, func(ctx context.Context) error { return standing.RecordOutcome(ctx, r.Store, claim.Lease, outcome) }
 	switch {
@@ -82,20 +81,6 @@ func (r *Runner) commit(ctx context.Context, lease store.Lease, write func(conte
 		}
 		return err
 	})
-}
-
-// keepLease returns when the lease is gone or ctx ends. Through an outage the shard runs on: the commit is fenced.
-func (r *Runner) keepLease(ctx context.Context, lease store.Lease, done *atomic.Int32) (err error) {
-	for ctx.Err() == nil && !errors.Is(err, store.ErrStale) {
-		loop.Pause(ctx, min(loop.Poll, r.Config.Grading.Heartbeat()))
-		// Cancelling a query costs its connection, and the shard's end is no reason for that.
-		renewing, cancel := context.WithTimeout(context.WithoutCancel(ctx), loop.Farewell)
-		if ctx.Err() == nil {
-			err = r.Store.Renew(renewing, lease, int(done.Load()))
-		}
-		cancel()
-	}
-	return err
 }
 
 // attempt waits for memory, gathers a shard's files in a folder of its own, and grades it.

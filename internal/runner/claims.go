@@ -72,7 +72,7 @@ func (r *Runner) claimant(slot *slot, fresh bool) shards.Claimant {
 
 func (r *Runner) asHost() contest.Host {
 	index, _ := r.speed.latest()
-	return contest.Host{Name: r.Config.Name, Cores: len(r.host.Cores), MLPs: r.Config.Grading.MLPs, Speed: index}
+	return contest.Host{Name: r.Config.Name, Cores: r.slots.cores, MLPs: r.Config.Grading.MLPs, Speed: index}
 }
 
 func (r *Runner) start(ctx context.Context, slot *slot, job shards.Job) {
@@ -84,5 +84,8 @@ func (r *Runner) start(ctx context.Context, slot *slot, job shards.Job) {
 	r.work.Go(func() {
 		defer r.slots.free(slot)
 		r.runClaim(ctx, job, slot.memory)
+		looking, cancel := context.WithTimeout(ctx, loop.Farewell)
+		defer cancel()
+		_, _ = r.noteBacklog(looking) // or else the next poll does
 	})
 }

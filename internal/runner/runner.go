@@ -12,8 +12,10 @@ import (
 	"graderd/internal/config"
 	"graderd/internal/contest"
 	"graderd/internal/dispatch"
+	"graderd/internal/grader"
 	"graderd/internal/host"
 	"graderd/internal/loop"
+	"graderd/internal/shards"
 	"graderd/internal/sharing"
 	"graderd/metering"
 	"graderd/queue"
@@ -39,6 +41,8 @@ type Runner struct {
 	slots  *slots
 	host   *host.Host     // set by Run
 	room   *dispatch.Room // likewise
+	leases leases
+	grade  func(context.Context, shards.Job, grader.Job, *dispatch.Reservation) (contest.Outcome, error)
 	speed  speed
 	work   sync.WaitGroup
 	doubts int // faults so far; guarded by slots
@@ -46,7 +50,9 @@ type Runner struct {
 
 // New makes a Runner that does nothing until Run.
 func New(o Options) *Runner {
-	return &Runner{Options: o, slots: newSlots(o.Config.Grading.MLPs == config.Alternate)}
+	r := &Runner{Options: o, slots: newSlots(o.Config.Grading.MLPs == config.Alternate)}
+	r.leases.held, r.grade = map[store.Lease]holder{}, r.attempt
+	return r
 }
 
 // Describe fills in what a host says of its grading.
@@ -77,37 +83,40 @@ func (r *Runner) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.room = dispatch.NewRoom(r.host.Runtime.Memory(), len(r.host.Cores))
 	r.slots.update(func() { r.slots.cores, r.slots.memory = r.host.Capacity() })
 	r.work.Go(func() { r.watchHealth(ctx) })
-
-	r.work.Go(func() { loop.Repeat(ctx, r.Log, "see which shards wait", loop.OnChange(r.Store, r.noteBacklog)) })
-
-	// Each number of cores that rounds ask for has two lanes, one for each kind of shard.
-	served := map[contest.Lane]bool{}
-	serve := func(cores int) {
-		for _, lane := range []contest.Lane{{Cores: cores}, {Cores: cores, Sealed: true}} {
-			if !served[lane] && cores <= len(r.host.Cores) && r.Config.Grading.Runs(lane.Sealed) {
-				served[lane] = true
-				r.work.Go(func() {
-					loop.Repeat(ctx, r.Log, "take a shard", func(ctx context.Context) error { return r.takeShard(ctx, lane) })
-				})
-			}
-		}
-	}
-	serve(1)
-	loop.Repeat(ctx, r.Log, "list the rounds", loop.Every(r.Config.Grading.Heartbeat(), func(ctx context.Context) error {
-		rounds, err := r.Store.Rounds(ctx)
-		for _, round := range rounds {
-			serve(round.Cores)
-		}
-		return err
-	}))
-	r.work.Wait()
+	r.takeShards(ctx)
 	if err := r.host.Close(); err != nil {
 		r.Log.Warn("could not clean up; the next start will", zap.Error(err))
 	}
 	return nil
+}
+
+// takeShards returns when ctx has ended, and all work with it.
+func (r *Runner) takeShards(ctx context.Context) {
+	defer r.work.Wait()
+	repeat := func(what string, step loop.Step) { r.work.Go(func() { loop.Repeat(ctx, r.Log, what, step) }) }
+	r.room = dispatch.NewRoom(r.slots.memory, r.slots.cores)
+	repeat("renew the leases", loop.Every(min(loop.Poll, r.Config.Grading.Heartbeat()), func(ctx context.Context) error {
+		r.leases.renew(ctx, r.Store)
+		return nil
+	}))
+	repeat("see which other hosts work", loop.Every(r.Config.Grading.LeaseTerm()/3, r.noteHosts))
+
+	served := map[contest.Lane]bool{}
+	loop.Repeat(ctx, r.Log, "see which shards wait", loop.OnChange(r.Store, func(ctx context.Context) error {
+		if r.slots.full() { // it looks when a shard ends
+			return nil
+		}
+		lanes, err := r.noteBacklog(ctx)
+		for _, l := range lanes {
+			if !served[l.Lane] && l.Cores <= r.slots.cores && r.Config.Grading.Runs(l.Sealed) {
+				served[l.Lane] = true
+				repeat("take a shard", func(ctx context.Context) error { return r.takeShard(ctx, l.Lane) })
+			}
+		}
+		return err
+	}))
 }
 
 func (r *Runner) openHost(ctx context.Context) (*host.Host, error) {
@@ -123,22 +132,22 @@ func (r *Runner) openHost(ctx context.Context) (*host.Host, error) {
 	return host.OpenForDaemon(ctx, r.Config, r.Log)
 }
 
-func (r *Runner) noteBacklog(ctx context.Context) error {
-	lanes, err := r.Store.Lanes(ctx)
-	if err != nil {
-		return err
+func (r *Runner) noteBacklog(ctx context.Context) ([]contest.LaneState, error) {
+	lanes, draining, err := r.Store.Backlog(ctx, r.Config.Name)
+	if err == nil {
+		waiting := dispatch.BacklogOf(r.asHost(), lanes)
+		r.slots.renew(func() { r.slots.waiting, r.slots.draining = waiting, draining })
 	}
-	draining, err := r.Store.Draining(ctx, r.Config.Name)
-	if err != nil {
-		return err
-	}
+	return lanes, err
+}
+
+func (r *Runner) noteHosts(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, loop.CallTimeout)
+	defer cancel()
 	hosts, err := r.Store.WorkingHosts(ctx)
-	if err != nil {
-		return err
+	if err == nil {
+		home := dispatch.Hosts(hosts).HomeOf(r.asHost())
+		r.slots.update(func() { r.slots.batch.Home = home })
 	}
-	self := r.asHost()
-	r.slots.renew(func() {
-		r.slots.waiting, r.slots.draining, r.slots.batch.Home = dispatch.BacklogOf(self, lanes), draining, dispatch.Hosts(hosts).HomeOf(self)
-	})
-	return nil
+	return err
 }

@@ -72,6 +72,20 @@ func (s *slots) idle() bool {
 	return len(s.running) == 0
 }
 
+func (s *slots) full() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.freeCores() <= 0
+}
+
+func (s *slots) freeCores() int {
+	free := s.cores
+	for _, shard := range s.running {
+		free -= shard.cores()
+	}
+	return free
+}
+
 // admits reports whether the host may start a shard of the lane once its cores are free, and whether that must be a trial.
 func (s *slots) admits(lane contest.Lane) (may, trialsOnly bool) {
 	var starts []time.Time
@@ -91,12 +105,8 @@ func (s *slots) admits(lane contest.Lane) (may, trialsOnly bool) {
 // one core is free, and then waits for the rest: narrow ones would otherwise always come first.
 func (s *slots) await(ctx context.Context, lane contest.Lane) error {
 	s.waitUntil(ctx, func() bool {
-		total := 0
-		for _, shard := range s.running {
-			total += shard.cores()
-		}
 		may, _ := s.admits(lane)
-		return may && total < s.cores
+		return may && s.freeCores() > 0
 	})
 	return ctx.Err()
 }

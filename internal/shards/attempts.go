@@ -11,7 +11,7 @@ import (
 
 // underLease runs a change to a shard, unless the lease is stale.
 func underLease(ctx context.Context, s *store.Store, l store.Lease, what string, change func(store.Tx, store.LeasedShard) error) error {
-	return s.Change(ctx, fmt.Sprint(what, " ", l.Shard), func(tx store.Tx) error {
+	return s.Advance(ctx, fmt.Sprint(what, " ", l.Shard), func(tx store.Tx) error {
 		shard, err := tx.Leased(ctx, l)
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -19,7 +20,10 @@ type Ticket struct {
 	Shard int64
 }
 
-// Tickets lists enough for every slot of the hosts.
+// mostTickets is how many a lane has out at once. Those that are used are soon replaced.
+const mostTickets = 64
+
+// Tickets lists one for every slot of the hosts, up to mostTickets.
 func Tickets(ctx context.Context, s *store.Store) (tickets []Ticket, err error) {
 	hosts, err := s.WorkingHosts(ctx)
 	if err != nil {
@@ -33,7 +37,7 @@ func Tickets(ctx context.Context, s *store.Store) (tickets []Ticket, err error) 
 		if len(l.Ready) == 0 {
 			continue
 		}
-		heads, err := s.Heads(ctx, l.Lane, dispatch.Hosts(hosts).Slots(l.Lane))
+		heads, err := s.Heads(ctx, l.Lane, min(mostTickets, dispatch.Hosts(hosts).Slots(l.Lane)))
 		if err != nil {
 			return nil, err
 		}
@@ -64,73 +68,73 @@ type Job struct {
 	Need    dispatch.Need
 }
 
+// How many shards of each class a claim looks at.
+const near, far = 32, 1000
+
+// errFurther means that none of the shards that were looked at suits, but a later one may.
+var errFurther = fmt.Errorf("%w at the head of the queue", ErrNone)
+
 // Claim starts an attempt at the shard that dispatch chooses.
 // A shard whose job cannot be read has a fault like any other, so that it is parked in the end and holds nobody up.
 func Claim(ctx context.Context, s *store.Store, by Claimant) (job Job, err error) {
-	var unreadable error
-	err = s.Change(ctx, "claim a shard", func(tx store.Tx) error {
-		chosen, err := choose(ctx, tx, by.Request)
+	shard, need, err := start(ctx, s, by, near)
+	// A long look takes the lock only if it will find something.
+	if errors.Is(err, errFurther) {
+		if _, _, err = choose(ctx, s.Queries, by.Request, far); err == nil {
+			shard, need, err = start(ctx, s, by, far)
+		}
+	}
+	if err != nil {
+		return job, err
+	}
+	job = Job{Lease: shard.Lease, Span: shard.Span, Need: need}
+	if unreadable := job.load(ctx, s, shard.Grading); unreadable != nil {
+		err := RecordFault(ctx, s, job.Lease, Fault{Cause: "read the shard's job: " + unreadable.Error(), Max: by.MaxFaults})
+		if err == nil || errors.Is(err, store.ErrStale) {
+			err = ErrNone
+		}
+		return Job{}, err
+	}
+	return job, nil
+}
+
+func start(ctx context.Context, s *store.Store, by Claimant, limit int) (shard store.LeasedShard, need dispatch.Need, err error) {
+	err = s.Advance(ctx, "claim a shard", func(tx store.Tx) error {
+		chosen, lanes, err := choose(ctx, tx.Queries, by.Request, limit)
 		if err != nil {
 			return err
 		}
-		job.Need = dispatch.NeedOf(chosen)
-		if job.Lease, err = tx.StartAttempt(ctx, chosen.ID, by.Host.Name, by.Term); err != nil {
+		need = dispatch.NeedOf(chosen)
+		if shard, err = tx.StartAttempt(ctx, chosen.ID, by.Host.Name, by.Term, lanes); err != nil {
 			return err
 		}
-		shard, err := tx.Leased(ctx, job.Lease)
-		if err != nil {
-			return err
-		}
-		if err := settle(ctx, tx, shard.Grading, false); err != nil {
-			return err
-		}
-		if unreadable = tx.Try(ctx, func() error { return job.load(ctx, tx, shard) }); unreadable != nil {
-			return recordFault(ctx, tx, shard, Fault{Cause: "read the shard's job: " + unreadable.Error(), Max: by.MaxFaults})
-		}
-		return nil
+		return settle(ctx, tx, shard.Grading, false)
 	})
-	if err == nil && unreadable != nil {
-		return Job{}, ErrNone
-	}
-	return job, err
+	return shard, need, err
 }
 
-// choose looks past the shards that do not suit, but only so far, as every host waits meanwhile.
-func choose(ctx context.Context, tx store.Tx, r dispatch.Request) (chosen contest.ReadyShard, err error) {
-	const near, far = 32, 1000
-	if draining, err := tx.Draining(ctx, r.Host.Name); draining || err != nil {
-		return chosen, cmp.Or(err, ErrNone)
+// choose also gives the lanes as they are once the shard has started.
+func choose(ctx context.Context, db store.Queries, r dispatch.Request, limit int) (chosen contest.ReadyShard, lanes []contest.LaneState, err error) {
+	view, err := db.QueueFor(ctx, r.Host.Name, r.Lane, limit)
+	if view.Draining || err != nil {
+		return chosen, nil, cmp.Or(err, ErrNone)
 	}
-	var q dispatch.Queue
-	if q.Hosts, err = tx.WorkingHosts(ctx); err != nil {
-		return chosen, err
+	q := dispatch.Queue{Lanes: view.Lanes, Hosts: view.Hosts, Heads: view.Heads}
+	chosen, found := dispatch.Choose(r, q)
+	switch {
+	case found:
+		return chosen, q.Started(r.Lane, chosen.Class), nil
+	case len(q.Heads) < limit || r.TrialsOnly || r.Memory.Free < 0 || len(r.Classes(q.Lanes)) == 0:
+		return chosen, nil, ErrNone
 	}
-	if q.Lanes, err = tx.Lanes(ctx); err != nil {
-		return chosen, err
-	}
-	if len(r.Classes(q.Lanes)) == 0 {
-		return chosen, ErrNone
-	}
-	for _, limit := range []int{near, far} {
-		if q.Heads, err = tx.Heads(ctx, r.Lane, limit); err != nil {
-			return chosen, err
-		}
-		if chosen, found := dispatch.Choose(r, q); found {
-			return chosen, tx.SetLaneCounts(ctx, q.Started(r.Lane, chosen.Class))
-		}
-		if len(q.Heads) < limit || r.TrialsOnly || r.Memory.Free < 0 {
-			break
-		}
-	}
-	return chosen, ErrNone
+	return chosen, nil, errFurther
 }
 
-func (j *Job) load(ctx context.Context, tx store.Tx, shard store.LeasedShard) (err error) {
-	j.Span = shard.Span
-	if j.Grading, err = tx.Grading(ctx, shard.Grading); err != nil {
+func (j *Job) load(ctx context.Context, s *store.Store, grading int64) (err error) {
+	if j.Grading, err = s.Grading(ctx, grading); err != nil {
 		return err
 	}
-	suite, err := tx.SpanOfSuite(ctx, j.Grading.Round, j.Span)
+	suite, err := s.SpanOfSuite(ctx, j.Grading.Round, j.Span)
 	for _, position := range slices.Sorted(maps.Keys(suite)) {
 		j.MLPs = append(j.MLPs, suite[position])
 	}

@@ -80,7 +80,7 @@ func ExpireLeases(ctx context.Context, s *store.Store, maxFaults int) error {
 	if expired, err := s.ExpiredLeases(ctx); len(expired) == 0 {
 		return err
 	}
-	return s.Change(ctx, "take shards back from silent hosts", func(tx store.Tx) error {
+	return s.Advance(ctx, "take shards back from silent hosts", func(tx store.Tx) error {
 		expired, err := tx.ExpiredLeases(ctx)
 		if err != nil {
 			return err

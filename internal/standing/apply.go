@@ -13,9 +13,9 @@ import (
 
 // Applying and reverting change a re-score's state, and for an amendment which version of the round is in force. Choose does the rest.
 
-// conclude moves a re-score from one state to another, along with what fn does.
+// conclude moves a re-score from one state to another, along with what fn does. That is a store.LongChange.
 func conclude(ctx context.Context, s *store.Store, act store.Act, id int64, verb string, from, to contest.RescoreState, fn func(store.Tx, contest.Rescore) error) error {
-	return s.Change(ctx, fmt.Sprint(verb, " re-score ", id), func(tx store.Tx) error {
+	return s.LongChange(ctx, fmt.Sprint(verb, " re-score ", id), func(tx store.Tx) error {
 		r, err := tx.Rescore(ctx, id)
 		if err != nil || r.State == to { // so that a command whose answer was lost can be repeated
 			return err
@@ -61,8 +61,23 @@ func Apply(ctx context.Context, s *store.Store, act store.Act, id int64, seen st
 		if err := enact(ctx, tx, r, contest.RescoreApplied, r.ToAmendment); err != nil {
 			return err
 		}
+		if err := requireNoNewcomer(ctx, tx, r); err != nil {
+			return err
+		}
 		return updateSubmissions(ctx, tx, effect.lifts...)
 	})
+}
+
+// requireNoNewcomer refuses if a submission was sent during the apply, and has joined a re-score that would have had to wait for it.
+func requireNoNewcomer(ctx context.Context, tx store.Tx, r contest.Rescore) error {
+	if r.From == r.To {
+		return nil
+	}
+	now, err := tx.Rescore(ctx, r.ID)
+	if err == nil && now.Total != r.Total {
+		return contest.RefuseAs(contest.ErrConflict, "a new submission has just joined re-score %d; wait until it is graded, and apply again", r.ID)
+	}
+	return err
 }
 
 func checkApplicable(r contest.Rescore) error {
@@ -92,6 +107,9 @@ func liftDisqualifications(ctx context.Context, tx store.Tx, act store.Act, resc
 // Revert undoes Apply.
 func Revert(ctx context.Context, s *store.Store, act store.Act, id int64) error {
 	return conclude(ctx, s, act, id, "revert", contest.RescoreApplied, contest.RescoreReverted, func(tx store.Tx, r contest.Rescore) error {
+		if err := tx.Halt(ctx); err != nil {
+			return err
+		}
 		rescores, err := withoutOtherAmendment(ctx, tx, r)
 		if err != nil {
 			return err
@@ -128,7 +146,7 @@ func Revert(ctx context.Context, s *store.Store, act store.Act, id int64) error 
 	})
 }
 
-// enact stores a re-score's new state and, if it is an amendment, the version of the round that then holds.
+// enact stores a re-score's new state and, if it is an amendment, the version of the round that then holds. It halts.
 func enact(ctx context.Context, tx store.Tx, r contest.Rescore, state contest.RescoreState, version int64) error {
 	if err := tx.SetRescoreState(ctx, r.ID, state); err != nil {
 		return err
@@ -153,6 +171,9 @@ func enact(ctx context.Context, tx store.Tx, r contest.Rescore, state contest.Re
 // CancelRescore stops an open re-score. What it has graded is kept, unseen.
 func CancelRescore(ctx context.Context, s *store.Store, act store.Act, id int64) error {
 	return conclude(ctx, s, act, id, "cancel", contest.RescoreOpen, contest.RescoreCancelled, func(tx store.Tx, r contest.Rescore) error {
+		if err := tx.Halt(ctx); err != nil {
+			return err
+		}
 		gradings, err := tx.Candidates(ctx, r.To)
 		if err != nil {
 			return err

@@ -78,19 +78,39 @@ func markCurrent(ctx context.Context, tx store.Tx, round contest.Round, gradings
 }
 
 // updateRound stores and announces all that follows from a change to a round's re-scores or its amendment.
+// It halts only after it has dealt with the submissions whose gradings have all ended, which are nearly all.
 func updateRound(ctx context.Context, tx store.Tx, round contest.Round) error {
+	update := func(gradings []store.Candidate) error {
+		marked, err := markCurrent(ctx, tx, round, gradings)
+		if err != nil {
+			return err
+		}
+		return shards.Announce(ctx, tx, marked...)
+	}
 	gradings, err := tx.Candidates(ctx, round.Name)
 	if err != nil {
 		return err
 	}
-	marked, err := markCurrent(ctx, tx, round, gradings)
-	if err != nil {
+	var last int64
+	moving := map[string]bool{}
+	for _, g := range gradings {
+		if last = max(last, g.Grading); !g.State.Ended() {
+			moving[g.Submission] = true
+		}
+	}
+	if err := update(slices.DeleteFunc(gradings, func(g store.Candidate) bool { return moving[g.Submission] })); err != nil {
 		return err
 	}
-	if err := Rank(ctx, tx, round, Everyone); err != nil {
+	if err := tx.Halt(ctx); err != nil {
 		return err
 	}
-	return shards.Announce(ctx, tx, marked...)
+	if gradings, err = tx.LaterCandidates(ctx, round.Name, slices.Collect(maps.Keys(moving)), last); err != nil {
+		return err
+	}
+	if err := update(gradings); err != nil {
+		return err
+	}
+	return Rank(ctx, tx, round, Everyone)
 }
 
 // updateSubmissions stores all that follows from a change to some submissions, in every round that has them.
@@ -132,7 +152,7 @@ func RecordOutcome(ctx context.Context, s *store.Store, lease store.Lease, outco
 	if err != nil {
 		return err
 	}
-	return s.Change(ctx, fmt.Sprint("record the outcome of shard ", lease.Shard), func(tx store.Tx) error {
+	return s.Advance(ctx, fmt.Sprint("record the outcome of shard ", lease.Shard), func(tx store.Tx) error {
 		grading, err := finished.Record(ctx, tx)
 		if err != nil {
 			return err

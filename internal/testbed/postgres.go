@@ -53,6 +53,15 @@ var sharedPostgres = sync.OnceValues(func() (*embedded.Postgres, error) {
 	return server, errors.Join(err, reloadErr)
 })
 
+// DurableDatabase is Database on a server of its own, which syncs its writes as a real one does.
+func DurableDatabase(t testing.TB) string {
+	t.Helper()
+	server, err := embedded.StartPostgres(t.Context(), Dir(t), Dir(t), zap.NewNop())
+	Must(t, err)
+	t.Cleanup(server.Stop)
+	return server.URL
+}
+
 // Database returns the URL of a new, empty database.
 func Database(t testing.TB) string {
 	t.Helper()

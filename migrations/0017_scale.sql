@@ -1,0 +1,8 @@
+-- +goose Up
+
+-- Two transactions may now add events at once, so the sequence follows the clock only when it is far behind, as after a restore.
+ALTER TABLE events ALTER id SET DEFAULT CASE WHEN nextval('event_ids') < 1e6 * (extract(epoch FROM now()) - 1)
+    THEN setval('event_ids', (1e6 * extract(epoch FROM now()))::bigint) ELSE nextval('event_ids') END;
+
+-- Erasing asks whether anybody else has a prediction.
+CREATE INDEX ON results (prediction) WHERE prediction IS NOT NULL;
