@@ -16,7 +16,7 @@ func TestEveryFaultSaysWhatWasBeingDone(t *testing.T) {
 	s := open(t, "host=/nonexistent")
 	s.Close()
 	bare, tried := s.Pool().Ping(t.Context()).Error(), 0
-	withoutDatabase := []string{"Watch", "UploadPredictions", "Collect", "ListShared", "ReadObject"} // unless there is a bucket
+	withoutDatabase := []string{"Watch", "PrepareResults", "Collect", "ListShared", "ReadObject"} // unless there is a bucket
 	for method, call := range reflect.ValueOf(s).Methods() {
 		signature := call.Type()
 		if slices.Contains(withoutDatabase, method.Name) || signature.NumOut() == 0 || signature.Out(signature.NumOut()-1) != reflect.TypeFor[error]() {

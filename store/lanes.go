@@ -56,8 +56,8 @@ func (b *batch) backlog(host string, lanes *[]contest.LaneState, draining *bool)
 type QueueView struct {
 	Lanes    []contest.LaneState
 	Draining bool
-	Hosts    []contest.Host // that work
-	Heads    []contest.ReadyShard
+	Hosts    []contest.Host       // that work
+	Heads    []contest.ReadyShard // the first of each class in the lane
 }
 
 // QueueFor reads it in one exchange, since every other host waits meanwhile.
@@ -75,9 +75,9 @@ func (t Tx) SetLaneTurn(ctx context.Context, cores int, turn int64) error {
 	return exec(ctx, t, "SetLaneTurn", args{"cores": cores, "turn": turn})
 }
 
-// Heads lists so many of the first ready shards of each class in a lane.
-func (q Queries) Heads(ctx context.Context, lane contest.Lane, limit int) ([]contest.ReadyShard, error) {
-	return list[contest.ReadyShard](ctx, q, "Heads", args{"cores": lane.Cores, "sealed": lane.Sealed, "limit": limit})
+// FirstReady lists so many of the first ready shards of each class in a lane.
+func (q Queries) FirstReady(ctx context.Context, lane contest.Lane, limit int) ([]int64, error) {
+	return values[int64](ctx, q, "FirstReady", args{"cores": lane.Cores, "sealed": lane.Sealed, "limit": limit})
 }
 
 // IsReady reports whether a shard of a lane could start now.

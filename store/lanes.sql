@@ -35,6 +35,10 @@ SELECT x.id, x.class, x.turn, x.followed, x.memory, x.killed_after,
 FROM unnest('{trial,live,rescore}'::text[]) c CROSS JOIN LATERAL (
     SELECT * FROM ready_shards WHERE cores = @cores AND sealed = @sealed AND class = c ORDER BY turn, followed, id LIMIT @limit) x;
 
+-- name: FirstReady :index
+SELECT x.id FROM unnest('{trial,live,rescore}'::text[]) c CROSS JOIN LATERAL (
+    SELECT id FROM ready_shards WHERE cores = @cores AND sealed = @sealed AND class = c ORDER BY turn, followed, id LIMIT @limit) x;
+
 -- name: IsReady
 SELECT EXISTS (SELECT FROM ready_shards WHERE id = @shard AND cores = @cores AND sealed = @sealed);
 

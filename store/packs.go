@@ -17,15 +17,17 @@ var (
 	unpacker, _ = zstd.NewReader(nil)
 )
 
-// pack marshals when it is sent, as an argument of type jsonb does.
-type pack []contest.Result
+// A packed fails when it is sent, as an argument of type jsonb does.
+type packed struct {
+	data []byte
+	err  error
+}
 
-func (p pack) BytesValue() ([]byte, error) {
-	if len(p) == 0 {
-		return nil, nil
-	}
-	data, err := marshal([]contest.Result(p))
-	return packer.EncodeAll(data, nil), err
+func (p packed) BytesValue() ([]byte, error) { return p.data, p.err }
+
+func pack(results []contest.Result) packed {
+	data, err := marshal(results)
+	return packed{packer.EncodeAll(data, nil), err}
 }
 
 // details reads all of a grading's results, by position. Those from before there were packs come from their own rows.
@@ -33,9 +35,9 @@ func (q Queries) details(ctx context.Context, grading int64) (map[int]contest.Re
 	all := map[int]contest.Result{}
 	err := read(ctx, q, "ResultDetails", args{"grading": grading}, func(rows pgx.Rows) error {
 		var own *contest.Result
-		var packed []byte
-		_, err := pgx.ForEachRow(rows, []any{&own, &packed}, func() error {
-			results, err := unpack(packed)
+		var compressed []byte
+		_, err := pgx.ForEachRow(rows, []any{&own, &compressed}, func() error {
+			results, err := unpack(compressed)
 			if own != nil {
 				results, own = append(results, *own), nil
 			}
@@ -49,11 +51,11 @@ func (q Queries) details(ctx context.Context, grading int64) (map[int]contest.Re
 	return all, err
 }
 
-func unpack(packed []byte) (results []contest.Result, err error) {
-	if packed == nil {
+func unpack(compressed []byte) (results []contest.Result, err error) {
+	if compressed == nil {
 		return nil, nil
 	}
-	data, err := unpacker.DecodeAll(packed, nil)
+	data, err := unpacker.DecodeAll(compressed, nil)
 	if err != nil {
 		return nil, err
 	}

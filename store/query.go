@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -22,7 +23,8 @@ import (
 var sqlFiles embed.FS
 
 type statement struct {
-	sql string
+	sql    string // with numbered arguments
+	params []any  // their names
 	// byIndex is set by ":index" after the name, for a statement that reads the head of a queue. A queue fills faster than
 	// its statistics follow. Told that it is short, the planner would read all of it, and keep that plan.
 	byIndex bool
@@ -36,7 +38,12 @@ var statements = func() map[string]statement {
 		for _, block := range strings.Split(string(text), "-- name: ")[1:] {
 			heading, sql, _ := strings.Cut(block, "\n")
 			name, byIndex := strings.CutSuffix(heading, " :index")
-			all[name] = statement{sql, byIndex}
+			names := pgx.NamedArgs{}
+			for _, param := range regexp.MustCompile(`@(\w+)`).FindAllStringSubmatch(sql, -1) {
+				names[param[1]] = param[1]
+			}
+			sql, params, _ := names.RewriteQuery(context.Background(), nil, sql, nil) // only a strict one can fail
+			all[name] = statement{sql, params, byIndex}
 		}
 	}
 	return all
@@ -45,24 +52,19 @@ var statements = func() map[string]statement {
 // args are a statement's arguments by name.
 type args map[string]any
 
-// cleaned is rid of the text that PostgreSQL refuses.
-func (a args) cleaned() pgx.StrictNamedArgs {
-	named := make(pgx.StrictNamedArgs, len(a))
-	for name, arg := range a {
-		switch arg := arg.(type) {
-		case string:
-			named[name] = contest.CleanText(arg)
-		case []string:
-			texts := make([]string, len(arg))
-			for i, text := range arg {
-				texts[i] = contest.CleanText(text)
-			}
-			named[name] = texts
-		default:
-			named[name] = arg
+// cleaned is an argument without the text that PostgreSQL refuses.
+func cleaned(arg any) any {
+	switch arg := arg.(type) {
+	case string:
+		return contest.CleanText(arg)
+	case []string:
+		texts := make([]string, len(arg))
+		for i, text := range arg {
+			texts[i] = contest.CleanText(text)
 		}
+		return texts
 	}
-	return named
+	return arg
 }
 
 // nulEscapes passes over an escaped backslash, which starts no escape.
@@ -85,14 +87,20 @@ type batch struct{ pgx.Batch }
 
 func (b *batch) add(name string, a args) *pgx.QueuedQuery {
 	s, known := statements[name]
-	if !known {
-		panic("store has no statement " + name)
+	var values []any
+	for _, param := range s.params {
+		if arg, given := a[param.(string)]; given {
+			values = append(values, cleaned(arg))
+		}
+	}
+	if !known || len(values) != len(s.params) || len(values) != len(a) {
+		panic("store has no statement " + name + " with these arguments")
 	}
 	if s.byIndex {
 		b.add("PreferIndexes", nil)
 		defer b.add("ResetPlanner", nil)
 	}
-	return b.Queue(s.sql, a.cleaned())
+	return b.Queue(s.sql, values...)
 }
 
 // A runner is Queries, or a type that embeds it.
@@ -101,6 +109,9 @@ type runner interface {
 }
 
 func (q Queries) send(ctx context.Context, name string, b *batch) error {
+	if b.Len() == 0 {
+		return nil
+	}
 	if err := q.db.SendBatch(ctx, &b.Batch).Close(); err != nil {
 		return fmt.Errorf("query %s: %w", name, err)
 	}

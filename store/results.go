@@ -8,37 +8,40 @@ import (
 	"graderd/internal/contest"
 )
 
-// UploadPredictions puts those of some results in the bucket, if there is one.
-func (s *Store) UploadPredictions(ctx context.Context, results []contest.Result) ([]Upload, error) {
-	if s.bucket == nil {
-		return nil, nil
-	}
-	results = slices.DeleteFunc(slices.Clone(results), func(r contest.Result) bool { return len(r.Measurement.Prediction) == 0 })
-	return inParallel(ctx, results, func(ctx context.Context, r contest.Result) (Upload, error) {
-		data := contest.FloatBytes(r.Measurement.Prediction)
-		return s.Upload(ctx, Object{Kind: PredictionFiles, Name: hashOf(data), Size: int64(len(data))}, bytes.NewReader(data))
-	})
+// NewResults are those of a shard that has just run, ready to be stored once.
+type NewResults struct {
+	writes   batch
+	uploaded []Upload
 }
 
-// AddResults stores those of a shard that has just run, with the predictions that they have, unless those were uploaded.
-func (t Tx) AddResults(ctx context.Context, grading int64, results []contest.Result, uploaded []Upload) error {
-	if err := t.Keep(ctx, uploaded...); err != nil {
+// PrepareResults hashes and compresses them, and puts their predictions in the bucket if there is one.
+func (s *Store) PrepareResults(ctx context.Context, grading int64, results []contest.Result) (*NewResults, error) {
+	n, results := new(NewResults), slices.Clone(results)
+	var files [][]byte
+	for i, r := range results {
+		if len(r.Measurement.Prediction) == 0 {
+			continue
+		}
+		data := contest.FloatBytes(r.Measurement.Prediction)
+		if results[i].Prediction = hashOf(data); s.bucket != nil {
+			files, data = append(files, data), nil
+		}
+		n.writes.add("AddPrediction", args{"sha256": results[i].Prediction, "data": data})
+	}
+	n.writes.addResults(grading, results, false)
+	var err error
+	n.uploaded, err = inParallel(ctx, files, func(ctx context.Context, data []byte) (Upload, error) {
+		return s.Upload(ctx, Object{Kind: PredictionFiles, Name: hashOf(data), Size: int64(len(data))}, bytes.NewReader(data))
+	})
+	return n, err
+}
+
+// AddResults stores them.
+func (t Tx) AddResults(ctx context.Context, n *NewResults) error {
+	if err := t.Keep(ctx, n.uploaded...); err != nil {
 		return err
 	}
-	results = slices.Clone(results)
-	var b batch
-	for i, r := range results {
-		if len(r.Measurement.Prediction) > 0 {
-			data := contest.FloatBytes(r.Measurement.Prediction)
-			results[i].Prediction = hashOf(data)
-			if len(uploaded) > 0 {
-				data = nil
-			}
-			b.add("AddPrediction", args{"sha256": results[i].Prediction, "data": data})
-		}
-	}
-	b.addResults(grading, results, false)
-	return t.send(ctx, "AddResults", &b)
+	return t.send(ctx, "AddResults", &n.writes)
 }
 
 func (b *batch) addResults(grading int64, results []contest.Result, reused bool) {
@@ -52,7 +55,7 @@ func (b *batch) addResults(grading int64, results []contest.Result, reused bool)
 			"grading": grading, "position": r.Position, "sealed": r.Sealed, "reason": r.Reason, "flops": r.Measurement.FLOPs, "compute": r.Compute,
 			"final_mse": r.FinalMSE, "score": r.Score, "detail": own, "pack": all, "prediction": r.Prediction,
 		})
-		all = nil
+		all = packed{}
 	}
 	if slices.ContainsFunc(results, func(r contest.Result) bool { return r.Flag != "" }) {
 		b.add("FlagGrading", args{"grading": grading, "suspect": slices.ContainsFunc(results, contest.Result.Suspect), "reused": reused})

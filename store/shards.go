@@ -24,15 +24,17 @@ type Lease struct {
 type LeasedShard struct {
 	Lease
 	contest.Span
-	Grading       int64
-	Participant   string
-	Host          string
-	Class         contest.ShardClass
-	Turn          int64
-	Cores, Faults int
+	Grading        int64
+	Participant    string
+	Host           string
+	Class          contest.ShardClass
+	Turn, LaneTurn int64
+	Cores, Faults  int
+	Memory         int64 // that it is expected to need, or 0
 }
 
 // StartAttempt gives a host a shard that waits, and stores the lanes' new counts. The host must Renew its lease within each term.
+// It returns only the shard's lease, span and grading.
 func (t Tx) StartAttempt(ctx context.Context, shard int64, host string, term time.Duration, lanes []contest.LaneState) (LeasedShard, error) {
 	var b batch
 	for _, l := range lanes {

@@ -1,15 +1,13 @@
 -- name: StartAttempt
 WITH started AS (
     UPDATE shards SET state = 'running', attempt = attempt + 1, host = @host, lease = @term, renewed_at = clock_timestamp()
-    WHERE id = @shard AND state = 'waiting' RETURNING *),
-noted AS (INSERT INTO attempts (shard, number, host) SELECT id, attempt, host FROM started)
-SELECT h.id AS shard, attempt, first, count, sealed, grading, host, class, turn, cores, faults,
-    (SELECT name FROM participants WHERE id = h.participant) AS participant
-FROM started h;
+    WHERE id = @shard AND state = 'waiting' RETURNING id AS shard, attempt, first, count, sealed, grading),
+noted AS (INSERT INTO attempts (shard, number, host) SELECT shard, attempt, @host FROM started)
+SELECT * FROM started;
 
 -- name: Leased
-SELECT h.id AS shard, attempt, first, count, sealed, grading, host, class, turn, cores, faults,
-    (SELECT name FROM participants WHERE id = h.participant) AS participant
+SELECT h.id AS shard, attempt, first, count, sealed, grading, host, class, turn, cores, faults, coalesce(memory, 0) AS memory,
+    (SELECT name FROM participants WHERE id = h.participant) AS participant, (SELECT turn FROM lanes WHERE cores = h.cores) AS lane_turn
 FROM shards h WHERE id = @shard AND attempt = @attempt AND state || '' = 'running';
 
 -- name: Renew :index

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-
 	"graderd/internal/contest"
 	"graderd/internal/people"
 	"graderd/internal/rounds"
@@ -26,9 +24,7 @@ func TestEveryStatementIsUsedAndFitsTheSchema(t *testing.T) {
 	}
 	conn := get(b.Pool().Acquire(b.ctx))(t)
 	defer conn.Release()
-	for name, named := range store.Statements() {
-		sql, _, err := pgx.NamedArgs{}.RewriteQuery(b.ctx, conn.Conn(), named, nil)
-		must(t, err)
+	for name, sql := range store.Statements() {
 		if _, err := conn.Conn().Prepare(b.ctx, "", sql); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
+	"golang.org/x/sync/semaphore"
 
 	"graderd/internal/contest"
 	"graderd/migrations"
@@ -27,8 +28,9 @@ const idleLimit = 15 * time.Second
 // A Store is a pool of connections to the database.
 type Store struct {
 	Queries
-	pool    *pgxpool.Pool
-	changes broadcast
+	pool      *pgxpool.Pool
+	changes   broadcast
+	advancing *semaphore.Weighted
 
 	bucket        Bucket                    // or nil
 	bucketOurs    atomic.Bool               // it has passed a probe
@@ -42,7 +44,9 @@ func Open(url string) (*Store, error) {
 		// pgx's error repeats the URL, and cannot hide the password in one that it cannot read.
 		return nil, contest.Refuse("postgres.url is not a valid connection string, or names a file that cannot be read")
 	}
-	config.MaxConns = max(config.MaxConns, 10)
+	if config.MaxConns = max(config.MaxConns, 3); !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = 10
+	}
 	config.ConnConfig.ConnectTimeout = 5 * time.Second
 	// configs/fleet/pgbouncer.ini repeats these.
 	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = fmt.Sprint(idleLimit.Milliseconds())
@@ -51,7 +55,7 @@ func Open(url string) (*Store, error) {
 	config.ConnConfig.RuntimeParams["default_transaction_isolation"] = "read committed"
 	config.AfterConnect = cleanJSON
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
-	return &Store{Queries: Queries{pool}, pool: pool}, err
+	return &Store{Queries: Queries{pool}, pool: pool, advancing: semaphore.NewWeighted(1)}, err
 }
 
 // Close closes the connections.

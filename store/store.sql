@@ -13,6 +13,10 @@ NOTIFY graderd;
 -- name: Listen
 LISTEN graderd;
 
+-- name: KeepPlans
+-- For statements that touch a few rows by their keys, planning takes longer than running.
+SELECT set_config('plan_cache_mode', 'force_generic_plan', true);
+
 -- name: PreferIndexes
 SELECT set_config('enable_seqscan', 'off', true), set_config('enable_sort', 'off', true);
 

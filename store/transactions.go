@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -50,8 +51,12 @@ func (s *Store) Change(ctx context.Context, what string, fn func(Tx) error) erro
 	return s.change(ctx, what, nil, Alone, fn)
 }
 
-// Advance is Change InFlow.
+// Advance is Change InFlow. A host's calls wait here for each other, or they would take up the connections that its leases need.
 func (s *Store) Advance(ctx context.Context, what string, fn func(Tx) error) error {
+	if err := s.advancing.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.advancing.Release(1)
 	return s.change(ctx, what, nil, InFlow, fn)
 }
 
@@ -76,6 +81,9 @@ func (s *Store) change(ctx context.Context, what string, before func(Queries) er
 		}
 		var b batch
 		b.add("Notify", nil) // it goes out with the commit
+		if slices.Equal(locks, InFlow) {
+			b.add("KeepPlans", nil)
+		}
 		for _, key := range locks {
 			b.add("Lock", args{"key": key})
 		}

@@ -32,6 +32,8 @@ func (r *Runner) takeShard(ctx context.Context, lane contest.Lane) error {
 	// A claim that is interrupted may yet be committed, and would then wait out its lease.
 	claiming, cancel := loop.Outlast(ctx)
 	defer cancel()
+	claiming, cancel = context.WithTimeout(claiming, loop.CallTimeout)
+	defer cancel()
 	fresh := ticket.Count == 1
 	job, err := shards.Claim(claiming, r.Store, r.claimant(slot, fresh))
 	claimed := err == nil

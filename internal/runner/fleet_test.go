@@ -10,6 +10,8 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -34,41 +36,45 @@ import (
 func TestMain(m *testing.M) { testbed.Main(m) }
 
 const (
-	hostCores = 16
+	hostCores = 64
 	teams     = 300
-	// shardLength keeps 5,000 slots a little above 60 shards a second.
-	shardLength = 75 * time.Second
+	backlog   = 1000 // shards
 )
 
 // A fleet is two real serving daemons, and hosts whose Runners are real but for their workers.
 type fleet struct {
-	b               *testing.B
-	ctx             context.Context
-	work            sync.WaitGroup
-	serving         []*testbed.Daemon
-	database, nats  string
-	pipeline        *queue.Queue
-	archive         []byte
-	sent            atomic.Int64
-	running, ended  atomic.Int64
-	lost            atomic.Int64 // attempts that did not end with their results
-	hurried, filled chan struct{}
+	b              *testing.B
+	ctx            context.Context
+	work           sync.WaitGroup
+	serving        []*testbed.Daemon
+	database, nats string
+	pipeline       *queue.Queue
+	archive        []byte
+	sent           atomic.Int64
+	running, ended atomic.Int64
+	lost           atomic.Int64 // attempts that did not end with their results
+	filled         chan struct{}
+	length         time.Duration // of a shard
 }
 
-// BenchmarkControlPlane compares the CPU time of the whole machine under 500 slots and under 5,000.
+// BenchmarkControlPlane compares the CPU time of all the processes under 500 slots and under 5,000, whose shards are short enough
+// for 60 a second. With far shorter shards, it finds how many it can take at most.
 func BenchmarkControlPlane(b *testing.B) {
 	var cores []float64
-	for _, slots := range []int{500, 5000} {
-		b.Run(fmt.Sprint(slots, " slots"), func(b *testing.B) {
-			f := newFleet(b, slots)
-			used, rate := f.measure(shardLength)
+	for _, c := range []struct {
+		name   string
+		slots  int
+		length time.Duration
+	}{{"small", 500, 80 * time.Second}, {"large", 5000, 80 * time.Second}, {"flat out", 500, time.Second}, {"flat out through PgBouncer", 500, time.Second}} {
+		b.Run(c.name, func(b *testing.B) {
+			f := newFleet(b, c.slots, c.length, strings.HasSuffix(c.name, "PgBouncer"))
+			loop.Pause(f.ctx, 10*time.Second)
+			used, rate := f.measure(max(10*time.Second, c.length/2))
 			cores = append(cores, used)
-			b.ReportMetric(used, "cores")
+			b.ReportMetric(float64(f.running.Load()), "running")
 			b.ReportMetric(rate, "shards/s")
-			b.ReportMetric(used/cores[0], "CPU/smaller")
-			close(f.hurried)
-			_, rate = f.measure(10 * time.Second)
-			b.ReportMetric(rate, "most-shards/s")
+			b.ReportMetric(used, "cores")
+			b.ReportMetric(used/cores[0], "cores/first")
 			if lost := f.lost.Load(); lost > 0 {
 				b.Errorf("%d attempts came to nothing", lost)
 			}
@@ -76,11 +82,11 @@ func BenchmarkControlPlane(b *testing.B) {
 	}
 }
 
-// newFleet returns once every slot is taken, and submissions arrive as fast as they are graded.
-func newFleet(b *testing.B, slots int) *fleet {
+// newFleet returns once every slot is taken. From then on, submissions arrive as fast as they are graded.
+func newFleet(b *testing.B, slots int, length time.Duration, pooled bool) *fleet {
 	ctx, stop := context.WithCancel(b.Context())
 	cluster := testbed.StartNATS(b, 1, "")
-	f := &fleet{b: b, ctx: ctx, database: testbed.DurableDatabase(b), nats: cluster.URL("graderd"), hurried: make(chan struct{}), filled: make(chan struct{})}
+	f := &fleet{b: b, ctx: ctx, database: testbed.DurableDatabase(b), nats: cluster.URL("graderd"), length: length, filled: make(chan struct{})}
 	for i := range 2 {
 		f.serving = append(f.serving, testbed.StartDaemon(b, fmt.Sprint("name=serving-", i), "postgres.url="+f.database, "nats.url="+f.nats,
 			"grading.enabled=false", "http.requests_per_minute=1000000"))
@@ -92,19 +98,23 @@ func newFleet(b *testing.B, slots int) *fleet {
 	var archive bytes.Buffer
 	testbed.Must(b, submission.Pack(testbed.Entry(b), &archive))
 	f.archive, f.pipeline = archive.Bytes(), f.connect()
-	pooled := testbed.Pool(b, f.database)
+	database := f.database
+	if pooled {
+		database = testbed.Pool(b, database)
+	}
 	b.Cleanup(func() { stop(); f.work.Wait() })
 
 	hosts := (slots + hostCores - 1) / hostCores
-	for range hosts*hostCores/10 + 200 {
-		f.submit()
-	}
+	f.every(100*time.Millisecond, func() {
+		for 10*f.sent.Load() < f.ended.Load()+int64(hosts*hostCores)+backlog && ctx.Err() == nil {
+			f.submit()
+		}
+	})
 	for i := range hosts {
-		f.startHost(fmt.Sprintf("host-%03d", i), pooled)
+		f.startHost(fmt.Sprintf("host-%03d", i), database+"&pool_max_conns=3")
 	}
 	testbed.Eventually(b, "every slot is taken", func() bool { return f.running.Load() == int64(hosts*hostCores) })
 	close(f.filled)
-	f.every(10*shardLength/time.Duration(hosts*hostCores), f.submit)
 	f.every(1000*time.Second/time.Duration(slots), f.readBoard)
 	return f
 }
@@ -152,7 +162,7 @@ func (f *fleet) startHost(name, database string) {
 	s, err := store.Open(database)
 	testbed.Must(f.b, err)
 	c := config.Default()
-	c.Name = name
+	c.Name, c.Grading.MLPs = name, "mixed" // so that no slot waits for its kind
 	r := New(Options{Config: c, Store: s, Queue: f.connect(), Log: zap.NewNop(), Count: func(ending contest.Ending, _ time.Duration) {
 		if f.running.Add(-1); ending == contest.AttemptDone {
 			f.ended.Add(1)
@@ -160,7 +170,7 @@ func (f *fleet) startHost(name, database string) {
 			f.lost.Add(1)
 		}
 	}})
-	r.grade, r.slots.trouble, r.slots.cores, r.slots.memory = f.act, "", hostCores, 115<<30
+	r.grade, r.slots.trouble, r.slots.cores, r.slots.memory = f.act, "", hostCores, 460<<30
 	announce := func(ctx context.Context) error {
 		return s.SetHost(ctx, r.Describe(contest.Host{Name: name}), c.Grading.LeaseTerm())
 	}
@@ -176,7 +186,7 @@ func (f *fleet) startHost(name, database string) {
 func (f *fleet) act(ctx context.Context, _ shards.Job, job grader.Job, _ *dispatch.Reservation) (outcome contest.Outcome, _ error) {
 	f.running.Add(1)
 	m := contest.Measurement{FLOPs: 200, Wall: 7, ClientResidual: 0.25, PeakMemory: 200 << 20}
-	length := shardLength
+	length := f.length
 	select {
 	case <-f.filled:
 	default:
@@ -185,12 +195,11 @@ func (f *fleet) act(ctx context.Context, _ shards.Job, job grader.Job, _ *dispat
 		case <-f.filled:
 		case <-ctx.Done():
 		}
-		length = rand.N(shardLength)
+		length = rand.N(length)
 	}
 	for i, mlp := range job.MLPs {
 		select {
 		case <-time.After(length / time.Duration(len(job.MLPs))):
-		case <-f.hurried:
 		case <-ctx.Done():
 			return outcome, ctx.Err()
 		}
@@ -205,18 +214,27 @@ func (f *fleet) act(ctx context.Context, _ shards.Job, job grader.Job, _ *dispat
 	return outcome, nil
 }
 
-// measure gives the busy cores of the whole machine, and the shards a second that were both claimed and committed.
+// measure gives the busy cores, and the mean of the claims and the commits in a second.
 func (f *fleet) measure(length time.Duration) (cores, rate float64) {
-	read := func() (busy float64, claimed, ended int64) {
-		proc, err := procfs.NewDefaultFS()
-		testbed.Must(f.b, err)
-		stat, err := proc.Stat()
-		testbed.Must(f.b, err)
-		cpu := stat.CPUTotal
-		return cpu.User + cpu.Nice + cpu.System + cpu.IRQ + cpu.SoftIRQ, f.running.Load() + f.ended.Load(), f.ended.Load()
-	}
-	busy, claimed, ended := read()
+	busy, running, ended := f.cpuTime(), f.running.Load(), f.ended.Load()
 	loop.Pause(f.ctx, length)
-	busyNow, claimedNow, endedNow := read()
-	return (busyNow - busy) / length.Seconds(), float64(min(claimedNow-claimed, endedNow-ended)) / length.Seconds()
+	both := f.ended.Load() - ended + (f.running.Load()-running)/2
+	return (f.cpuTime() - busy) / length.Seconds(), float64(both) / length.Seconds()
+}
+
+// cpuTime is the seconds of this process and of all that it has started, those that have ended too.
+func (f *fleet) cpuTime() float64 {
+	all, err := procfs.AllProcs()
+	testbed.Must(f.b, err)
+	ours, ticks := map[int]bool{}, 0
+	for grown := true; grown; {
+		grown = false
+		for _, process := range all {
+			if stat, err := process.Stat(); err == nil && !ours[stat.PID] && (ours[stat.PPID] || stat.PID == os.Getpid()) {
+				ours[stat.PID], grown = true, true
+				ticks += int(stat.UTime+stat.STime) + stat.CUTime + stat.CSTime
+			}
+		}
+	}
+	return float64(ticks) / 100
 }

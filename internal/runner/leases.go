@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"graderd/internal/loop"
 	"graderd/store"
@@ -35,7 +36,7 @@ func (l *leases) hold(ctx context.Context, lease store.Lease, done *atomic.Int32
 }
 
 // renew keeps an outage to itself. The shards run on through it, since their commits are fenced.
-func (l *leases) renew(ctx context.Context, s *store.Store) {
+func (l *leases) renew(ctx context.Context, s *store.Store, term time.Duration) {
 	progress, stops := map[store.Lease]int{}, map[store.Lease]func(){}
 	l.mu.Lock()
 	for lease, h := range l.held {
@@ -45,7 +46,7 @@ func (l *leases) renew(ctx context.Context, s *store.Store) {
 	if len(progress) == 0 {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, loop.Farewell)
+	ctx, cancel := context.WithTimeout(ctx, max(loop.Farewell, term/2))
 	defer cancel()
 	stale, _ := s.Renew(ctx, progress)
 	for _, lease := range stale {

@@ -98,7 +98,7 @@ func (r *Runner) takeShards(ctx context.Context) {
 	repeat := func(what string, step loop.Step) { r.work.Go(func() { loop.Repeat(ctx, r.Log, what, step) }) }
 	r.room = dispatch.NewRoom(r.slots.memory, r.slots.cores)
 	repeat("renew the leases", loop.Every(min(loop.Poll, r.Config.Grading.Heartbeat()), func(ctx context.Context) error {
-		r.leases.renew(ctx, r.Store)
+		r.leases.renew(ctx, r.Store, r.Config.Grading.LeaseTerm())
 		return nil
 	}))
 	repeat("see which other hosts work", loop.Every(r.Config.Grading.LeaseTerm()/3, r.noteHosts))

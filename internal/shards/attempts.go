@@ -27,9 +27,9 @@ func siblingsOf(shard store.LeasedShard) store.Siblings {
 
 // A Finished is the outcome of a shard, ready to be recorded.
 type Finished struct {
-	lease    store.Lease
-	outcome  contest.Outcome
-	uploaded []store.Upload
+	lease   store.Lease
+	outcome contest.Outcome
+	results *store.NewResults
 }
 
 // Finish does what is too slow to do under the lock.
@@ -38,14 +38,24 @@ func Finish(ctx context.Context, s *store.Store, l store.Lease, outcome contest.
 	if err != nil || outcome.Failure != nil {
 		return Finished{lease: l, outcome: outcome}, err
 	}
-	if shard.Class == contest.TrialShard {
-		outcome.Results = slices.Clone(outcome.Results)
-		for i := range outcome.Results {
-			outcome.Results[i].Measurement.Prediction = nil // nothing judges a trial again
+	if outcome.Results = slices.Clone(outcome.Results); len(outcome.Results) != shard.Count {
+		return Finished{}, fmt.Errorf("shard %d has %d MLPs, but %d results", shard.Shard, shard.Count, len(outcome.Results))
+	}
+	g, err := s.Grading(ctx, shard.Grading)
+	if err != nil {
+		return Finished{}, err
+	}
+	for i, position := range shard.Positions(g.Round.Dropped()) {
+		r := &outcome.Results[i]
+		if r.Position != position {
+			return Finished{}, fmt.Errorf("shard %d has a result of MLP %d in place of %d", shard.Shard, r.Position, position)
+		}
+		if r.Sealed = shard.Sealed; shard.Class == contest.TrialShard {
+			r.Measurement.Prediction = nil // nothing judges a trial again
 		}
 	}
-	uploaded, err := s.UploadPredictions(ctx, outcome.Results)
-	return Finished{l, outcome, uploaded}, err
+	results, err := s.PrepareResults(ctx, shard.Grading, outcome.Results)
+	return Finished{l, outcome, results}, err
 }
 
 // Record stores a shard's results, or the failure of its submission, with the events that follow. It returns the shard's grading.
@@ -55,7 +65,7 @@ func (f Finished) Record(ctx context.Context, tx store.Tx) (grading int64, err e
 	if err != nil {
 		return 0, err
 	}
-	if shard.Class == contest.LiveShard {
+	if shard.Class == contest.LiveShard && shard.Turn > shard.LaneTurn {
 		if err := tx.SetLaneTurn(ctx, shard.Cores, shard.Turn); err != nil {
 			return 0, err
 		}
@@ -68,31 +78,13 @@ func (f Finished) Record(ctx context.Context, tx store.Tx) (grading int64, err e
 	// A sealed shard's failure is withheld from the participant, so it waits: a public one may fail too, and say why.
 	switch {
 	case outcome.Failure == nil:
-		if err := f.addResults(ctx, tx, shard); err != nil {
+		if err := tx.AddResults(ctx, f.results); err != nil {
 			return 0, err
 		}
 	case !shard.Sealed:
 		return shard.Grading, fail(ctx, tx, shard.Grading, outcome.Failure, false)
 	}
 	return shard.Grading, settle(ctx, tx, shard.Grading, !shard.Sealed)
-}
-
-func (f Finished) addResults(ctx context.Context, tx store.Tx, shard store.LeasedShard) error {
-	results := slices.Clone(f.outcome.Results)
-	if len(results) != shard.Count {
-		return fmt.Errorf("shard %d has %d MLPs, but %d results", shard.Shard, shard.Count, len(results))
-	}
-	g, err := tx.Grading(ctx, shard.Grading)
-	if err != nil {
-		return err
-	}
-	for i, position := range shard.Positions(g.Round.Dropped()) {
-		if results[i].Position != position {
-			return fmt.Errorf("shard %d has a result of MLP %d in place of %d", shard.Shard, results[i].Position, position)
-		}
-		results[i].Sealed = shard.Sealed
-	}
-	return tx.AddResults(ctx, shard.Grading, results, f.uploaded)
 }
 
 // HandBack gives up a shard that another host can start at once.
@@ -114,6 +106,9 @@ func HandBackCrowded(ctx context.Context, s *store.Store, l store.Lease, done in
 
 // LearnMemory raises what the unfinished shards of a running one's grading are expected to need.
 func LearnMemory(ctx context.Context, s *store.Store, l store.Lease, bytes int64) error {
+	if shard, err := s.Leased(ctx, l); err != nil || shard.Memory >= bytes { // a sibling has said so already
+		return err
+	}
 	return underLease(ctx, s, l, "note the memory of shard", func(tx store.Tx, shard store.LeasedShard) error {
 		return tx.RaiseMemory(ctx, siblingsOf(shard), bytes)
 	})

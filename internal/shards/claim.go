@@ -37,12 +37,12 @@ func Tickets(ctx context.Context, s *store.Store) (tickets []Ticket, err error) 
 		if len(l.Ready) == 0 {
 			continue
 		}
-		heads, err := s.Heads(ctx, l.Lane, min(mostTickets, dispatch.Hosts(hosts).Slots(l.Lane)))
+		heads, err := s.FirstReady(ctx, l.Lane, min(mostTickets, dispatch.Hosts(hosts).Slots(l.Lane)))
 		if err != nil {
 			return nil, err
 		}
 		for _, shard := range heads {
-			tickets = append(tickets, Ticket{l.Lane, shard.ID})
+			tickets = append(tickets, Ticket{l.Lane, shard})
 		}
 	}
 	return tickets, nil

@@ -56,7 +56,10 @@ var sharedPostgres = sync.OnceValues(func() (*embedded.Postgres, error) {
 // DurableDatabase is Database on a server of its own, which syncs its writes as a real one does.
 func DurableDatabase(t testing.TB) string {
 	t.Helper()
-	server, err := embedded.StartPostgres(t.Context(), Dir(t), Dir(t), zap.NewNop())
+	state := Dir(t)
+	seedDatabase(t, state)
+	Must(t, os.WriteFile(filepath.Join(state, "postgres", "postgresql.auto.conf"), []byte("max_connections = 300\n"), 0o600))
+	server, err := embedded.StartPostgres(t.Context(), state, Dir(t), zap.NewNop())
 	Must(t, err)
 	t.Cleanup(server.Stop)
 	return server.URL
