@@ -12,13 +12,25 @@ import (
 // Erased stands in records where an erased participant's name was.
 const Erased = "(erased)"
 
-// EraseSubmissions deletes them, with the predictions that only they have, and notes what NATS and the hosts must forget.
+// EraseSubmissions deletes them, and notes what NATS and the hosts must forget. SweepPredictions must follow.
 func (t Tx) EraseSubmissions(ctx context.Context, ids []string) error {
 	var b batch
 	b.add("NoteErasures", args{"submissions": ids})
-	b.add("DeleteOwnPredictions", args{"submissions": ids})
+	b.add("LoosenPredictions", args{"submissions": ids})
 	b.add("DeleteSubmissions", args{"submissions": ids})
 	return t.send(ctx, "EraseSubmissions", &b)
+}
+
+// SweepPredictions deletes those that only erased submissions had, a few at a time.
+func (s *Store) SweepPredictions(ctx context.Context) error {
+	for {
+		if some, err := value[bool](ctx, s, "AnyLoosePrediction", nil); !some {
+			return err
+		}
+		if err := s.Advance(ctx, "delete erased predictions", func(tx Tx) error { return exec(ctx, tx, "SweepPredictions", nil) }); err != nil {
+			return err
+		}
+	}
 }
 
 // EraseFromEvents takes a participant's names out of the events after one, and returns the last that it is sure to have seen.

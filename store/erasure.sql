@@ -1,12 +1,18 @@
 -- name: NoteErasures
 INSERT INTO erasures (submission, archive, submitted_at) SELECT id, archive, submitted_at FROM submissions WHERE id = ANY (@submissions);
 
--- name: DeleteOwnPredictions :index
-WITH theirs AS (SELECT id FROM gradings WHERE submission = ANY (@submissions)),
+-- name: LoosenPredictions :index
+INSERT INTO loose_predictions
+SELECT prediction FROM results WHERE grading = ANY (ARRAY(SELECT id FROM gradings WHERE submission = ANY (@submissions))) AND prediction IS NOT NULL;
+
+-- name: AnyLoosePrediction
+SELECT EXISTS (SELECT FROM loose_predictions);
+
+-- name: SweepPredictions :index
+WITH loose AS (DELETE FROM loose_predictions WHERE ctid = ANY (ARRAY(SELECT ctid FROM loose_predictions LIMIT 200)) RETURNING sha256),
 gone AS (
-    DELETE FROM predictions WHERE sha256 = ANY (ARRAY(
-        SELECT prediction FROM (SELECT DISTINCT prediction FROM results WHERE grading = ANY (ARRAY(TABLE theirs))) own
-        WHERE (SELECT true FROM results WHERE prediction = own.prediction AND grading NOT IN (TABLE theirs) LIMIT 1) IS NULL))
+    DELETE FROM predictions
+    WHERE sha256 = ANY (ARRAY(SELECT sha256 FROM loose WHERE (SELECT true FROM results WHERE prediction = loose.sha256 LIMIT 1) IS NULL))
     RETURNING encode(sha256, 'hex') AS name)
 UPDATE objects SET due = now() WHERE kind IN ('predictions', 'final-layers') AND name = ANY (ARRAY(TABLE gone));
 

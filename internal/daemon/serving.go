@@ -40,6 +40,7 @@ func (d *Daemon) startQueue(start starter) {
 	start("fingerprint new source", loop.Every(time.Minute, d.fingerprint))
 	start("take shards back from silent hosts", loop.Every(loop.Poll, d.expireLeases))
 	start("offer shards", loop.OnChange(d.Store, runner.Offerer(d.Store, d.Queue)))
+	start("delete erased predictions", loop.Every(beat, d.Store.SweepPredictions))
 	start("delete unused files from the bucket", loop.Every(beat, d.Store.Collect))
 	start("clear taken offers", loop.Every(beat, d.Queue.ClearTakenOffers))
 }

@@ -49,5 +49,8 @@ func Erase(ctx context.Context, s *store.Store, act store.Act, participant strin
 		}
 		return tx.EraseParticipant(ctx, names, ids)
 	})
+	if err == nil {
+		_ = s.SweepPredictions(ctx) // or else a serving host does
+	}
 	return len(ids), err
 }

@@ -107,9 +107,6 @@ func liftDisqualifications(ctx context.Context, tx store.Tx, act store.Act, resc
 // Revert undoes Apply.
 func Revert(ctx context.Context, s *store.Store, act store.Act, id int64) error {
 	return conclude(ctx, s, act, id, "revert", contest.RescoreApplied, contest.RescoreReverted, func(tx store.Tx, r contest.Rescore) error {
-		if err := tx.Halt(ctx); err != nil {
-			return err
-		}
 		rescores, err := withoutOtherAmendment(ctx, tx, r)
 		if err != nil {
 			return err
@@ -135,6 +132,9 @@ func Revert(ctx context.Context, s *store.Store, act store.Act, id int64) error 
 			return err
 		}
 		for _, l := range lifts {
+			if err := tx.Halt(ctx); err != nil {
+				return err
+			}
 			if err := disqualify(ctx, tx, store.Act{Who: act.Who, Why: l.Why}, l.Submission, l.Since); err != nil {
 				return err
 			}
@@ -142,7 +142,7 @@ func Revert(ctx context.Context, s *store.Store, act store.Act, id int64) error 
 		if err := enact(ctx, tx, r, contest.RescoreReverted, r.FromAmendment); err != nil {
 			return err
 		}
-		return tx.Stop(ctx, unscored(gradings, id), contest.Obsolete)
+		return stopUnscored(ctx, tx, gradings, id)
 	})
 }
 
@@ -178,7 +178,7 @@ func CancelRescore(ctx context.Context, s *store.Store, act store.Act, id int64)
 		if err != nil {
 			return err
 		}
-		if err := tx.Stop(ctx, unscored(gradings, id), contest.Obsolete); err != nil {
+		if err := tx.Stop(ctx, IDs(unscored(gradings, id)), contest.Obsolete); err != nil {
 			return err
 		}
 		return tx.SetRescoreState(ctx, id, contest.RescoreCancelled)
@@ -186,13 +186,26 @@ func CancelRescore(ctx context.Context, s *store.Store, act store.Act, id int64)
 }
 
 // unscored lists the gradings of a re-score's lines that are unfinished, or would go on after a hold.
-func unscored(gradings []store.Candidate, rescore int64) (ids []int64) {
+func unscored(gradings []store.Candidate, rescore int64) (left []store.Candidate) {
 	for _, g := range gradings {
 		if g.Basis == rescore && g.FullScore == nil && (!g.State.Ended() || g.Stop == contest.Held) {
-			ids = append(ids, g.Grading)
+			left = append(left, g)
 		}
 	}
-	return ids
+	return left
+}
+
+// stopUnscored takes gradings that were read before the halt, and so may have ended since.
+func stopUnscored(ctx context.Context, tx store.Tx, gradings []store.Candidate, rescore int64) error {
+	var submissions []string
+	for _, g := range unscored(gradings, rescore) {
+		submissions = append(submissions, g.Submission)
+	}
+	gradings, err := tx.CandidatesOf(ctx, submissions...)
+	if err != nil {
+		return err
+	}
+	return tx.Stop(ctx, IDs(unscored(gradings, rescore)), contest.Obsolete)
 }
 
 // withoutOtherAmendment lists the target's re-scores. It refuses while another is an open amendment, which rests on the gradings that count.
