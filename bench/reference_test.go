@@ -17,7 +17,7 @@ func whest(runner, data, home string, mlps int) *exec.Cmd {
 	return command
 }
 
-func BenchmarkZerosAgainstTheReference(b *testing.B) {
+func BenchmarkFirstZeros(b *testing.B) {
 	data, home := realData(b, 10), testbed.Dir(b)
 	var first series
 	for range 3 {
@@ -25,8 +25,12 @@ func BenchmarkZerosAgainstTheReference(b *testing.B) {
 	}
 	// The reference takes minutes, and runs once.
 	compare("first run of 10 MLPs", "s", "whest local", series{seconds(b, whest("local", data, home, 10))}, "graderd", first)
+}
 
-	// A further shard of ten MLPs brings a worker's start and removal with it.
+// BenchmarkFurtherZeros takes a further shard of ten MLPs, which brings a worker's start and removal with it.
+func BenchmarkFurtherZeros(b *testing.B) {
+	data, home := realData(b, 3), testbed.Dir(b)
+	testbed.Succeed(b, whest("local", data, home, 1))
 	more, site := realData(b, 30), testbed.NewSite(b)
 	testbed.Succeed(b, grade(site, example("zeros"), more, 30))
 	took := func(mlps int) float64 { return seconds(b, onOneCore(grade(site, example("zeros"), more, mlps))) }
@@ -35,7 +39,9 @@ func BenchmarkZerosAgainstTheReference(b *testing.B) {
 		ours = append(ours, 1000*(took(30)-took(10))/20)
 	}
 	for _, runner := range []string{"local", "subprocess"} {
-		theirs := 1000 * (seconds(b, whest(runner, data, home, 3)) - seconds(b, whest(runner, data, home, 1))) / 2
-		compare("a further MLP", "ms", "whest "+runner, series{theirs}, "graderd", ours)
+		b.Run(runner, func(b *testing.B) {
+			theirs := 1000 * (seconds(b, whest(runner, data, home, 3)) - seconds(b, whest(runner, data, home, 1))) / 2
+			compare("a further MLP", "ms", "whest "+runner, series{theirs}, "graderd", ours)
+		})
 	}
 }

@@ -38,15 +38,16 @@ func TestDamagedFilesAreFetchedAgainAndChangeNoScore(t *testing.T) {
 	weights := db.text(`SELECT weights FROM mlps WHERE position = 0`)
 	testbed.Must(t, testbed.Damage(filepath.Join(site.Config.CacheDir, "files", weights)))
 	testbed.Must(t, os.Truncate(filepath.Join(site.Config.CacheDir, "files", db.text(`SELECT archive FROM submissions`)), 100))
+	testbed.Must(t, os.Truncate(filepath.Join(site.Config.CacheDir, "files", db.text(`SELECT weights FROM mlps WHERE position = 1`)), 100))
 	if got := graded(submit...); got != want {
 		t.Errorf("with a damaged cache:\n%s\nbefore:\n%s", got, want)
 	}
 	db.expect("done,done", `SELECT string_agg(ending, ',') FROM `+steadyAttempts+` a`)
 
 	// This file is also the one that `round create` imported.
+	grade := []string{"grade", examplePath("mean_propagation"), "--rules", testbed.RulesFile(t, patientRules()), "--dataset", testbed.Dataset(t), "--n-mlps=2"}
 	testbed.Must(t, testbed.Damage(filepath.Join(front.Config.CacheDir, "files", weights)))
-	got := graded("grade", examplePath("mean_propagation"), "--rules", testbed.RulesFile(t, patientRules()), "--dataset", testbed.Dataset(t), "--n-mlps=2")
-	if got != want {
+	if got := graded(grade...); got != want {
 		t.Errorf("with a damaged import:\n%s\nbefore:\n%s", got, want)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"graderd/internal/contest"
+	"graderd/internal/filecache"
 	"graderd/internal/grader"
 	"graderd/internal/host"
 	"graderd/internal/report"
@@ -55,14 +56,17 @@ func (a *app) gradeCommand() *cobra.Command {
 				if run.Failure, err = job.Extract(archive, dir); err != nil || run.Failure != nil {
 					return err
 				}
-				if job.MLPs, err = data.Import(ctx, selected); err != nil {
+				return filecache.Trusting(func(trust filecache.Trust) (err error) {
+					data.Trust = trust
+					if job.MLPs, err = data.Import(ctx, selected); err != nil {
+						return err
+					}
+					bar := newBar("Grading", len(job.MLPs))
+					defer bar.Close()
+					job.Progress = func(done int) { _ = bar.Set(done) }
+					run, err = grader.Grade(ctx, h, job)
 					return err
-				}
-				bar := newBar("Grading", len(job.MLPs))
-				defer bar.Close()
-				job.Progress = func(done int) { _ = bar.Set(done) }
-				run, err = grader.Grade(ctx, h, job)
-				return err
+				})
 			}
 			switch run.Failure, err = submission.Invalid(err); {
 			case err != nil || run.Failure != nil:

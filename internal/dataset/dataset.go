@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"graderd/internal/contest"
+	"graderd/internal/filecache"
 )
 
 // Options say where imports are kept and where progress is shown.
@@ -22,8 +23,9 @@ type Options struct {
 
 // A Dataset is a source whose metadata has been checked.
 type Dataset struct {
-	Source       string // an absolute folder, or hf://repo@commit
-	Fingerprint  string // identifies the content, for the import cache
+	Trust        filecache.Trust // of the weights that Import finds in the cache
+	Source       string          // an absolute folder, or hf://repo@commit
+	Fingerprint  string          // identifies the content, for the import cache
 	Width, Depth int
 	SeedProtocol string
 	Splits       map[string]int // the number of MLPs in each

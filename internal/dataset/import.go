@@ -50,7 +50,7 @@ func (d *Dataset) Import(ctx context.Context, r Range) (_ []contest.MLP, err err
 func (d *Dataset) loadCached(ctx context.Context, c cache, missing map[int]*contest.MLP) {
 	files := filecache.NewChecker(d.options.CacheDir)
 	for index, mlp := range missing {
-		if cached := *mlp; c.load(&cached) && files.Check(ctx, cached.WeightsSHA256, cached.WeightsPath) == nil {
+		if cached := *mlp; c.load(&cached) && files.CheckUnless(ctx, d.Trust, cached.WeightsSHA256, cached.WeightsPath) == nil {
 			*mlp = cached
 			delete(missing, index)
 		}

@@ -38,6 +38,25 @@ func (c Checker) Check(ctx context.Context, sum, path string) error {
 	}
 }
 
+// Trust says whether a file that is in a cache is taken as it is.
+type Trust bool
+
+// Trusting runs a job that checks its files after it has used them, and so need not before. If it finds damage, it runs again without Trust.
+func Trusting(job func(Trust) error) error {
+	if err := job(true); !errors.Is(err, contest.ErrCorrupt) {
+		return err
+	}
+	return job(false)
+}
+
+// CheckUnless is Check but for Trust.
+func (c Checker) CheckUnless(ctx context.Context, trust Trust, sum, path string) error {
+	if trust {
+		return nil
+	}
+	return c.Check(ctx, sum, path)
+}
+
 func (c Checker) check(sum, path string) error {
 	if noted, err := os.ReadFile(c.note(sum)); err == nil {
 		if found, err := checksum(path, io.Discard); err != nil || found == string(noted) {

@@ -1,4 +1,4 @@
-// Package filecache keeps files under their SHA-256, up to a total size, and hands out none that is damaged.
+// Package filecache keeps files under their SHA-256, up to a total size, and finds those that are damaged.
 package filecache
 
 import (
@@ -55,12 +55,12 @@ func (c *Cache) Adopt(sum, path string) (err error) {
 }
 
 // Link makes the file appear at target. If the Cache lacks it or has a damaged copy, fetch must pass its content to save.
-func (c *Cache) Link(ctx context.Context, sum, target string, fetch func(save func(io.Reader) error) error) error {
+func (c *Cache) Link(ctx context.Context, sum, target string, trust Trust, fetch func(save func(io.Reader) error) error) error {
 	lock := &c.filling[sha256.Sum256([]byte(sum))[0]%16]
 	lock.Lock()
 	defer lock.Unlock()
 	if err := os.Link(c.Path(sum), target); err == nil || errors.Is(err, fs.ErrExist) { // a suite may have an MLP twice
-		if err = c.Check(ctx, sum, target); !errors.Is(err, contest.ErrCorrupt) {
+		if err = c.CheckUnless(ctx, trust, sum, target); !errors.Is(err, contest.ErrCorrupt) {
 			return errors.Join(err, os.Chtimes(target, time.Time{}, time.Now()))
 		}
 		if err := errors.Join(c.Evict(sum), os.Remove(target)); err != nil {

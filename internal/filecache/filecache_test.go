@@ -40,7 +40,7 @@ func TestFileIsFetchedOnceForManySlots(t *testing.T) {
 	for i := range 8 {
 		slots.Go(func() {
 			target := filepath.Join(dir, fmt.Sprint(i))
-			err := c.Link(t.Context(), sum("weights"), target, source("weights", &fetches))
+			err := c.Link(t.Context(), sum("weights"), target, false, source("weights", &fetches))
 			if got, _ := os.ReadFile(target); err != nil || string(got) != "weights" {
 				t.Errorf("read %q: %v", got, err)
 			}
@@ -53,7 +53,7 @@ func TestFileIsFetchedOnceForManySlots(t *testing.T) {
 
 func TestWrongContentIsNeverCached(t *testing.T) {
 	c, dir := open(t, 100)
-	err := c.Link(t.Context(), sum("weights"), filepath.Join(dir, "target"), source("damaged", new(atomic.Int32)))
+	err := c.Link(t.Context(), sum("weights"), filepath.Join(dir, "target"), false, source("damaged", new(atomic.Int32)))
 	if _, missing := os.Stat(c.Path(sum("weights"))); !errors.Is(err, contest.ErrCorrupt) || missing == nil {
 		t.Errorf("Link gave %v, and the cache %v", err, missing)
 	}
@@ -63,7 +63,7 @@ func TestTrimEvictsTheLeastRecentlyUsedButNothingInUse(t *testing.T) {
 	c, dir := open(t, 10)
 	use := func(content string) string {
 		target := filepath.Join(dir, content)
-		testbed.Must(t, c.Link(t.Context(), sum(content), target, source(content, new(atomic.Int32))))
+		testbed.Must(t, c.Link(t.Context(), sum(content), target, false, source(content, new(atomic.Int32))))
 		return target
 	}
 	for i, content := range []string{"inuse", "again", "older", "newer"} {
@@ -98,7 +98,7 @@ func TestADamagedFileIsFetchedAgain(t *testing.T) {
 					testbed.Must(t, os.Chmod(c.Path(sum("weights")), 0o644))
 					testbed.Must(t, damage(c, c.Path(sum("weights"))))
 				}
-				err := c.Link(t.Context(), sum("weights"), target, source("weights", &fetches))
+				err := c.Link(t.Context(), sum("weights"), target, false, source("weights", &fetches))
 				if got, _ := os.ReadFile(target); err != nil || string(got) != "weights" {
 					t.Errorf("%s after %d uses: read %q: %v", name, uses, got, err)
 				}

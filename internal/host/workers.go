@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -95,9 +96,6 @@ type checkedWorker struct {
 
 func (w checkedWorker) Predict(ctx context.Context, mlp contest.MLP) (contest.Measurement, error) {
 	m, err := w.Worker.Predict(ctx, mlp.WeightsPath, mlp.Seed)
-	if err != nil {
-		return m, err
-	}
-	// The weights were sound when the job got them. A check after the window also finds damage done during it.
-	return m, w.check(ctx, mlp.WeightsSHA256, mlp.WeightsPath)
+	// A check after the window finds damage from before it and from during it. That may be what the worker failed of.
+	return m, cmp.Or(w.check(ctx, mlp.WeightsSHA256, mlp.WeightsPath), err)
 }

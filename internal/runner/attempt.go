@@ -16,6 +16,7 @@ import (
 
 	"graderd/internal/contest"
 	"graderd/internal/dispatch"
+	"graderd/internal/filecache"
 	"graderd/internal/grader"
 	"graderd/internal/loop"
 	"graderd/internal/shards"
@@ -106,14 +107,18 @@ func (r *Runner) attempt(ctx context.Context, claim shards.Job, job grader.Job, 
 	if err := r.Files.FetchRuntime(ctx, job.Rules.Flopscope); err != nil {
 		return outcome, err
 	}
-	for i := range job.MLPs {
-		mlp := &job.MLPs[i]
-		mlp.WeightsPath = filepath.Join(dir, mlp.WeightsSHA256)
-		if err := r.Files.FetchWeights(ctx, mlp.WeightsSHA256, mlp.WeightsPath); err != nil {
-			return outcome, err
+	err = filecache.Trusting(func(trust filecache.Trust) (err error) {
+		for i := range job.MLPs {
+			mlp := &job.MLPs[i]
+			mlp.WeightsPath = filepath.Join(dir, mlp.WeightsSHA256)
+			if err := r.Files.FetchWeights(ctx, mlp.WeightsSHA256, mlp.WeightsPath, trust); err != nil {
+				return err
+			}
 		}
-	}
-	return grader.RunShard(ctx, r.host, job)
+		outcome, err = grader.RunShard(ctx, r.host, job)
+		return err
+	})
+	return outcome, err
 }
 
 // extract unpacks a submission for a job. The archive is checked again afterwards, so that damage

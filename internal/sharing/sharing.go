@@ -53,8 +53,8 @@ func (f Files) Share(ctx context.Context, sum, path string) (err error) {
 }
 
 // Fetch links a shared file to target, by way of the cache.
-func (f Files) Fetch(ctx context.Context, sum, target string) error {
-	return f.Link(ctx, sum, target, func(save func(io.Reader) error) error { return f.Read(ctx, sum, save) })
+func (f Files) Fetch(ctx context.Context, sum, target string, trust filecache.Trust) error {
+	return f.Link(ctx, sum, target, trust, func(save func(io.Reader) error) error { return f.Read(ctx, sum, save) })
 }
 
 // Borrow passes the path of a sound copy of a shared file to use.
@@ -64,7 +64,7 @@ func (f Files) Borrow(ctx context.Context, sum string, use func(path string) err
 		return err
 	}
 	path := filepath.Join(dir, sum)
-	if err = f.Fetch(ctx, sum, path); err == nil {
+	if err = f.Fetch(ctx, sum, path, false); err == nil {
 		err = use(path)
 	}
 	return errors.Join(err, os.RemoveAll(dir), f.Trim())
@@ -77,8 +77,8 @@ const (
 )
 
 // FetchWeights makes an MLP's weights appear at target.
-func (f Files) FetchWeights(ctx context.Context, sum, target string) error {
-	err := f.Fetch(ctx, sum, target)
+func (f Files) FetchWeights(ctx context.Context, sum, target string, trust filecache.Trust) error {
+	err := f.Fetch(ctx, sum, target, trust)
 	switch {
 	case contest.IsLost(err) && f.Store.HasBucket():
 		return fmt.Errorf(lostInBucket, sum)
@@ -143,7 +143,7 @@ var ErrLacksWeights = errors.New("it lacks weights")
 
 // FetchArchive makes a submission's archive appear at target.
 func (f Files) FetchArchive(ctx context.Context, sum, target string) error {
-	err := f.Link(ctx, sum, target, func(save func(io.Reader) error) error {
+	err := f.Link(ctx, sum, target, false, func(save func(io.Reader) error) error {
 		ctx, cancel := context.WithTimeout(ctx, 5*loop.CallTimeout) // a frozen connection would hold the shard and its lease
 		defer cancel()
 		return f.Store.ReadArchive(ctx, sum, save)
@@ -165,7 +165,7 @@ func (f Files) ObtainImage(ctx context.Context, image sandbox.Image) (err error)
 		f.Log.Info("fetching the runtime image", zap.String("sha256", sum))
 		archive := string(image) + ".fetched"
 		defer os.Remove(archive)
-		if err = f.Fetch(ctx, sum, archive); err == nil {
+		if err = f.Fetch(ctx, sum, archive, false); err == nil {
 			return image.Unpack(ctx, archive)
 		}
 		if !errors.Is(err, contest.ErrNoFile) {
