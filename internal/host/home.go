@@ -9,6 +9,7 @@ import (
 	"runtime"
 
 	"graderd/internal/contest"
+	"graderd/internal/filecache"
 	"graderd/internal/grader"
 	"graderd/metering"
 )
@@ -19,6 +20,7 @@ type Home struct {
 	WorkDir     string
 	Cores       []int // only their number counts
 	calibration metering.Calibration
+	files       filecache.Checker
 }
 
 // OpenHome needs no root. It fills in the WorkDir.
@@ -33,7 +35,7 @@ func OpenHome(ctx context.Context, options metering.Home, cores int) (_ *Home, e
 	if err != nil {
 		return nil, err
 	}
-	h := &Home{WorkDir: options.WorkDir, Cores: make([]int, cores)}
+	h := &Home{WorkDir: options.WorkDir, Cores: make([]int, cores), files: filecache.NewChecker(options.CacheDir)}
 	if h.Environment, err = options.Open(ctx); err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
@@ -64,6 +66,5 @@ func (h *Home) Reserve(ctx context.Context, job grader.Job, _ int) (_ grader.Slo
 	if h.calibration.CPU == "" {
 		h.calibration, err = h.Calibrate(ctx, job.Rules.Software(), h.Cores[:1])
 	}
-	return jobSlot{Slot: &Slot{Environment: h.Environment}, options: workerOptions(job, h.calibration, h.Cores),
-		check: func(context.Context, string, string) error { return nil }}, err
+	return jobSlot{Slot: &Slot{Environment: h.Environment}, options: workerOptions(job, h.calibration, h.Cores), check: h.files.Check}, err
 }
