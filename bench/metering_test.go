@@ -65,8 +65,11 @@ func (r rig) graderd(estimator string) (timing, float64) {
 // python is the image's interpreter with one side's wheels. It also gets pyzmq.
 func (r rig) python(side string, core int, args ...string) *exec.Cmd {
 	image := host.ImageOf(r.site.Config)
-	environment, _ := filepath.Glob(testbed.Path(".venv", "lib", "python3*", "site-packages"))
-	path := append([]string{testbed.Path("metering", "python"), image.Wheels(side + "-" + rules().Flopscope), image.Wheels(side)}, environment...)
+	zmq := testbed.Shared("pyzmq")
+	if _, err := os.Stat(zmq); err != nil {
+		testbed.Succeed(r.b, exec.Command(testbed.Path(".venv", "bin", "pip"), "install", "--only-binary=:all:", "--python-version", cpython.Official().Name, "--target", zmq, "pyzmq==27.1.0"))
+	}
+	path := []string{testbed.Path("metering", "python"), image.Wheels(side + "-" + rules().Flopscope), image.Wheels(side), zmq}
 	command := exec.Command("taskset", append([]string{"--cpu-list", fmt.Sprint(core), filepath.Join(string(image), "root", cpython.Official().Program()), "-B"}, args...)...)
 	command.Env = append(os.Environ(), "PYTHONPATH="+strings.Join(path, ":"), "FLOPSCOPE_MAX_ARRAY_BYTES=4294967296", "FLOPSCOPE_MAX_ARRAY_COUNT=10000000")
 	return command

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,8 +22,17 @@ func TestAtHomeAnOrdinaryUserGetsTheSandboxesResults(t *testing.T) {
 	testbed.Must(t, os.CopyFS(examples, os.DirFS(examplePath(""))))
 	troubled := testbed.Entry(t, "self.calls = n = getattr(self, 'calls', 0) + 1", "if n == 1: fnp.ones((400, 400)) @ fnp.ones((400, 400))",
 		"if n == 2: mlp.weights[0].sum(axis=(0, 1))", "if n == 3: return None", "os.abort()")
-	for _, entry := range []string{examples + "/covariance_propagation", examples + "/monte_carlo", troubled, testbed.File(t, "estimator.py", "import numpy")} {
+	for n, entry := range []string{examples + "/covariance_propagation", examples + "/monte_carlo", troubled, testbed.File(t, "estimator.py", "import numpy")} {
 		grade := []string{"grade", entry, "--rules", rules, "--dataset", data, "--n-mlps=4", "--json"}
+		if n == 1 {
+			weights := strings.Fields(testbed.Succeed(t, exec.Command("find", testbed.Shared("home"), "-name", "*.f32")))
+			if len(weights) == 0 {
+				t.Fatal("there are no weights to damage")
+			}
+			for _, path := range weights {
+				testbed.Must(t, testbed.Damage(path))
+			}
+		}
 		var seen [2][]string
 		for i, out := range []testbed.Output{site.Try(grade...), testbed.Capture(t, testbed.Unprivileged(t, "graderd", append(grade, "--no-sandbox")...))} {
 			var r report.Report

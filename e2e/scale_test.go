@@ -28,7 +28,7 @@ func TestAtScaleBackupAndRestoreNeedLittleMemory(t *testing.T) {
 	rules.Width, rules.Depth = 1024, 16
 	d.Run("round", "create", "large", "--rules", testbed.RulesFile(t, rules), "--dataset", bakeOf(t, d.Site, 16, 1024, 16))
 	entry := filepath.Dir(testbed.Entry(t))
-	for range 23 {
+	for range 26 {
 		data, err := os.Create(filepath.Join(entry, "data.bin"))
 		testbed.Must(t, err)
 		_, err = io.CopyN(data, rand.Reader, 45<<20)
@@ -53,7 +53,7 @@ func TestAtScaleBackupAndRestoreNeedLittleMemory(t *testing.T) {
 			t.Error("that is too much memory, or too small a contest")
 		}
 	}
-	expectText(t, empty.Start().Run("storage"), "large", "23", "1.0 GiB")
+	expectText(t, empty.Start().Run("storage"), "large", "26", "1.0 GiB")
 }
 
 func TestAtScaleASubmissionAddsLittleToADatabaseWithABucket(t *testing.T) {

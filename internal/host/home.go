@@ -66,5 +66,5 @@ func (h *Home) Reserve(ctx context.Context, job grader.Job, _ int) (_ grader.Slo
 	if h.calibration.CPU == "" {
 		h.calibration, err = h.Calibrate(ctx, job.Rules.Software(), h.Cores[:1])
 	}
-	return jobSlot{Slot: &Slot{Environment: h.Environment}, options: workerOptions(job, h.calibration, h.Cores), check: h.files.Check}, err
+	return jobSlot{Slot: &Slot{Environment: h.Environment}, options: workerOptions(job, h.calibration, h.Cores), check: h.files.Check, workDir: h.WorkDir}, err
 }

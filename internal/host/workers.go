@@ -3,6 +3,9 @@ package host
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"graderd/internal/contest"
@@ -39,7 +42,7 @@ func (h *Host) Reserve(ctx context.Context, job grader.Job, cores int) (grader.S
 	}
 	options := workerOptions(job, calibration, slot.Cores)
 	options.SampleInterval, options.PriceOnce = h.SampleInterval, h.config.Grading.PriceOnce && h.pricesOnce(job.Rules.Flopscope)
-	return jobSlot{slot, h.Files.Check, image, options}, nil
+	return jobSlot{slot, h.Files.Check, h.WorkDir, image, options}, nil
 }
 
 // pricesOnce reports whether a version has passed the differential test.
@@ -72,6 +75,7 @@ func (h *Host) ProvideTo(e *metering.Environment, flopscope string) error {
 type jobSlot struct {
 	*Slot
 	check   checker
+	workDir string
 	image   string
 	options metering.Options
 }
@@ -86,16 +90,23 @@ func (s jobSlot) Start(ctx context.Context, mode grader.Mode) (grader.Worker, er
 	if err != nil {
 		return nil, err
 	}
-	return checkedWorker{worker, s.check}, nil
+	return checkedWorker{worker, s.check, s.workDir}, nil
 }
 
 type checkedWorker struct {
 	*metering.Worker
 	check checker
+	dir   string
 }
 
+// Predict checks the weights after the window, which finds damage from before it and from during it. That may be what the worker failed of.
 func (w checkedWorker) Predict(ctx context.Context, mlp contest.MLP) (contest.Measurement, error) {
-	m, err := w.Worker.Predict(ctx, mlp.WeightsPath, mlp.Seed)
-	// A check after the window finds damage from before it and from during it. That may be what the worker failed of.
-	return m, cmp.Or(w.check(ctx, mlp.WeightsSHA256, mlp.WeightsPath), err)
+	// Another process may mend the cache meanwhile, and the check must be of the file that was used.
+	used := filepath.Join(w.dir, "weights-"+rand.Text())
+	if err := os.Link(mlp.WeightsPath, used); err != nil {
+		return contest.Measurement{}, cmp.Or(w.check(ctx, mlp.WeightsSHA256, mlp.WeightsPath), err)
+	}
+	defer os.Remove(used)
+	m, err := w.Worker.Predict(ctx, used, mlp.Seed)
+	return m, cmp.Or(w.check(ctx, mlp.WeightsSHA256, used), err)
 }

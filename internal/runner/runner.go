@@ -103,11 +103,13 @@ func (r *Runner) takeShards(ctx context.Context) {
 	}))
 	repeat("see which other hosts work", loop.Every(r.Config.Grading.LeaseTerm()/3, r.noteHosts))
 
-	served := map[contest.Lane]bool{}
+	served, looked := map[contest.Lane]bool{}, time.Time{}
 	loop.Repeat(ctx, r.Log, "see which shards wait", loop.OnChange(r.Store, func(ctx context.Context) error {
-		if r.slots.full() { // it looks when a shard ends
+		// A full host looks when a shard ends, and here only for new lanes.
+		if r.slots.full() && time.Since(looked) < r.Config.Grading.LeaseTerm()/3 {
 			return nil
 		}
+		looked = time.Now()
 		lanes, err := r.noteBacklog(ctx)
 		for _, l := range lanes {
 			if !served[l.Lane] && l.Cores <= r.slots.cores && r.Config.Grading.Runs(l.Sealed) {
