@@ -67,7 +67,8 @@ func (r rig) python(side string, core int, args ...string) *exec.Cmd {
 	image := host.ImageOf(r.site.Config)
 	zmq := testbed.Shared("pyzmq")
 	if _, err := os.Stat(zmq); err != nil {
-		testbed.Succeed(r.b, exec.Command(testbed.Path(".venv", "bin", "pip"), "install", "--only-binary=:all:", "--python-version", cpython.Official().Name, "--target", zmq, "pyzmq==27.1.0"))
+		testbed.Succeed(r.b, exec.Command(testbed.Path(".venv", "bin", "pip"), "install", "--only-binary=:all:", "--python-version", cpython.Official().Name, "--target", zmq,
+			"--constraint", testbed.Path("requirements-dev.txt"), "pyzmq"))
 	}
 	path := []string{testbed.Path("metering", "python"), image.Wheels(side + "-" + rules().Flopscope), image.Wheels(side), zmq}
 	command := exec.Command("taskset", append([]string{"--cpu-list", fmt.Sprint(core), filepath.Join(string(image), "root", cpython.Official().Program()), "-B"}, args...)...)
