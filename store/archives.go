@@ -120,6 +120,11 @@ func (r *archiveReader) next() error {
 	return err
 }
 
+// WithoutArchives lists those of some submissions whose archives were dropped.
+func (q Queries) WithoutArchives(ctx context.Context, submissions []string) ([]string, error) {
+	return values[string](ctx, q, "WithoutArchives", args{"submissions": submissions})
+}
+
 // DropArchives deletes those of some submissions, but for any that another submission keeps. It returns the bytes that this frees.
 func (t Tx) DropArchives(ctx context.Context, submissions []string) (int64, error) {
 	if len(submissions) == 0 {

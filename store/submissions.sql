@@ -44,6 +44,9 @@ SELECT id AS submission, archive_size(s.archive) AS bytes,
 FROM submissions s WHERE participant = (SELECT id FROM participants WHERE name = @participant) AND storage = 'spare'
 ORDER BY submitted_at DESC;
 
+-- name: WithoutArchives
+SELECT id FROM submissions WHERE id = ANY (@submissions) AND storage = 'dropped' ORDER BY id;
+
 -- name: DropArchives
 WITH released AS (UPDATE submissions SET storage = 'dropped' WHERE id = ANY (@submissions) RETURNING archive),
 unused AS (

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -37,7 +38,7 @@ func writeOverview(w io.Writer, o api.Queue) error {
 		fmt.Fprintf(w, "The oldest live submission has waited %.0f s.\n", o.OldestWaiting)
 	}
 	if o.HostsWanted > 0 {
-		fmt.Fprintf(w, "The backlog is about %.1f hours of one core. Hosts: %d at work, %d wanted. Idle cores: %d.\n", o.Seconds/3600, o.LiveHosts, o.HostsWanted, o.FreeSlots)
+		fmt.Fprintf(w, "The backlog is about %v of one core. Hosts: %d at work, %d wanted. Idle cores: %d.\n", time.Duration(o.Seconds)*time.Second, o.LiveHosts, o.HostsWanted, o.FreeSlots)
 	}
 	for _, section := range []struct {
 		title string

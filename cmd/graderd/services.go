@@ -78,7 +78,7 @@ func (a *app) withOwnServices(ctx context.Context, action func(*store.Store, *qu
 	}
 	lock := flock.New(filepath.Join(c.StateDir, "lock"))
 	if free, err := lock.TryLock(); !free {
-		return cmp.Or(err, contest.Refuse("another daemon uses %s; stop it, or give this one a state_dir of its own", c.StateDir))
+		return cmp.Or(err, contest.Refuse("another daemon uses %s; stop it, or set another state_dir", c.StateDir))
 	}
 	defer lock.Close()
 

@@ -127,7 +127,11 @@ func TestArchivesAreDroppedOnlyIfNothingMayRankOrReviewThem(t *testing.T) {
 	// Stored runs can still be judged again. What needs a new run waits for an admin, and gets no score.
 	expect(t, "0", b.amend(rounds.Amendment{Truth: bake(newSuite(8, 2))}).RerunMLPs)
 	get(rescore.Start(b.ctx, b.Store, noMessages, admin, rescore.Order{From: "main", To: "main", Selection: contest.Selection{IDs: []string{"a-44"}}}))(t)
-	get(b.tryAmend(b.withRules(func(r *contest.Rulebook) { r.FLOPBudget++ })))(t)
+	amendment := get(b.tryAmend(b.withRules(func(r *contest.Rulebook) { r.FLOPBudget++ })))(t)
 	b.drain()
 	expect(t, "a-44 a-44 a-55", b.text(`SELECT string_agg(submission, ' ' ORDER BY submission) FROM gradings WHERE state = 'parked'`))
+	for _, id := range []string{"a-44", "a-55"} {
+		must(t, standing.CancelInRescore(b.ctx, b.Store, admin, id, amendment))
+	}
+	refused(t, standing.Apply(b.ctx, b.Store, admin, amendment, ""), `"a-44" would lose its score`)
 }

@@ -54,5 +54,5 @@ var _ = declare(Spec{
 }, func(ctx context.Context, c *Caller, r HostRequest) (contest.HostState, error) {
 	return shards.Undrain(ctx, c.Store, c.act(r.Why), r.Host)
 }).then(func(_ HostRequest, h contest.HostState) Outcome {
-	return said("Host %s is not drained. Its status is: %s.", h.Name, h.Status())
+	return said("Host %s may take work again. Its status is: %s.", h.Name, h.Status())
 })

@@ -25,6 +25,8 @@ const (
 	calmFactor    = 2
 	// homeFactor takes the place of batchFactor at Home. It only sees to it that a shard which suits no other host runs in the end.
 	homeFactor = 60
+	// awayFactor takes its place away from Home, where a long stay would leave the host's own kind with less than half of the fleet.
+	awayFactor = 2
 )
 
 // A Home is the kind of shard that a host prefers.
@@ -98,6 +100,8 @@ func (b Batch) spent(now time.Time, running []time.Time, waiting Backlog) bool {
 		longest = 0
 	case b.atHome():
 		longest *= homeFactor
+	case b.Home != NoHome:
+		longest *= awayFactor
 	default:
 		longest *= batchFactor
 	}

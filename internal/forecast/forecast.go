@@ -120,7 +120,7 @@ type Forecast struct {
 func (f Forecast) String() string {
 	switch {
 	case f.NoHost:
-		return "No host that is running fits this round, so it waits until the organisers add one."
+		return "No host that takes work fits this round, so it waits until the organisers provide one."
 	case f.Wait == nil:
 		return "It is too early to say when its result will come."
 	case *f.Wait < 90:

@@ -29,7 +29,7 @@ func TestWhatAQueueIsExpectedToTake(t *testing.T) {
 		return all
 	}
 	sound, plain := func(*contest.HostState) {}, func(*contest.Work) {}
-	const noHost = "No host that is running fits this round, so it waits until the organisers add one."
+	const noHost = "No host that takes work fits this round, so it waits until the organisers provide one."
 	in := func(time string) string { return "Its result is expected in about " + time + "." }
 	for name, c := range map[string]struct {
 		work   []contest.Work

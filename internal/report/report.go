@@ -253,7 +253,7 @@ func Summarize(g contest.Grading, audience Audience) Summary {
 	case contest.Running:
 		s.Message = fmt.Sprintf("Running: %d of %s %s done.", s.Done, MLPs(s.Total), english.PluralWord(s.Done, "is", "are"))
 		if s.Done == s.Total && hidden(g, audience) && g.Round.Sealed.Count > 0 {
-			s.Message = "Running: the public MLPs are done, and the sealed ones show no progress."
+			s.Message = "Running: the public MLPs are done, and the progress of the sealed ones is not shown."
 		}
 	case contest.Parked:
 		s.Message = "A fault of the grader holds this grading up. It does not count against you, and an admin can resume it."

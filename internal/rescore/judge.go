@@ -111,7 +111,7 @@ func (j *judge) plan(ctx context.Context, g store.Unplanned) (p shards.Planned, 
 	p.Plan = scoring.Reuse(contest.Record{Round: g.From, Suite: j.from, Failure: g.Failure, Shards: shards}, g.To, j.to)
 	if g.ArchiveDropped && p.Plan.Failure == nil && (g.MustRun || len(p.Plan.Reused) < len(g.To.Spans())) {
 		p.Plan.Reused = nil
-		p.Fault = "it must run again, but its archive was dropped; cancel it, or send the same file again and retry it"
+		p.Fault = "it must run again, but its archive was dropped; cancel it in its re-score or, if that is an amendment, cancel the amendment"
 	}
 	return p, nil
 }

@@ -51,6 +51,9 @@ func Apply(ctx context.Context, s *store.Store, act store.Act, id int64, seen st
 		if seen != "" && seen != effect.Digest {
 			return contest.RefuseAs(contest.ErrConflict, "re-score %d would now do something else than the preview showed; look at it again, and then apply it", id)
 		}
+		if err := requireArchives(ctx, tx, r, effect.Waiting); err != nil {
+			return err
+		}
 		effect.Rescore.Why, effect.Rescore.Selection = "", contest.Selection{}
 		if err := tx.SetEffect(ctx, id, effect); err != nil {
 			return err
@@ -90,6 +93,16 @@ func checkApplicable(r contest.Rescore) error {
 			r.Total-r.Ended-r.Late, r.Total, r.Parked)
 	}
 	return nil
+}
+
+// requireArchives refuses an amendment that would take an entry's score for good, as it has left the entry out and nothing can run it again.
+func requireArchives(ctx context.Context, tx store.Tx, r contest.Rescore, waiting []string) error {
+	dropped, err := tx.WithoutArchives(ctx, waiting)
+	if r.Amendment && len(dropped) > 0 {
+		return contest.RefuseAs(contest.ErrConflict, "submission %q would lose its score, since it must run again but its archive was dropped; "+
+			"run `graderd rescore cancel %d`", dropped[0], r.ID)
+	}
+	return err
 }
 
 func liftDisqualifications(ctx context.Context, tx store.Tx, act store.Act, rescore int64, submissions []string) error {
