@@ -1,11 +1,14 @@
 package bench
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
+	"strconv"
 	"testing"
 
+	"graderd/internal/report"
 	"graderd/internal/testbed"
 )
 
@@ -27,21 +30,30 @@ func BenchmarkFirstZeros(b *testing.B) {
 	compare("first run of 10 MLPs", "s", "whest local", series{seconds(b, whest("local", data, home, 10))}, "graderd", first)
 }
 
-// BenchmarkFurtherZeros takes a further shard of ten MLPs, which brings a worker's start and removal with it.
+// BenchmarkFurtherZeros takes two further shards of ten MLPs, each with its worker's start and removal.
 func BenchmarkFurtherZeros(b *testing.B) {
 	data, home := realData(b, 3), testbed.Dir(b)
 	testbed.Succeed(b, whest("local", data, home, 1))
-	more, site := realData(b, 30), testbed.NewSite(b)
-	testbed.Succeed(b, grade(site, example("zeros"), more, 30))
-	took := func(mlps int) float64 { return seconds(b, onOneCore(grade(site, example("zeros"), more, mlps))) }
-	var ours series
-	for range repeats {
-		ours = append(ours, 1000*(took(30)-took(10))/20)
+	more, site, clocked := realData(b, 30), testbed.NewSite(b), testbed.Entry(b, "print(time.monotonic(), end='')")
+	ours := func() float64 {
+		var graded report.Report
+		testbed.Must(b, json.Unmarshal([]byte(testbed.Succeed(b, onOneCore(grade(site, clocked, more, 30)))), &graded))
+		at := func(mlp int) float64 {
+			seconds, err := strconv.ParseFloat(graded.Results.MLPs[mlp].Output, 64)
+			testbed.Must(b, err)
+			return seconds
+		}
+		return 1000 * (at(29) - at(9)) / 20
 	}
-	for _, runner := range []string{"local", "subprocess"} {
+	ours()
+	for runner, turns := range map[string]int{"local": 3, "subprocess": 1} {
 		b.Run(runner, func(b *testing.B) {
-			theirs := 1000 * (seconds(b, whest(runner, data, home, 3)) - seconds(b, whest(runner, data, home, 1))) / 2
-			compare("a further MLP", "ms", "whest "+runner, series{theirs}, "graderd", ours)
+			var theirs, mine series
+			for range turns {
+				mine = append(mine, ours(), ours())
+				theirs = append(theirs, 1000*(seconds(b, whest(runner, data, home, 3))-seconds(b, whest(runner, data, home, 1)))/2)
+			}
+			compare("a further MLP", "ms", "whest "+runner, theirs, "graderd", mine)
 		})
 	}
 }
