@@ -76,17 +76,19 @@ func aDrainedUpgradeRunsNoShardTwice(t *testing.T, d *testbed.Daemon, s3 *testbe
 func anOutageOfTheBucketIsNoFault(t *testing.T, d *testbed.Daemon, s3 *testbed.S3) {
 	d.Run("hosts", "drain", d.Config.Name)
 	d.Run("submit", examplePath("zeros"), "--round=live", "--participant=team-c", "--id=outage")
-	expectText(t, d.Run("report", "outage"), "No host that is running fits this round")
+	expectText(t, d.Run("report", "outage"), "No host that takes work fits this round")
 	s3.Stop()
 	d.Run("hosts", "resume", d.Config.Name)
 	d.AwaitLog("this host takes no work", "s3://grader/contest")
 	awaitReadiness(t, d, http.StatusServiceUnavailable, "s3://grader/contest")
-	if out := d.Try("submit", examplePath("monte_carlo"), "--round=live", "--participant=team-c"); out.Status != 3 {
+	if out := d.Try("submit", examplePath("monte_carlo"), "--round=live", "--participant=team-c", "--id=in-nats"); out.Status != 3 {
 		t.Errorf("submitting in the outage: %+v", out)
 	}
 	s3.Start()
 	expectText(t, d.Run("report", "outage", "--wait"), "8 of 8 MLPs passed")
-	databaseOf(t, d.Site).expect("0", `SELECT count(*) FROM attempts WHERE ending = 'fault' AND cause LIKE '%s3://%'`)
+	db := databaseOf(t, d.Site)
+	db.await("graded", `SELECT state FROM gradings WHERE submission = 'in-nats'`)
+	db.expect("0", `SELECT count(*) FROM attempts WHERE ending = 'fault' AND cause LIKE '%s3://%'`)
 }
 
 func aBackupComesBackOnAnEmptyMachine(t *testing.T, d *testbed.Daemon, s3 *testbed.S3) *testbed.Daemon {

@@ -69,6 +69,9 @@ func (s *Store) Upload(ctx context.Context, o Object, content io.Reader) (Upload
 
 // Keep is for the transaction that names some uploads. If it fails, they must be uploaded again.
 func (t Tx) Keep(ctx context.Context, uploads ...Upload) error {
+	if len(uploads) == 0 {
+		return nil
+	}
 	var b batch
 	for _, u := range uploads {
 		b.add("KeepObject", args{"kind": u.Kind, "name": u.Name, "id": u.id}).QueryRow(func(row pgx.Row) error {

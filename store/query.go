@@ -109,9 +109,6 @@ type runner interface {
 }
 
 func (q Queries) send(ctx context.Context, name string, b *batch) error {
-	if b.Len() == 0 {
-		return nil
-	}
 	if err := q.db.SendBatch(ctx, &b.Batch).Close(); err != nil {
 		return fmt.Errorf("query %s: %w", name, err)
 	}

@@ -100,7 +100,7 @@ func TestAForecastRestsOnPublicShardsAlone(t *testing.T) {
 		}
 	}
 	must(t, b.SetHost(b.ctx, contest.Host{Name: "host", Cores: 1, MLPs: "public"}, time.Hour))
-	expect(t, "true", strings.HasPrefix(b.forecast("a-3"), "No host that is running fits this round"))
+	expect(t, "true", strings.HasPrefix(b.forecast("a-3"), "No host that takes work fits this round"))
 }
 
 func TestArchivesAreDroppedOnlyIfNothingMayRankOrReviewThem(t *testing.T) {
