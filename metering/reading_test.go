@@ -50,7 +50,7 @@ func TestTheProbeNeverChanges(t *testing.T) {
 		python, _ := cpython.Named(name)
 		paces = append(paces, python.Pace, python.VariedPace)
 	}
-	if got := fmt.Sprintf("%.8x %v", sha256.Sum256(probe), paces); err != nil || got != "e321ce3973c0a29b [0.69 0.91 0.69 0.91 1 1]" {
+	if got := fmt.Sprintf("%.8x %v", sha256.Sum256(probe), paces); err != nil || got != "58338c8422b5713a [0.73 0.96 0.73 0.96 1 1]" {
 		t.Errorf("the probe and its paces are %s (%v)", got, err)
 	}
 }

@@ -47,7 +47,7 @@ func (w *Worker) measure(ctx context.Context, limit float64, c command) (contest
 	if err != nil {
 		return contest.Measurement{}, err
 	}
-	c.PriceOnce = w.PriceOnce
+	c.PriceOnce, c.Closely = w.PriceOnce, w.Closely
 	if err := w.pipe.send(c); err != nil {
 		return contest.Measurement{}, err
 	}

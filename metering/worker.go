@@ -41,7 +41,7 @@ type Options struct {
 	// SampleInterval is the mean time between two samples of the estimator's stack. Zero gives the usual one.
 	// A change holds from the end of the next window.
 	SampleInterval time.Duration
-	// Closely takes several times as many samples, which is surer and costs more.
+	// Closely takes several times as many samples and probes, which is surer and costs more.
 	Closely bool
 	// PriceOnce lets the meter run repeated operations at a remembered price. It is only for a version that passes ProveRepeats.
 	PriceOnce bool

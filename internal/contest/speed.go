@@ -15,7 +15,7 @@ type Speed struct {
 	Overall float64 `json:"overall_index"` // while either it or the meter had
 	Varied  float64 `json:"varied_ratio"`  // the index at varied code, over that at a loop
 	GFLOPS  float64 `json:"gflops"`        // at matrix products, before the entry was imported
-	// Cost is the seconds that the probes took, and HeldUp the part of it that interrupted the entry's own code.
+	// Cost is the seconds that the probes took, and HeldUp the part of it that interrupted the estimator.
 	Cost   float64 `json:"cost_s"`
 	HeldUp float64 `json:"held_up_s"`
 }

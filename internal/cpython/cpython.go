@@ -22,8 +22,8 @@ type Release struct {
 
 // Releases are in the order in which their minor versions are preferred: the first of each stands for it.
 var Releases = []Release{
-	{Name: "3.10.21", Minor: "3.10", Pace: 0.69, VariedPace: 0.91, Layout: &layout310},
-	{Name: "3.10.20", Minor: "3.10", Pace: 0.69, VariedPace: 0.91, Layout: &layout310},
+	{Name: "3.10.21", Minor: "3.10", Pace: 0.73, VariedPace: 0.96, Layout: &layout310},
+	{Name: "3.10.20", Minor: "3.10", Pace: 0.73, VariedPace: 0.96, Layout: &layout310},
 	{Name: Unnamed, Minor: "3.11", Pace: 1, VariedPace: 1, Layout: &layout311, Debian: []string{"python3.11-minimal", "libpython3.11-stdlib"}},
 }
 

@@ -110,12 +110,13 @@ func (a *attempt) inSlot(ctx context.Context, h Host, cores int) (scoring.Ruling
 func (a *attempt) settle(run contest.Run, ruling scoring.Ruling) scoring.Ruling {
 	switch ruling.Step {
 	case scoring.Stands:
+		a.past.Outvote(a.job.Rules, run)
 		a.outcome.Run = run
 		for i := range run.Results {
 			r := &run.Results[i]
 			r.Runs, r.Machine = len(a.past.Discarded)+1, contest.Machine{CPU: a.outcome.Calibration.CPU, Speed: r.Measurement.Speed.Index}
 		}
-	case scoring.AgainNoisy, scoring.AgainDoubt, scoring.AgainCloser, scoring.AgainPriced, scoring.AgainAlone, scoring.TooBusy:
+	case scoring.AgainNoisy, scoring.AgainDoubt, scoring.AgainCloser, scoring.AgainNear, scoring.AgainPriced, scoring.AgainAlone, scoring.TooBusy:
 		run.Disturbance = ruling.Why
 		a.past = a.past.After(ruling.Step, run)
 		if ruling.Step == scoring.AgainPriced && a.job.Differed != nil {

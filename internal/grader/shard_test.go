@@ -35,8 +35,14 @@ var windows = map[rune]struct {
 	'$': {Measurement: contest.Measurement{Wall: 2, Waited: 2, ClientResidual: 2, Stolen: 1, StolenTurns: 1}},           // dear, likewise
 	'?': {Measurement: contest.Measurement{Wall: 2, Waited: 2, Samples: &contest.Samples{Interval: 0.004, Entry: 400}}}, // perhaps dearer
 	's': {Measurement: contest.Measurement{Wall: 4, Waited: 4, CPU: 2, Allowance: 9, Stolen: 2, StolenTurns: 2, Samples: &contest.Samples{Interval: 0.004, Entry: 900}}},
+	'<': {Measurement: working(0.398)},
+	'>': {Measurement: working(0.402)},
 	'm': {err: contest.ErrHostMemory},
 	'!': {err: errors.New("containerd is gone")},
+}
+
+func working(seconds float64) contest.Measurement {
+	return contest.Measurement{Wall: 1, ClientResidual: seconds, CPU: seconds, Allowance: 1, Speed: contest.Speed{Index: 20}}
 }
 
 func (s *script) Capacity() (int, int64)                    { return 4, 600 << 20 }
@@ -153,6 +159,15 @@ func TestWhichRunOfAShardStands(t *testing.T) {
 				t.Errorf("%v never ran, %d stayed open, and %v cores were reserved", s.workers, s.open, s.reserved)
 			}
 		})
+	}
+}
+
+func TestAnMLPThatPassedTwoRunsOfThreeHasPassed(t *testing.T) {
+	job := newJob("v2-phase2", 2)
+	job.Rules.ReferenceSpeed = 20
+	outcome, err := RunShard(t.Context(), &script{workers: strings.Fields(".> @.<> @.<< @.><")}, job)
+	if got := describe(outcome.Run); err != nil || got != "ok ok" || outcome.Results[0].Setup == nil || outcome.Results[0].Runs != 4 {
+		t.Errorf("got %q and %v: %+v", got, err, outcome.Results)
 	}
 }
 

@@ -4,7 +4,8 @@ package scoring
 // spoil a run: stolen CPU time (noise.go), an ending that looks like a kill from outside (doubt.go), and a
 // kill for the host's memory. Each earns a bounded number of further runs. They are counted apart, so that
 // a noisy host cannot use up the run that a kill is owed. Residual time that the usual samples leave in doubt
-// (residual.go, flags.go) earns one run with more of them. A repeat that differed from flopscope's own earns one without that shortcut.
+// (residual.go, flags.go) earns one run with more of them, and a verdict near a limit (near.go) up to three.
+// A repeat that differed from flopscope's own earns one without that shortcut.
 
 import (
 	"errors"
@@ -13,7 +14,7 @@ import (
 	"graderd/internal/contest"
 )
 
-// MaxRuns bounds the runs that noise may spoil in one attempt, and likewise those that end in doubt.
+// MaxRuns bounds the runs that noise may spoil in one attempt, and likewise those that end in doubt, or near a limit.
 const MaxRuns = 3
 
 // A Step is what follows a window.
@@ -25,7 +26,8 @@ const (
 	Stands                  // the run is the entry's result
 	AgainNoisy              // run the shard again, from its start
 	AgainDoubt              // the same
-	AgainCloser             // the same, with more samples of its stack
+	AgainCloser             // the same, with more samples of its stack and of the host's speed
+	AgainNear               // the same, and this run has a vote
 	AgainPriced             // the same, with every operation priced by flopscope
 	AgainAlone              // the same, with the host to itself, since a neighbour may have had the memory
 	TooBusy
@@ -35,12 +37,13 @@ const (
 
 // AgainHere reports whether the shard runs again in the same slot.
 func (s Step) AgainHere() bool {
-	return s == AgainNoisy || s == AgainDoubt || s == AgainCloser || s == AgainPriced
+	return s == AgainNoisy || s == AgainDoubt || s == AgainCloser || s == AgainNear || s == AgainPriced
 }
 
 // A Past is what an attempt has been through before its present run.
 type Past struct {
 	Discarded                []contest.Run
+	Undecided                []contest.Run // those of them that were whole, and left a verdict near a limit
 	Noisy, Doubted           int
 	Alone, Closely, PriceAll bool
 }
@@ -83,8 +86,11 @@ func Blame(rules contest.Rulebook, mlps int, past Past, run contest.Run, err err
 		return Ruling{GoOn, noise.Text}
 	}
 	// The whole run is seen first, so that an entry which feigns a kill at every MLP earns one further run, not one for each.
-	if doubt := newDoubt(rules, run, past.Discarded); doubt != "" && past.Doubted < MaxRuns-1 {
+	if doubt := newDoubt(run, past.Discarded); doubt != "" && past.Doubted < MaxRuns-1 {
 		return Ruling{AgainDoubt, doubt}
+	}
+	if near := past.undecided(rules, run); near != "" && run.Failure == nil && len(past.Undecided) < MaxRuns-1 {
+		return Ruling{AgainNear, near}
 	}
 	switch chance, text := understated(run.Results); {
 	case chance < unlikelyRun && !past.Closely:
@@ -101,9 +107,11 @@ func (p Past) After(step Step, run contest.Run) Past {
 	case AgainAlone:
 		return Past{Discarded: p.Discarded, Alone: true, Closely: p.Closely, PriceAll: p.PriceAll}
 	case AgainPriced:
-		p.PriceAll = true
+		p.PriceAll, p.Undecided = true, nil
 	case AgainCloser:
 		p.Closely = true
+	case AgainNear:
+		p.Undecided = append(p.Undecided, run)
 	case AgainDoubt:
 		p.Doubted++
 	default:

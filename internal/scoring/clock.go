@@ -43,7 +43,11 @@ func (t timing) residual(rules contest.Rulebook, m contest.Measurement) float64 
 func (t timing) passes(rules contest.Rulebook, m contest.Measurement) bool {
 	r := t.residual(rules, m)
 	m.Wall = t.wall
-	return BilledWall(rules, m) <= rules.WallLimit && r <= float64(rules.ResidualLimit) && compute(rules, m, r) <= float64(rules.FLOPBudget)
+	return BilledWall(rules, m) <= rules.WallLimit && affordable(rules, m, r)
+}
+
+func affordable(rules contest.Rulebook, m contest.Measurement, residual float64) bool {
+	return residual <= float64(rules.ResidualLimit) && compute(rules, m, residual) <= float64(rules.FLOPBudget)
 }
 
 // tooSlow reports whether the host fell so far behind the standard one that no limit was stretched enough.

@@ -92,30 +92,6 @@ func TestLatenessOnAFarTooSlowHostIsOurs(t *testing.T) {
 	}
 }
 
-func TestANearMissRunsAgainUntilItRecurs(t *testing.T) {
-	run := func(residual float64) contest.Run {
-		m := measurement{Wall: 1, ClientResidual: residual, CPU: residual, Allowance: 1, Speed: at(20), Prediction: answer}
-		return contest.Run{Results: []contest.Result{Score(standard(gated), mlp, m)}}
-	}
-	limit := float64(gated.ResidualLimit)
-	near, far := run(1.02*limit), run(1.1*limit)
-	for name, c := range map[string]struct {
-		rules contest.Rulebook
-		past  Past
-		run   contest.Run
-		want  Step
-	}{
-		"a near miss":           {standard(gated), Past{}, near, AgainDoubt},
-		"the same again":        {standard(gated), Past{}.After(AgainDoubt, near), near, Stands},
-		"a clear miss":          {standard(gated), Past{}, far, Stands},
-		"with no standard host": {gated, Past{}, near, Stands},
-	} {
-		if got := Blame(c.rules, 1, c.past, c.run, nil); got.Step != c.want {
-			t.Errorf("%s: got %+v", name, got)
-		}
-	}
-}
-
 func TestARunIsReusedForAnotherStandardHostOnlyIfItsSpeedIsKnownAndNear(t *testing.T) {
 	for name, c := range map[string]struct {
 		speed           contest.Speed

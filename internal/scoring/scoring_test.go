@@ -183,7 +183,7 @@ func TestADoubtfulFailureIsWorthOneMoreRun(t *testing.T) {
 		for text := range strings.FieldsSeq(runs) {
 			all = append(all, parse(text))
 		}
-		if why := newDoubt(gated, all[len(all)-1], all[:len(all)-1]); (why != "") != again {
+		if why := newDoubt(all[len(all)-1], all[:len(all)-1]); (why != "") != again {
 			t.Errorf("%s: got %q", runs, why)
 		}
 	}

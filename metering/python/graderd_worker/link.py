@@ -1,6 +1,7 @@
 """Frames on the unix socket between the estimator and the meter."""
 
 import os
+import select
 import socket
 import struct
 
@@ -77,6 +78,10 @@ class MeterLink(Link):
                 return Link.receive(self)
             except (EOFError, ConnectionError):
                 self._follow()
+
+    def has_frame(self) -> bool:
+        """Whether the estimator has ended its turn."""
+        return bool(select.select([self._connection], [], [], 0)[0])
 
     def _follow(self) -> None:
         try:

@@ -6,6 +6,7 @@ from time import perf_counter
 from typing import Any
 
 _STEPS, _PARTS = 3, 6
+_OFTEN = 1024  # calls, after which Python 3.10 caches what a function looks up
 _INDEX_TIMES_SECONDS = 0.0004  # of one part
 # OpenBLAS gives a product of this size one thread, so the figure does not depend on a round's cores.
 _SIDE, _STACK, _PRODUCTS = 64, 27, 6
@@ -67,6 +68,13 @@ def _varied(steps: int) -> None:
         table[4] = sum(n * n for n in range(3)), divmod(step * 10**20, 7), round(point.x, 1)
         table[5] = pack("<BQ", 1, step), words[1].encode().decode(), repr(words)
         table[6] = int(words[0]), float(words[1]), tuple(map(abs, (1, 2))), getattr(point, "none", None)
+
+
+def warm_up() -> None:
+    """Python speeds up a function that has run often, which must not happen between two readings."""
+    for _ in range(_OFTEN):
+        _loop(1)
+        _varied(1)
 
 
 def speed_index() -> float:

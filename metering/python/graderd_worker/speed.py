@@ -14,8 +14,8 @@ from time import perf_counter, thread_time
 
 from . import probe
 
-# The mean pause between two probes, in lengths of one.
-_PAUSE = 115
+# The mean pause between two probes, in lengths of one: usually, and in a closer run.
+_PAUSE, _CLOSER_PAUSE = 115, 12
 # While the estimator has work to do, only this share of the probes is of varied code too.
 _VARIED_SHARE = 0.2
 # A short window has few probes, and chance would move its bill. Unless the speed has plainly
@@ -50,6 +50,7 @@ class _Series:
 class Speedometer:
     def __init__(self) -> None:
         """The estimator's code has not run yet."""
+        probe.warm_up()
         self._random = Random()
         self._gflops = probe.gflops()
         self._index, self._varied = _Series(), _Series()
@@ -67,7 +68,8 @@ class Speedometer:
         self._index.forget()
         self._varied.forget()
 
-    def reset(self) -> None:
+    def reset(self, closely: bool = False) -> None:
+        self._lengths = _CLOSER_PAUSE if closely else _PAUSE
         self._index.start()
         self._varied.start()
         self._in_turns: list[float] = []
@@ -78,7 +80,7 @@ class Speedometer:
         return self.pause * self._random.uniform(0.5, 1.5)
 
     def measure(self, in_turn: bool, holds_up: bool = False) -> None:
-        """`in_turn` is whether the estimator has work to do, and `holds_up` whether that is its own."""
+        """`in_turn` is whether the estimator has work to do, and `holds_up` whether the probe keeps it from that."""
         start, switches = thread_time(), getrusage(RUSAGE_SELF).ru_nivcsw
         index = probe.speed_index()
         varied = probe.varied_index() if not in_turn or self._random.random() < _VARIED_SHARE else None
@@ -89,7 +91,7 @@ class Speedometer:
         else:
             self._spoilt += 1
         took = thread_time() - start
-        self.pause = _PAUSE * took
+        self.pause = self._lengths * took
         self._cost += took
         self._held_up += took * holds_up
 
@@ -122,8 +124,8 @@ def _filled(own: list[float], spare: list[float]) -> list[float]:
 
 
 def _typical(values: Sequence[float]) -> float:
-    """The mean without the outer sixths, since one pause of the hypervisor's halves a reading."""
-    cut = len(values) // 6
+    """The mean without the extremes, since one pause of the hypervisor's halves a reading."""
+    cut = min(2, len(values) // 6)  # more would hide a slowness that comes and goes
     middle = sorted(values)[cut : len(values) - cut]
     return sum(middle) / len(middle)
 
