@@ -38,6 +38,7 @@ func startPlain(python string, spec sandbox.Spec) (_ *plain, err error) {
 	// The -S among the arguments hides the user's own packages, numpy too. It starts in an empty folder, which Python puts on its path.
 	p.command = exec.Command(python, spec.Args[1:]...)
 	p.command.Env = []string{"GRADERD_ROOT=" + p.root, "TMPDIR=" + scratch, "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH"), fmt.Sprint("VECLIB_MAXIMUM_THREADS=", len(spec.Cores))}
+	p.command.Env = append(p.command.Env, "GRADERD_CORES="+strings.Trim(fmt.Sprint(spec.Cores), "[]"))
 	for _, variable := range spec.Env {
 		p.command.Env = append(p.command.Env, strings.NewReplacer(moves...).Replace(variable))
 	}

@@ -11,6 +11,9 @@ import (
 // meterTail is about what the meter needs, after a reply, to give up the core that the estimator now waits for.
 const meterTail = 5 * time.Microsecond
 
+// mostWatching is more than samples and probes take of a closer run.
+const mostWatching = 0.25
+
 // A reading is the kernel's view of a worker at one moment.
 type reading struct {
 	at               time.Time
@@ -32,6 +35,16 @@ func (w *Worker) read() (_ reading, err error) {
 	}
 	now.at = time.Now()
 	return now, errors.Join(meterErr, estimatorErr, err)
+}
+
+// speed is the latest that the meter has told. A closer run is slower by our doing, so it says by how much.
+func (w *Worker) speed(from, to reading) contest.Speed {
+	speed := *w.pipe.speed.Load()
+	if w.Closely {
+		watching := (to.sampler-from.sampler).Seconds()/float64(len(w.Cores)) + speed.Cost
+		speed.Watching = min(mostWatching, watching/to.at.Sub(from.at).Seconds())
+	}
+	return speed
 }
 
 // killedForHost reports whether a container was killed below its own limit since the earlier reading.

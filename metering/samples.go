@@ -32,7 +32,7 @@ func (w *Worker) startSampler(record uint64) (err error) {
 	}
 	w.sampler, err = sampler.Start(sampler.Target{
 		Pid: w.estimator.Pid(), Cores: w.Cores, Python: w.Rules.Python, Native: !w.Rules.PurePython,
-		Record: record, Interval: w.interval(),
+		Record: record, Interval: cmp.Or(w.SampleInterval, contest.SampleInterval), // more would only slow the setup
 	})
 	return err
 }

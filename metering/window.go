@@ -47,7 +47,7 @@ func (w *Worker) measure(ctx context.Context, limit float64, c command) (contest
 	if err != nil {
 		return contest.Measurement{}, err
 	}
-	c.PriceOnce, c.Closely = w.PriceOnce, w.Closely
+	c.PriceOnce = w.PriceOnce
 	if err := w.pipe.send(c); err != nil {
 		return contest.Measurement{}, err
 	}
@@ -97,7 +97,7 @@ func (w *Worker) await(ctx context.Context, start reading, limit time.Duration) 
 			return ending{report: w.lastReport(pulse)}, nil
 		case <-w.output.flooded:
 			now, err := w.read()
-			return w.stop(now, *w.pipe.speed.Load(), true), err
+			return w.stop(now, w.speed(start, now), true), err
 		case <-deadline.C:
 			lookUp()
 			if r := w.lastReport(catchUp); r != nil {
@@ -106,7 +106,7 @@ func (w *Worker) await(ctx context.Context, start reading, limit time.Duration) 
 			seen = time.Now()
 			now, err := w.read()
 			stolen, _ := w.stolen(start, now, 0)
-			speed := *w.pipe.speed.Load()
+			speed := w.speed(start, now)
 			stretched := time.Duration(float64(limit) * w.Rules.Stretch(speed))
 			left := min(stretched+stolen, maxOverrun*stretched) - now.at.Sub(start.at)
 			if left < 0 || err != nil {
@@ -147,13 +147,14 @@ func (w *Worker) conclude(start reading, end ending) (m contest.Measurement, err
 	m = contest.Measurement{
 		FLOPs: r.FLOPs, Operations: r.Operations, Requests: r.Requests, Values: r.Values, Repeats: r.Repeats, Discrepancy: contest.CleanText(r.Discrepancy),
 		Wall: r.Wall, Backend: r.Backend, Waited: r.Waited, ClientResidual: r.ClientResidual,
-		Speed: *w.pipe.speed.Load(), BudgetRefused: r.BudgetRefused, Refused: r.Refused, Stalled: r.Stalled, Imported: r.Imported,
+		BudgetRefused: r.BudgetRefused, Refused: r.Refused, Stalled: r.Stalled, Imported: r.Imported,
 		Exception: r.Error, Caught: r.Caught, Returned: r.Returned, Prediction: contest.Floats(r.Prediction),
 	}
 	now, err := w.read()
 	if err != nil {
 		return m, err
 	}
+	m.Speed = w.speed(start, now)
 	running := now // run-queue waits vanish with a process
 	if end.stopped != nil {
 		running = *end.stopped

@@ -41,7 +41,7 @@ type Options struct {
 	// SampleInterval is the mean time between two samples of the estimator's stack. Zero gives the usual one.
 	// A change holds from the end of the next window.
 	SampleInterval time.Duration
-	// Closely takes several times as many samples and probes, which is surer and costs more.
+	// Closely takes several times as many samples and probes of each MLP, which is surer and costs more.
 	Closely bool
 	// PriceOnce lets the meter run repeated operations at a remembered price. It is only for a version that passes ProveRepeats.
 	PriceOnce bool
@@ -162,7 +162,7 @@ func (w *Worker) Predict(ctx context.Context, weights string, seed int64) (conte
 	defer w.endScouting()
 	return w.measure(ctx, w.Rules.WallLimit, command{
 		Budget: w.Rules.FLOPBudget, Weights: path.Join(weightsDir, "current"),
-		Allowance: w.Calibration.Allowance, Patience: w.patience(),
+		Allowance: w.Calibration.Allowance, Patience: w.patience(), Closely: w.Closely,
 		Task: map[string]any{
 			"call": "predict", "width": w.Rules.Width, "depth": w.Rules.Depth, "budget": w.Rules.FLOPBudget, "seed": seed,
 		},

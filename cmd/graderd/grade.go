@@ -49,7 +49,7 @@ func (a *app) gradeCommand() *cobra.Command {
 			}
 			run := contest.Run{}
 			grade := func(h grader.Host, dir string) (err error) {
-				job := grader.Job{Rules: rules, Cores: cores, PriceAll: !a.config.Grading.PriceOnce}
+				job := grader.Job{Rules: rules, Cores: cores, PriceAll: !a.config.Grading.PriceOnce, Rough: home.on}
 				job.Differed = func(what string) {
 					say("WARNING: %s. That is graderd's fault, so the shard runs again with every operation priced. Please report it.", what)
 				}

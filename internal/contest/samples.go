@@ -32,14 +32,12 @@ type Samples struct {
 // ClientFigure is the estimator's own word, less the shares of the sampler and the probe: the client's clock runs on during both.
 // An estimator that is not running loses nothing.
 func (m Measurement) ClientFigure() float64 {
-	var share float64
+	work := min(m.ClientResidual, m.CPU)
+	figure := m.ClientResidual - m.Speed.Delay(work)
 	if m.Samples != nil {
-		share += m.Samples.Share
+		figure -= m.Samples.Share * work
 	}
-	if m.Waited > 0 {
-		share += m.Speed.HeldUp / m.Waited
-	}
-	return m.ClientResidual - share*min(m.ClientResidual, m.CPU)
+	return figure
 }
 
 // A Line is one line of an entry, and the time spent on it.

@@ -15,10 +15,16 @@ type Speed struct {
 	Overall float64 `json:"overall_index"` // while either it or the meter had
 	Varied  float64 `json:"varied_ratio"`  // the index at varied code, over that at a loop
 	GFLOPS  float64 `json:"gflops"`        // at matrix products, before the entry was imported
-	// Cost is the seconds that the probes took, and HeldUp the part of it that interrupted the estimator.
-	Cost   float64 `json:"cost_s"`
-	HeldUp float64 `json:"held_up_s"`
+	// Cost is the seconds that the probes took, and HeldUp the part of it that interrupted the entry's own code.
+	Cost    float64 `json:"cost_s"`
+	HeldUp  float64 `json:"held_up_s"`
+	Density float64 `json:"density,omitempty"` // about the seconds of probes for each second between them
+	// Watching is the share of a closer run's wall time that went to its samples and probes.
+	Watching float64 `json:"watching,omitempty"`
 }
+
+// Delay is what the probes added to so many seconds of the entry's own work.
+func (s Speed) Delay(work float64) float64 { return min(s.HeldUp, s.Density*work) }
 
 // Scale is how many seconds of the standard host one second of the estimator's work was worth.
 func (r Rulebook) Scale(s Speed) float64 {
@@ -37,7 +43,7 @@ func (r Rulebook) VariedScale(s Speed) float64 {
 }
 
 // Stretch is how many times as long as on the standard host a window may last. A faster host shortens no limit.
-func (r Rulebook) Stretch(s Speed) float64 { return min(MaxSpeedRatio, r.Lag(s)) }
+func (r Rulebook) Stretch(s Speed) float64 { return min(MaxSpeedRatio, r.Lag(s)) / (1 - s.Watching) }
 
 // Lag is how many times as slow as the standard host one was, at whatever it was slowest, and at least 1.
 func (r Rulebook) Lag(s Speed) float64 {

@@ -39,6 +39,8 @@ type Job struct {
 	Progress func(done int)
 	// PriceAll has flopscope price every operation, repeats too.
 	PriceAll bool
+	// Rough keeps a result that a slow host may have spoilt, with a flag.
+	Rough bool
 	// Differed, if set, is told how a repeat differed from flopscope's own, before the shard runs again.
 	Differed func(what string)
 
@@ -53,7 +55,7 @@ type Job struct {
 // RunShard waits for a slot and grades the job in it. An error is a fault of ours; the Outcome
 // then holds only the runs that were discarded.
 func RunShard(ctx context.Context, h Host, job Job) (contest.Outcome, error) {
-	a := attempt{job: job, past: scoring.Past{PriceAll: job.PriceAll}}
+	a := attempt{job: job, past: scoring.Past{PriceAll: job.PriceAll, Rough: job.Rough}}
 	ruling, err := a.inSlot(ctx, h, job.Cores)
 	allCores, memory := h.Capacity()
 	if ruling.Step == scoring.AgainAlone && job.Yields != nil && job.Yields() {

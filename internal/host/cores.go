@@ -58,7 +58,7 @@ func (s *Slot) Release() {
 
 // TakeSlot waits for n free cores, on which to run code of our own.
 func (h *Host) TakeSlot(ctx context.Context, n int) (*Slot, error) {
-	return h.takeSlot(ctx, n, h.Environment, func(*Slot) error { return nil })
+	return takeSlot(ctx, h.config.RunDir, h.Cores, n, h.Environment, admitAtOnce)
 }
 
 // TakeSlotForEntry waits for n free cores, on which to run an entry on public or on sealed MLPs.
@@ -73,7 +73,7 @@ func (h *Host) TakeSlotForEntry(ctx context.Context, n int, sealed bool) (slot *
 			return nil, err
 		}
 	}
-	return h.takeSlot(ctx, n, environment, func(slot *Slot) error {
+	return takeSlot(ctx, h.config.RunDir, h.Cores, n, environment, func(slot *Slot) error {
 		if h.config.Grading.MLPs != config.Mixed {
 			if _, err := theirs.TryLockContext(ctx, lockPoll); err != nil {
 				return err
@@ -95,14 +95,16 @@ func (h *Host) kindLock(kind string) *flock.Flock {
 	return flock.New(filepath.Join(h.config.RunDir, kind+".lock"))
 }
 
-// takeSlot calls admit once it is this taker's turn, and then collects the cores.
-func (h *Host) takeSlot(ctx context.Context, n int, environment *metering.Environment, admit func(*Slot) error) (_ *Slot, err error) {
+func admitAtOnce(*Slot) error { return nil }
+
+// takeSlot calls admit once it is this taker's turn, and then collects n of the cores. Their locks are in dir.
+func takeSlot(ctx context.Context, dir string, cores []int, n int, environment *metering.Environment, admit func(*Slot) error) (_ *Slot, err error) {
 	defer contest.Doing(&err, "wait for a slot")
-	if n < 1 || n > len(h.Cores) {
-		return nil, contest.Refuse("%d cores are needed, but this host has %d for grading", n, len(h.Cores))
+	if n < 1 || n > len(cores) {
+		return nil, contest.Refuse("%d cores are needed, but this host has %d for grading", n, len(cores))
 	}
 	// One taker collects at a time, so that two cannot each hold half, and a wide slot is not starved.
-	turn := flock.New(filepath.Join(h.config.RunDir, "cores.lock"))
+	turn := flock.New(filepath.Join(dir, "cores.lock"))
 	if _, err := turn.TryLockContext(ctx, lockPoll); err != nil {
 		return nil, err
 	}
@@ -113,8 +115,8 @@ func (h *Host) takeSlot(ctx context.Context, n int, environment *metering.Enviro
 		return nil, err
 	}
 	for {
-		for _, core := range h.Cores {
-			lock := flock.New(filepath.Join(h.config.RunDir, fmt.Sprintf("core-%d.lock", core)))
+		for _, core := range cores {
+			lock := flock.New(filepath.Join(dir, fmt.Sprintf("core-%d.lock", core)))
 			free, err := lock.TryLock()
 			if err != nil {
 				slot.Release()

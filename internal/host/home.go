@@ -18,7 +18,9 @@ import (
 type Home struct {
 	*metering.Environment
 	WorkDir     string
-	Cores       []int // only their number counts
+	Cores       []int // all that this process may use
+	workerCores int
+	lockDir     string
 	calibration metering.Calibration
 	files       filecache.Checker
 }
@@ -26,6 +28,10 @@ type Home struct {
 // OpenHome needs no root. It fills in the WorkDir.
 func OpenHome(ctx context.Context, options metering.Home, cores int) (_ *Home, err error) {
 	defer contest.Doing(&err, "prepare to run without a sandbox")
+	usable, err := usableCores(nil)
+	if err != nil {
+		return nil, err
+	}
 	if options.CacheDir, err = filepath.Abs(options.CacheDir); err == nil {
 		err = os.MkdirAll(options.CacheDir, 0o755)
 	}
@@ -35,7 +41,7 @@ func OpenHome(ctx context.Context, options metering.Home, cores int) (_ *Home, e
 	if err != nil {
 		return nil, err
 	}
-	h := &Home{WorkDir: options.WorkDir, Cores: make([]int, cores), files: filecache.NewChecker(options.CacheDir)}
+	h := &Home{WorkDir: options.WorkDir, Cores: usable, workerCores: cores, lockDir: options.CacheDir, files: filecache.NewChecker(options.CacheDir)}
 	if h.Environment, err = options.Open(ctx); err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
@@ -59,12 +65,18 @@ func GuardsOff(rules contest.Rulebook) []string {
 func (h *Home) Close() error { return os.RemoveAll(h.WorkDir) }
 
 // Capacity is room for one worker.
-func (h *Home) Capacity() (int, int64) { return len(h.Cores), math.MaxInt64 }
+func (h *Home) Capacity() (int, int64) { return h.workerCores, math.MaxInt64 }
 
-// Reserve never waits.
-func (h *Home) Reserve(ctx context.Context, job grader.Job, _ int) (_ grader.Slot, err error) {
-	if h.calibration.CPU == "" {
-		h.calibration, err = h.Calibrate(ctx, job.Rules.Software(), h.Cores[:1])
+// Reserve takes cores that no other grading of this user's has. A worker keeps to them, so that the probe times the core that the entry runs on.
+func (h *Home) Reserve(ctx context.Context, job grader.Job, cores int) (grader.Slot, error) {
+	slot, err := takeSlot(ctx, h.lockDir, h.Cores, cores, h.Environment, admitAtOnce)
+	if err == nil && h.calibration.CPU == "" {
+		if h.calibration, err = h.Calibrate(ctx, job.Rules.Software(), slot.Cores[:1]); err != nil {
+			slot.Release()
+		}
 	}
-	return jobSlot{Slot: &Slot{Environment: h.Environment}, options: workerOptions(job, h.calibration, h.Cores), check: h.files.Check, workDir: h.WorkDir}, err
+	if err != nil {
+		return nil, err
+	}
+	return jobSlot{Slot: slot, options: workerOptions(job, h.calibration, slot.Cores), check: h.files.Check, workDir: h.WorkDir}, nil
 }

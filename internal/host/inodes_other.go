@@ -2,12 +2,20 @@
 
 package host
 
-import "errors"
+import (
+	"errors"
+	"runtime"
+)
 
 func pipeInode() (uint32, error) { return 0, errors.ErrUnsupported }
 
 func memfdInode() (uint32, error) { return 0, errors.ErrUnsupported }
 
-func allowedCores() ([]int, error) { return nil, errors.ErrUnsupported }
+func allowedCores() (cores []int, _ error) {
+	for core := range runtime.NumCPU() {
+		cores = append(cores, core)
+	}
+	return cores, nil
+}
 
 func onCore(int, func() error) error { return errors.ErrUnsupported }

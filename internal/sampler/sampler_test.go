@@ -69,7 +69,7 @@ func TestTheFirstFrameOutsideTheStandardLibraryDecides(t *testing.T) {
 }
 
 func TestAnotherThreadInTheClientIsNoticed(t *testing.T) {
-	for threads, want := range map[string]origin{"eo,se": entry, "eo,,ss": entry, "eo,ss,soe": beside, "oe,e": ours, "eo,x": unreadable} {
+	for threads, want := range map[string]origin{"eo,se": entry, "eo,,ss": entry, "eo,ss,soe": beside, "oe,e": ours, "eo,x": beside} {
 		_, p := stackOf(strings.Split(threads, ",")...)
 		p.native = true
 		if got, _ := p.look(); got != want {
@@ -78,8 +78,8 @@ func TestAnotherThreadInTheClientIsNoticed(t *testing.T) {
 	}
 }
 
-func TestAnEndlessListOfThreadsIsUnreadableUnlessThreadsAreForbidden(t *testing.T) {
-	for allowed, want := range map[bool]origin{true: unreadable, false: entry} {
+func TestAnEndlessListOfThreadsLeavesTheMainOneReadable(t *testing.T) {
+	for allowed, want := range map[bool]origin{true: beside, false: entry} {
 		m, p := stackOf("eo")
 		m.put(aThread+threadNewer, aThread)
 		p.native = allowed
@@ -137,6 +137,7 @@ func TestWorkIsDisguisedWhereTrafficCannotExplainItOrItIsArithmetic(t *testing.T
 		"other machine code":            {Work{Spread{"tolist": 1000}, Spread{"unpack": 400, "sort": 600}}, 100, 495},
 		"a way to move values":          {Work{Spread{"index": 1000}, Spread{"eval": 400, "isinstance": 520, "multiply": 80}}, 2000, 0},
 		"Python among moved values":     {Work{Spread{"tolist": 400, "gauss": 600}, Spread{"eval": 1000}}, 2000, 590},
+		"the standard library's Python": {Work{Spread{"tolist": 400, standardPrefix + "shuffle": 600}, Spread{"eval": 1000}}, 2000, 590},
 		"arithmetic among moved values": {Work{Spread{"tolist": 1000}, Spread{"unpack": 400, "multiply": 600}}, 2000, 590},
 	} {
 		if got := model.Unlike(c.seen, c.excused); got != c.want {

@@ -19,7 +19,7 @@ const (
 	ours         // the harness, and flopscope's client with its libraries
 	standard
 	unreadable
-	beside // the entry's, while another thread is in the client
+	beside // the entry's, while another thread is in the client, or may be
 )
 
 // python is the estimator's interpreter.
@@ -57,18 +57,10 @@ func (p *python) look() (origin, frame) {
 	found := p.walk(f)
 	for seen := 0; found == entry && p.native && other != 0; seen++ {
 		top, other = p.innermost(other)
-		if p.failed || seen == mostThreads {
-			return unreadable, frame{}
-		}
-		if top == 0 { // it has not started, or never will
-			continue
-		}
-		switch p.walk(p.frame(top)) {
-		case ours:
+		// A thread with no frame has not started, or never will.
+		if p.failed || seen == mostThreads || top != 0 && p.walk(p.frame(top)) != entry {
+			p.failed = false
 			return beside, f
-		case unreadable:
-			return unreadable, frame{}
-		default:
 		}
 	}
 	return found, f

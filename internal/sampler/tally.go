@@ -27,7 +27,7 @@ type tally struct {
 	// Each core has a tally. The first follows the main thread wherever it is; the others add what only their core shows.
 	first bool
 
-	functions map[*code]float64
+	functions map[function]float64
 	blocks    map[place]float64
 
 	codes      map[codeKey]*code
@@ -39,6 +39,22 @@ type tally struct {
 // A codeKey has more than the address, which the next code object may reuse.
 type codeKey struct{ address, name, table, firstLine uint64 }
 
+// A function is trusted code. Its code is nil if that could not be read.
+type function struct {
+	*code
+	origin origin
+}
+
+// String leaves the file's name out, as an entry can change that.
+func (f function) String() string {
+	c := cmp.Or(f.code, &code{})
+	name := fmt.Sprint(c.name, ":", c.firstLine)
+	if f.origin == standard {
+		return standardPrefix + name
+	}
+	return name
+}
+
 // A site is an instruction. Its code is nil if that is not known.
 type site struct {
 	*code
@@ -48,7 +64,7 @@ type site struct {
 func newTally(p *python, interval time.Duration, first bool) *tally {
 	return &tally{
 		Samples: contest.Samples{Interval: interval.Seconds()}, python: p, first: first,
-		functions: map[*code]float64{}, blocks: map[place]float64{}, codes: map[codeKey]*code{}, seconds: map[site]float64{},
+		functions: map[function]float64{}, blocks: map[place]float64{}, codes: map[codeKey]*code{}, seconds: map[site]float64{},
 	}
 }
 
@@ -89,7 +105,7 @@ func (t *tally) classify(instruction uint64) (_ site, own bool) {
 	case origin == unreadable:
 		t.Unreadable++
 	case running:
-		t.functions[t.code(f.code)]++
+		t.functions[function{t.code(f.code), t.python.origins[f.code]}]++
 		t.blocks[at]++
 	}
 	return site{}, false
@@ -97,9 +113,8 @@ func (t *tally) classify(instruction uint64) (_ site, own bool) {
 
 func (t *tally) work() Work {
 	w := NewWork()
-	for c, count := range t.functions {
-		c = cmp.Or(c, &code{})
-		w.Functions[fmt.Sprint(c.file, ":", c.firstLine)] += count
+	for f, count := range t.functions {
+		w.Functions[f.String()] += count
 	}
 	for at, count := range t.blocks {
 		w.Blocks[at.String()] = count
@@ -126,12 +141,17 @@ func (t *tally) locate(f frame) site {
 func (t *tally) code(address uint64) *code {
 	p := t.python
 	head := p.peek(address, p.CodeLines)
-	key, file := codeKey{address, head.word(p.CodeName), head.word(p.CodeLines), head.word(p.CodeFirstLine)}, head.word(p.CodeFile)
+	file, name, table, firstLine := head.word(p.CodeFile), head.word(p.CodeName), head.word(p.CodeLines), head.word(p.CodeFirstLine)
+	// The guard needs the names of trusted code, however much the entry has. Its addresses are few and never reused, and its lines of no use.
+	key, longest, room := codeKey{address: address}, uint64(0), true
+	if p.origins[address] == entry {
+		key, longest, room = codeKey{address, name, table, firstLine}, longestTable, len(t.codes) < mostCodes && t.tableBytes < mostTableBytes
+	}
 	c, known := t.codes[key]
-	if known || p.failed || len(t.codes) >= mostCodes || t.tableBytes >= mostTableBytes {
+	if known || p.failed || !room {
 		return c
 	}
-	c = &code{file: p.text(file), name: p.text(key.name), firstLine: int(int32(key.firstLine)), table: p.bytes(key.table, longestTable)}
+	c = &code{file: p.text(file), name: p.text(name), firstLine: int(int32(firstLine)), table: p.bytes(table, longest)}
 	t.codes[key], t.tableBytes = c, t.tableBytes+len(c.table)
 	return c
 }

@@ -1,5 +1,7 @@
 package sampler
 
+import "strings"
+
 // An entry can have the client call C functions for it, by a patch, a hook or an argument. The stack then shows
 // the client's frames, but the time goes to other places than when the client does its own work.
 
@@ -13,6 +15,9 @@ const (
 	// Honest work still strays into such places: this share of all, and this of what is unlike the client's in other places.
 	strayShare, unlearntStrayShare = 0.01, 0.2
 )
+
+// standardPrefix begins the place of a function in the standard library's Python.
+const standardPrefix = "standard/"
 
 // Work says where the main thread's time went while it ran under the client's frames.
 type Work struct {
@@ -72,7 +77,9 @@ func unlike(seen, client, arithmetic Spread, excused float64) float64 {
 	for place, count := range seen {
 		excess := count - shareMargin*client[place]*total
 		all += max(0, excess-anyShare*total-anySamples)
-		if arithmetic[place] > arithmeticRatio*client[place] {
+		// The client needs little of the standard library's Python, and no host could learn all that an entry can compute with it.
+		borrowed := client[place] == 0 && strings.HasPrefix(place, standardPrefix)
+		if borrowed || arithmetic[place] > arithmeticRatio*client[place] {
 			computing += max(0, excess)
 		}
 	}

@@ -46,6 +46,8 @@ type Past struct {
 	Undecided                []contest.Run // those of them that were whole, and left a verdict near a limit
 	Noisy, Doubted           int
 	Alone, Closely, PriceAll bool
+	// Rough is for a participant's own machine, where a doubtful result is of more use than none.
+	Rough bool
 }
 
 // A Ruling is a Step and its reason. With GoOn or Stands, a reason is a flag for the last MLP.
@@ -76,9 +78,9 @@ func Blame(rules contest.Rulebook, mlps int, past Past, run contest.Run, err err
 		noise, unclear = Disturbed(rules, last), needsCloserLook(rules, last)
 	}
 	switch {
-	case noise.Text != "" && past.Noisy < MaxRuns-1:
+	case noise.Text != "" && !past.Rough && past.Noisy < MaxRuns-1:
 		return Ruling{AgainNoisy, noise.Text}
-	case noise.Failed:
+	case noise.Failed && !past.Rough:
 		return Ruling{TooBusy, noise.Text}
 	case unclear != "" && !past.Closely:
 		return Ruling{AgainCloser, unclear}
@@ -105,7 +107,7 @@ func Blame(rules contest.Rulebook, mlps int, past Past, run contest.Run, err err
 func (p Past) After(step Step, run contest.Run) Past {
 	switch step {
 	case AgainAlone:
-		return Past{Discarded: p.Discarded, Alone: true, Closely: p.Closely, PriceAll: p.PriceAll}
+		return Past{Discarded: p.Discarded, Alone: true, Closely: p.Closely, PriceAll: p.PriceAll, Rough: p.Rough}
 	case AgainPriced:
 		p.PriceAll, p.Undecided = true, nil
 	case AgainCloser:

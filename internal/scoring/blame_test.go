@@ -46,6 +46,8 @@ func TestWhoseFaultAnEndingIs(t *testing.T) {
 		"perhaps stolen time":             {1, Past{}, maybeRobbed, nil, AgainNoisy, true},
 		"perhaps, a third time":           {1, Past{Noisy: 2}, maybeRobbed, nil, Stands, true},
 		"perhaps, with more to do":        {2, Past{Noisy: 2}, maybeRobbed, nil, GoOn, true},
+		"stolen time at home":             {1, Past{Rough: true}, robbed, nil, Stands, true},
+		"a late setup after a good one":   {1, Past{}.After(AgainCloser, passed), lateSetup, nil, AgainDoubt, true},
 		"a kill waits for the run's end":  {2, Past{}, killed, nil, GoOn, false},
 		"a kill":                          {1, Past{}, killed, nil, AgainDoubt, true},
 		"a kill after noise":              {1, Past{Noisy: 2}, killed, nil, AgainDoubt, true},

@@ -23,15 +23,17 @@ func TestTimesAreBilledInTheStandardHostsSeconds(t *testing.T) {
 		reason         contest.Reason
 		residual, wall float64
 	}{
-		"on the standard host":      {standard(gated), measurement{Wall: 1, ClientResidual: 0.25, CPU: 0.25, Speed: at(20)}, contest.OK, 0.25, 1},
-		"on one of half its speed":  {standard(gated), measurement{Wall: 18, ClientResidual: 0.5, CPU: 0.5, Speed: at(10)}, contest.OK, 0.25, 9},
-		"on one of twice its speed": {standard(gated), measurement{Wall: 9, ClientResidual: 0.25, CPU: 0.25, Speed: at(40)}, contest.ResidualExhausted, 0.5, 9},
-		"sleep is the same on any":  {standard(gated), measurement{Wall: 1, ClientResidual: 0.5, CPU: 0.125, Speed: at(10)}, contest.ResidualExhausted, 0.4375, 0.5},
-		"time that was hidden":      {standard(gated), measurement{Wall: 2, CPU: 1.5, Allowance: 1, Speed: at(10)}, contest.OK, 0.25, 1},
-		"slow matrix products":      {standard(gated), measurement{Wall: 18, Speed: contest.Speed{Index: 20, Overall: 20, GFLOPS: 25}}, contest.OK, 0, 9},
-		"a limit stretches so far":  {standard(gated), measurement{Wall: 33, Speed: contest.Speed{Index: 20, Overall: 20, GFLOPS: 1}}, contest.TimeExhausted, 0, 11},
-		"the probe's own time":      {gated, measurement{Wall: 1, Waited: 1, ClientResidual: 0.5, CPU: 0.5, Speed: contest.Speed{Index: 9, Overall: 9, HeldUp: 0.25}}, contest.OK, 0.375, 1},
-		"with no standard host":     {gated, measurement{Wall: 1, ClientResidual: 0.5, CPU: 0.5, Speed: at(10)}, contest.ResidualExhausted, 0.5, 1},
+		"on the standard host":       {standard(gated), measurement{Wall: 1, ClientResidual: 0.25, CPU: 0.25, Speed: at(20)}, contest.OK, 0.25, 1},
+		"on one of half its speed":   {standard(gated), measurement{Wall: 18, ClientResidual: 0.5, CPU: 0.5, Speed: at(10)}, contest.OK, 0.25, 9},
+		"on one of twice its speed":  {standard(gated), measurement{Wall: 9, ClientResidual: 0.25, CPU: 0.25, Speed: at(40)}, contest.ResidualExhausted, 0.5, 9},
+		"sleep is the same on any":   {standard(gated), measurement{Wall: 1, ClientResidual: 0.5, CPU: 0.125, Speed: at(10)}, contest.ResidualExhausted, 0.4375, 0.5},
+		"time that was hidden":       {standard(gated), measurement{Wall: 2, CPU: 1.5, Allowance: 1, Speed: at(10)}, contest.OK, 0.25, 1},
+		"slow matrix products":       {standard(gated), measurement{Wall: 18, Speed: contest.Speed{Index: 20, Overall: 20, GFLOPS: 25}}, contest.OK, 0, 9},
+		"a limit stretches so far":   {standard(gated), measurement{Wall: 33, Speed: contest.Speed{Index: 20, Overall: 20, GFLOPS: 1}}, contest.TimeExhausted, 0, 11},
+		"the probe's own time":       {gated, measurement{Wall: 1, Waited: 1, ClientResidual: 0.5, CPU: 0.5, Speed: contest.Speed{Index: 9, Overall: 9, HeldUp: 0.25, Density: 0.25}}, contest.OK, 0.375, 1},
+		"the same, in a long window": {gated, measurement{Wall: 9, Waited: 9, ClientResidual: 0.5, CPU: 0.5, Speed: contest.Speed{HeldUp: 0.125, Density: 0.5}}, contest.OK, 0.375, 9},
+		"what a closer run adds":     {gated, measurement{Wall: 12, Speed: contest.Speed{Watching: 0.25}}, contest.OK, 0, 9},
+		"with no standard host":      {gated, measurement{Wall: 1, ClientResidual: 0.5, CPU: 0.5, Speed: at(10)}, contest.ResidualExhausted, 0.5, 1},
 	} {
 		c.m.Prediction = answer
 		c.m.Allowance = cmp.Or(c.m.Allowance, 1)

@@ -15,6 +15,10 @@ func newDoubt(run contest.Run, earlier []contest.Run) string {
 			return fmt.Sprintf("%s, which may not be the entry's doing: %s", f.Reason, f.Flag)
 		}
 	}
+	// Runs that we added must not multiply the chances to lose a whole submission.
+	if f := run.Failure; f != nil && f.Reason == contest.SetupTimeout && slices.ContainsFunc(earlier, func(e contest.Run) bool { return len(e.Results) > 0 }) {
+		return fmt.Sprintf("%s, though it was in time before", f.Reason)
+	}
 	if run.Failure != nil {
 		return "" // it stands whatever became of the MLPs before it
 	}

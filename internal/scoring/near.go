@@ -20,10 +20,13 @@ func overBilled(r contest.Result) bool {
 	return r.Reason == contest.ResidualExhausted || r.Reason == contest.CombinedBudgetExhausted
 }
 
+// timed reports whether an MLP's verdict rests on its residual time.
+func timed(r contest.Result) bool { return r.Reason == contest.OK || overBilled(r) }
+
 // nearLimit says why an MLP might get the other verdict if the host's speed were known better, or is empty.
 // The figures from outside are far enough below the truth to need no such care.
 func nearLimit(rules contest.Rulebook, r contest.Result, closely bool) string {
-	if r.Reason != contest.OK && !overBilled(r) || r.Figures.Decided != contest.ByClient {
+	if !timed(r) || r.Figures.Decided != contest.ByClient {
 		return ""
 	}
 	off := leastError + errorShare*math.Abs(math.Log(rules.Scale(r.Measurement.Speed)))
@@ -45,20 +48,26 @@ func nearLimit(rules contest.Rulebook, r contest.Result, closely bool) string {
 func (p Past) votes(index int, r contest.Result) (same int, others []contest.Result) {
 	for _, run := range p.Undecided {
 		switch earlier := run.Results[index]; {
-		case earlier.Reason == r.Reason:
+		case !timed(earlier):
+		case overBilled(earlier) == overBilled(r):
 			same++
-		case earlier.Reason == contest.OK || overBilled(earlier):
+		default:
 			others = append(others, earlier)
 		}
 	}
 	return same, others
 }
 
+// contested says why an MLP of a closer run needs a vote. Once one has begun, only a result that is far from the limit stays out of it.
+func (p Past) contested(rules contest.Rulebook, r contest.Result) string {
+	return nearLimit(rules, r, len(p.Undecided) == 0)
+}
+
 // undecided describes an MLP of a whole run that is near a limit, and has no verdict that two runs agree on. It is empty if there is none.
 func (p Past) undecided(rules contest.Rulebook, run contest.Run) string {
 	for i, r := range run.Results {
 		if same, _ := p.votes(i, r); same == 0 {
-			if why := nearLimit(rules, r, true); why != "" {
+			if why := p.contested(rules, r); why != "" {
 				return why
 			}
 		}
@@ -69,7 +78,7 @@ func (p Past) undecided(rules contest.Rulebook, run contest.Run) string {
 // Outvote changes the run that stands. An MLP near a limit that two earlier runs judged otherwise gets the later one's result.
 func (p Past) Outvote(rules contest.Rulebook, run contest.Run) {
 	for i, r := range run.Results {
-		if _, others := p.votes(i, r); len(others) == MaxRuns-1 && nearLimit(rules, r, true) != "" {
+		if _, others := p.votes(i, r); len(others) == MaxRuns-1 && p.contested(rules, r) != "" {
 			kept := others[len(others)-1]
 			kept.Setup, kept.Flag = r.Setup, cmp.Or(kept.Flag, r.Flag)
 			run.Results[i] = kept

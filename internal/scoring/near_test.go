@@ -3,6 +3,7 @@ package scoring
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"graderd/internal/contest"
 )
@@ -54,6 +55,7 @@ func TestAVerdictNearALimitIsTheBestOfThree(t *testing.T) {
 		"the third decides":            {[][2]float64{{101, 50}, {99, 51}, {99.5, 52}}, [2]float64{99.5, 52}},
 		"a last failure is outvoted":   {[][2]float64{{101, 98.5}, {99, 99}, {99.5, 101}}, [2]float64{99.5, 99}},
 		"a last pass is outvoted":      {[][2]float64{{101, 110}, {99, 101}, {99.5, 99}}, [2]float64{99.5, 101}},
+		"a wider miss is outvoted too": {[][2]float64{{99, 99}, {102.5, 99}, {99.5, 103}}, [2]float64{99.5, 99}},
 		"a clear result needs no vote": {[][2]float64{{101, 99}, {99, 99}, {99.5, 150}}, [2]float64{99.5, 150}},
 	} {
 		run := func(percents ...float64) (run contest.Run) {
@@ -88,6 +90,23 @@ func TestANearFailureOnAFarTooSlowHostIsOurs(t *testing.T) {
 	for c, ours := range map[struct{ share, index float64 }]bool{{1.2, 6}: true, {1.2, 7}: false, {2, 6}: false, {0.95, 6}: false} {
 		if got := Disturbed(rules, working(rules, c.share*float64(rules.ResidualLimit), c.index)); got.Failed != ours {
 			t.Errorf("%+v: got %+v", c, got)
+		}
+	}
+}
+
+func TestAnAmendmentThatBringsALimitNearGetsTheRunsThatANewGradingWould(t *testing.T) {
+	const usual, closer = contest.SampleInterval, contest.SampleInterval / contest.Closer
+	for c, reused := range map[struct {
+		interval time.Duration
+		share    float64
+	}]bool{{usual, 0.9}: true, {usual, 0.97}: false, {closer, 0.97}: true, {closer, 0.99}: false, {closer, 1.01}: false} {
+		u := newReuseCase()
+		u.from.Rules, u.to.Rules = standard(u.from.Rules), standard(u.to.Rules)
+		first := &u.runs[0]
+		first.CPU, first.Allowance, first.Speed, first.Samples = first.ClientResidual, 9, at(20), &contest.Samples{Interval: c.interval.Seconds()}
+		u.to.Rules.ResidualLimit = contest.Limit(first.ClientResidual / c.share)
+		if _, got := Reuse(u.record(), u.to, u.suite).Reused[0]; got != reused {
+			t.Errorf("%+v: reused is %v", c, got)
 		}
 	}
 }

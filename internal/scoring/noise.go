@@ -33,8 +33,9 @@ type Disturbance struct {
 // explains is ours. A burst may fall on residual time alone: that is worth another run, but proves nothing.
 func Disturbed(rules contest.Rulebook, r contest.Result) Disturbance {
 	m := r.Measurement
-	late := r.Reason == contest.TimeExhausted || m.Stalled > 0 || overBilled(r) && nearLimit(rules, r, false) != ""
-	if late && tooSlow(rules, m) {
+	stopped := r.Reason == contest.TimeExhausted || m.Stalled > 0
+	nearMiss := overBilled(r) && nearLimit(rules, r, false) != ""
+	if stopped && tooSlow(rules, m) || nearMiss && rules.Scale(m.Speed)*contest.MaxSpeedRatio < 1 {
 		return slowness(rules, m, r.Reason)
 	}
 	lasting := timing{m.Wall, r.Figures} // CPU time is not affected

@@ -52,8 +52,10 @@ func figures(rules contest.Rulebook, m contest.Measurement) contest.Figures {
 	if tasks > 0 && m.Samples != nil { // or native code could halve its bill by taking turns with a thread
 		tasks += proven(m, float64(m.Samples.Native))
 	}
+	sampled := proven(m, ownSamples(rules, m))
+	sampled -= m.Speed.Delay(sampled) // a sample finds the entry where the probe has stopped it
 	// The allowance is for the client, and excuses the main thread alone.
-	f := contest.Figures{Client: m.ClientFigure(), CPU: max(m.CPU-m.Allowance, tasks), Sampled: proven(m, ownSamples(rules, m)), Stalled: m.Stalled}
+	f := contest.Figures{Client: m.ClientFigure(), CPU: max(m.CPU-m.Allowance, tasks), Sampled: sampled, Stalled: m.Stalled}
 	switch f.Largest() {
 	case f.Client:
 		f.Decided = contest.ByClient

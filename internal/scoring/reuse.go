@@ -180,8 +180,7 @@ func (u reuser) result(old contest.Result, was, mlp contest.MLP) (r contest.Resu
 		return r, false
 	}
 
-	coarse := m.Samples != nil && m.Samples.Interval > contest.SampleInterval.Seconds()/2
-	if coarse && needsCloserLook(rules, r) != "" && needsCloserLook(before, old) == "" {
+	if m.Samples != nil && needsMoreRuns(rules, r) && !needsMoreRuns(before, old) {
 		return r, false
 	}
 
@@ -189,6 +188,14 @@ func (u reuser) result(old contest.Result, was, mlp contest.MLP) (r contest.Resu
 	noise := Disturbed(rules, r)
 	r.Flag = cmp.Or(old.Flag, r.Flag, noise.Text)
 	return r, !noise.Failed || Disturbed(before, old).Failed
+}
+
+// needsMoreRuns reports whether a new grading would not stop at a sampled run like this one.
+func needsMoreRuns(rules contest.Rulebook, r contest.Result) bool {
+	if r.Measurement.Samples.Interval > contest.SampleInterval.Seconds()/2 {
+		return needsCloserLook(rules, r) != ""
+	}
+	return nearLimit(rules, r, true) != ""
 }
 
 // SameTruth reports whether a prediction has the same errors on both.

@@ -4,6 +4,8 @@ Each takes an iterator in C, whose every step is a piece of the work.
 It may return what to do between operations.
 """
 
+import _imp
+import _thread
 import builtins
 import codecs
 import gc
@@ -336,3 +338,29 @@ def in_a_filter_of_warnings(work, each):
     pattern = type("Pattern", (), {"match": attribute(bool, work, ALL)})()
     warnings.filters.insert(0, ("ignore", pattern, errors.ConfigureNoOpWarning, None, 0))
     flopscope.configure(symmetry_warnings=False)
+
+
+def in_the_shade_of_threads_that_never_started(work, each):
+    """Python keeps the state of each, so their list grows longer than the sampler reads."""
+    threading.stack_size(1 << 50)
+    for _ in range(200):
+        with suppress(RuntimeError):
+            _thread.start_new_thread(int, ())
+    return steps(work, each).__next__
+
+
+def shuffles(size):
+    return map(random.Random(0).shuffle, repeat([*range(size // 10)]))
+
+
+@does(shuffles)
+def in_python_that_no_host_has_learnt(work, each):
+    return partial(under_the_harness, next, steps(work, each))
+
+
+@does(scalar_products)
+def in_a_file_with_a_new_name(work, each):
+    for method in vars(_remote_array.RemoteScalar).values():
+        if type(method) is FunctionType:
+            _imp._fix_co_filename(method.__code__, "other.py")
+    return partial(under_the_harness, next, steps(work, each))

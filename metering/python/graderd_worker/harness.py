@@ -5,7 +5,7 @@ import os
 from json import dumps, loads
 from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 
-from . import client, ordinary, origins, signals
+from . import client, cores, ordinary, origins, signals
 from .estimator import Estimator
 from .places import SANDBOXED, SUBMISSION
 from .transport import Transport
@@ -17,6 +17,7 @@ LOST_CALL = "graderd: the meter ended during this call\n"
 
 
 def main() -> None:
+    cores.settle()
     os.dup2(1, 2)  # one stream keeps their order
     output, write, leave = os.dup(1), os.write, os._exit
     transport = Transport()

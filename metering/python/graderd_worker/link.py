@@ -1,11 +1,8 @@
 """Frames on the unix socket between the estimator and the meter."""
 
-import os
 import select
 import socket
 import struct
-
-from .places import SANDBOXED
 
 REQUEST = 0  # a flopscope request or its reply
 FREE = 1  # the handles of arrays to release, with spaces between; it gets no reply
@@ -24,11 +21,7 @@ class BrokenProtocolError(Exception):
 
 class Link:
     def __init__(self, connection: socket.socket) -> None:
-        # The two sides take turns. A batch task does not preempt the one that woke it, which
-        # saves context switches and keeps the other side's turn out of its run-queue wait.
-        if SANDBOXED:
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-        self._write = connection.sendall
+        self._connection, self._write = connection, connection.sendall
         self._read = open(connection.fileno(), "rb", 1 << 16, closefd=False).read  # noqa: SIM115
         self._held = b""
 
@@ -56,14 +49,17 @@ class Link:
             raise EOFError
         return kind, payload
 
+    def has_frame(self) -> bool:
+        """Whether the other side has ended its turn."""
+        return bool(select.select([self._connection], [], [], 0)[0])
+
 
 class MeterLink(Link):
     """Follows the estimator to a new connection, which it makes before it gives up a muddled one."""
 
     def __init__(self, listener: socket.socket) -> None:
         self._listener = listener
-        self._connection = listener.accept()[0]
-        super().__init__(self._connection)
+        super().__init__(listener.accept()[0])
         listener.setblocking(False)
 
     def send(self, kind: int, payload: bytes) -> None:
@@ -79,15 +75,11 @@ class MeterLink(Link):
             except (EOFError, ConnectionError):
                 self._follow()
 
-    def has_frame(self) -> bool:
-        """Whether the estimator has ended its turn."""
-        return bool(select.select([self._connection], [], [], 0)[0])
-
     def _follow(self) -> None:
         try:
             connection = self._listener.accept()[0]
         except BlockingIOError:
             raise EOFError from None
-        self._connection.close()
-        self._connection = connection
+        old = self._connection
         super().__init__(connection)
+        old.close()  # last, as a signal's handler may ask has_frame()

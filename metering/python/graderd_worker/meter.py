@@ -9,6 +9,7 @@ import struct
 import sys
 from typing import Any, BinaryIO
 
+from . import cores
 from .link import MeterLink
 from .places import ROOT, SANDBOXED, SOCKET
 
@@ -17,6 +18,7 @@ _POPULATE_READ = 22  # Linux's MADV_POPULATE_READ, which Python has no name for
 
 
 def main() -> None:
+    cores.settle()
     reports = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a stray print must not reach the pipe
     listener = socket.socket(socket.AF_UNIX)

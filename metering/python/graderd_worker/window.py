@@ -14,8 +14,8 @@ from typing import Any
 import msgpack
 import numpy as np
 
-from . import library, outcome
-from .link import CONTROL, FREE, REQUEST, BrokenProtocolError, MeterLink
+from . import cores, library, outcome
+from .link import CONTROL, FREE, REQUEST, BrokenProtocolError, Link
 from .server import Server
 from .speed import Speedometer
 
@@ -25,6 +25,8 @@ _ERROR = b"\xa6status\xa5error"
 _ORDINARY_FRAME = 256
 # The speed during the meter's own work only stretches a limit, so it is probed and told of seldom.
 _SELDOM = 0.25
+# An estimator that has been silent this long is in its own code, and not in a call of flopscope's.
+_OWN_WORK = 0.001
 # With graderd's patience, this keeps a hang under ten seconds in the current round.
 _LONGEST_CONVERSION = 4.0
 
@@ -50,7 +52,7 @@ class Window:
     def __init__(
         self,
         server: Server,
-        link: MeterLink,
+        link: Link,
         command: dict[str, Any],
         speedometer: Speedometer,
         tell: Callable[[dict[str, Any]], None],
@@ -142,8 +144,8 @@ class Window:
         if since is None and now - speedometer.last_at < _SELDOM:
             return
         signal.setitimer(signal.ITIMER_REAL, 0)  # a tick within this one would spoil the probe
-        in_turn = since is not None
-        speedometer.measure(in_turn, holds_up=in_turn and not self._link.has_frame())
+        holds_up = now - (since or now) > _OWN_WORK and cores.only_one() and not self._link.has_frame()
+        speedometer.measure(in_turn=since is not None, holds_up=holds_up)
         if now - self._told_at > _SELDOM:
             self._told_at = now
             self._tell({"interim": True, "speed": speedometer.reading()})
