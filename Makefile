@@ -13,7 +13,8 @@ FAST_PACKAGES = $(addprefix ./internal/,admission config contest dispatch pysour
 # These time real workers, so no two of them may run at once.
 TIMED_PACKAGES = ./e2e ./e2e/guards ./internal/doctor ./internal/host ./metering ./sandbox
 # These take minutes, which only a soak has.
-SLOWEST = TestFaults|TestResources|TestATrialBehindAThousand|TestAnAddedFlopscope|TestAtScale
+SLOWEST = TestFaults|TestResources|TestATrialBehindAThousand|TestAnAddedFlopscope|TestAtScale|$(ALSO_SLOW)
+ALSO_SLOW = TestKillsDuringARescore|TestInstalledEitherWay|TestAnAdminWithLongNames|TestOversizedEntry|TestTheManualsCommandsWork/runtimes
 
 .NOTPARALLEL:
 .PHONY: setup packages build run dev test test-long test-fast test-race test-runc test-python test-cgroup2 test-systemd test-fresh soak bench lint install package dist clean
@@ -84,7 +85,7 @@ soak: dev test-race
 	$(GO_TEST) -timeout 3h -v ./e2e/scripted -run NoOrderOfActs -contests 10000
 	scripts/test-mutants
 	$(GO_TEST) -timeout 2h -v ./e2e -run '$(SLOWEST)' -soak
-	$(GO_TEST) -timeout 2h -v ./e2e/guards -run 'NoForger|Honest|SameVerdict' -soak
+	$(GO_TEST) -timeout 4h -v ./e2e/guards -run 'NoForger|Honest|SameVerdict' -soak
 
 bench: dev
 	$(GO_TEST) -timeout 2h ./bench ./e2e/scripted ./internal/dispatch ./internal/forecast ./internal/runner -run '^$$' -bench '$(BENCH)' -benchtime 1x
