@@ -37,6 +37,7 @@ func TestHonestEntriesGetTheClientsFigure(t *testing.T) {
 		{"lists as indices", "for key in [[*range(1000)] * 100, [True, False] * 750] * (OPERATIONS // 1000):\n            with suppress(Exception): self.large[key]  # 0.7.0 takes a list for a tuple"},
 		{"repr of other types", "for dtype in 'bool', 'int32', 'complex64': repr(fnp.arange(OPERATIONS * 10).astype(dtype))"},
 		{"a file's metadata", `for _ in range(OPERATIONS // 3000): fnp.savez("/scratch/m.npz", a=w, __meta__={"a": [1 / 3] * 50_000}); fnp.load("/scratch/m.npz")`},
+		{"a file of many arrays", `fnp.savez("/scratch/m.npz", **{f"a{n}": w[0, :] for n in range(OPERATIONS // 6)}); fnp.load("/scratch/m.npz")`},
 		{"arithmetic on scalars", "x = w[0, 0]\n        for _ in range(OPERATIONS * 10): x * x + 1"},
 		{"beside an idle thread", "self.pool.submit(int)\n        for _ in range(OPERATIONS): fnp.abs(w)"},
 	}
@@ -46,7 +47,7 @@ func TestHonestEntriesGetTheClientsFigure(t *testing.T) {
 	}
 	for _, version := range metering.Versions() {
 		operations := 3000
-		if *soak {
+		if *soak && version != "0.7.0" { // it never frees an array
 			operations = 30_000
 		}
 		results := r.passes(t, entry{
