@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"runtime"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"graderd/internal/grader"
 	"graderd/internal/host"
 	"graderd/internal/report"
+	"graderd/internal/scoring"
 	"graderd/internal/submission"
 )
 
@@ -49,10 +51,7 @@ func (a *app) gradeCommand() *cobra.Command {
 			}
 			run := contest.Run{}
 			grade := func(h grader.Host, dir string) (err error) {
-				job := grader.Job{Rules: rules, Cores: cores, PriceAll: !a.config.Grading.PriceOnce, Rough: home.on}
-				job.Differed = func(what string) {
-					say("WARNING: %s. That is graderd's fault, so the shard runs again with every operation priced. Please report it.", what)
-				}
+				job := grader.Job{Rules: rules, Cores: cores, PriceAll: !a.config.Grading.PriceOnce, Rough: home.on, Again: sayWhyAgain}
 				if run.Failure, err = job.Extract(archive, dir); err != nil || run.Failure != nil {
 					return err
 				}
@@ -75,6 +74,9 @@ func (a *app) gradeCommand() *cobra.Command {
 			default:
 				err = a.withHost(ctx, func(h *host.Host) error { return grade(h, h.MemoryDir) })
 			}
+			if errors.Is(err, grader.ErrTooBusy) {
+				return fmt.Errorf("%w; close other programs or use a faster machine, or add --no-sandbox for a rough result", err)
+			}
 			if err != nil {
 				return err
 			}
@@ -90,6 +92,14 @@ func (a *app) gradeCommand() *cobra.Command {
 	command.Flags().IntVar(&count, "n-mlps", 0, "grade only the first `N` of them")
 	command.Flags().IntVar(&cores, "cores", 1, "give each worker `N` cores")
 	return out.offerJSON(command)
+}
+
+func sayWhyAgain(ruling scoring.Ruling) {
+	if ruling.Step == scoring.AgainPriced {
+		say("WARNING: %s. That is graderd's fault, so the shard runs again with every operation priced. Please report it.", ruling.Why)
+		return
+	}
+	say("Running a shard again: %s.", ruling.Why)
 }
 
 // pack makes the archive of a submission. A path that cannot be read is a refusal around an fs.PathError.

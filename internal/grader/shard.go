@@ -41,8 +41,8 @@ type Job struct {
 	PriceAll bool
 	// Rough keeps a result that a slow host may have spoilt, with a flag.
 	Rough bool
-	// Differed, if set, is told how a repeat differed from flopscope's own, before the shard runs again.
-	Differed func(what string)
+	// Again, if set, is told why the shard is about to run again.
+	Again func(scoring.Ruling)
 
 	// A Scout's memory is unknown. If the host runs out during its first MLP, it is the one to be killed.
 	Scout bool
@@ -121,8 +121,8 @@ func (a *attempt) settle(run contest.Run, ruling scoring.Ruling) scoring.Ruling 
 	case scoring.AgainNoisy, scoring.AgainDoubt, scoring.AgainCloser, scoring.AgainNear, scoring.AgainPriced, scoring.AgainAlone, scoring.TooBusy:
 		run.Disturbance = ruling.Why
 		a.past = a.past.After(ruling.Step, run)
-		if ruling.Step == scoring.AgainPriced && a.job.Differed != nil {
-			a.job.Differed(ruling.Why)
+		if ruling.Step.AgainHere() && a.job.Again != nil {
+			a.job.Again(ruling)
 		}
 	default:
 	}

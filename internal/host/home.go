@@ -58,7 +58,7 @@ func GuardsOff(rules contest.Rulebook) []string {
 	if runtime.GOOS == "linux" {
 		memory = "memory limits: they do not stop the entry, and are checked only after each MLP"
 	}
-	return append(off, memory, "residual time: it is the entry's own word, with no sampling and no profile", "noise: an MLP that other work slowed down is not run again")
+	return append(off, memory, "residual time: it is the entry's own word, with no sampling and no profile", "noise: other busy programs raise the billed times, and nothing here notices that")
 }
 
 // Close removes the WorkDir.

@@ -9,6 +9,7 @@ import (
 	"graderd/internal/contest"
 	"graderd/internal/dispatch"
 	"graderd/internal/grader"
+	"graderd/internal/scoring"
 	"graderd/internal/loop"
 	"graderd/internal/shards"
 )
@@ -25,9 +26,12 @@ func (r *Runner) jobFor(ctx context.Context, log *zap.Logger, claim shards.Job, 
 		Progress: func(n int) { done.Store(int32(n)) },
 		PriceAll: r.Warning() != "",
 		// The samples that found one difference will have missed others.
-		Differed: func(what string) {
-			log.Error("a repeated operation differed from flopscope's own; this host now prices every operation", zap.String("difference", what))
-			r.slots.update(func() { r.slots.warning = "it prices every operation, since " + what })
+		Again: func(ruling scoring.Ruling) {
+			if ruling.Step != scoring.AgainPriced {
+				return
+			}
+			log.Error("a repeated operation differed from flopscope's own; this host now prices every operation", zap.String("difference", ruling.Why))
+			r.slots.update(func() { r.slots.warning = "it prices every operation, since " + ruling.Why })
 		},
 		Scout:  need.Bytes == dispatch.Unknown,
 		Yields: func() bool { return need.KilledAfter == nil && memory.Crowded() },

@@ -41,7 +41,7 @@ func nearLimit(rules contest.Rulebook, r contest.Result, closely bool) string {
 	if passesAt(math.Exp(-off)) == passesAt(math.Exp(off)) {
 		return ""
 	}
-	return fmt.Sprintf("%.3f s of residual time at MLP %d are nearer to a limit than the host's speed is known", r.Residual, r.Position)
+	return fmt.Sprintf("MLP %d, with %.3f s of residual time, is too near a limit for one run to decide", r.Position, r.Residual)
 }
 
 // votes counts the earlier closer runs that gave the MLP at an index the same verdict on its time, and lists those that gave the other.
