@@ -9,8 +9,8 @@ import (
 	"graderd/internal/contest"
 	"graderd/internal/dispatch"
 	"graderd/internal/grader"
-	"graderd/internal/scoring"
 	"graderd/internal/loop"
+	"graderd/internal/scoring"
 	"graderd/internal/shards"
 )
 
