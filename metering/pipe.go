@@ -19,7 +19,7 @@ type command struct {
 	Allowance contest.Rate   `json:"allowance"`
 	Patience  float64        `json:"patience"` // how many seconds beyond the allowance the meter waits for the estimator
 	PriceOnce bool           `json:"price_once"`
-	Closely   bool           `json:"closely"`
+	Densely   bool           `json:"densely"`
 	Task      map[string]any `json:"task"`
 }
 

@@ -11,7 +11,7 @@ import (
 // meterTail is about what the meter needs, after a reply, to give up the core that the estimator now waits for.
 const meterTail = 5 * time.Microsecond
 
-// mostWatching is more than samples and probes take of a closer run.
+// mostWatching is more than samples and probes take of any run.
 const mostWatching = 0.25
 
 // A reading is the kernel's view of a worker at one moment.
@@ -37,10 +37,11 @@ func (w *Worker) read() (_ reading, err error) {
 	return now, errors.Join(meterErr, estimatorErr, err)
 }
 
-// speed is the latest that the meter has told. A closer run is slower by our doing, so it says by how much.
+// speed is the latest that the meter has told. A run with more samples or probes is slower by our doing, so it says by how much.
 func (w *Worker) speed(from, to reading) contest.Speed {
 	speed := *w.pipe.speed.Load()
-	if w.Closely {
+	speed.Dense = w.Densely
+	if w.Closely || w.Densely {
 		watching := (to.sampler-from.sampler).Seconds()/float64(len(w.Cores)) + speed.Cost
 		speed.Watching = min(mostWatching, watching/to.at.Sub(from.at).Seconds())
 	}

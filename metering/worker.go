@@ -41,8 +41,8 @@ type Options struct {
 	// SampleInterval is the mean time between two samples of the estimator's stack. Zero gives the usual one.
 	// A change holds from the end of the next window.
 	SampleInterval time.Duration
-	// Closely takes several times as many samples and probes of each MLP, which is surer and costs more.
-	Closely bool
+	// Closely takes several times as many samples of each MLP, and Densely as many probes. Either is surer, and costs more.
+	Closely, Densely bool
 	// PriceOnce lets the meter run repeated operations at a remembered price. It is only for a version that passes ProveRepeats.
 	PriceOnce bool
 	// A Scout is killed before other workers if memory runs out during its setup or its first MLP.
@@ -162,7 +162,7 @@ func (w *Worker) Predict(ctx context.Context, weights string, seed int64) (conte
 	defer w.endScouting()
 	return w.measure(ctx, w.Rules.WallLimit, command{
 		Budget: w.Rules.FLOPBudget, Weights: path.Join(weightsDir, "current"),
-		Allowance: w.Calibration.Allowance, Patience: w.patience(), Closely: w.Closely,
+		Allowance: w.Calibration.Allowance, Patience: w.patience(), Densely: w.Densely,
 		Task: map[string]any{
 			"call": "predict", "width": w.Rules.Width, "depth": w.Rules.Depth, "budget": w.Rules.FLOPBudget, "seed": seed,
 		},

@@ -48,8 +48,12 @@ func TestTheSameWorkGetsTheSameVerdictOnASlowHost(t *testing.T) {
 				}
 			}
 			amount := 1000.0 // that takes 0.4 s; a part of the time is fixed, so it takes a few steps to find
-			for range min(4, shards) {
-				amount *= 0.4 / medianBill(r.passes(t, doing(amount, 30)))
+			for _, workers := range []int{1, 1, 5}[:min(3, shards)] {
+				var results []contest.Result
+				for range workers {
+					results = append(results, r.passes(t, doing(amount, 30))...)
+				}
+				amount *= 0.4 / medianBill(results)
 			}
 			var bills, times [2]float64
 			for _, share := range shares {

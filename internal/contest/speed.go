@@ -15,11 +15,12 @@ type Speed struct {
 	Overall float64 `json:"overall_index"` // while either it or the meter had
 	Varied  float64 `json:"varied_ratio"`  // the index at varied code, over that at a loop
 	GFLOPS  float64 `json:"gflops"`        // at matrix products, before the entry was imported
-	// Cost is the seconds that the probes took, and HeldUp the part of it that interrupted the entry's own code.
+	// Cost is the seconds that the probes took, and HeldUp the part of it that interrupted the estimator.
 	Cost    float64 `json:"cost_s"`
 	HeldUp  float64 `json:"held_up_s"`
 	Density float64 `json:"density,omitempty"` // about the seconds of probes for each second between them
-	// Watching is the share of a closer run's wall time that went to its samples and probes.
+	Dense   bool    `json:"dense,omitempty"`   // there were more probes than usual
+	// Watching is the share of the wall time that went to samples and probes, if there were more than usual.
 	Watching float64 `json:"watching,omitempty"`
 }
 

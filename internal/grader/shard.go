@@ -132,7 +132,7 @@ func (a *attempt) settle(run contest.Run, ruling scoring.Ruling) scoring.Ruling 
 // work takes the run as far as one worker gets.
 func (a *attempt) work(ctx context.Context, slot Slot, run *contest.Run) (ruling scoring.Ruling, err error) {
 	job := a.job
-	worker, err := slot.Start(ctx, Mode{Closely: a.past.Closely, PriceAll: a.past.PriceAll, Scout: job.Scout})
+	worker, err := slot.Start(ctx, Mode{Closely: a.past.Closely, Densely: a.past.Densely, PriceAll: a.past.PriceAll, Scout: job.Scout})
 	if err != nil {
 		return ruling, fmt.Errorf("start a worker: %w", err)
 	}

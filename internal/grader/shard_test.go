@@ -14,7 +14,7 @@ import (
 )
 
 // A script is a Host whose workers act out a text. Each word is one worker, and each letter one window, setup first.
-// A worker that must be watched closely starts with @.
+// A worker that must be watched closely starts with @, and one that must be probed densely with +.
 type script struct {
 	mu       sync.Mutex
 	workers  []string
@@ -62,15 +62,15 @@ func (s *script) Reserve(_ context.Context, _ Job, cores int) (Slot, error) {
 }
 
 func (s *script) Start(_ context.Context, mode Mode) (Worker, error) {
-	closely := mode.Closely
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.workers) == 0 {
 		return nil, errors.New("the script has no further worker")
 	}
-	left, marked := strings.CutPrefix(s.workers[0], "@")
-	if marked != closely {
-		return nil, fmt.Errorf("worker %q is watched closely: %v", s.workers[0], closely)
+	left, closely := strings.CutPrefix(s.workers[0], "@")
+	left, densely := strings.CutPrefix(left, "+")
+	if closely != mode.Closely || densely != mode.Densely {
+		return nil, fmt.Errorf("worker %q has the mode %+v", s.workers[0], mode)
 	}
 	worker := &scriptedWorker{script: s, left: []rune(left)}
 	s.workers, s.open = s.workers[1:], s.open+1
@@ -165,7 +165,7 @@ func TestWhichRunOfAShardStands(t *testing.T) {
 func TestAnMLPThatPassedTwoRunsOfThreeHasPassed(t *testing.T) {
 	job := newJob("v2-phase2", 2)
 	job.Rules.ReferenceSpeed = 20
-	outcome, err := RunShard(t.Context(), &script{workers: strings.Fields(".> @.<> @.<< @.><")}, job)
+	outcome, err := RunShard(t.Context(), &script{workers: strings.Fields(".> +.<> +.<< +.><")}, job)
 	if got := describe(outcome.Run); err != nil || got != "ok ok" || outcome.Results[0].Setup == nil || outcome.Results[0].Runs != 4 {
 		t.Errorf("got %q and %v: %+v", got, err, outcome.Results)
 	}

@@ -24,8 +24,8 @@ type Slot interface {
 
 // A Mode is how one worker differs from the usual.
 type Mode struct {
-	Closely         bool // it measures residual time better, and runs a little slower
-	PriceAll, Scout bool // as in a Job
+	Closely, Densely bool // more samples, and more probes: it measures residual time better, and runs a little slower
+	PriceAll, Scout  bool // as in a Job
 }
 
 // A Worker runs an entry and measures it. Whatever the entry does is in the Measurement; an error is the host's.

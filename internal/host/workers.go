@@ -85,7 +85,8 @@ func (s jobSlot) Conditions() (string, contest.Calibration) {
 }
 
 func (s jobSlot) Start(ctx context.Context, mode grader.Mode) (grader.Worker, error) {
-	s.options.Closely, s.options.Scout, s.options.PriceOnce = mode.Closely, mode.Scout, s.options.PriceOnce && !mode.PriceAll
+	s.options.Closely, s.options.Densely = mode.Closely, mode.Densely
+	s.options.Scout, s.options.PriceOnce = mode.Scout, s.options.PriceOnce && !mode.PriceAll
 	worker, err := s.Environment.Start(ctx, s.options)
 	if err != nil {
 		return nil, err

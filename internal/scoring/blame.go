@@ -26,8 +26,8 @@ const (
 	Stands                  // the run is the entry's result
 	AgainNoisy              // run the shard again, from its start
 	AgainDoubt              // the same
-	AgainCloser             // the same, with more samples of its stack and of the host's speed
-	AgainNear               // the same, and this run has a vote
+	AgainCloser             // the same, with more samples of its stack
+	AgainNear               // the same, with more probes of the host's speed
 	AgainPriced             // the same, with every operation priced by flopscope
 	AgainAlone              // the same, with the host to itself, since a neighbour may have had the memory
 	TooBusy
@@ -42,10 +42,10 @@ func (s Step) AgainHere() bool {
 
 // A Past is what an attempt has been through before its present run.
 type Past struct {
-	Discarded                []contest.Run
-	Undecided                []contest.Run // those of them that were whole, and left a verdict near a limit
-	Noisy, Doubted           int
-	Alone, Closely, PriceAll bool
+	Discarded                         []contest.Run
+	Undecided                         []contest.Run // those of them that were whole and dense, and left a verdict near a limit
+	Noisy, Doubted                    int
+	Alone, Closely, Densely, PriceAll bool
 	// Rough is for a participant's own machine, where a doubtful result is of more use than none.
 	Rough bool
 }
@@ -70,12 +70,12 @@ func Blame(rules contest.Rulebook, mlps int, past Past, run contest.Run, err err
 	}
 
 	var noise Disturbance
-	var unclear string
+	var unclear, near string
 	if run.Failure != nil {
 		noise = SetupDisturbed(rules, run.Setups[len(run.Setups)-1])
 	} else {
 		last := run.Results[len(run.Results)-1]
-		noise, unclear = Disturbed(rules, last), needsCloserLook(rules, last)
+		noise, unclear, near = Disturbed(rules, last), needsCloserLook(rules, last), nearLimit(rules, last, false)
 	}
 	switch {
 	case noise.Text != "" && !past.Rough && past.Noisy < MaxRuns-1:
@@ -84,6 +84,8 @@ func Blame(rules contest.Rulebook, mlps int, past Past, run contest.Run, err err
 		return Ruling{TooBusy, noise.Text}
 	case unclear != "" && !past.Closely:
 		return Ruling{AgainCloser, unclear}
+	case near != "" && !past.Densely:
+		return Ruling{AgainNear, near}
 	case run.Failure == nil && len(run.Results) < mlps:
 		return Ruling{GoOn, noise.Text}
 	}
@@ -91,8 +93,8 @@ func Blame(rules contest.Rulebook, mlps int, past Past, run contest.Run, err err
 	if doubt := newDoubt(run, past.Discarded); doubt != "" && past.Doubted < MaxRuns-1 {
 		return Ruling{AgainDoubt, doubt}
 	}
-	if near := past.undecided(rules, run); near != "" && run.Failure == nil && len(past.Undecided) < MaxRuns-1 {
-		return Ruling{AgainNear, near}
+	if open := past.undecided(rules, run); open != "" && run.Failure == nil && len(past.Undecided) < MaxRuns-1 {
+		return Ruling{AgainNear, open}
 	}
 	switch chance, text := understated(run.Results); {
 	case chance < unlikelyRun && !past.Closely:
@@ -107,13 +109,16 @@ func Blame(rules contest.Rulebook, mlps int, past Past, run contest.Run, err err
 func (p Past) After(step Step, run contest.Run) Past {
 	switch step {
 	case AgainAlone:
-		return Past{Discarded: p.Discarded, Alone: true, Closely: p.Closely, PriceAll: p.PriceAll, Rough: p.Rough}
+		return Past{Discarded: p.Discarded, Alone: true, Closely: p.Closely, Densely: p.Densely, PriceAll: p.PriceAll, Rough: p.Rough}
 	case AgainPriced:
 		p.PriceAll, p.Undecided = true, nil
 	case AgainCloser:
 		p.Closely = true
 	case AgainNear:
-		p.Undecided = append(p.Undecided, run)
+		if p.Densely {
+			p.Undecided = append(p.Undecided, run)
+		}
+		p.Densely = true
 	case AgainDoubt:
 		p.Doubted++
 	default:

@@ -32,7 +32,7 @@ func TestTimesAreBilledInTheStandardHostsSeconds(t *testing.T) {
 		"a limit stretches so far":   {standard(gated), measurement{Wall: 33, Speed: contest.Speed{Index: 20, Overall: 20, GFLOPS: 1}}, contest.TimeExhausted, 0, 11},
 		"the probe's own time":       {gated, measurement{Wall: 1, Waited: 1, ClientResidual: 0.5, CPU: 0.5, Speed: contest.Speed{Index: 9, Overall: 9, HeldUp: 0.25, Density: 0.25}}, contest.OK, 0.375, 1},
 		"the same, in a long window": {gated, measurement{Wall: 9, Waited: 9, ClientResidual: 0.5, CPU: 0.5, Speed: contest.Speed{HeldUp: 0.125, Density: 0.5}}, contest.OK, 0.375, 9},
-		"what a closer run adds":     {gated, measurement{Wall: 12, Speed: contest.Speed{Watching: 0.25}}, contest.OK, 0, 9},
+		"what more watching adds":    {gated, measurement{Wall: 12, Speed: contest.Speed{Watching: 0.25}}, contest.OK, 0, 9},
 		"with no standard host":      {gated, measurement{Wall: 1, ClientResidual: 0.5, CPU: 0.5, Speed: at(10)}, contest.ResidualExhausted, 0.5, 1},
 	} {
 		c.m.Prediction = answer

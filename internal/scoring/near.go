@@ -1,6 +1,7 @@
 package scoring
 
 // The host's speed is known only so well, so a verdict near a limit may be chance. Such a shard runs again with more probes.
+// Such a dense run has no more samples than usual, as those slow an entry by more than can be taken off its time.
 // What is still in doubt then is decided by the best of three runs.
 
 import (
@@ -11,7 +12,7 @@ import (
 	"graderd/internal/contest"
 )
 
-// The error of a speed, in a closer run, is leastError plus a share of the conversion: unlike work slows unequally.
+// The error of a speed, in a dense run, is leastError plus a share of the conversion: unlike work slows unequally.
 // With the usual few probes it is twice that.
 const leastError, errorShare = 0.02, 0.15
 
@@ -25,12 +26,12 @@ func timed(r contest.Result) bool { return r.Reason == contest.OK || overBilled(
 
 // nearLimit says why an MLP might get the other verdict if the host's speed were known better, or is empty.
 // The figures from outside are far enough below the truth to need no such care.
-func nearLimit(rules contest.Rulebook, r contest.Result, closely bool) string {
+func nearLimit(rules contest.Rulebook, r contest.Result, densely bool) string {
 	if !timed(r) || r.Figures.Decided != contest.ByClient {
 		return ""
 	}
 	off := leastError + errorShare*math.Abs(math.Log(rules.Scale(r.Measurement.Speed)))
-	if !closely {
+	if !densely {
 		off *= 2
 	}
 	passesAt := func(factor float64) bool {
@@ -44,7 +45,7 @@ func nearLimit(rules contest.Rulebook, r contest.Result, closely bool) string {
 	return fmt.Sprintf("MLP %d, with %.3f s of residual time, is too near a limit for one run to decide", r.Position, r.Residual)
 }
 
-// votes counts the earlier closer runs that gave the MLP at an index the same verdict on its time, and lists those that gave the other.
+// votes counts the earlier dense runs that gave the MLP at an index the same verdict on its time, and lists those that gave the other.
 func (p Past) votes(index int, r contest.Result) (same int, others []contest.Result) {
 	for _, run := range p.Undecided {
 		switch earlier := run.Results[index]; {
@@ -58,7 +59,7 @@ func (p Past) votes(index int, r contest.Result) (same int, others []contest.Res
 	return same, others
 }
 
-// contested says why an MLP of a closer run needs a vote. Once one has begun, only a result that is far from the limit stays out of it.
+// contested says why an MLP of a dense run needs a vote. Once one has begun, only a result that is far from the limit stays out of it.
 func (p Past) contested(rules contest.Rulebook, r contest.Result) string {
 	return nearLimit(rules, r, len(p.Undecided) == 0)
 }

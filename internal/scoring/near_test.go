@@ -3,7 +3,6 @@ package scoring
 import (
 	"slices"
 	"testing"
-	"time"
 
 	"graderd/internal/contest"
 )
@@ -20,9 +19,9 @@ func TestTheDoubtNearALimitGrowsWithTheConversion(t *testing.T) {
 	sleeper := Score(rules, mlp, measurement{Wall: 1, ClientResidual: 1.01 * limit, Speed: at(10), Prediction: answer})
 	forger := Score(rules, mlp, measurement{Wall: 1, CPU: 1.01 * limit, Speed: at(20), Prediction: answer})
 	for name, c := range map[string]struct {
-		rules         contest.Rulebook
-		r             contest.Result
-		first, closer bool
+		rules        contest.Rulebook
+		r            contest.Result
+		first, dense bool
 	}{
 		"90% on the standard host":  {rules, working(rules, 0.9*limit, 20), false, false},
 		"97%":                       {rules, working(rules, 0.97*limit, 20), true, false},
@@ -36,9 +35,9 @@ func TestTheDoubtNearALimitGrowsWithTheConversion(t *testing.T) {
 		"sleep, which is the same":  {rules, sleeper, false, false},
 		"time that it did not tell": {rules, forger, false, false},
 	} {
-		first, closer := needsCloserLook(c.rules, c.r) != "", nearLimit(c.rules, c.r, true) != ""
-		if first != c.first || closer != c.closer {
-			t.Errorf("%s: in doubt after a first run: %v, and after a closer one: %v", name, first, closer)
+		first, dense := nearLimit(c.rules, c.r, false) != "", nearLimit(c.rules, c.r, true) != ""
+		if first != c.first || dense != c.dense {
+			t.Errorf("%s: in doubt after a first run: %v, and after a dense one: %v", name, first, dense)
 		}
 	}
 }
@@ -50,7 +49,7 @@ func TestAVerdictNearALimitIsTheBestOfThree(t *testing.T) {
 		runs [][2]float64
 		want [2]float64
 	}{
-		"a closer run settles it":      {[][2]float64{{97, 50}}, [2]float64{97, 50}},
+		"a dense run settles it":       {[][2]float64{{97, 50}}, [2]float64{97, 50}},
 		"two agree":                    {[][2]float64{{101, 50}, {101.5, 51}}, [2]float64{101.5, 51}},
 		"the third decides":            {[][2]float64{{101, 50}, {99, 51}, {99.5, 52}}, [2]float64{99.5, 52}},
 		"a last failure is outvoted":   {[][2]float64{{101, 98.5}, {99, 99}, {99.5, 101}}, [2]float64{99.5, 99}},
@@ -73,7 +72,7 @@ func TestAVerdictNearALimitIsTheBestOfThree(t *testing.T) {
 			ruling = Blame(rules, 2, past, last, nil)
 			steps = append(steps, ruling.Step)
 		}
-		if want := slices.Concat([]Step{AgainCloser}, slices.Repeat([]Step{AgainNear}, len(c.runs)-1), []Step{Stands}); !slices.Equal(steps, want) {
+		if want := append(slices.Repeat([]Step{AgainNear}, len(c.runs)), Stands); !slices.Equal(steps, want) {
 			t.Errorf("%s: the steps were %v, want %v", name, steps, want)
 		}
 		past.Outvote(rules, last)
@@ -95,15 +94,15 @@ func TestANearFailureOnAFarTooSlowHostIsOurs(t *testing.T) {
 }
 
 func TestAnAmendmentThatBringsALimitNearGetsTheRunsThatANewGradingWould(t *testing.T) {
-	const usual, closer = contest.SampleInterval, contest.SampleInterval / contest.Closer
 	for c, reused := range map[struct {
-		interval time.Duration
-		share    float64
-	}]bool{{usual, 0.9}: true, {usual, 0.97}: false, {closer, 0.97}: true, {closer, 0.99}: false, {closer, 1.01}: false} {
+		dense bool
+		share float64
+	}]bool{{false, 0.9}: true, {false, 0.97}: false, {true, 0.97}: true, {true, 0.99}: false, {true, 1.01}: false} {
 		u := newReuseCase()
 		u.from.Rules, u.to.Rules = standard(u.from.Rules), standard(u.to.Rules)
 		first := &u.runs[0]
-		first.CPU, first.Allowance, first.Speed, first.Samples = first.ClientResidual, 9, at(20), &contest.Samples{Interval: c.interval.Seconds()}
+		first.CPU, first.Allowance, first.Speed = first.ClientResidual, 9, at(20)
+		first.Speed.Dense = c.dense
 		u.to.Rules.ResidualLimit = contest.Limit(first.ClientResidual / c.share)
 		if _, got := Reuse(u.record(), u.to, u.suite).Reused[0]; got != reused {
 			t.Errorf("%+v: reused is %v", c, got)

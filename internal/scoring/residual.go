@@ -4,7 +4,6 @@ package scoring
 // The other two are lower bounds taken from outside, with such margins that they stay below an honest client's.
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 
@@ -69,14 +68,9 @@ func figures(rules contest.Rulebook, m contest.Measurement) contest.Figures {
 	return f
 }
 
-// needsCloserLook says why the usual few samples and probes are not enough to judge an MLP, or is empty.
-func needsCloserLook(rules contest.Rulebook, r contest.Result) string {
-	return cmp.Or(unproven(rules, r), nearLimit(rules, r, false))
-}
-
-// unproven says why an MLP that passed may have had more residual time than its few samples prove, if that would matter.
+// needsCloserLook says why an MLP that passed may have had more residual time than its few samples prove, if that would matter.
 // It asks for far less certainty than the sampled figure does, as all that follows is another run.
-func unproven(rules contest.Rulebook, r contest.Result) string {
+func needsCloserLook(rules contest.Rulebook, r contest.Result) string {
 	m := r.Measurement
 	if r.Reason != contest.OK || m.Samples == nil {
 		return ""

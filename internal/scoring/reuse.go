@@ -180,7 +180,7 @@ func (u reuser) result(old contest.Result, was, mlp contest.MLP) (r contest.Resu
 		return r, false
 	}
 
-	if m.Samples != nil && needsMoreRuns(rules, r) && !needsMoreRuns(before, old) {
+	if needsMoreRuns(rules, r) && !needsMoreRuns(before, old) {
 		return r, false
 	}
 
@@ -190,12 +190,11 @@ func (u reuser) result(old contest.Result, was, mlp contest.MLP) (r contest.Resu
 	return r, !noise.Failed || Disturbed(before, old).Failed
 }
 
-// needsMoreRuns reports whether a new grading would not stop at a sampled run like this one.
+// needsMoreRuns reports whether a new grading would not stop at a run like this one.
 func needsMoreRuns(rules contest.Rulebook, r contest.Result) bool {
-	if r.Measurement.Samples.Interval > contest.SampleInterval.Seconds()/2 {
-		return needsCloserLook(rules, r) != ""
-	}
-	return nearLimit(rules, r, true) != ""
+	m := r.Measurement
+	coarse := m.Samples != nil && m.Samples.Interval > contest.SampleInterval.Seconds()/2
+	return coarse && needsCloserLook(rules, r) != "" || nearLimit(rules, r, m.Speed.Dense) != ""
 }
 
 // SameTruth reports whether a prediction has the same errors on both.

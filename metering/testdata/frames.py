@@ -94,7 +94,7 @@ def given(line):
 
 task = {"call": "predict", "width": 4, "depth": 4}
 free = {"base": 0, "per_request": 0, "per_value": 0}
-command = {"task": task, "patience": 1000, "closely": False, "allowance": free}
+command = {"task": task, "patience": 1000, "densely": False, "allowance": free}
 for line in [None] * int(sys.argv[1]) if sys.argv[1:] else sys.stdin:
     server.begin(100_000, flopscope.__version__.startswith("0.12"))
     handles = [server.store(np.eye(4, dtype=np.float32)), server.store(np.arange(4))]

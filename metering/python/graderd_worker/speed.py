@@ -14,8 +14,8 @@ from time import perf_counter, thread_time
 
 from . import probe
 
-# The mean pause between two probes, in lengths of one: usually, and in a closer run.
-_PAUSE, _CLOSER_PAUSE = 115, 29
+# The mean pause between two probes, in lengths of one: usually, and near a limit.
+_PAUSE, _DENSE_PAUSE = 115, 29
 # While the estimator has work to do, only this share of the probes is of varied code too.
 _VARIED_SHARE = 0.2
 # A short window has few probes, and chance would move its bill. Unless the speed has plainly
@@ -68,8 +68,8 @@ class Speedometer:
         self._index.forget()
         self._varied.forget()
 
-    def reset(self, closely: bool = False) -> None:
-        self._lengths = _CLOSER_PAUSE if closely else _PAUSE
+    def reset(self, densely: bool = False) -> None:
+        self._lengths = _DENSE_PAUSE if densely else _PAUSE
         self._index.start()
         self._varied.start()
         self._in_turns: list[float] = []
@@ -80,7 +80,7 @@ class Speedometer:
         return self.pause * self._random.uniform(0.5, 1.5)
 
     def measure(self, in_turn: bool, holds_up: bool = False) -> None:
-        """`in_turn` is whether the estimator has work to do, and `holds_up` whether its own must wait."""
+        """`in_turn` is whether the estimator has work to do, and `holds_up` whether that must wait."""
         start, switches = thread_time(), getrusage(RUSAGE_SELF).ru_nivcsw
         index = probe.speed_index()
         varied = probe.varied_index() if not in_turn or self._random.random() < _VARIED_SHARE else None

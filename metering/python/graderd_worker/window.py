@@ -25,8 +25,6 @@ _ERROR = b"\xa6status\xa5error"
 _ORDINARY_FRAME = 256
 # The speed during the meter's own work only stretches a limit, so it is probed and told of seldom.
 _SELDOM = 0.25
-# An estimator that has been silent this long is in its own code, and not in a call of flopscope's.
-_OWN_WORK = 0.001
 # With graderd's patience, this keeps a hang under ten seconds in the current round.
 _LONGEST_CONVERSION = 4.0
 
@@ -70,7 +68,7 @@ class Window:
         """Whatever the estimator does ends up in the report; nothing of its doing is raised."""
         nonce = os.urandom(8).hex()
         speedometer = self._speedometer
-        speedometer.reset(self._command["closely"])
+        speedometer.reset(self._command["densely"])
         if perf_counter() - speedometer.last_at > speedometer.pause:
             speedometer.measure(in_turn=False)
         signal.signal(signal.SIGALRM, self._tick)
@@ -144,8 +142,8 @@ class Window:
         if since is None and now - speedometer.last_at < _SELDOM:
             return
         signal.setitimer(signal.ITIMER_REAL, 0)  # a tick within this one would spoil the probe
-        holds_up = now - (since or now) > _OWN_WORK and cores.only_one() and not self._link.has_frame()
-        speedometer.measure(in_turn=since is not None, holds_up=holds_up)
+        in_turn = since is not None
+        speedometer.measure(in_turn, holds_up=in_turn and cores.only_one() and not self._link.has_frame())
         if now - self._told_at > _SELDOM:
             self._told_at = now
             self._tell({"interim": True, "speed": speedometer.reading()})
