@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import cache
 
 from .places import SANDBOXED
 
@@ -24,6 +25,7 @@ def _take_turns() -> None:
     os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
+@cache
 def only_one() -> bool:
     """Whether one side must stand still while the other runs."""
     return _CAN_CHOOSE and len(os.sched_getaffinity(0)) == 1

@@ -14,13 +14,15 @@ from time import perf_counter, thread_time
 
 from . import probe
 
-# The mean pause between two probes, in lengths of one: usually, and near a limit.
+# The mean pause between two probes, in lengths of the latest ones: usually, and near a limit.
 _PAUSE, _DENSE_PAUSE = 115, 29
 # While the estimator has work to do, only this share of the probes is of varied code too.
 _VARIED_SHARE = 0.2
 # A short window has few probes, and chance would move its bill. Unless the speed has plainly
 # changed, it borrows the latest.
 _FEWEST, _PLAIN_CHANGE = 16, 0.07
+# Chance spoils one probe in six on a slow host, but not so many of the latest _FEWEST.
+_MOST_SPOILT = 10
 _PACE, _VARIED_PACE = map(float, os.environ["GRADERD_PACE"].split())
 
 
@@ -54,14 +56,17 @@ class Speedometer:
         self._random = Random()
         self._gflops = probe.gflops()
         self._index, self._varied = _Series(), _Series()
-        self.last_at = self.pause = 0.0
-        self.reset()
+        self._spoilt: deque[bool] = deque(maxlen=_FEWEST)
+        self._lengths: deque[float] = deque(maxlen=2 * _FEWEST)
+        self._in_turns: list[float] = []
+        self.last_at = self._cost = self._held_up = 0.0
         # On a busy core, even a spoilt probe is better than none.
         self._note(max(probe.speed_index() for _ in range(3)), max(probe.varied_index() for _ in range(3)))
         for _ in range(10):
             self.measure(in_turn=False)
         self._index.trust()
         self._varied.trust()
+        self.reset()
 
     def forget(self) -> None:
         """Drops what was measured during setup(), where slowing a probe would cost an entry nothing."""
@@ -69,11 +74,11 @@ class Speedometer:
         self._varied.forget()
 
     def reset(self, densely: bool = False) -> None:
-        self._lengths = _DENSE_PAUSE if densely else _PAUSE
+        """A window keeps its pause. If slow probes made it longer, a slow spell would count for too little."""
+        self.pause = _mean(self._lengths) * (_DENSE_PAUSE if densely else _PAUSE)
         self._index.start()
         self._varied.start()
-        self._in_turns: list[float] = []
-        self._spoilt = 0
+        self._in_turns = []
         self._cost = self._held_up = 0.0
 
     def next_in(self) -> float:
@@ -88,10 +93,9 @@ class Speedometer:
         self.last_at = perf_counter()
         if alone:
             self._note(index, varied, in_turn)
-        else:
-            self._spoilt += 1
+        self._spoilt.append(not alone)
         took = thread_time() - start
-        self.pause = self._lengths * took
+        self._lengths.append(took)
         self._cost += took
         self._held_up += took * holds_up
 
@@ -104,7 +108,7 @@ class Speedometer:
             self._varied.own.append(varied / _VARIED_PACE / index)
 
     def reading(self) -> dict[str, float]:
-        spoilt = self._spoilt > len(self._index.own) + 1
+        spoilt = sum(self._spoilt) > _MOST_SPOILT
         overall = self._index.filled(spoilt)
         return {
             "index": _typical(_filled(self._in_turns, overall)),
@@ -113,7 +117,7 @@ class Speedometer:
             "gflops": self._gflops,
             "cost_s": self._cost,
             "held_up_s": self._held_up,
-            "density": 1 / self._lengths,
+            "density": _mean(self._lengths) / self.pause,
         }
 
 
@@ -127,14 +131,16 @@ def _filled(own: list[float], spare: list[float]) -> list[float]:
 def _typical(values: Sequence[float]) -> float:
     """The mean without the extremes, since one pause of the hypervisor's halves a reading."""
     cut = min(2, len(values) // 6)  # more would hide a slowness that comes and goes
-    middle = sorted(values)[cut : len(values) - cut]
-    return sum(middle) / len(middle)
+    return _mean(sorted(values)[cut : len(values) - cut])
+
+
+def _mean(values: Sequence[float]) -> float:
+    return sum(values) / len(values)
 
 
 def _main() -> None:
     """Prints a reading of a core that has other work between the probes, as in a window."""
     speedometer = Speedometer()
-    speedometer.reset()
     for _ in range(80):
         json.loads(json.dumps([{"n": n} for n in range(2000)]))
         speedometer.measure(in_turn=False)
