@@ -13,8 +13,7 @@ FAST_PACKAGES = $(addprefix ./internal/,admission config contest dispatch pysour
 # These time real workers, so no two of them may run at once.
 TIMED_PACKAGES = ./e2e ./e2e/guards ./internal/doctor ./internal/host ./metering ./sandbox
 # These take minutes, which only a soak has.
-SLOWEST = TestFaults|TestResources|TestATrialBehindAThousand|TestAnAddedFlopscope|TestAtScale|$(ALSO_SLOW)
-ALSO_SLOW = TestKillsDuringARescore|TestInstalledEitherWay|TestAnAdminWithLongNames|TestOversizedEntry|TestTheManualsCommandsWork/runtimes
+SLOWEST = TestFaults|TestResources|TestATrialBehindAThousand|TestAnAddedFlopscope|TestAtScale|TestKillsDuringARescore|TestInstalledEitherWay|TestAnAdminWithLongNames|TestOversizedEntry|TestTheManualsCommandsWork/runtimes
 
 .NOTPARALLEL:
 .PHONY: setup packages build run dev test test-long test-fast test-race test-runc test-python test-cgroup2 test-systemd test-fresh soak bench lint install package dist clean

@@ -93,7 +93,7 @@ func Blame(rules contest.Rulebook, mlps int, past Past, run contest.Run, err err
 	if doubt := newDoubt(run, past.Discarded); doubt != "" && past.Doubted < MaxRuns-1 {
 		return Ruling{AgainDoubt, doubt}
 	}
-	if open := past.undecided(rules, run); open != "" && run.Failure == nil && len(past.Undecided) < MaxRuns-1 {
+	if open := past.undecided(rules, run); open != "" {
 		return Ruling{AgainNear, open}
 	}
 	switch chance, text := understated(run.Results); {

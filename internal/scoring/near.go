@@ -64,8 +64,12 @@ func (p Past) contested(rules contest.Rulebook, r contest.Result) string {
 	return nearLimit(rules, r, len(p.Undecided) == 0)
 }
 
-// undecided describes an MLP of a whole run that is near a limit, and has no verdict that two runs agree on. It is empty if there is none.
+// undecided describes an MLP of a whole run that is near a limit, and has no verdict that two runs agree on.
+// It is empty if there is none, or if the runs are used up.
 func (p Past) undecided(rules contest.Rulebook, run contest.Run) string {
+	if run.Failure != nil || len(p.Undecided) >= MaxRuns-1 {
+		return ""
+	}
 	for i, r := range run.Results {
 		if same, _ := p.votes(i, r); same == 0 {
 			if why := p.contested(rules, r); why != "" {
