@@ -74,7 +74,7 @@ class Speedometer:
         self._varied.forget()
 
     def reset(self, densely: bool = False) -> None:
-        """A window keeps its pause. If slow probes made it longer, a slow spell would count for too little."""
+        """A window keeps one pause. If slow probes lengthened it, a slow spell would count too little."""
         self.pause = _mean(self._lengths) * (_DENSE_PAUSE if densely else _PAUSE)
         self._index.start()
         self._varied.start()
