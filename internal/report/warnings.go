@@ -51,7 +51,11 @@ func speedWarnings(rules contest.Rulebook, results []contest.Result) []string {
 	if len(results) == 0 || slices.ContainsFunc(results, fits) {
 		return nil
 	}
-	return []string{fmt.Sprintf("This machine is more than %d times slower or faster than the standard host, so its billed times are only a rough guide.", contest.MaxSpeedRatio)}
+	way := "slow"
+	if rules.Scale(results[0].Measurement.Speed) > 1 {
+		way = "fast"
+	}
+	return []string{fmt.Sprintf("This machine is more than %d times as %s as the standard host, so its billed times are only a rough guide.", contest.MaxSpeedRatio, way)}
 }
 
 // officialWarnings tell of what passed here, and would fail on the official grader.

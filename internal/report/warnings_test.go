@@ -34,3 +34,14 @@ func TestWarningsOfSetupAndOfTheOfficialGrader(t *testing.T) {
 		}
 	}
 }
+
+func TestAMachineFarFromTheStandardHostIsToldWhichWay(t *testing.T) {
+	rules := testbed.Rules()
+	rules.ReferenceSpeed = 30
+	for index, says := range map[float64]string{9: "3 times as slow", 10: "", 90: "", 91: "3 times as fast"} {
+		got := speedWarnings(rules, []contest.Result{{Measurement: contest.Measurement{Speed: contest.Speed{Index: index}}}})
+		if len(got) != min(1, len(says)) || !strings.Contains(strings.Join(got, ""), says) {
+			t.Errorf("at an index of %v: got %q, want %q", index, got, says)
+		}
+	}
+}
