@@ -16,6 +16,7 @@ from . import probe
 
 # The mean pause between two probes, in lengths of the latest ones: usually, and near a limit.
 _PAUSE, _DENSE_PAUSE = 115, 29
+_LEAST_PAUSE = 0.001  # seconds; by a coarse clock, a probe takes no time
 # While the estimator has work to do, only this share of the probes is of varied code too.
 _VARIED_SHARE = 0.2
 # A short window has few probes, and chance would move its bill. Unless the speed has plainly
@@ -55,31 +56,34 @@ class Speedometer:
         probe.warm_up()
         self._random = Random()
         self._gflops = probe.gflops()
-        self._index, self._varied = _Series(), _Series()
+        self._all = self._index, self._varied, self._lengths = _Series(), _Series(), _Series()
         self._spoilt: deque[bool] = deque(maxlen=_FEWEST)
-        self._lengths: deque[float] = deque(maxlen=2 * _FEWEST)
         self._in_turns: list[float] = []
         self.last_at = self._cost = self._held_up = 0.0
         # On a busy core, even a spoilt probe is better than none.
         self._note(max(probe.speed_index() for _ in range(3)), max(probe.varied_index() for _ in range(3)))
         for _ in range(10):
             self.measure(in_turn=False)
-        self._index.trust()
-        self._varied.trust()
+        for series in self._all:
+            series.trust()
         self.reset()
 
     def forget(self) -> None:
         """Drops what was measured during setup(), where slowing a probe would cost an entry nothing."""
-        self._index.forget()
-        self._varied.forget()
+        for series in self._all:
+            series.forget()
+        self._spoilt.clear()
 
     def reset(self, densely: bool = False) -> None:
         """A window keeps one pause. If slow probes lengthened it, a slow spell would count too little."""
-        self.pause = _mean(self._lengths) * (_DENSE_PAUSE if densely else _PAUSE)
-        self._index.start()
-        self._varied.start()
+        for series in self._all:
+            series.start()
+        self.pause = max(_LEAST_PAUSE, self._length() * (_DENSE_PAUSE if densely else _PAUSE))
         self._in_turns = []
         self._cost = self._held_up = 0.0
+
+    def _length(self) -> float:
+        return _typical(self._lengths.filled(spoilt=False))
 
     def next_in(self) -> float:
         return self.pause * self._random.uniform(0.5, 1.5)
@@ -95,7 +99,7 @@ class Speedometer:
             self._note(index, varied, in_turn)
         self._spoilt.append(not alone)
         took = thread_time() - start
-        self._lengths.append(took)
+        self._lengths.own.append(took)
         self._cost += took
         self._held_up += took * holds_up
 
@@ -117,7 +121,7 @@ class Speedometer:
             "gflops": self._gflops,
             "cost_s": self._cost,
             "held_up_s": self._held_up,
-            "density": _mean(self._lengths) / self.pause,
+            "density": self._length() / self.pause,
         }
 
 
@@ -131,11 +135,8 @@ def _filled(own: list[float], spare: list[float]) -> list[float]:
 def _typical(values: Sequence[float]) -> float:
     """The mean without the extremes, since one pause of the hypervisor's halves a reading."""
     cut = min(2, len(values) // 6)  # more would hide a slowness that comes and goes
-    return _mean(sorted(values)[cut : len(values) - cut])
-
-
-def _mean(values: Sequence[float]) -> float:
-    return sum(values) / len(values)
+    middle = sorted(values)[cut : len(values) - cut]
+    return sum(middle) / len(middle)
 
 
 def _main() -> None:
