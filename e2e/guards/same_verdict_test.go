@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"graderd/internal/contest"
+	"graderd/internal/scoring"
 	"graderd/internal/testbed"
 )
 
@@ -96,6 +97,7 @@ func (r rig) slowedMidway(t *testing.T, e entry, core int, slowing time.Duration
 			stop = testbed.Slow(t, slowing, core)
 		}
 	}
+	job.Again = func(scoring.Ruling) { stop() }
 	return runThroughNoise(t, r, job)
 }
 
