@@ -26,19 +26,16 @@ func TestAnyFramesEndInOneSoundReport(t *testing.T) {
 	testbed.Must(t, err)
 	for _, version := range metering.Versions() {
 		t.Run(version, func(t *testing.T) {
-			var out, log bytes.Buffer
+			var out bytes.Buffer
 			spec := h.MeterScript(version, h.Cores[:1], string(script), fmt.Sprint(*windows))
-			spec.Memory, spec.Stdout, spec.Stderr = 1<<30, &out, &log
-			container, err := h.Runtime.Start(t.Context(), spec)
-			testbed.Must(t, err)
-			defer container.Remove()
-			container.Drain()
+			spec.Memory = 1 << 30
+			testbed.Must(t, h.Run(t.Context(), spec, &out))
 
 			endings := map[string]int{}
 			for n := range *windows {
 				r, err := metering.ReadReport(&out)
 				if err != nil {
-					t.Fatalf("window %d: %v\n%s", n, err, log.Bytes()[max(0, log.Len()-2000):])
+					t.Fatalf("window %d: %v", n, err)
 				}
 				endings[check(t, r)]++
 			}

@@ -42,11 +42,8 @@ func TestAWindowsSpeedIsItsMeanOverTime(t *testing.T) {
 			testbed.Must(t, err)
 			var out bytes.Buffer
 			spec := h.MeterScript(testbed.Rules().Flopscope, h.Cores[:1], string(script), string(windows))
-			spec.Memory, spec.Stdout, spec.Stderr = 1<<30, &out, os.Stderr
-			container, err := h.Runtime.Start(t.Context(), spec)
-			testbed.Must(t, err)
-			defer container.Remove()
-			container.Drain()
+			spec.Memory = 1 << 30
+			testbed.Must(t, h.Run(t.Context(), spec, &out))
 			var got contest.Speed
 			testbed.Must(t, json.Unmarshal(out.Bytes(), &got))
 			if density := got.Density * 115; math.Abs(got.Index/c.index-1) > 0.03 || math.Abs(density/c.density-1) > 0.15 {
